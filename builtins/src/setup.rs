@@ -1,0 +1,85 @@
+//! What runs once at the start of a Shader's entry point, so that calls need not repeat it.
+
+use crate::{
+    Operation, Operator, Scope, Type,
+    build::{Body, Region, Value, Variable},
+    subgroup::{lanes, native},
+    workgroup::atomic,
+};
+use rspirv::spirv::Op;
+
+/// Something about an invocation that never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fact {
+    /// How many lanes of its subgroup come before it.
+    Rank,
+    /// How many lanes its subgroup has.
+    Members,
+    /// True in one lane of each subgroup.
+    Leader,
+    /// Whether the whole workgroup is laid out as `--assume-linear-layout` would promise.
+    Linear,
+    /// `lanes::count`, where only workgroup barriers can find it.
+    LaneCount,
+}
+
+impl Fact {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Leader | Self::Linear => Type::BOOL,
+            Self::Rank | Self::Members | Self::LaneCount => Type::WORD,
+        }
+    }
+}
+
+impl Body<'_> {
+    /// A value that set-up computes. Only for settings that keep state.
+    pub(crate) fn fact(&self, fact: Fact) -> Value {
+        if fact == Fact::Leader && (self.target.linear || self.setting.full_width().is_some()) {
+            return lanes::elect(self);
+        }
+        self.usage().facts.insert(fact);
+        self.load(Variable::Fact(fact))
+    }
+}
+
+pub fn is_needed(usage: &crate::build::Usage) -> bool {
+    !usage.facts.is_empty() || usage.regions.contains_key(&Region::Counters)
+}
+
+pub fn emit(b: &Body) {
+    let facts = b.usage().facts.clone();
+    let counts = b.usage().regions.contains_key(&Region::Counters);
+    let checks = facts.contains(&Fact::Linear);
+    let strays = b.slots(Region::Outbox, 1);
+    if counts || checks {
+        b.when(b.equal(b.index(), 0), || {
+            if counts {
+                atomic::counters(b).write(0, 0);
+            }
+            if checks {
+                strays.write(0, 0);
+            }
+        });
+        b.barrier(Scope::Workgroup);
+    }
+    let count = |operation| native::fold(b, Operator::IAdd.by(operation), 1.into());
+    for &fact in &facts {
+        let value = match fact {
+            Fact::Rank => count(Operation::ExclusiveScan),
+            Fact::Members => count(Operation::Reduce),
+            Fact::Leader if facts.contains(&Fact::Rank) => {
+                b.equal(b.load(Variable::Fact(Fact::Rank)), 0)
+            }
+            Fact::Leader => lanes::elect(b),
+            Fact::LaneCount => lanes::count_in_scratch(b, Scope::Workgroup),
+            Fact::Linear => {
+                let expected = b.add(b.mul(b.subgroup_id(), b.width()), b.lane());
+                b.when(b.differs(expected, b.index()), || strays.atomic(Op::AtomicOr, 0, 1));
+                b.barrier(Scope::Workgroup);
+                b.equal(strays.read(Type::WORD, 0), 0)
+            }
+        };
+        b.store(Variable::Fact(fact), value);
+    }
+}
