@@ -1,0 +1,15 @@
+//! The names of the catalogue's collectives in OpenCL C, libclc and SYCL.
+//!
+//! This crate serves `spirv-group` and changes with it. Depend on `spirv-group` instead.
+#![forbid(unsafe_code)]
+
+mod ctype;
+mod itanium;
+mod lookup;
+mod names;
+mod plain;
+mod symbol;
+
+pub use ctype::{CType, Primitive, Signature};
+pub use lookup::{MAX_NESTING, MAX_SYMBOL_BYTES, Unknown, lookup, recognise};
+pub use symbol::{Symbol, table};

@@ -1,0 +1,73 @@
+//! The function names of each language, derived from the catalogue.
+
+use spirv_group_builtins::{Direction, Kind, Operation, Scope};
+use std::{collections::BTreeMap, sync::LazyLock};
+
+/// The overloads of one name that mean one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Family {
+    pub kind: Kind,
+    /// `None` where a parameter gives it.
+    pub scope: Option<Scope>,
+    pub operation: Option<Operation>,
+    /// OpenCL C passes and returns a predicate as `int`.
+    pub is_opencl: bool,
+}
+
+pub static FAMILIES: LazyLock<BTreeMap<String, Vec<Family>>> = LazyLock::new(|| {
+    let mut families = BTreeMap::<String, Vec<Family>>::new();
+    for kind in Kind::all() {
+        // Translators turn the standard shuffles' libclc names into instructions that drivers have.
+        if !matches!(kind, Kind::Shuffle(_)) {
+            let scope = (!kind.takes_scope()).then_some(Scope::Subgroup);
+            let operation = (!kind.takes_operation()).then_some(Operation::Reduce);
+            let family = Family { kind, scope, operation, is_opencl: false };
+            families.entry(format!("__spirv_{}", kind.name())).or_default().push(family);
+        }
+        for &scope in kind.scopes() {
+            for &operation in kind.operations() {
+                let family = Family {
+                    kind,
+                    scope: Some(scope),
+                    operation: Some(operation),
+                    is_opencl: true,
+                };
+                if let Some(name) = opencl_name(kind, scope, operation) {
+                    families.entry(name).or_default().push(family);
+                }
+            }
+        }
+    }
+    families
+});
+
+fn opencl_name(kind: Kind, scope: Scope, operation: Operation) -> Option<String> {
+    let group = match scope {
+        Scope::Workgroup => "work_group",
+        Scope::Subgroup => "sub_group",
+    };
+    let operation = match operation {
+        Operation::Reduce => "reduce",
+        Operation::InclusiveScan => "scan_inclusive",
+        Operation::ExclusiveScan => "scan_exclusive",
+    };
+    let suffix = |direction| match direction {
+        Direction::Index => "",
+        Direction::Xor => "_xor",
+        Direction::Up => "_up",
+        Direction::Down => "_down",
+    };
+    Some(match kind {
+        Kind::Fold(operator) if !operator.is_complex() => {
+            format!("{group}_{operation}_{}", operator.row().stem)
+        }
+        Kind::All => format!("{group}_all"),
+        Kind::Any => format!("{group}_any"),
+        Kind::Broadcast(coordinates) if coordinates == 1 || scope == Scope::Workgroup => {
+            format!("{group}_broadcast")
+        }
+        Kind::Shuffle(direction) => format!("{group}_shuffle{}", suffix(direction)),
+        Kind::IntelShuffle(direction) => format!("intel_{group}_shuffle{}", suffix(direction)),
+        _ => return None,
+    })
+}
