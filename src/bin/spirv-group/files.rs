@@ -1,0 +1,82 @@
+//! Files and standard streams. A file is replaced whole or not at all.
+
+use crate::Failure;
+use spirv_group::MAX_MODULE_BYTES;
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+use tempfile::NamedTempFile;
+
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let (mut bytes, limit) = (Vec::new(), MAX_MODULE_BYTES as u64 + 1);
+    let outcome = match is_stream(path) {
+        true => io::stdin().take(limit).read_to_end(&mut bytes),
+        false => fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
+    };
+    outcome.map_err(Failure::io("read", path))?;
+    if bytes.len() > MAX_MODULE_BYTES {
+        let cause = format!("the input is over the limit of {} MiB", MAX_MODULE_BYTES >> 20);
+        return Err(Failure::io("read", path)(io::Error::other(cause)));
+    }
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    let text = String::from_utf8(read(path)?);
+    text.map_err(|error| {
+        Failure::io("read", path)(io::Error::other(format!("it is not UTF-8 text: {error}")))
+    })
+}
+
+/// A reader that has gone, as `head` does, wanted no more.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.map_err(Failure::io("write", Path::new("standard output"))),
+    }
+}
+
+/// Writes every file, or, if one cannot be written, replaces none.
+pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
+    let mut staged = Vec::new();
+    let mut streams = Vec::new();
+    for &(path, bytes) in outputs {
+        // A device or a pipe cannot be replaced, only written to.
+        if is_stream(path) || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            streams.push((path, bytes));
+        } else {
+            staged.push(stage(path, bytes).map_err(Failure::io("write", path))?);
+        }
+    }
+    for (path, bytes) in streams {
+        if is_stream(path) {
+            print(bytes)?
+        } else {
+            fs::write(path, bytes).map_err(Failure::io("write", path))?
+        }
+    }
+    for (file, path) in staged {
+        file.persist(&path).map_err(|failed| Failure::io("write", &path)(failed.error))?;
+    }
+    Ok(())
+}
+
+/// A finished copy beside the file that `path` leads to, with that file's permissions.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    file.write_all(bytes)?;
+    if let Ok(old) = fs::metadata(&path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    Ok((file, path))
+}

@@ -1,0 +1,79 @@
+//! Target environments, under spirv-val's names.
+
+use crate::{Error, link::SUBGROUP_MINOR};
+use std::{fmt, str::FromStr};
+
+/// Each name with the newest SPIR-V 1.x that it takes.
+const ENVIRONMENTS: [(&str, u8); 26] = [
+    ("vulkan1.0", 0),
+    ("vulkan1.1", 3),
+    ("vulkan1.1spv1.4", 4),
+    ("vulkan1.2", 5),
+    ("vulkan1.3", 6),
+    ("vulkan1.4", 6),
+    ("spv1.0", 0),
+    ("spv1.1", 1),
+    ("spv1.2", 2),
+    ("spv1.3", 3),
+    ("spv1.4", 4),
+    ("spv1.5", 5),
+    ("spv1.6", 6),
+    ("opencl1.2", 0),
+    ("opencl1.2embedded", 0),
+    ("opencl2.0", 0),
+    ("opencl2.0embedded", 0),
+    ("opencl2.1", 0),
+    ("opencl2.1embedded", 0),
+    ("opencl2.2", 2),
+    ("opencl2.2embedded", 2),
+    ("opengl4.0", 0),
+    ("opengl4.1", 0),
+    ("opengl4.2", 0),
+    ("opengl4.3", 0),
+    ("opengl4.5", 0),
+];
+
+/// The rules that the output is validated under. It is parsed from spirv-val's name for them.
+///
+/// ```
+/// let env: spirv_group::TargetEnv = "vulkan1.1".parse()?;
+/// assert_eq!(env.to_string(), "vulkan1.1");
+/// # Ok::<(), spirv_group::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TargetEnv {
+    name: &'static str,
+    pub(crate) minor: u8,
+}
+
+impl TargetEnv {
+    pub(crate) fn has_subgroup_operations(self) -> bool {
+        self.minor >= SUBGROUP_MINOR
+    }
+
+    pub(crate) fn is_graphics(self) -> bool {
+        self.name.starts_with("vulkan") || self.name.starts_with("opengl")
+    }
+
+    pub(crate) fn is_opencl(self) -> bool {
+        self.name.starts_with("opencl")
+    }
+}
+
+impl FromStr for TargetEnv {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let known = ENVIRONMENTS.iter().find(|(name, _)| *name == text);
+        known.map(|&(name, minor)| Self { name, minor }).ok_or_else(|| {
+            Error::target(format!("no target environment is named `{text}`"))
+                .with_help(format!("use one of {}", ENVIRONMENTS.map(|(name, _)| name).join(", ")))
+        })
+    }
+}
+
+impl fmt::Display for TargetEnv {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
