@@ -4,9 +4,8 @@ use crate::{
     Operation, Operator, Scope, Type,
     build::{Body, Region, Value, Variable},
     subgroup::{lanes, native},
-    workgroup::atomic,
+    workgroup::{atomic, checked_scan},
 };
-use rspirv::spirv::Op;
 
 /// Something about an invocation that never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,16 +16,19 @@ pub enum Fact {
     Members,
     /// True in one lane of each subgroup.
     Leader,
+    /// Its subgroup holds invocation 0. Some drivers give several subgroups the id 0.
+    InFirstSubgroup,
+
     /// Whether the whole workgroup is laid out as `--assume-linear-layout` would promise.
     Linear,
-    /// `lanes::count`, where only workgroup barriers can find it.
+    /// `lanes::count`, where finding it takes scratch.
     LaneCount,
 }
 
 impl Fact {
     pub fn ty(self) -> Type {
         match self {
-            Self::Leader | Self::Linear => Type::BOOL,
+            Self::Leader | Self::InFirstSubgroup | Self::Linear => Type::BOOL,
             Self::Rank | Self::Members | Self::LaneCount => Type::WORD,
         }
     }
@@ -51,14 +53,20 @@ pub fn emit(b: &Body) {
     let facts = b.usage().facts.clone();
     let counts = b.usage().regions.contains_key(&Region::Counters);
     let checks = facts.contains(&Fact::Linear);
-    let strays = b.slots(Region::Outbox, 1);
+    let (strays, flag) = match b.usage().regions.contains_key(&Region::Checked) {
+        true => {
+            let (slots, len) = checked_scan::slots(b);
+            (slots, len - 1)
+        }
+        false => (b.slots(Region::Outbox, 1), 0),
+    };
     if counts || checks {
-        b.when(b.equal(b.index(), 0), || {
+        b.in_first_invocation(|| {
             if counts {
                 atomic::counters(b).write(0, 0);
             }
             if checks {
-                strays.write(0, 0);
+                strays.write(flag, 0);
             }
         });
         b.barrier(Scope::Workgroup);
@@ -72,12 +80,13 @@ pub fn emit(b: &Body) {
                 b.equal(b.load(Variable::Fact(Fact::Rank)), 0)
             }
             Fact::Leader => lanes::elect(b),
-            Fact::LaneCount => lanes::count_in_scratch(b, Scope::Workgroup),
+            Fact::InFirstSubgroup => lanes::any(b, b.equal(b.index(), 0)),
+            Fact::LaneCount => lanes::count_in_scratch(b),
             Fact::Linear => {
                 let expected = b.add(b.mul(b.subgroup_id(), b.width()), b.lane());
-                b.when(b.differs(expected, b.index()), || strays.atomic(Op::AtomicOr, 0, 1));
+                b.when(b.differs(expected, b.index()), || strays.write_together(flag.into(), 1));
                 b.barrier(Scope::Workgroup);
-                b.equal(strays.read(Type::WORD, 0), 0)
+                b.equal(strays.read(Type::WORD, flag), 0)
             }
         };
         b.store(Variable::Fact(fact), value);

@@ -2,7 +2,7 @@
 
 use super::{Body, Value, Variable};
 use crate::{Class, Identity, Operator, Scalar, Type, catalogue::Combine};
-use rspirv::spirv::{Decoration, Op};
+use rspirv::spirv::{Decoration, FPFastMathMode, Op};
 
 impl Body<'_> {
     /// `neutral` is the right operand that leaves the left one as it is.
@@ -109,6 +109,12 @@ impl Body<'_> {
             None if condition.ty.components < yes.ty.components => {
                 self.select(self.vector(&vec![condition; yes.ty.components.into()]), yes, no)
             }
+            // Intel's CPU compiler can crash on a choice between halves.
+            None if yes.ty.scalar == Scalar::F16 && self.target.is_kernel() => {
+                let [yes_bits, no_bits] = [yes, no]
+                    .map(|half| self.apply(Op::Bitcast, half.ty.with(Scalar::I16), &[half]));
+                self.apply(Op::Bitcast, yes.ty, &[self.select(condition, yes_bits, no_bits)])
+            }
             None => self.apply(Op::Select, yes.ty, &[condition, yes, no]),
         }
     }
@@ -152,7 +158,7 @@ impl Body<'_> {
         }
     }
 
-    fn is_nan(&self, value: Value) -> Value {
+    pub fn is_nan(&self, value: Value) -> Value {
         let flags = value.ty.with(Scalar::Bool);
         match self.target.through_naga() {
             true => self.apply(Op::FUnordNotEqual, flags, &[value, value]),
@@ -164,9 +170,13 @@ impl Body<'_> {
     fn rounded(&self, op: Op, left: Value, right: Value) -> Value {
         let result = self.apply(op, left.ty, &[left, right]);
         let is_float = left.ty.scalar.class() == Class::Float;
-        if is_float && self.target.deterministic && !self.target.is_kernel() {
+        if is_float && self.target.deterministic {
             let id = self.id(result);
-            self.module().decorate(id, Decoration::NoContraction, None);
+            let (decoration, operand) = match self.target.is_kernel() {
+                true => (Decoration::FPFastMathMode, Some(FPFastMathMode::NONE.into())),
+                false => (Decoration::NoContraction, None),
+            };
+            self.module().decorate(id, decoration, operand);
         }
         result
     }

@@ -71,7 +71,8 @@ impl Body<'_> {
     /// Runs `step` on a counter and a state, at least once and until it says not to go on.
     ///
     /// The test is at the bottom because some SIMD back ends run a loop's whole body, masked,
-    /// on the trip that fails a test at the top.
+    /// on the trip that fails a test at the top. A subgroup's lanes must all leave together:
+    /// SwiftShader overwrites the state of those that leave early.
     pub fn repeat<const N: usize>(
         &self,
         (first, start): (Value, [Value; N]),

@@ -172,6 +172,13 @@ impl Body<'_> {
         axes.fold(0.into(), |above, (at, extent)| self.add(self.mul(above, extent), *at))
     }
 
+    /// Runs `then` in invocation 0. SIMD back ends run a small block in every subgroup, masked,
+    /// but branch around a nested one.
+    pub fn in_first_invocation(&self, then: impl FnOnce()) {
+        let index = self.index();
+        self.when(self.less(index, 2), || self.when(self.equal(index, 0), then));
+    }
+
     /// `LocalInvocationIndex`. OpenCL 1.2 lacks it, and a library must not add a second variable
     /// for the built-in that its users most often declare.
     pub fn index(&self) -> Value {

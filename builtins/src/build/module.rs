@@ -96,7 +96,8 @@ impl Module {
     }
 
     pub fn name(&mut self, id: Id, name: &str) {
-        let name = format!("spirv_group_{name}").replace(['/', '-'], "_");
+        // OpenCL drivers take two functions of one name for the same function.
+        let name = format!("spirv_group_{name}_{}", id.0).replace(['/', '-'], "_");
         encode(&mut self.out.names, Op::Name, None, None, vec![id.into(), name.into()]);
     }
 

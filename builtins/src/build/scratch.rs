@@ -23,6 +23,8 @@ pub enum Region {
     Banks,
     /// One slot per invocation, under the rule in `workgroup::shared_memory`.
     Runs,
+    /// One slot per invocation, under the rule in `workgroup::checked_scan`.
+    Checked,
     /// One slot per subgroup, which no other subgroup touches.
     Relay,
     /// The workgroup's extents, measured once.
@@ -122,12 +124,19 @@ impl Slots<'_, '_> {
         }
     }
 
-    /// A relaxed atomic: barriers do the ordering.
+    /// Atomics are relaxed: barriers do the ordering.
+    fn atomic_operands(self, slot: Value, word: Value) -> Vec<Operand> {
+        let (scope, relaxed) = (self.b.operand(Scope::Workgroup as u32), self.b.operand(0));
+        vec![self.pointer(slot, 0), scope, relaxed, self.b.operand(word)]
+    }
+
     pub fn atomic(self, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
-        let b = self.b;
-        let (scope, relaxed) = (b.operand(Scope::Workgroup as u32), b.operand(0));
-        let operands = vec![self.pointer(slot.into(), 0), scope, relaxed, b.operand(word)];
-        b.instruction(op, Type::WORD, operands);
+        self.b.instruction(op, Type::WORD, self.atomic_operands(slot.into(), word.into()));
+    }
+
+    /// A write that any number of invocations may make at once.
+    pub fn write_together(self, slot: Value, word: u32) {
+        self.b.statement(Op::AtomicStore, self.atomic_operands(slot, word.into()));
     }
 }
 

@@ -50,12 +50,16 @@ impl Body<'_> {
 
     /// The value's bits, low word first.
     ///
-    /// Halves and doubles pass through vectors so that they need no 16- or 64-bit integer. naga
-    /// mistranslates a bitcast that changes the number of components, so it gets conversions.
+    /// Doubles, and a Shader's halves, pass through vectors so that they need no 64- or 16-bit
+    /// integer. naga mistranslates a bitcast that changes the number of components, so it gets
+    /// conversions.
     pub fn split(&self, value: Value) -> Vec<Value> {
         let naga = self.target.through_naga();
         let split = |part: Value| match part.ty.scalar {
             Scalar::F16 if naga => vec![self.bitcast(self.convert(part, Scalar::F32), Type::WORD)],
+            Scalar::F16 if self.target.is_kernel() => {
+                vec![self.convert(self.bitcast(part, Scalar::I16), Scalar::I32)]
+            }
             Scalar::F16 => vec![self.bitcast(self.vector(&[part, part]), Type::WORD)],
             Scalar::F32 => vec![self.bitcast(part, Type::WORD)],
             Scalar::I64 if naga => {
@@ -75,6 +79,9 @@ impl Body<'_> {
         let (naga, scalar) = (self.target.through_naga(), ty.scalar);
         let join = |words: &[Value]| match scalar {
             Scalar::F16 if naga => self.convert(self.bitcast(words[0], Scalar::F32), scalar),
+            Scalar::F16 if self.target.is_kernel() => {
+                self.bitcast(self.convert(words[0], Scalar::I16), scalar)
+            }
             Scalar::F16 => self.component(self.bitcast(words[0], Type::vector(scalar, 2)), 0),
             Scalar::I64 if naga => {
                 let [low, high] = [0, 1].map(|half| self.convert(words[half], scalar));

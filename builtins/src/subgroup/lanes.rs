@@ -93,6 +93,7 @@ pub fn elect(b: &Body) -> Value {
     } else if target.has(Ops::ARITHMETIC) {
         b.equal(b.lane(), native::fold(b, Operator::UMin.reduce(), b.lane()))
     } else if target.through_naga() {
+        // naga has no election. A target without arithmetic has agreed that lanes start at 0.
         b.equal(b.lane(), 0)
     } else {
         native::instruction(b, Ops::BASIC, Op::GroupNonUniformElect, Type::BOOL, &[])
@@ -126,10 +127,10 @@ pub fn count(b: &Body) -> Value {
         count_by_votes(b)
     } else if !b.setting.has_workgroup {
         b.width()
-    } else if b.target.has_subgroup_barrier() {
-        count_in_scratch(b, Scope::Subgroup)
-    } else {
+    } else if b.setting.keeps_state() {
         b.fact(Fact::LaneCount)
+    } else {
+        count_in_scratch(b)
     }
 }
 
@@ -144,9 +145,11 @@ fn count_by_votes(b: &Body) -> Value {
 }
 
 /// With shuffles alone, nothing tells a dead lane from a live one, so the lanes meet in memory.
-pub fn count_in_scratch(b: &Body, barrier: Scope) -> Value {
+pub fn count_in_scratch(b: &Body) -> Value {
+    // Without subgroup barriers this runs only at set-up, which the whole workgroup reaches.
+    let barrier = if b.target.has_subgroup_barrier() { Scope::Subgroup } else { Scope::Workgroup };
     let (slots, own) = (relay_slots(b), b.subgroup_id());
-    b.when(elect(b), || slots.write(own, 0));
+    slots.write_together(own, 0);
     b.barrier(barrier);
     slots.atomic(Op::AtomicUMax, own, b.add(b.lane(), 1));
     b.barrier(barrier);

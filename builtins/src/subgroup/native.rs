@@ -47,20 +47,33 @@ pub fn fold(b: &Body, fold: Fold, value: Value) -> Value {
     if let Some(op) = vote(b.target, fold, value.ty) {
         return instruction(b, SubgroupOps::VOTE, op, Type::BOOL, &[value]);
     }
-    if b.target.is_kernel() {
-        // OpenCL's subgroup functions take only scalars.
-        return b.each_component(value, |part| arithmetic(b, fold, part));
-    }
-    if b.target.through_naga() && value.ty.scalar == Scalar::Bool {
+    // naga has no logical folds, and Intel's CPU runtime gets logical xor wrong.
+    if value.ty.scalar == Scalar::Bool && (b.target.through_naga() || b.target.is_kernel()) {
         let operator = match fold.operator {
             Operator::LogicalAnd => Operator::BitwiseAnd,
             Operator::LogicalOr => Operator::BitwiseOr,
             _ => Operator::BitwiseXor,
         };
-        let bits = arithmetic(b, Fold { operator, ..fold }, b.convert(value, Scalar::I32));
+        let bits = self::fold(b, Fold { operator, ..fold }, b.convert(value, Scalar::I32));
         return b.convert(bits, Scalar::Bool);
     }
-    arithmetic(b, fold, value)
+    let value = without_nan(b, fold.operator, value);
+    match b.target.is_kernel() {
+        // OpenCL's subgroup functions take only scalars.
+        true => b.each_component(value, |part| arithmetic(b, fold, part)),
+        false => arithmetic(b, fold, value),
+    }
+}
+
+/// A number must beat a NaN in a min or max. Vulkan drivers see to that for floats and doubles,
+/// but not all do for halves, and OpenCL drivers and other languages may not at all.
+fn without_nan(b: &Body, operator: Operator, value: Value) -> Value {
+    let is_vulkan = !b.target.is_kernel() && !b.target.through_naga();
+    let is_trusted = is_vulkan && value.ty.scalar != Scalar::F16;
+    if is_trusted || !matches!(operator, Operator::FMin | Operator::FMax) {
+        return value;
+    }
+    b.select(b.is_nan(value), b.identity(operator, value.ty), value)
 }
 
 fn arithmetic(b: &Body, fold: Fold, value: Value) -> Value {

@@ -1,8 +1,8 @@
 //! `serial` and `relay`: the lanes speak one at a time, and each keeps what concerns it.
 //!
 //! Right for any set of running lanes, in one step per lane. `serial` needs a vote and a
-//! broadcast, and no scratch. `relay` needs only `basic`: each subgroup has a slot for the value
-//! and the speaker's number, and each step takes two subgroup barriers.
+//! broadcast, and no scratch. `relay` needs only `basic`: each subgroup has two words, for the
+//! speaker's number and one word of its value, and each word takes two subgroup barriers.
 
 use super::lanes;
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
     build::{Body, Value},
     catalogue::Fold,
 };
+use std::cell::Cell;
 
 /// Replaces `kept` by `hear(kept, speaker, speaker's value)` for each running lane in order.
 fn each_lane(
@@ -27,19 +28,23 @@ fn each_lane(
         return kept;
     }
     let (speakers, own) = (lanes::relay_slots(b), b.subgroup_id());
-    let values = speakers.after(Type::WORD);
-    b.when(lanes::elect(b), || speakers.write(own, u32::MAX));
+    let words = speakers.after(Type::WORD);
+    speakers.write_together(own, u32::MAX);
     b.barrier(Scope::Subgroup);
     let [kept] = b.fold_range(b.width(), 1, [kept], |speaker, [kept]| {
-        b.when(b.equal(b.lane(), speaker), || {
-            speakers.write(own, speaker);
-            values.write(own, value);
+        let runs = Cell::new(false.into());
+        let heard = b.each_word(value, |word| {
+            b.when(b.equal(b.lane(), speaker), || {
+                speakers.write(own, speaker);
+                words.write(own, word);
+            });
+            b.barrier(Scope::Subgroup);
+            runs.set(b.equal(speakers.read(Type::WORD, own), speaker));
+            let [heard] = b.update(runs.get(), [word], || [words.read(Type::WORD, own)]);
+            b.barrier(Scope::Subgroup);
+            heard
         });
-        b.barrier(Scope::Subgroup);
-        let runs = b.equal(speakers.read(Type::WORD, own), speaker);
-        let kept = b.update(runs, [kept], || [hear(kept, speaker, values.read(value.ty, own))]);
-        b.barrier(Scope::Subgroup);
-        kept
+        [b.select(runs.get(), hear(kept, speaker, heard), kept)]
     });
     kept
 }

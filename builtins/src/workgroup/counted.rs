@@ -1,20 +1,21 @@
 //! `counted`: each subgroup publishes its result and its size, and the first subgroup reads until
 //! the sizes add up to the workgroup's.
 //!
-//! For reductions, on any layout: it trusts neither `NumSubgroups` nor that `SubgroupSize` is
+//! For reductions of one row, on any layout: it trusts neither `NumSubgroups` nor that `SubgroupSize` is
 //! exact, and needs no barrier at set-up. Needs `arithmetic`. Two barriers. Subgroups may be
 //! single lanes, so it takes a slot and a word per invocation.
 
 use crate::{
-    Operator, Scope, Setting, Type,
+    Operator, Scope, Setting, Shape, Type,
     build::{Body, Region, Value},
     setup::Fact,
     subgroup,
 };
 
-/// The number of slots, if they fit.
+/// The number of slots, if they fit. Some drivers repeat subgroup ids across a workgroup's rows.
 pub fn capacity(setting: &Setting, budget: u32, ty: Type) -> Option<u32> {
-    setting.max_subgroups().filter(|slots| slots.saturating_mul(ty.words() + 1) <= budget)
+    let Shape::Fixed([slots, 1, 1]) = setting.shape else { return None };
+    (slots.saturating_mul(ty.words() + 1) <= budget).then_some(slots)
 }
 
 pub fn reduce(b: &Body, operator: Operator, value: Value) -> Value {

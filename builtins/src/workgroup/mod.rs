@@ -1,6 +1,8 @@
 //! Workgroup scope. Every strategy leaves scratch ready for the next call.
 
 pub(crate) mod atomic;
+pub(crate) mod checked_scan;
+mod combine;
 pub(crate) mod counted;
 mod mailbox;
 mod partials;
@@ -21,6 +23,11 @@ pub fn emit(b: &Body, strategy: Strategy, collective: Collective, arguments: &[V
         Strategy::Atomic => atomic::reduce(b, fold.operator, value),
         Strategy::Counted => counted::reduce(b, fold.operator, value),
         Strategy::Partials => partials::fold(b, &partials::Runs::promised(b, fold), fold, value),
+        Strategy::Checked
+            if fold.is_scan() && checked_scan::suits(b.setting, b.budget, value.ty) =>
+        {
+            checked_scan::scan(b, fold, value)
+        }
         Strategy::Checked => partials::fold(b, &partials::Runs::checked(b), fold, value),
         _ => shared_memory::fold(b, fold, value),
     }

@@ -8,7 +8,10 @@
 //! Two barriers, and a slot per run in the inbox and, for scans, in the outbox. More runs than
 //! slots take more passes.
 
-use super::{Pass, in_passes};
+use super::{
+    combine::{Combine, Team},
+    in_passes,
+};
 use crate::{
     Operation, Scope, Shape,
     build::{Body, Region, Value},
@@ -31,9 +34,9 @@ pub struct Runs {
     slots: u32,
     /// This invocation publishes for its run. In a scan it is the run's last.
     publishes: Value,
-    /// Within the first subgroup: this lane's place, and the number of lanes.
-    rank: Value,
-    members: Value,
+    in_first_subgroup: Value,
+    /// `None` if the first subgroup must count its own lanes.
+    team: Option<Team>,
 }
 
 impl Runs {
@@ -61,14 +64,15 @@ impl Runs {
             max_count,
             slots: exact.unwrap_or(DEFAULT_SLOTS),
             publishes: b.equal(lane, speaker),
-            rank: lane,
-            members,
+            in_first_subgroup: b.equal(id, 0),
+            team: Some(Team { rank: lane, members }),
         }
     }
 
     pub fn checked(b: &Body) -> Self {
-        let (linear, rank, members) =
-            (b.fact(Fact::Linear), b.fact(Fact::Rank), b.fact(Fact::Members));
+        let linear = b.fact(Fact::Linear);
+        let is_last = |at: Value, end: Value| b.equal(b.add(at, 1), end);
+        let ends_run = b.either(is_last(b.lane(), b.width()), is_last(b.index(), b.invocations()));
         // Every known driver lays a single row out in order, so the slow path may be very slow.
         let row = match (b.setting.shape, b.target.width) {
             (Shape::Fixed([x, 1, 1]), Some(width)) => Some(x.div_ceil(width)),
@@ -77,12 +81,12 @@ impl Runs {
         Self {
             are_subgroups: linear,
             mine: b.select(linear, b.subgroup_id(), b.index()),
-            count: b.div_ceil(b.invocations(), b.select(linear, b.width(), 1)),
+            count: b.select(linear, b.div_ceil(b.invocations(), b.width()), b.invocations()),
             max_count: b.setting.max_invocations,
             slots: row.unwrap_or(DEFAULT_SLOTS),
-            publishes: b.select(linear, b.equal(b.add(rank, 1), members), true),
-            rank,
-            members,
+            publishes: b.select(linear, ends_run, true),
+            in_first_subgroup: Team::is_member(b),
+            team: None,
         }
     }
 }
@@ -104,9 +108,19 @@ pub fn fold(b: &Body, runs: &Runs, fold: Fold, value: Value) -> Value {
     let [_, share] = in_passes(b, items, capacity, [identity; 2], |pass, [carry, share]| {
         b.when(b.both(runs.publishes, pass.takes_mine), || inbox.write(pass.slot, part));
         b.barrier(Scope::Workgroup);
-        let [carry] = b.update(b.equal(b.subgroup_id(), 0), [carry], || {
-            let read = |slot| inbox.read(ty, slot);
-            [combine(b, runs, fold, pass, carry, read, |slot, value| outbox.write(slot, value))]
+        let [carry] = b.update(runs.in_first_subgroup, [carry], || {
+            let team = runs.team.unwrap_or_else(|| Team::counted(b));
+            let combine =
+                Combine { team, operator, ty, len: pass.len, read: &|slot| inbox.read(ty, slot) };
+            let earlier = (!pass.is_only).then_some(carry);
+            if fold.is_scan() {
+                return [combine
+                    .scan(b, earlier, &|slot, before| outbox.write(slot, before))
+                    .unwrap_or(carry)];
+            }
+            let total = combine.reduce(b, earlier);
+            b.when(b.equal(team.rank, 0), || outbox.write(0, total));
+            [total]
         });
         b.barrier(Scope::Workgroup);
         let [share] = match fold.is_scan() {
@@ -116,45 +130,4 @@ pub fn fold(b: &Body, runs: &Runs, fold: Fold, value: Value) -> Value {
         [carry, share]
     });
     if fold.is_scan() { b.combine(operator, share, local) } else { share }
-}
-
-/// The first subgroup's turn. Each lane folds a stretch of the slots, and one subgroup operation
-/// joins the stretches. Takes and gives the fold of the passes so far.
-fn combine(
-    b: &Body,
-    runs: &Runs,
-    fold: Fold,
-    pass: Pass,
-    carry: Value,
-    read: impl Fn(Value) -> Value,
-    write: impl Fn(Value, Value),
-) -> Value {
-    let operator = fold.operator;
-    let carried = |value| if pass.is_only { value } else { b.combine(operator, carry, value) };
-    let stretch = b.div_ceil(pass.len, runs.members);
-    let is_even = pass.len.known().zip(runs.members.known()).is_some_and(|(n, m)| n % m == 0);
-    let walk = |start: Value, visit: &dyn Fn(Value, Value)| {
-        let [end] = b.fold_range(stretch, 1, [start], |step, [sum]| {
-            let slot = b.add(b.mul(runs.rank, stretch), step);
-            let exists = if is_even { true.into() } else { b.less(slot, pass.len) };
-            b.update(exists, [sum], || {
-                visit(slot, sum);
-                [b.combine(operator, sum, read(slot))]
-            })
-        });
-        end
-    };
-
-    let mine = walk(b.identity(operator, carry.ty), &|_, _| ());
-    if fold.is_scan() {
-        walk(carried(subgroup::fold(b, operator.by(Operation::ExclusiveScan), mine)), &write);
-        if pass.is_only {
-            return carry;
-        }
-    }
-    let total = carried(subgroup::fold(b, operator.reduce(), mine));
-    if !fold.is_scan() {
-        b.when(b.equal(runs.rank, 0), || write(0.into(), total));
-    }
-    total
 }

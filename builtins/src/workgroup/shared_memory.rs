@@ -51,14 +51,16 @@ fn fold_one(b: &Body, fold: Fold, value: Value) -> Value {
         b.barrier(Scope::Workgroup);
         b.when(b.less(index, runs), || {
             let first = b.mul(index, RUN);
-            let len = b.min(RUN, b.sub(pass.len, first));
-            let [sum] = b.fold_range(len, 1, [nothing], |step, [sum]| {
+            let is_whole = pass.len.known().is_some_and(|len| len.is_multiple_of(RUN));
+            let [sum] = b.fold_range(RUN.min(capacity), 1, [nothing], |step, [sum]| {
                 let slot = b.add(first, step);
-                let next = b.combine(operator, sum, slots.read(ty, slot));
-                if fold.is_scan() {
-                    slots.write(slot, sum);
-                }
-                [next]
+                b.update(if is_whole { true.into() } else { b.less(slot, pass.len) }, [sum], || {
+                    let next = b.combine(operator, sum, slots.read(ty, slot));
+                    if fold.is_scan() {
+                        slots.write(slot, sum);
+                    }
+                    [next]
+                })
             });
             totals.write(b.mul(index, spacing), sum);
         });

@@ -1,0 +1,104 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand};
+use spirv_group_conform::backend::Backend;
+use std::path::PathBuf;
+
+/// Proves spirv-group's collectives on a device, and times them.
+#[derive(Parser)]
+#[command(
+    name = "spirv-group-conform",
+    version,
+    after_help = "\
+Examples:
+  spirv-group-conform devices
+  spirv-group-conform run --quick
+  spirv-group-conform run --backend opencl --filter 'workgroup/GroupFAdd/*/f16' --junit results.xml
+  spirv-group-conform bench --filter /256/"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the conformance matrix
+    #[command(
+        after_help = "Example:\n  spirv-group-conform run --backend simulator --quick --json results.json"
+    )]
+    Run(Run),
+    /// Show each device, probe its subgroups, and print the link flags that are safe there
+    #[command(after_help = "Example:\n  spirv-group-conform devices --backend vulkan")]
+    Devices(Selection),
+    /// Time the linked bodies beside hand-written ones
+    #[command(
+        after_help = "Example:\n  spirv-group-conform bench --filter scan/f32 --json bench.json"
+    )]
+    Bench(Bench),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Worker { backend: Backend, mailbox: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// [default: vulkan; `run` falls back to the simulator, and `devices` shows all]
+    #[arg(long)]
+    pub backend: Option<Backend>,
+    /// Only devices whose name or driver contains this, in any case
+    #[arg(long, value_name = "NAME")]
+    pub device: Option<String>,
+    /// Only this subgroup size; the simulator takes any
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=128))]
+    pub subgroup_size: Option<u32>,
+    /// Also write the results as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Run each collective and target at one shape and width instead of all
+    #[arg(long)]
+    pub quick: bool,
+    /// Only cases whose id contains this, in any case; * and ? are wildcards
+    #[arg(long, value_name = "PATTERN")]
+    pub filter: Option<String>,
+    /// Seeds the inputs, and the simulator's layouts and schedules
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// On OpenCL, also run the driver's own collectives against the oracle
+    #[arg(long)]
+    pub driver_oracle: bool,
+    /// Where failing modules and their inputs go
+    #[arg(long, value_name = "DIR", default_value = "conform-failures")]
+    pub failures: PathBuf,
+    /// How long one module may take before the driver counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    pub timeout: u32,
+    /// Modules to run at once [default: the number of cores, up to 8]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub jobs: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Only kernels whose operation/type/invocations/calls contains this; * and ? are wildcards
+    #[arg(long, value_name = "PATTERN")]
+    pub filter: Option<String>,
+    /// Only u32 and f32 at 256 invocations, which give the headline figures
+    #[arg(long)]
+    pub quick: bool,
+    /// Timed runs of each contender
+    #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
+    pub rounds: u16,
+}

@@ -1,0 +1,104 @@
+//! The interface that every back end implements.
+
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeSet, fmt, time::Duration};
+
+/// A kind of driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// Shader modules, on a Vulkan driver.
+    Vulkan,
+    /// Kernel modules, on an OpenCL driver.
+    Opencl,
+    /// Both kinds of module, on the built-in simulator.
+    Simulator,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Vulkan => "vulkan",
+            Self::Opencl => "opencl",
+            Self::Simulator => "simulator",
+        })
+    }
+}
+
+/// What a driver says of a device. `probe` finds out how much of it is true.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    pub backend: Backend,
+    pub name: String,
+    pub driver: String,
+    pub is_cpu: bool,
+    /// The newest SPIR-V 1.x that the device takes.
+    pub spirv_minor: u8,
+    pub subgroup_sizes: Vec<u32>,
+    /// Under the names of `--subgroup-ops`.
+    pub subgroup_operations: Vec<String>,
+    /// Under the names of a link report's `device_features`.
+    pub features: BTreeSet<String>,
+    pub max_invocations: u32,
+    pub max_shape: [u32; 3],
+    pub shared_memory_bytes: u32,
+}
+
+/// One dispatch of a module with two buffers of words: input, then output.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub module: Vec<u32>,
+    pub entry_point: String,
+    /// The device features to enable, and no others.
+    pub features: Vec<String>,
+    /// Vulkan also gives these to specialisation constants 0 to 2.
+    pub shape: [u32; 3],
+    /// Workgroups, along X.
+    pub groups: u32,
+    /// The width to run at. Kernel modules also carry it as an execution mode.
+    pub subgroup_size: Option<u32>,
+    /// What the module was promised. Only the simulator, which chooses its layouts, reads it.
+    pub promises: Promises,
+    /// Seeds the simulator's layouts and schedule.
+    pub seed: u64,
+    pub input: Vec<u32>,
+    /// The output buffer's contents before the run.
+    pub output: Vec<u32>,
+}
+
+/// The link flags that restrict how a device may form subgroups.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Promises {
+    pub true_width: bool,
+    pub linear_layout: bool,
+    /// Without `arithmetic`, a short subgroup's lanes must be numbered from 0 with no gaps.
+    pub gapless_lanes: bool,
+}
+
+/// Why a back end could not run a job, in the driver's or the simulator's words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(pub String);
+
+/// A device that runs modules.
+pub trait Device {
+    fn info(&self) -> DeviceInfo;
+
+    /// Compiles the job and fills its buffers.
+    fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault>;
+
+    /// Runs the job once and returns its output buffer.
+    fn run(&self, job: &Job) -> Result<Vec<u32>, Fault> {
+        let mut loaded = self.load(job)?;
+        loaded.dispatch()?;
+        loaded.output()
+    }
+}
+
+/// A compiled job.
+pub trait Loaded {
+    /// Runs to completion. The time is the device's where it has timestamps, else the host's.
+    fn dispatch(&mut self) -> Result<Duration, Fault>;
+
+    fn output(&mut self) -> Result<Vec<u32>, Fault>;
+}

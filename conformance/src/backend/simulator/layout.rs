@@ -1,0 +1,57 @@
+//! Ways to divide a workgroup into subgroups, within what a job was promised.
+
+use crate::backend::Job;
+
+pub struct Layout {
+    pub name: &'static str,
+    /// For each subgroup, each lane's local invocation index. `None` is a lane that is not running.
+    pub subgroups: Vec<Vec<Option<u32>>>,
+    pub reported_width: u32,
+    pub reported_count: u32,
+}
+
+const NAMES: [&str; 7] =
+    ["linear", "tiled", "reversed", "shuffled", "rows", "ragged", "overstated"];
+
+pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) -> Layout {
+    let ([x, y, z], promises) = (job.shape, job.promises);
+    let (count, width) = (x * y * z, job.subgroup_size.unwrap_or(32).clamp(1, 128));
+    let must_be_full = promises.true_width && x.is_multiple_of(width);
+    let allowed = |name: &&str| match *name {
+        "linear" => true,
+        "overstated" => !promises.true_width && !is_kernel && width < 128,
+        "ragged" => !promises.linear_layout && !must_be_full,
+        _ => !promises.linear_layout,
+    };
+    let names: Vec<&str> = NAMES.into_iter().filter(allowed).collect();
+    let name = names[turn % names.len()];
+
+    let mut order: Vec<u32> = (0..count).collect();
+    match name {
+        // Tiles four rows high: 8x4 at width 32.
+        "tiled" => order.sort_by_key(|index| (index / x / 4, index % x / (width / 4).max(1))),
+        "reversed" => order.reverse(),
+        "shuffled" | "ragged" => rng.shuffle(&mut order),
+        _ => {}
+    }
+    let (mut rest, mut subgroups) = (&order[..], Vec::new());
+    while let Some(first) = rest.first() {
+        let size = match name {
+            "rows" => width.min(x - first % x),
+            "ragged" => rng.u32(1..=width),
+            _ => width,
+        };
+        let (members, after) = rest.split_at((size as usize).min(rest.len()));
+        let mut lanes: Vec<Option<u32>> = members.iter().copied().map(Some).collect();
+        lanes.resize(width as usize, None);
+        if name == "ragged" && !promises.gapless_lanes && !is_kernel {
+            rng.shuffle(&mut lanes);
+        }
+        subgroups.push(lanes);
+        rest = after;
+    }
+    let reported_width = if name == "overstated" { (width * 4).min(128) } else { width };
+    // Real Vulkan drivers get NumSubgroups wrong in this way.
+    let reported_count = if is_kernel { subgroups.len() as u32 } else { count / reported_width };
+    Layout { name, subgroups, reported_width, reported_count }
+}

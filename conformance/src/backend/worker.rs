@@ -1,0 +1,157 @@
+//! Runs a driver in a child process, so that its crash or hang costs one job and not the run.
+//!
+//! Drivers and layers print what they like, so requests and replies go through a file. A line on
+//! standard input starts the child, and a marker line on standard output says that it is done.
+
+use super::{Backend, DeviceInfo, Fault, Job};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::{
+    ffi::OsString,
+    fs,
+    io::{self, BufRead, BufReader, Write},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    time::{Duration, Instant},
+};
+
+const DONE: &str = "spirv-group-conform: done";
+
+#[derive(Serialize, Deserialize)]
+enum Request<J> {
+    List,
+    Run(usize, J),
+}
+
+/// How to start workers.
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    /// The `spirv-group-conform` command.
+    pub program: PathBuf,
+    pub backend: Backend,
+    pub environment: Vec<(OsString, OsString)>,
+    pub timeout: Duration,
+}
+
+pub struct Worker {
+    launcher: Launcher,
+    process: Option<Process>,
+}
+
+struct Process {
+    child: Child,
+    lines: Receiver<String>,
+    mailbox: tempfile::TempPath,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Fault(format!("cannot talk to the driver's process: {error}"))
+    }
+}
+
+fn post(mailbox: &Path, message: &impl Serialize) -> io::Result<()> {
+    fs::write(mailbox, postcard::to_stdvec(message).map_err(io::Error::other)?)
+}
+
+fn collect<T: DeserializeOwned>(mailbox: &Path) -> io::Result<T> {
+    postcard::from_bytes(&fs::read(mailbox)?).map_err(io::Error::other)
+}
+
+impl Launcher {
+    pub fn worker(&self) -> Worker {
+        Worker { launcher: self.clone(), process: None }
+    }
+
+    fn start(&self) -> io::Result<Process> {
+        let mailbox = tempfile::NamedTempFile::new()?.into_temp_path();
+        let (reader, writer) = io::pipe()?;
+        let child = Command::new(&self.program)
+            .args(["worker", &self.backend.to_string()])
+            .arg(&mailbox)
+            .envs(self.environment.iter().cloned())
+            .stdin(Stdio::piped())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .spawn()?;
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
+            lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
+        });
+        Ok(Process { child, lines, mailbox })
+    }
+}
+
+impl Worker {
+    pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, Fault> {
+        self.ask(&Request::List)
+    }
+
+    /// Runs a job on the device with this place in `devices`.
+    pub fn run(&mut self, device: usize, job: &Job) -> Result<Vec<u32>, Fault> {
+        self.ask(&Request::Run(device, job))
+    }
+
+    /// The process is kept only if it answers without a fault, since a lost device stays lost.
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Job>) -> Result<T, Fault> {
+        let mut process = self.process.take().map_or_else(|| self.launcher.start(), Ok)?;
+        post(&process.mailbox, request)?;
+        // If the child has died, the loop below says how.
+        _ = process.child.stdin.as_mut().map(|stdin| stdin.write_all(b"\n"));
+        let (timeout, start, mut said) = (self.launcher.timeout, Instant::now(), String::new());
+        loop {
+            match process.lines.recv_timeout(timeout.saturating_sub(start.elapsed())) {
+                Ok(line) if line == DONE => break,
+                Ok(line) if said.len() < 2000 && !line.is_empty() => said += &format!("\n{line}"),
+                Ok(_) => {}
+                Err(RecvTimeoutError::Timeout) => {
+                    return Err(Fault(format!("the driver hung: no answer in {timeout:?}{said}")));
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Fault(format!(
+                        "the driver crashed: {}{said}",
+                        process.child.wait()?
+                    )));
+                }
+            }
+        }
+        if said.contains("VUID-") {
+            return Err(Fault(format!("the validation layers object:{said}")));
+        }
+        let reply = collect::<Result<T, Fault>>(&process.mailbox)??;
+        self.process = Some(process);
+        Ok(reply)
+    }
+}
+
+/// The child's side. It ends when its parent does.
+pub fn serve(backend: Backend, mailbox: &Path) -> io::Result<()> {
+    let devices = super::open(backend);
+    let devices = || devices.as_ref().map_err(Fault::clone);
+    for line in io::stdin().lines() {
+        line?;
+        match collect::<Request<Job>>(mailbox)? {
+            Request::List => {
+                let infos = devices().map(|all| all.iter().map(|d| d.info()).collect::<Vec<_>>());
+                post(mailbox, &infos)?;
+            }
+            Request::Run(index, job) => {
+                let gone = || Fault("the device has gone".to_owned());
+                post(
+                    mailbox,
+                    &devices().and_then(|all| all.get(index).ok_or_else(gone)?.run(&job)),
+                )?;
+            }
+        }
+        writeln!(io::stdout(), "\n{DONE}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,180 @@
+//! Times the linked kernel beside hand-written designs, or beside an OpenCL driver's own.
+
+pub mod kernels;
+mod results;
+
+pub use results::{Contender, Measurement, Results, Spread};
+
+use crate::{
+    backend::{Backend, Device, DeviceInfo, Fault, Job, Loaded},
+    case::{Flavour, POISON},
+    probe,
+};
+use kernels::{Compiled, Kernel};
+use spirv_group::Options;
+use std::time::Duration;
+
+pub const DEFAULT: &str = "no flags";
+pub const PROMISED: &str = "promised";
+/// A dispatch is made long enough that launching it costs next to nothing.
+const SHORTEST_DISPATCH: Duration = Duration::from_millis(4);
+const MAX_INVOCATIONS: u32 = 1 << 24;
+/// The number of workgroups that every Vulkan device allows.
+const MAX_GROUPS: u32 = 65_535;
+
+pub struct Bench<'a> {
+    device: &'a dyn Device,
+    info: DeviceInfo,
+    width: Option<u32>,
+    compiled: Compiled,
+    pub rounds: usize,
+}
+
+struct Entrant {
+    contender: Contender,
+    job: Job,
+}
+
+fn fault(error: impl ToString) -> Fault {
+    Fault(error.to_string())
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(device: &'a dyn Device, width: Option<u32>, rounds: usize) -> Result<Self, Fault> {
+        let info = device.info();
+        // Of several widths, the one nearest a warp's.
+        let width =
+            width.or(info.subgroup_sizes.iter().copied().min_by_key(|size| size.abs_diff(32)));
+        Ok(Self { device, info, width, compiled: Compiled::stored().map_err(fault)?, rounds })
+    }
+
+    pub fn width(&self) -> Option<u32> {
+        self.width
+    }
+
+    /// Ours with no flags, ours with the promises if they are true, then the rivals.
+    fn entrants(&self, kernel: Kernel) -> Result<Vec<Entrant>, Fault> {
+        let shape = [kernel.invocations, 1, 1];
+        let seen = probe::observe(&self.info, self.width, shape, &mut |job| self.device.run(job))?;
+        let shader = |design| {
+            kernel.shader(&self.compiled, design).ok_or_else(|| fault("a stored kernel is missing"))
+        };
+        let (flavour, bare, rivals) = match self.info.backend {
+            Backend::Opencl => {
+                let bare =
+                    spirv_group::read(kernel.opencl(self.width).as_bytes(), &Default::default())
+                        .map_err(fault)?;
+                (Flavour::Kernel64, bare.clone(), vec![("driver".to_owned(), bare)])
+            }
+            _ => {
+                let designs = kernel
+                    .designs()
+                    .iter()
+                    .map(|design| Ok((format!("design {design}"), shader(*design)?)));
+                (Flavour::Shader, shader(0)?, designs.collect::<Result<_, Fault>>()?)
+            }
+        };
+        let mut promised = Options::default();
+        (promised.target.subgroup_size, promised.target.assume_linear_layout) =
+            (Some(seen.lanes), true);
+        let promised = Some((PROMISED, promised)).filter(|_| seen.is_linear && seen.lanes <= 128);
+
+        let job = |module, features| Job {
+            module,
+            features,
+            entry_point: "main".to_owned(),
+            shape,
+            subgroup_size: self.width,
+            ..Job::default()
+        };
+        let mut entrants = Vec::new();
+        for (name, options) in [(DEFAULT, Options::default())].into_iter().chain(promised) {
+            let linked = spirv_group::link(&bare, &options).map_err(fault)?;
+            let contender = Contender {
+                strategy: linked.report.sites.first().map(|site| site.strategy.clone()),
+                scratch_bytes: linked.report.entry_points.first().map(|entry| entry.scratch_bytes),
+                per_call: kernel.counts(flavour, seen.lanes.min(128), &options),
+                ..Contender::named(name)
+            };
+            entrants
+                .push(Entrant { contender, job: job(linked.words, linked.report.device_features) });
+        }
+        for (name, module) in rivals {
+            let mut unchecked = Options::default();
+            unchecked.validation = spirv_group::Validation::Skip;
+            let features =
+                spirv_group::link(&module, &unchecked).map_err(fault)?.report.device_features;
+            entrants
+                .push(Entrant { contender: Contender::named(&name), job: job(module, features) });
+        }
+        Ok(entrants)
+    }
+
+    fn load(
+        &self,
+        kernel: Kernel,
+        job: &Job,
+        groups: u32,
+    ) -> Result<(Box<dyn Loaded + 'a>, Vec<u32>), Fault> {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let input: Vec<u32> = (0..groups * kernel.invocations).map(|_| rng.u32(..)).collect();
+        let job = Job { groups, output: vec![POISON; input.len()], input, ..job.clone() };
+        Ok((self.device.load(&job)?, job.input))
+    }
+
+    /// Enough workgroups to make the given job's dispatch long enough.
+    fn calibrate(&self, kernel: Kernel, job: &Job) -> Result<u32, Fault> {
+        let (mut groups, most) = (16, MAX_GROUPS.min(MAX_INVOCATIONS / kernel.invocations));
+        loop {
+            let (mut loaded, _) = self.load(kernel, job, groups)?;
+            let time = loaded.dispatch()?.min(loaded.dispatch()?).max(Duration::from_nanos(1));
+            if time >= SHORTEST_DISPATCH || groups == most {
+                return Ok(groups);
+            }
+            let factor = (1.5 * SHORTEST_DISPATCH.div_duration_f64(time)).min(1000.0);
+            groups = ((f64::from(groups) * factor) as u32).min(most);
+        }
+    }
+
+    pub fn measure(&self, kernel: Kernel) -> Result<Measurement, Fault> {
+        let skip =
+            |reason: String| Ok(Measurement { kernel, skipped: Some(reason), contenders: vec![] });
+        if !self.info.can_launch([kernel.invocations, 1, 1]) {
+            return skip(format!("the device cannot launch {} invocations", kernel.invocations));
+        }
+        let entrants = self.entrants(kernel)?;
+        if let Some(feature) =
+            entrants.iter().flat_map(|e| &e.job.features).find(|f| !self.info.features.contains(*f))
+        {
+            return skip(format!("the device lacks {feature}"));
+        }
+        let groups = self.calibrate(kernel, &entrants[0].job)?;
+        let (mut runners, mut expected) = (Vec::new(), None);
+        for Entrant { mut contender, job } in entrants {
+            let checked = self.load(kernel, &job, groups).and_then(|(mut loaded, input)| {
+                loaded.dispatch()?;
+                let is_right =
+                    loaded.output()? == *expected.get_or_insert_with(|| kernel.expected(&input));
+                if is_right { Ok(loaded) } else { Err(fault("wrong results")) }
+            });
+            contender.error = checked.as_ref().err().map(Fault::to_string);
+            runners.push((contender, checked.ok(), Vec::new()));
+        }
+        // Each round runs every contender once, in a new order, so that drift falls on all alike.
+        let (mut order, mut rng): (Vec<usize>, _) =
+            ((0..runners.len()).collect(), fastrand::Rng::with_seed(1));
+        let work = f64::from(groups) * f64::from(kernel.invocations * kernel.calls);
+        for _ in 0..self.rounds {
+            rng.shuffle(&mut order);
+            for &index in &order {
+                if let (_, Some(loaded), times) = &mut runners[index] {
+                    times.push(loaded.dispatch()?.as_secs_f64() * 1e9 / work);
+                }
+            }
+        }
+        Ok(Measurement::new(
+            kernel,
+            runners.into_iter().map(|(contender, _, times)| (contender, times)).collect(),
+        ))
+    }
+}

@@ -1,0 +1,540 @@
+//! Writes a program as SPIR-V assembly, so that test modules share no code with the bodies.
+
+use super::{Flavour, GUARD_WORDS, Program, Size};
+use spirv_group_builtins::{Class, Collective, Kind, Role, Scalar, Scope, Type};
+use spirv_group_mangling::{CType, Symbol};
+use std::{collections::BTreeSet, sync::LazyLock};
+
+static SYMBOLS: LazyLock<Vec<Symbol>> = LazyLock::new(spirv_group_mangling::table);
+
+#[derive(Default)]
+struct Text {
+    capabilities: BTreeSet<String>,
+    extensions: BTreeSet<&'static str>,
+    annotations: String,
+    globals: String,
+    imports: String,
+    code: String,
+    declared: BTreeSet<String>,
+    interface: Vec<String>,
+    results: usize,
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    text: Text,
+}
+
+impl Program {
+    pub fn words(&self, shape: [u32; 3]) -> Result<Vec<u32>, spirv_group::Error> {
+        spirv_group::read(self.assembly(shape).as_bytes(), &Default::default())
+    }
+
+    pub fn assembly(&self, shape: [u32; 3]) -> String {
+        let mut writer = Writer { program: self, text: Text::default() };
+        writer.helper();
+        writer.entry_point("main");
+        if self.size == Size::Shared {
+            writer.entry_point("other");
+        }
+        writer.finish(shape)
+    }
+}
+
+impl Writer<'_> {
+    fn line(&mut self, line: &str) {
+        self.text.code += line;
+        self.text.code.push('\n');
+    }
+
+    fn need(&mut self, capability: &str) {
+        self.text.capabilities.insert(capability.to_owned());
+    }
+
+    /// Declares a global once, and gives its name.
+    fn global(&mut self, name: String, definition: &str) -> String {
+        if self.text.declared.insert(name.clone()) {
+            self.text.globals += &format!("{name} = {definition}\n");
+        }
+        name
+    }
+
+    fn ty(&mut self, ty: impl Into<Type>) -> String {
+        let ty = ty.into();
+        ty.scalar
+            .capability()
+            .into_iter()
+            .for_each(|capability| self.need(&format!("{capability:?}")));
+        let definition = match (ty.components, ty.scalar.class()) {
+            (1, Class::Bool) => "OpTypeBool".to_owned(),
+            (1, Class::Integer) => format!("OpTypeInt {} 0", ty.scalar.bits()),
+            (1, Class::Float) => format!("OpTypeFloat {}", ty.scalar.bits()),
+            (size, _) => format!("OpTypeVector {} {size}", self.ty(ty.scalar)),
+        };
+        if ty.components > 4 {
+            self.need("Vector16");
+        }
+        self.global(format!("%{ty}"), &definition)
+    }
+
+    fn word(&mut self, value: usize) -> String {
+        let ty = self.ty(Type::WORD);
+        self.global(format!("%c{value}"), &format!("OpConstant {ty} {value}"))
+    }
+
+    fn typed(&mut self, op: &str, ty: &str, operands: &str) -> String {
+        self.text.results += 1;
+        let name = format!("%v{}", self.text.results);
+        self.line(&format!("{name} = Op{op} {ty} {operands}"));
+        name
+    }
+
+    fn op(&mut self, op: &str, ty: impl Into<Type>, operands: &str) -> String {
+        let ty = self.ty(ty);
+        self.typed(op, &ty, operands)
+    }
+
+    /// An operation on a word and a constant.
+    fn with(&mut self, op: &str, result: Type, value: &str, constant: usize) -> String {
+        let constant = self.word(constant);
+        self.op(op, result, &format!("{value} {constant}"))
+    }
+
+    fn size_type(&self) -> Scalar {
+        if self.program.flavour == Flavour::Kernel64 { Scalar::I64 } else { Scalar::I32 }
+    }
+
+    fn resize(&mut self, value: String, from: Scalar, to: Scalar) -> String {
+        if from == to { value } else { self.op("UConvert", to, &value) }
+    }
+
+    /// A built-in, or its first component, as a word.
+    fn builtin(&mut self, name: &str, ty: Type) -> String {
+        let (variable, ty_name) = (format!("%{name}"), self.ty(ty));
+        let pointer =
+            self.global(format!("%input_{ty}"), &format!("OpTypePointer Input {ty_name}"));
+        if !self.text.interface.contains(&variable) {
+            self.text.annotations += &format!("OpDecorate {variable} BuiltIn {name}\n");
+            self.global(variable.clone(), &format!("OpVariable {pointer} Input"));
+            self.text.interface.push(variable.clone());
+        }
+        let mut value = self.op("Load", ty, &variable);
+        if ty.components > 1 {
+            value = self.op("CompositeExtract", ty.scalar, &format!("{value} 0"));
+        }
+        self.resize(value, ty.scalar, Scalar::I32)
+    }
+
+    fn pointer(&mut self, buffer: &str, base: &str, offset: usize) -> String {
+        let index = self.with("IAdd", Type::WORD, base, offset);
+        match self.program.is_kernel() {
+            true => {
+                self.typed("InBoundsPtrAccessChain", "%word_pointer", &format!("{buffer} {index}"))
+            }
+            false => {
+                let member = self.word(0);
+                self.typed("AccessChain", "%word_pointer", &format!("{buffer} {member} {index}"))
+            }
+        }
+    }
+
+    fn load_word(&mut self, at: &mut usize) -> String {
+        let pointer = self.pointer("%in", "%in_record", *at);
+        *at += 1;
+        self.op("Load", Type::WORD, &pointer)
+    }
+
+    fn store_word(&mut self, at: &mut usize, word: &str) {
+        let pointer = self.pointer("%out", "%out_record", GUARD_WORDS + *at);
+        *at += 1;
+        self.line(&format!("OpStore {pointer} {word}"));
+    }
+
+    fn load_scalar(&mut self, at: &mut usize, scalar: Scalar) -> String {
+        let word = self.load_word(at);
+        match scalar {
+            Scalar::Bool => self.with("INotEqual", Type::BOOL, &word, 0),
+            Scalar::F16 => {
+                let pair = self.op("Bitcast", Type::vector(scalar, 2), &word);
+                self.op("CompositeExtract", scalar, &format!("{pair} 0"))
+            }
+            Scalar::F32 => self.op("Bitcast", scalar, &word),
+            Scalar::I64 | Scalar::F64 => {
+                let high = self.load_word(at);
+                let pair = self.op(
+                    "CompositeConstruct",
+                    Type::vector(Scalar::I32, 2),
+                    &format!("{word} {high}"),
+                );
+                self.op("Bitcast", scalar, &pair)
+            }
+            _ => self.resize(word, Scalar::I32, scalar),
+        }
+    }
+
+    fn store_scalar(&mut self, at: &mut usize, scalar: Scalar, value: String) {
+        let word = match scalar {
+            Scalar::Bool => {
+                let (one, zero) = (self.word(1), self.word(0));
+                self.op("Select", Type::WORD, &format!("{value} {one} {zero}"))
+            }
+            Scalar::F16 => {
+                let pair = self.op(
+                    "CompositeConstruct",
+                    Type::vector(scalar, 2),
+                    &format!("{value} {value}"),
+                );
+                self.op("Bitcast", Type::WORD, &pair)
+            }
+            Scalar::F32 => self.op("Bitcast", Type::WORD, &value),
+            Scalar::I64 | Scalar::F64 => {
+                let pair = self.op("Bitcast", Type::vector(Scalar::I32, 2), &value);
+                let low = self.op("CompositeExtract", Type::WORD, &format!("{pair} 0"));
+                self.store_word(at, &low);
+                self.op("CompositeExtract", Type::WORD, &format!("{pair} 1"))
+            }
+            _ => self.resize(value, scalar, Scalar::I32),
+        };
+        self.store_word(at, &word);
+    }
+
+    fn compose(&mut self, ty: &str, parts: Vec<String>) -> String {
+        if parts.len() == 1 {
+            parts.concat()
+        } else {
+            self.typed("CompositeConstruct", ty, &parts.join(" "))
+        }
+    }
+
+    /// The type of a call's data or result. Complex numbers are structures.
+    fn value_type(&mut self, call: &Collective, ty: Type) -> String {
+        if !call.kind.operator().is_some_and(|operator| operator.is_complex()) {
+            return self.ty(ty);
+        }
+        let part = self.ty(ty.scalar);
+        self.global(format!("%complex_{}", ty.scalar), &format!("OpTypeStruct {part} {part}"))
+    }
+
+    /// A number that no other subgroup has. Some Vulkan drivers repeat `SubgroupId`.
+    fn subgroup_name(&mut self) -> String {
+        if self.program.is_kernel() || !self.program.has_arithmetic {
+            return self.builtin("SubgroupId", Type::WORD);
+        }
+        self.need("GroupNonUniformArithmetic");
+        let (scope, index) =
+            (self.word(Scope::Subgroup as usize), self.builtin("LocalInvocationIndex", Type::WORD));
+        self.op("GroupNonUniformUMin", Type::WORD, &format!("{scope} Reduce {index}"))
+    }
+
+    /// A running lane, the same in the whole subgroup, that depends on a word of input.
+    fn running_lane(&mut self, hint: &str) -> String {
+        if self.program.is_kernel() {
+            let count = self.builtin("SubgroupSize", Type::WORD);
+            return self.op("UMod", Type::WORD, &format!("{hint} {count}"));
+        }
+        if !self.program.has_arithmetic {
+            return self.word(0);
+        }
+        self.need("GroupNonUniformArithmetic");
+        let (scope, lane) = (
+            self.word(Scope::Subgroup as usize),
+            self.builtin("SubgroupLocalInvocationId", Type::WORD),
+        );
+        let lowest = self.op("GroupNonUniformUMin", Type::WORD, &format!("{scope} Reduce {lane}"));
+        let fits = self.op("ULessThan", Type::BOOL, &format!("{lane} {hint}"));
+        let bid = self.op("Select", Type::WORD, &format!("{fits} {lane} {lowest}"));
+        self.op("GroupNonUniformUMax", Type::WORD, &format!("{scope} Reduce {bid}"))
+    }
+
+    fn call(&mut self, call: &Collective, mut input: usize, mut output: usize) {
+        let (data_type, result) = (self.value_type(call, call.ty), call.kind.result(call.ty));
+        let mut operands = Vec::new();
+        for _ in 0..call.kind.data_operands() {
+            let parts = (0..call.ty.components)
+                .map(|_| self.load_scalar(&mut input, call.ty.scalar))
+                .collect();
+            operands.push(self.compose(&data_type, parts));
+        }
+        let mut coordinates: Vec<String> =
+            (0..call.kind.coordinates()).map(|_| self.load_word(&mut input)).collect();
+        if Program::chooses_source(call) {
+            coordinates[0] = self.running_lane(&coordinates[0]);
+            self.store_word(&mut (output + result.words() as usize), &coordinates[0]);
+        }
+        if !coordinates.is_empty() {
+            let scalar =
+                if call.scope == Scope::Workgroup { self.size_type() } else { Scalar::I32 };
+            let ty = self.ty(Type::vector(scalar, coordinates.len() as u8));
+            let parts = coordinates
+                .into_iter()
+                .map(|word| self.resize(word, Scalar::I32, scalar))
+                .collect();
+            operands.push(self.compose(&ty, parts));
+        }
+        let merge = self.program.diverges(call).then(|| {
+            let on = self.load_scalar(&mut input, Scalar::Bool);
+            self.line(&format!("OpSelectionMerge {on}_end None\nOpBranchConditional {on} {on}_then {on}_end\n{on}_then = OpLabel"));
+            format!("OpBranch {on}_end\n{on}_end = OpLabel")
+        });
+
+        let result_type = self.value_type(call, result);
+        let value = self.collective(call, &result_type, &data_type, &operands.join(" "));
+        for part in 0..result.components {
+            let value = match result.components {
+                1 => value.clone(),
+                _ => self.op("CompositeExtract", result.scalar, &format!("{value} {part}")),
+            };
+            self.store_scalar(&mut output, result.scalar, value);
+        }
+        merge.into_iter().for_each(|merge| self.line(&merge));
+    }
+
+    /// The bare instruction where the linker takes that whatever the target, and else an import.
+    fn collective(
+        &mut self,
+        call: &Collective,
+        result: &str,
+        data: &str,
+        operands: &str,
+    ) -> String {
+        let (name, scope) = (call.kind.name(), self.word(call.scope as usize));
+        let is_bare = call.kind.opcode().is_some()
+            && !call.kind.is_standard_instruction()
+            && call.kind.takes_scope();
+        let symbol = SYMBOLS
+            .iter()
+            .filter(|_| !is_bare)
+            .find(|s| s.kind == call.kind && s.ty.scalar == call.ty.scalar);
+        let Some(mut symbol) = symbol.cloned() else {
+            self.need(if name.ends_with("KHR") { "GroupUniformArithmeticKHR" } else { "Groups" });
+            self.text
+                .extensions
+                .extend(name.ends_with("KHR").then_some("SPV_KHR_uniform_group_instructions"));
+            self.text.extensions.extend(name.ends_with("AMD").then_some("SPV_AMD_shader_ballot"));
+            let operation = if call.kind.takes_operation() {
+                format!("{:?}", call.operation)
+            } else {
+                String::new()
+            };
+            return self.typed(&name, result, &format!("{scope} {operation} {operands}"));
+        };
+        let (mut selectors, mut types) = (String::new(), Vec::new());
+        for (role, named) in symbol.roles.iter().zip(&mut symbol.signature.parameters) {
+            match (role, named) {
+                (Role::Scope, _) => selectors += &format!("{scope} "),
+                (Role::Operation, _) => {
+                    selectors += &format!("{} ", self.word(call.operation as usize))
+                }
+                (Role::Data, CType::Number(_, size)) => *size = call.ty.components,
+                _ => {}
+            }
+            types.push(if *role == Role::Data { data } else { "%i32" });
+        }
+        let mangled = symbol.mangled();
+        let signature = format!("{result} {}", types.join(" "));
+        let ty = self.global(
+            format!("%fn{}", signature.replace(['%', ' '], "_")),
+            &format!("OpTypeFunction {signature}"),
+        );
+        if self.text.declared.insert(mangled.clone()) {
+            self.need("Linkage");
+            self.text.annotations +=
+                &format!("OpDecorate %{mangled} LinkageAttributes \"{mangled}\" Import\n");
+            let parameters = types
+                .iter()
+                .enumerate()
+                .map(|(n, ty)| format!("%{mangled}_{n} = OpFunctionParameter {ty}\n"));
+            self.text.imports += &format!(
+                "%{mangled} = OpFunction {result} None {ty}\n{}OpFunctionEnd\n",
+                parameters.collect::<String>()
+            );
+        }
+        self.typed("FunctionCall", result, &format!("%{mangled} {selectors}{operands}"))
+    }
+
+    fn begin_function(&mut self, name: &str, buffers: [&str; 2], extra: Option<&str>) {
+        let buffers = buffers
+            .into_iter()
+            .filter(|_| self.program.is_kernel())
+            .map(|name| (name, "%word_pointer"));
+        let parameters: Vec<_> = buffers.chain(extra.map(|name| (name, "%i32"))).collect();
+        let types: Vec<&str> = parameters.iter().map(|(_, ty)| *ty).collect();
+        let ty = self.global(
+            format!("%function{}", types.len()),
+            &format!("OpTypeFunction %void {}", types.join(" ")),
+        );
+        self.line(&format!("%{name} = OpFunction %void None {ty}"));
+        parameters
+            .iter()
+            .for_each(|(name, ty)| self.line(&format!("{name} = OpFunctionParameter {ty}")));
+        self.line(&format!("%{name}_start = OpLabel"));
+    }
+
+    fn declare_buffers(&mut self) {
+        self.ty(Type::WORD);
+        self.text.globals += "%void = OpTypeVoid\n";
+        if self.program.is_kernel() {
+            self.text.globals += "%word_pointer = OpTypePointer CrossWorkgroup %i32\n";
+            return;
+        }
+        let (storage, block) = if self.program.minor < 3 {
+            ("Uniform", "BufferBlock")
+        } else {
+            ("StorageBuffer", "Block")
+        };
+        self.text.globals += &format!(
+            "%word_pointer = OpTypePointer {storage} %i32\n%words = OpTypeRuntimeArray %i32\n\
+             %buffer = OpTypeStruct %words\n%buffer_pointer = OpTypePointer {storage} %buffer\n\
+             %in = OpVariable %buffer_pointer {storage}\n%out = OpVariable %buffer_pointer {storage}\n"
+        );
+        self.text.annotations += &format!(
+            "OpDecorate %words ArrayStride 4\nOpDecorate %buffer {block}\nOpMemberDecorate %buffer 0 Offset 0\n\
+             OpDecorate %in DescriptorSet 0\nOpDecorate %in Binding 0\n\
+             OpDecorate %out DescriptorSet 0\nOpDecorate %out Binding 1\n"
+        );
+        self.text.interface.extend(
+            ["%in", "%out"].map(str::to_owned).into_iter().filter(|_| self.program.minor >= 4),
+        );
+    }
+
+    /// The function that makes every call, for one record.
+    fn helper(&mut self) {
+        let program = self.program;
+        let ((inputs, input_len), (outputs, output_len)) =
+            (program.input_offsets(), program.output_offsets());
+        self.declare_buffers();
+        self.begin_function("helper", ["%in", "%out"], Some("%record"));
+        let [input_len, output_len, one] = [input_len, output_len, 1].map(|value| self.word(value));
+        self.line(&format!(
+            "%in_start = OpIMul %i32 %record {input_len}\n%in_record = OpIAdd %i32 %in_start {one}"
+        ));
+        self.line(&format!("%out_record = OpIMul %i32 %record {output_len}"));
+        if program.locates_lanes {
+            let width = if program.is_kernel() { "SubgroupMaxSize" } else { "SubgroupSize" };
+            for (mut at, name) in
+                (0..).zip(["SubgroupId", "SubgroupLocalInvocationId", width, "NumSubgroups"])
+            {
+                let value = match name {
+                    "SubgroupId" if !program.calls.is_empty() => self.subgroup_name(),
+                    _ => self.builtin(name, Type::WORD),
+                };
+                self.store_word(&mut at, &value);
+            }
+        }
+        for (call, (input, output)) in program.calls.iter().zip(inputs.into_iter().zip(outputs)) {
+            self.call(call, input, output);
+        }
+        self.line("OpReturn\nOpFunctionEnd");
+    }
+
+    fn entry_point(&mut self, name: &str) {
+        let (rounds, size_type) = (self.program.rounds as usize, self.size_type());
+        let [input, output] = ["in", "out"].map(|buffer| match self.program.is_kernel() {
+            true => format!("%{name}_{buffer}"),
+            false => format!("%{buffer}"),
+        });
+        self.begin_function(name, [&input, &output], None);
+        let zero = self.word(0);
+        let size = self.pointer(&input, &zero, 0);
+        let size = self.op("Load", Type::WORD, &size);
+        let index = self.builtin("LocalInvocationIndex", size_type.into());
+        let group = self.builtin("WorkgroupId", Type::vector(size_type, 3));
+        let mut pattern = self.with("IMul", Type::WORD, &group, rounds);
+        if rounds > 1 {
+            self.line(&format!(
+                "OpBranch %{name}_loop\n%{name}_loop = OpLabel\n\
+                 %{name}_round = OpPhi %i32 {zero} %{name}_start %{name}_next %{name}_latch\n\
+                 OpLoopMerge %{name}_end %{name}_latch None\nOpBranch %{name}_body\n%{name}_body = OpLabel"
+            ));
+            pattern = self.op("IAdd", Type::WORD, &format!("{pattern} %{name}_round"));
+        }
+        let first = self.op("IMul", Type::WORD, &format!("{pattern} {size}"));
+        let record = self.op("IAdd", Type::WORD, &format!("{first} {index}"));
+        let buffers =
+            if self.program.is_kernel() { format!("{input} {output}") } else { String::new() };
+        self.typed("FunctionCall", "%void", &format!("%helper {buffers} {record}"));
+        if rounds > 1 {
+            // Only the last invocation asks for another round, so a vote that splits is caught.
+            let one = self.word(1);
+            self.line(&format!("%{name}_next = OpIAdd %i32 %{name}_round {one}"));
+            let more = self.with("ULessThan", Type::BOOL, &format!("%{name}_next"), rounds);
+            let above = self.with("IAdd", Type::WORD, &index, 1);
+            let is_last = self.op("IEqual", Type::BOOL, &format!("{above} {size}"));
+            let asks = self.op("LogicalAnd", Type::BOOL, &format!("{more} {is_last}"));
+            let vote = Collective {
+                kind: Kind::Any,
+                scope: Scope::Workgroup,
+                operation: spirv_group_builtins::Operation::Reduce,
+                ty: Type::BOOL,
+            };
+            let again = self.collective(&vote, "%bool", "%bool", &asks);
+            self.line(&format!(
+                "OpBranch %{name}_latch\n%{name}_latch = OpLabel\n\
+                 OpBranchConditional {again} %{name}_loop %{name}_end\n%{name}_end = OpLabel"
+            ));
+        }
+        self.line("OpReturn\nOpFunctionEnd");
+    }
+
+    fn modes(&mut self, [x, y, z]: [u32; 3]) -> String {
+        let program = self.program;
+        let mut modes = format!("OpExecutionMode %main LocalSize {x} {y} {z}\n");
+        match program.size {
+            Size::Fixed => {}
+            Size::Shared => modes += "OpExecutionMode %other LocalSize 7 1 1\n",
+            Size::Open | Size::Id if program.is_kernel() => modes.clear(),
+            Size::Open | Size::Id => {
+                for axis in 0..3 {
+                    self.global(format!("%extent{axis}"), "OpSpecConstant %i32 1");
+                    self.text.annotations += &format!("OpDecorate %extent{axis} SpecId {axis}\n");
+                }
+                modes =
+                    "OpExecutionModeId %main LocalSizeId %extent0 %extent1 %extent2\n".to_owned();
+                if program.size == Size::Open {
+                    self.global(
+                        "%shape".to_owned(),
+                        "OpSpecConstantComposite %i32x3 %extent0 %extent1 %extent2",
+                    );
+                    self.text.annotations += "OpDecorate %shape BuiltIn WorkgroupSize\n";
+                    modes = "OpExecutionMode %main LocalSize 1 1 1\n".to_owned();
+                }
+            }
+        }
+        if let Some(width) = program.width.filter(|_| program.is_kernel() && program.minor >= 1) {
+            self.need("SubgroupDispatch");
+            modes += &format!("OpExecutionMode %main SubgroupSize {width}\n");
+        }
+        modes
+    }
+
+    fn finish(mut self, shape: [u32; 3]) -> String {
+        let (program, modes) = (self.program, self.modes(shape));
+        let (capabilities, model, stage) = match program.flavour {
+            Flavour::Shader => ("Shader", "Logical GLSL450", "GLCompute"),
+            Flavour::VulkanMemoryModel => {
+                ("Shader VulkanMemoryModel", "Logical Vulkan", "GLCompute")
+            }
+            Flavour::Kernel64 => ("Kernel Addresses", "Physical64 OpenCL", "Kernel"),
+            Flavour::Kernel32 => ("Kernel Addresses", "Physical32 OpenCL", "Kernel"),
+        };
+        capabilities.split(' ').for_each(|capability| self.need(capability));
+        if program.locates_lanes && !program.is_kernel() {
+            self.need("GroupNonUniform");
+        }
+        let Text {
+            capabilities, extensions, annotations, globals, imports, code, interface, ..
+        } = self.text;
+        let mut text = format!("; Version: 1.{}\n", program.minor);
+        text.extend(capabilities.iter().map(|name| format!("OpCapability {name}\n")));
+        text.extend(extensions.iter().map(|name| format!("OpExtension \"{name}\"\n")));
+        if program.is_kernel() {
+            text += "%opencl = OpExtInstImport \"OpenCL.std\"\n";
+        }
+        text += &format!("OpMemoryModel {model}\n");
+        for name in ["main", "other"].iter().take(1 + usize::from(program.size == Size::Shared)) {
+            text += &format!("OpEntryPoint {stage} %{name} \"{name}\" {}\n", interface.join(" "));
+        }
+        let source = if program.is_kernel() { "OpSource OpenCL_C 200000\n" } else { "" };
+        [&text, &modes, source, &annotations, &globals, &imports, &code].concat()
+    }
+}

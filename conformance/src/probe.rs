@@ -1,0 +1,199 @@
+//! Finds out how a device really forms subgroups, and so which promises are true of it.
+
+use crate::{
+    backend::{Backend, DeviceInfo, Fault, Job},
+    case::{Flavour, Program, Size, Trial, inputs::Pattern},
+};
+use serde::Serialize;
+use spirv_group::Options;
+use std::collections::BTreeMap;
+
+/// What one workgroup showed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Observation {
+    pub shape: [u32; 3],
+    pub reported_width: u32,
+    pub reported_subgroups: u32,
+    /// The size of the largest subgroup.
+    pub lanes: u32,
+    pub subgroups: u32,
+    pub repeats_ids: bool,
+    /// Subgroups are consecutive runs in order, and only the last is short.
+    pub is_linear: bool,
+}
+
+impl Observation {
+    /// Whether `--subgroup-size` would be true of it.
+    pub fn has_width(&self, width: u32) -> bool {
+        let invocations: u32 = self.shape.iter().product();
+        self.lanes <= width
+            && !self.repeats_ids
+            && (!self.shape[0].is_multiple_of(width) || self.subgroups * width == invocations)
+    }
+
+    /// Whether `--assume-linear-layout` would be true of it, with this width.
+    pub fn is_linear_at(&self, width: u32) -> bool {
+        self.is_linear && self.lanes == width.min(self.shape.iter().product())
+    }
+}
+
+pub fn show_shape([x, y, z]: [u32; 3]) -> String {
+    format!("{x}x{y}x{z}")
+}
+
+impl DeviceInfo {
+    pub fn can_launch(&self, shape: [u32; 3]) -> bool {
+        let fits = shape.iter().zip(self.max_shape).all(|(extent, max)| (1..=max).contains(extent));
+        fits && shape.iter().product::<u32>() <= self.max_invocations
+    }
+
+    pub fn longest_row(&self) -> [u32; 3] {
+        [self.max_invocations.min(self.max_shape[0]), 1, 1]
+    }
+
+    pub fn has_operations(&self, class: &str) -> bool {
+        self.subgroup_operations.iter().any(|own| own == class)
+    }
+
+    /// The widths to run at. `None` leaves the choice to a driver that lists none.
+    pub fn widths(&self) -> Vec<Option<u32>> {
+        let listed = self.subgroup_sizes.iter().copied().map(Some);
+        listed.chain(self.subgroup_sizes.is_empty().then_some(None)).collect()
+    }
+}
+
+/// Runs a module that has no collectives, and only says where each invocation is.
+pub fn observe(
+    info: &DeviceInfo,
+    width: Option<u32>,
+    shape: [u32; 3],
+    run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
+) -> Result<Observation, Fault> {
+    let flavour = if info.backend == Backend::Opencl { Flavour::Kernel64 } else { Flavour::Shader };
+    let minor = info.spirv_minor.min(3);
+    let program = Program {
+        size: Size::Open,
+        minor,
+        locates_lanes: true,
+        ..Program::new(flavour, vec![], width)
+    };
+    let trial = Trial { program, shape, patterns: vec![Pattern::Random], seed: 0 };
+    let options = Options::default();
+    let linked = trial.link(&options).map_err(|error| Fault(error.to_string()))?;
+    let mut job = trial.job(&linked, &options);
+    (job.promises.linear_layout, job.promises.true_width) = (true, true);
+    let output = run(&job)?;
+
+    let headers: Vec<&[u32]> = trial.program.headers(&output, trial.invocations()).collect();
+    let first = headers.first().ok_or_else(|| Fault("the output is too short".to_owned()))?;
+    // Subgroups that share an id show as one lane number that comes up more than once.
+    let (mut uses, mut per_id) = (BTreeMap::<&[u32], u32>::new(), BTreeMap::<u32, u32>::new());
+    headers.iter().for_each(|header| *uses.entry(&header[..2]).or_default() += 1);
+    for (place, count) in uses {
+        let most = per_id.entry(place[0]).or_default();
+        *most = count.max(*most);
+    }
+    let lanes = headers.iter().map(|header| header[1].saturating_add(1)).max().unwrap_or(1);
+    Ok(Observation {
+        shape,
+        reported_width: first[2],
+        reported_subgroups: first[3],
+        lanes,
+        subgroups: per_id.values().sum(),
+        repeats_ids: per_id.values().any(|count| *count > 1),
+        is_linear: (0..)
+            .zip(&headers)
+            .all(|(index, header)| header[..2] == [index / lanes, index % lanes]),
+    })
+}
+
+pub const BARRIER_FAULT: &str =
+    "the driver drops invocations when only some subgroups reach a subgroup barrier";
+
+/// Whether a Vulkan driver has `BARRIER_FAULT`, by a module that the linker never sees.
+pub fn has_barrier_fault(
+    info: &DeviceInfo,
+    width: Option<u32>,
+    run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
+) -> Result<bool, Fault> {
+    if info.backend != Backend::Vulkan {
+        return Ok(false);
+    }
+    let module = spirv_group::read(include_bytes!("subgroup_barrier.spvasm"), &Default::default());
+    let job = Job {
+        module: module.map_err(|error| Fault(error.to_string()))?,
+        entry_point: "main".to_owned(),
+        shape: [128, 1, 1],
+        groups: 1,
+        subgroup_size: width,
+        output: vec![0; 128],
+        ..Job::default()
+    };
+    Ok(run(&job)?.contains(&0))
+}
+
+/// What a device does at one width, over shapes that have shown faults.
+#[derive(Clone, Debug, Serialize)]
+pub struct Probe {
+    pub requested_width: Option<u32>,
+    pub lanes: u32,
+    pub faults: Vec<String>,
+    /// Shapes whose subgroups are not linear. That is allowed, and rules out a promise.
+    pub nonlinear_shapes: Vec<String>,
+    pub safe_flags: Vec<String>,
+    pub observations: Vec<Observation>,
+}
+
+pub fn probe(
+    info: &DeviceInfo,
+    width: Option<u32>,
+    run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
+) -> Result<Probe, Fault> {
+    let shapes = [info.longest_row(), [100, 1, 1], [5, 3, 2], [32, 4, 1], [8, 8, 1], [2, 2, 16]];
+    let shapes = shapes.into_iter().filter(|shape| info.can_launch(*shape));
+    let seen =
+        shapes.map(|shape| observe(info, width, shape, run)).collect::<Result<Vec<_>, _>>()?;
+    let lanes = seen.iter().map(|one| one.lanes).max().unwrap_or(1);
+
+    let mut faults = Vec::new();
+    if let Some(one) = seen.first().filter(|one| one.reported_width != lanes) {
+        faults.push(format!(
+            "SubgroupSize is overstated: it reports {} lanes and runs {lanes}",
+            one.reported_width
+        ));
+    }
+    for one in seen.iter().filter(|one| one.reported_subgroups != one.subgroups) {
+        let (shape, reported, real) =
+            (show_shape(one.shape), one.reported_subgroups, one.subgroups);
+        faults.push(format!(
+            "NumSubgroups is wrong at {shape}: it reports {reported}, and there are {real}"
+        ));
+    }
+    for one in seen.iter().filter(|one| one.repeats_ids) {
+        faults.push(format!("several subgroups have one SubgroupId at {}", show_shape(one.shape)));
+    }
+    faults.extend(has_barrier_fault(info, width, run)?.then(|| BARRIER_FAULT.to_owned()));
+    let nonlinear = seen.iter().filter(|one| !one.is_linear_at(lanes));
+    let nonlinear_shapes: Vec<String> = nonlinear.map(|one| show_shape(one.shape)).collect();
+
+    let mut safe_flags = vec![format!("--subgroup-ops {}", info.subgroup_operations.join(","))];
+    if info.backend == Backend::Vulkan && !info.features.contains("shaderSubgroupExtendedTypes") {
+        safe_flags.push("--no-extended-types".to_owned());
+    }
+    safe_flags.push(format!("--max-workgroup-size {}", info.max_invocations));
+    // A driver that misreports its width may also change it from one module to the next.
+    let is_honest =
+        seen.iter().all(|one| one.reported_width == lanes) && info.backend != Backend::Simulator;
+    if is_honest && seen.iter().all(|one| one.has_width(lanes)) {
+        safe_flags.push(format!("--subgroup-size {lanes}"));
+        safe_flags.extend(nonlinear_shapes.is_empty().then(|| "--assume-linear-layout".to_owned()));
+    }
+    Ok(Probe {
+        requested_width: width,
+        lanes,
+        faults,
+        nonlinear_shapes,
+        safe_flags,
+        observations: seen,
+    })
+}
