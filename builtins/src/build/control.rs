@@ -75,6 +75,7 @@ impl Body<'_> {
     /// SwiftShader overwrites the state of those that leave early.
     pub fn repeat<const N: usize>(
         &self,
+        control: LoopControl,
         (first, start): (Value, [Value; N]),
         step: impl FnOnce(Value, [Value; N]) -> (Value, [Value; N], Value),
     ) -> [Value; N] {
@@ -84,7 +85,7 @@ impl Body<'_> {
         let phis_at = self.code.borrow().len();
         let carried = |value: Value| Value::new(value.ty, self.fresh());
         let (counter, state) = (carried(first), start.map(carried));
-        self.statement(Op::LoopMerge, vec![merge.into(), latch.into(), LoopControl::NONE.into()]);
+        self.statement(Op::LoopMerge, vec![merge.into(), latch.into(), control.into()]);
         self.jump(inside);
         self.begin(inside);
         let (next, end, again) = step(counter, state);
@@ -113,11 +114,21 @@ impl Body<'_> {
         start: [Value; N],
         step: impl FnOnce(Value, [Value; N]) -> [Value; N],
     ) -> [Value; N] {
-        let (end, stride) = (end.into(), stride.into());
+        self.fold_range_with(LoopControl::NONE, end.into(), stride.into(), start, step)
+    }
+
+    pub fn fold_range_with<const N: usize>(
+        &self,
+        control: LoopControl,
+        end: Value,
+        stride: Value,
+        start: [Value; N],
+        step: impl FnOnce(Value, [Value; N]) -> [Value; N],
+    ) -> [Value; N] {
         if end.known().zip(stride.known()).is_some_and(|(end, stride)| end <= stride) {
             return step(0.into(), start);
         }
-        self.repeat((0.into(), start), |at, state| {
+        self.repeat(control, (0.into(), start), |at, state| {
             let state = step(at, state);
             let next = self.add(at, stride);
             (next, state, self.less(next, end))
@@ -135,7 +146,7 @@ impl Body<'_> {
             let distances = (0..u32::BITS).map(|bit| 1 << bit).take_while(|d| *d < width);
             return distances.fold(start, |value, distance: u32| step(distance.into(), value));
         }
-        let [end] = self.repeat((1.into(), [start]), |distance, [value]| {
+        let [end] = self.repeat(LoopControl::NONE, (1.into(), [start]), |distance, [value]| {
             let value = step(distance, value);
             let next = self.add(distance, distance);
             (next, [value], self.less(next, width))

@@ -7,6 +7,7 @@ use crate::{
     setup::Fact,
     subgroup,
 };
+use rspirv::spirv::LoopControl;
 
 /// The first subgroup, as one of its lanes sees it.
 #[derive(Clone, Copy)]
@@ -42,11 +43,17 @@ pub struct Combine<'a> {
 
 impl Combine<'_> {
     /// Folds this lane's stretch onto `start`. `visit` gets each slot and the fold before it.
-    fn walk(&self, b: &Body, start: Value, visit: &dyn Fn(Value, Value)) -> Value {
+    fn walk(
+        &self,
+        b: &Body,
+        control: LoopControl,
+        start: Value,
+        visit: &dyn Fn(Value, Value),
+    ) -> Value {
         let Team { rank, members } = self.team;
         let stretch = b.div_ceil(self.len, members);
         let is_even = self.len.known().zip(members.known()).is_some_and(|(n, m)| n % m == 0);
-        let [end] = b.fold_range(stretch, 1, [start], |step, [sum]| {
+        let [end] = b.fold_range_with(control, stretch, 1.into(), [start], |step, [sum]| {
             let slot = b.add(b.mul(rank, stretch), step);
             let exists = if is_even { true.into() } else { b.less(slot, self.len) };
             b.update(exists, [sum], || {
@@ -59,7 +66,7 @@ impl Combine<'_> {
     }
 
     fn own_stretch(&self, b: &Body) -> Value {
-        self.walk(b, b.identity(self.operator, self.ty), &|_, _| ())
+        self.walk(b, LoopControl::NONE, b.identity(self.operator, self.ty), &|_, _| ())
     }
 
     fn joined(&self, b: &Body, operation: Operation, carry: Option<Value>, own: Value) -> Value {
@@ -80,7 +87,13 @@ impl Combine<'_> {
         write: &dyn Fn(Value, Value),
     ) -> Option<Value> {
         let own = self.own_stretch(b);
-        self.walk(b, self.joined(b, Operation::ExclusiveScan, carry, own), write);
+        // With no loop left in the body, drivers unroll the caller's loop, barriers and all.
+        self.walk(
+            b,
+            LoopControl::DONT_UNROLL,
+            self.joined(b, Operation::ExclusiveScan, carry, own),
+            write,
+        );
         carry.map(|_| self.joined(b, Operation::Reduce, carry, own))
     }
 }

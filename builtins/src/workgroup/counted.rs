@@ -11,6 +11,7 @@ use crate::{
     setup::Fact,
     subgroup,
 };
+use rspirv::spirv::LoopControl;
 
 /// The number of slots, if they fit. Some drivers repeat subgroup ids across a workgroup's rows.
 pub fn capacity(setting: &Setting, budget: u32, ty: Type) -> Option<u32> {
@@ -33,7 +34,7 @@ pub fn reduce(b: &Body, operator: Operator, value: Value) -> Value {
     b.when(b.equal(id, 0), || {
         let rank = b.fact(Fact::Rank);
         let start = [b.invocations(), b.identity(operator, ty)];
-        let [_, mine] = b.repeat((0.into(), start), |first, [unseen, mine]| {
+        let [_, mine] = b.repeat(LoopControl::NONE, (0.into(), start), |first, [unseen, mine]| {
             // No subgroup is larger than the reported width, so this many more must exist.
             let readers = b.min(members, b.div_ceil(unseen, b.width()));
             let (reads, slot) = (b.less(rank, readers), b.add(first, rank));

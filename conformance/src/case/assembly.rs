@@ -154,6 +154,10 @@ impl Writer<'_> {
         let word = self.load_word(at);
         match scalar {
             Scalar::Bool => self.with("INotEqual", Type::BOOL, &word, 0),
+            Scalar::F16 if self.program.is_kernel() => {
+                let bits = self.resize(word, Scalar::I32, Scalar::I16);
+                self.op("Bitcast", scalar, &bits)
+            }
             Scalar::F16 => {
                 let pair = self.op("Bitcast", Type::vector(scalar, 2), &word);
                 self.op("CompositeExtract", scalar, &format!("{pair} 0"))
@@ -177,6 +181,10 @@ impl Writer<'_> {
             Scalar::Bool => {
                 let (one, zero) = (self.word(1), self.word(0));
                 self.op("Select", Type::WORD, &format!("{value} {one} {zero}"))
+            }
+            Scalar::F16 if self.program.is_kernel() => {
+                let bits = self.op("Bitcast", Scalar::I16, &value);
+                self.resize(bits, Scalar::I16, Scalar::I32)
             }
             Scalar::F16 => {
                 let pair = self.op(

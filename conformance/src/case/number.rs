@@ -45,7 +45,7 @@ pub fn words(scalar: Scalar) -> usize {
 pub fn read(scalar: Scalar, words: &[u32], index: usize) -> u64 {
     match scalar.bits() {
         64 => u64::from(words[2 * index]) | u64::from(words[2 * index + 1]) << 32,
-        // A half is stored twice over.
+        // A Shader stores a half twice over.
         16 if scalar == Scalar::F16 => (words[index] & 0xffff).into(),
         _ => words[index].into(),
     }
