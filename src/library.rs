@@ -56,13 +56,14 @@ pub fn library(
     if if kind.model() == Model::Kernel { env.is_graphics() } else { env.is_opencl() } {
         return Err(Error::target(format!("{env} does not run {:?} modules", kind.model())));
     }
-    let mut all = Vec::new();
-    let mut left_out = 0;
+    let (mut all, mut obstacles) = (Vec::new(), Vec::new());
     if symbols.is_empty() {
-        all = crate::symbols();
-        left_out = all.len();
-        all.retain(|symbol| is_allowed(symbol, kind.model(), env.minor, options));
-        left_out -= all.len();
+        for symbol in crate::symbols() {
+            match obstacle(&symbol, kind.model(), env.minor, options) {
+                Some(remedy) => obstacles.push(remedy),
+                None => all.push(symbol),
+            }
+        }
     }
     let words = wrappers(if symbols.is_empty() { &all } else { symbols }, kind, env.minor)
         .map_err(|error| {
@@ -75,16 +76,17 @@ pub fn library(
         options.target.env = Some(format!("spv1.{}", env.minor).parse()?);
     }
     let mut linked = crate::link(&words, &options)?;
-    if left_out > 0 {
-        let note = format!(
-            "left out {left_out} symbols that the target cannot serve; name one to see why"
-        );
-        linked.report.notes.push(note);
+    if let Some(remedy) = obstacles.first() {
+        let count = obstacles.len();
+        linked.report.notes.push(format!(
+            "left out {count} symbols that the target cannot serve; for more, {remedy}"
+        ));
     }
     Ok(linked)
 }
 
-fn is_allowed(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> bool {
+/// What it would take for the target to serve a symbol, if it cannot.
+fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Option<&'static str> {
     let (symbol, target) = (&symbol.inner, &options.target);
     let types = symbol.signature.parameters.iter().filter_map(CType::ty);
     let mut features = types.filter(|ty| !ty.scalar.is_plain()).map(|ty| match ty.scalar.class() {
@@ -93,7 +95,7 @@ fn is_allowed(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> bo
     });
     let scopes =
         symbol.kind.scopes().iter().filter(|scope| symbol.scope.is_none_or(|s| s == **scope));
-    let serves = |&scope| {
+    let refusal = |&scope| {
         let setting = Setting {
             target: options.resolve(model, minor, minor >= SUBGROUP_MINOR, scope),
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },
@@ -103,12 +105,15 @@ fn is_allowed(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> bo
         };
         let operations =
             symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
-        operations.iter().all(|&operation| {
+        operations.iter().find_map(|&operation| {
             let collective = Collective { kind: symbol.kind, scope, operation, ty: symbol.ty };
-            spirv_group_builtins::choose(&setting, collective).is_ok()
+            spirv_group_builtins::choose(&setting, collective).err()
         })
     };
-    !features.any(|feature| target.lacks(&feature)) && scopes.into_iter().all(serves)
+    if features.any(|feature| target.lacks(&feature)) {
+        return Some("use a device that has every type");
+    }
+    scopes.into_iter().find_map(refusal).map(|why| why.remedy())
 }
 
 struct Writer {

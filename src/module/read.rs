@@ -13,6 +13,8 @@ pub const MAX_MODULE_BYTES: usize = 256 << 20;
 /// The limit that the SPIR-V specification sets.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
 pub const NEWEST_MINOR: u8 = 6;
+/// The unused ids that a compiler may leave in a module with no code.
+const SPARE_IDS: usize = 16;
 
 pub fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("the input is not a valid SPIR-V module: {cause}"))
@@ -207,6 +209,15 @@ impl<'a> Module<'a> {
             && !self.has_capability(spirv_group_builtins::spirv::Capability::Linkage)
         {
             return Err(corrupt("it is truncated, or has neither an entry point nor Linkage"));
+        }
+        // A library cut before its decorations would be valid, but for the ids that it never uses.
+        let defined = self.definitions.iter().filter(|at| **at != 0).count();
+        let is_bare = self.functions.is_empty() && self.decorations.is_empty();
+        if is_bare && defined + SPARE_IDS < self.bound as usize {
+            return Err(corrupt(format!(
+                "it is truncated: it has no code, and {defined} of {} ids",
+                self.bound - 1
+            )));
         }
         for entry in &self.entry_points {
             let function = self.function_number(entry.function()).map(|n| &self.functions[n]);

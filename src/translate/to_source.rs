@@ -24,8 +24,12 @@ pub fn translate(words: &[u32], format: Format) -> Result<String> {
     if let Some(cause) = obstacle(&spirv, format) {
         return Err(refuse(cause));
     }
-    let settings =
-        naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
+    // naga writes capabilities that it will not read. It still refuses what it cannot translate.
+    let settings = naga::front::spv::Options {
+        adjust_coordinate_space: false,
+        strict_capabilities: false,
+        ..Default::default()
+    };
     let words = without_debug_info(&spirv).into_iter();
     let module =
         naga::front::spv::Frontend::new(words, &settings).parse().map_err(|e| failed(&e))?;

@@ -138,6 +138,14 @@ impl Body<'_> {
 
     /// Combines two values, `left` being from the earlier invocations.
     pub fn combine(&self, operator: Operator, left: Value, right: Value) -> Value {
+        // naga has no logical operations on vectors.
+        let is_logical =
+            left.ty.scalar == Scalar::Bool || matches!(operator, Operator::FMin | Operator::FMax);
+        if is_logical && left.ty.components > 1 && self.target.through_naga() {
+            let pairs = self.components(left).into_iter().zip(self.components(right));
+            return self
+                .vector(&pairs.map(|(a, b)| self.combine(operator, a, b)).collect::<Vec<_>>());
+        }
         match operator.row().combine {
             Combine::Instruction(op) => self.rounded(op, left, right),
             Combine::Prefer(comparison) => {

@@ -92,6 +92,10 @@ impl Slots<'_, '_> {
 
     fn access(self, mut operands: Vec<Operand>, publication: MemoryAccess) -> Vec<Operand> {
         let b = self.b;
+        // Otherwise Intel's CPU compiler vectorises a loop of additions, which reorders them.
+        if b.target.deterministic && b.target.is_kernel() {
+            operands.push(MemoryAccess::VOLATILE.into());
+        }
         if !b.module().host.vulkan_memory_model {
             return operands;
         }

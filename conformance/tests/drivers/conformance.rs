@@ -1,0 +1,245 @@
+//! The `spirv-group-conform` command on real drivers.
+
+use crate::support::*;
+use spirv_group::Options;
+use spirv_group_builtins::{Collective, Kind, Operation, Operator, Scalar, Scope};
+use spirv_group_conform::{
+    case::{Flavour, Program, Trial, inputs::Pattern},
+    runner::{
+        self,
+        outcome::{Case, Outcome, Status},
+    },
+};
+use std::{fs, path::Path, time::Duration};
+
+fn conform(driver: &Driver, arguments: &str) -> String {
+    Workshop::new().sh_on(&driver.0.environment, &format!("spirv-group-conform {arguments}"))
+}
+
+/// The command fails on any failure, so only the number that passed is left to check.
+fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
+    let Some(driver) = driver else { return };
+    let json =
+        conform(&driver, &format!("run --backend {} --json - {arguments}", driver.0.backend));
+    let outcome: Outcome = serde_json::from_str(&json).unwrap();
+    assert!(outcome.passed >= at_least, "only {} passed", outcome.passed);
+}
+
+#[test]
+fn quick_on_lavapipe_at_each_width() {
+    for (seed, width) in [4, 8, 16].into_iter().enumerate() {
+        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 2000);
+    }
+}
+
+#[test]
+fn quick_on_swiftshader() {
+    passes(Driver::swiftshader(), "--quick", 900);
+}
+
+#[test]
+fn quick_on_intel() {
+    passes(Driver::intel(), "--quick", 500);
+}
+
+#[test]
+fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
+    for filter in [
+        "subgroup/Group?Add/reduce/?32/kernel-fixed/128x",
+        "Broadcast/1d/?32/kernel/128x",
+        "ShuffleDownINTEL/?32/kernel/128x",
+    ] {
+        passes(Driver::intel(), &format!("--subgroup-size 64 --filter '{filter}'"), 2);
+    }
+}
+
+#[test]
+fn the_oracle_agrees_with_intels_own_collectives() {
+    passes(Driver::intel(), "--driver-oracle --subgroup-size 8 --filter '32/driver/65x'", 40);
+}
+
+#[test]
+fn lavapipe_is_clean_under_the_validation_layers() {
+    let layer = existing(
+        "the validation layer",
+        "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json".into(),
+    );
+    let driver = layer
+        .and(Driver::lavapipe(8))
+        .map(|driver| driver.with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
+    passes(driver, "--filter '/GroupFMax/reduce/f16/*/11x1x1'", 20);
+}
+
+#[test]
+fn without_flags_faulty_drivers_get_right_results() {
+    let types = [
+        (Operator::IAdd, Scalar::I32),
+        (Operator::FAdd, Scalar::F32),
+        (Operator::FMax, Scalar::F64),
+        (Operator::SMin, Scalar::I64),
+    ];
+    let calls = types.into_iter().flat_map(|(operator, scalar)| {
+        Operation::ALL.map(|operation| Collective {
+            kind: Kind::Fold(operator),
+            scope: Scope::Workgroup,
+            operation,
+            ty: scalar.into(),
+        })
+    });
+    let program = Program::new(Flavour::Shader, calls.collect(), None);
+    for driver in [Driver::lavapipe(64), Driver::debian_lavapipe()].into_iter().flatten() {
+        for shape in [[100, 1, 1], [5, 3, 2]] {
+            let trial = Trial {
+                program: program.clone(),
+                shape,
+                patterns: Pattern::usual(30, &mut fastrand::Rng::with_seed(1)),
+                seed: 1,
+            };
+            let (options, mut worker) = (Options::default(), driver.0.worker());
+            let job = trial.job(&trial.link(&options).unwrap(), &options);
+            let verdicts =
+                runner::execute(&trial, &job, &options, &mut |job| worker.run(0, job)).unwrap();
+            assert_eq!(verdicts, vec![None; 12], "{shape:?}");
+        }
+    }
+}
+
+#[test]
+fn deterministic_sums_have_the_same_bits_on_every_driver() {
+    let calls = Operation::ALL.map(|operation| Collective {
+        kind: Kind::Fold(Operator::FAdd),
+        scope: Scope::Workgroup,
+        operation,
+        ty: Scalar::F32.into(),
+    });
+    let trial = Trial {
+        program: Program::new(Flavour::Shader, calls.to_vec(), None),
+        shape: [200, 1, 1],
+        patterns: vec![Pattern::Inexact; 4],
+        seed: 1,
+    };
+    let drivers: Option<Vec<Driver>> =
+        [Driver::lavapipe(4), Driver::lavapipe(16), Driver::swiftshader()].into_iter().collect();
+    let Some(drivers) = drivers else { return };
+    for deterministic in [true, false] {
+        let mut options = Options::default();
+        options.deterministic = deterministic;
+        let job = trial.job(&trial.link(&options).unwrap(), &options);
+        let outputs: Vec<_> =
+            drivers.iter().map(|driver| driver.0.worker().run(0, &job).unwrap()).collect();
+        assert_eq!(outputs.iter().all(|output| *output == outputs[0]), deterministic);
+    }
+}
+
+#[test]
+fn devices_reports_both_lavapipe_faults() {
+    let devices =
+        |driver: Option<Driver>| driver.map(|driver| conform(&driver, "devices --backend vulkan"));
+    if let Some(said) = devices(Driver::lavapipe(64)) {
+        assert!(
+            said.contains("reports 64 lanes and runs 16") && !said.contains("--subgroup-size"),
+            "{said}"
+        );
+    }
+    if let Some(said) = devices(Driver::lavapipe(8)) {
+        assert!(said.contains("--subgroup-size 8 --assume-linear-layout"), "{said}");
+    }
+    match devices(Driver::debian_lavapipe()) {
+        Some(said) if said.contains("Mesa 22.") => {
+            assert!(
+                said.contains("wrong at 100x1x1: it reports 12, and there are 13")
+                    && !said.contains("--assume"),
+                "{said}"
+            );
+        }
+        _ => say_skipped("Debian's lavapipe is not version 22"),
+    }
+}
+
+#[test]
+fn exit_codes_and_the_fallback_to_the_simulator() {
+    let shop = Workshop::new();
+    let run = |arguments: &str| {
+        shop.sh(&format!("VK_ICD_FILENAMES=/none spirv-group-conform run --subgroup-size 4 {arguments} 2>&1 || echo failed with $?"))
+    };
+    let said = run("--filter GroupAny/bool/default/17x --junit results.xml");
+    assert!(
+        said.contains("running on the simulator")
+            && said.contains("2 passed")
+            && !said.contains("failed with"),
+        "{said}"
+    );
+    assert_eq!(
+        fs::read_to_string(shop.path("results.xml")).unwrap().matches("<testcase ").count(),
+        2
+    );
+    for (arguments, cause) in [
+        ("--backend vulkan", "no vulkan device"),
+        ("--filter nonsense", "nothing ran"),
+        ("--device nonsense", "no vulkan device"),
+    ] {
+        let said = run(arguments);
+        assert!(said.contains(cause) && said.contains("failed with 1"), "{said}");
+    }
+}
+
+#[test]
+fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
+    let Some(driver) = Driver::swiftshader() else { return };
+    let shop = Workshop::new();
+    let mut device = runner::Chosen {
+        info: driver.0.worker().devices().unwrap().remove(0),
+        launcher: driver.0,
+        index: 0,
+    };
+    // A stand-in for the worker that fails on large jobs, which some shapes make and later ones do not.
+    for (fault, said) in [("kill -SEGV $$", "crashed"), ("exec sleep 60", "hung")] {
+        let script = format!(
+            "#!/bin/sh\nwhile read -r _; do\n  if [ $(wc -c <\"$3\") -gt 230000 ]; then {fault}; fi\n  \
+             echo | {CONFORM} \"$@\"\ndone\n"
+        );
+        shop.sh(&format!("echo {} >{said}; chmod +x {said}", shell_words::quote(&script)));
+        (device.launcher.program, device.launcher.timeout) =
+            (shop.path(said), Duration::from_secs(5));
+        let settings = runner::Settings {
+            quick: false,
+            driver_oracle: false,
+            filter: Some("workgroup/GroupAny/bool/none-sweep/".to_owned()),
+            only_width: None,
+            seed: 1,
+            jobs: 1,
+            failures: shop.path("failures"),
+        };
+        let cases = runner::run(&device, &settings, &indicatif::ProgressBar::hidden()).unwrap();
+        let failed = cases.iter().position(|case| case.status == Status::Failed).unwrap();
+        let Case { reason: Some(reason), repeat: Some(repeat), saved: Some(saved), .. } =
+            &cases[failed]
+        else {
+            panic!("{:?}", cases[failed]);
+        };
+        assert!(reason.contains(said) && Path::new(saved).join("linked.spv").exists(), "{reason}");
+        assert!(cases[failed..].iter().any(|later| later.status == Status::Passed));
+        assert!(shop.sh_on(&device.launcher.environment, repeat).contains("1 passed, 0 failed"));
+    }
+}
+
+#[test]
+fn the_benchmark_checks_and_times_every_contender() {
+    for (driver, contenders) in [(Driver::lavapipe(8), 6), (Driver::intel(), 3)] {
+        let Some(driver) = driver else { continue };
+        let json = conform(
+            &driver,
+            &format!(
+                "bench --backend {} --filter scan/f16/64/1/ --rounds 1 --json -",
+                driver.0.backend
+            ),
+        );
+        let results: serde_json::Value = serde_json::from_str(&json).unwrap();
+        let timed = results["devices"][0]["measurements"][0]["contenders"].as_array().unwrap();
+        assert_eq!(
+            timed.iter().filter(|one| one["nanoseconds"]["median"].is_f64()).count(),
+            contenders,
+            "{json}"
+        );
+    }
+}

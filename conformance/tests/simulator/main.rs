@@ -1,0 +1,35 @@
+//! The bodies on the simulator, and proof that the simulator and the oracle can fail.
+
+mod counts;
+mod random_programs;
+mod sabotage;
+
+use spirv_group::Options;
+use spirv_group_builtins::{Collective, Kind, Operation, Scalar, Scope};
+use spirv_group_conform::{
+    backend::{Device, Job, simulator::Simulator},
+    case::{Flavour, Program, Trial, inputs::Pattern},
+    runner,
+};
+
+fn workgroup(kind: Kind, operation: Operation, scalar: Scalar) -> Collective {
+    Collective { kind, scope: Scope::Workgroup, operation, ty: scalar.into() }
+}
+
+fn trial(calls: Vec<Collective>, shape: [u32; 3], width: u32) -> Trial {
+    let patterns =
+        Pattern::usual(shape.iter().product::<u32>() as usize, &mut fastrand::Rng::with_seed(1));
+    Trial { program: Program::new(Flavour::Shader, calls, Some(width)), shape, patterns, seed: 1 }
+}
+
+fn promised(width: u32) -> Options {
+    let mut options = Options::default();
+    (options.target.subgroup_size, options.target.assume_linear_layout) = (Some(width), true);
+    options
+}
+
+/// The first thing that the simulator or the oracle finds wrong.
+fn complaint(trial: &Trial, job: &Job, options: &Options) -> Option<String> {
+    let verdicts = runner::execute(trial, job, options, &mut |job| Simulator.run(job));
+    verdicts.map_or_else(|fault| Some(fault.0), |all| all.into_iter().flatten().next())
+}

@@ -1,0 +1,124 @@
+//! Each fault that others have shipped, put into a linked module, is caught.
+
+use crate::{complaint, promised, trial, workgroup};
+use spirv_group::{Format, Options, SubgroupOps};
+use spirv_group_builtins::{Collective, Kind, Operation::*, Operator::*, Scalar::*, Scope};
+use spirv_group_conform::case::Trial;
+
+/// Links a trial, checks that it is right, edits its assembly, and gives the complaint.
+fn sabotaged(trial: &Trial, options: &Options, edit: impl Fn(&str) -> String) -> String {
+    let mut as_text = options.clone();
+    as_text.emit = Format::Spvasm;
+    let linked = trial.link(&as_text).unwrap();
+    let mut job = trial.job(&linked, options);
+    assert_eq!(complaint(trial, &job, options), None);
+    job.module =
+        spirv_group::read(edit(&linked.text.unwrap()).as_bytes(), &Default::default()).unwrap();
+    complaint(trial, &job, options).expect("the sabotage went unnoticed")
+}
+
+fn without_line(text: &str, word: &str, nth: usize) -> String {
+    let doomed =
+        text.lines().enumerate().filter(|(_, line)| line.contains(word)).nth(nth).unwrap().0;
+    text.lines()
+        .enumerate()
+        .filter(|(at, _)| *at != doomed)
+        .map(|(_, line)| format!("{line}\n"))
+        .collect()
+}
+
+fn scans() -> Trial {
+    trial(vec![workgroup(Kind::Fold(IAdd), InclusiveScan, I32); 2], [32, 4, 1], 8)
+}
+
+#[test]
+fn any_removed_barrier() {
+    let mut no_subgroups = Options::default();
+    no_subgroups.target.subgroup_ops = Some(SubgroupOps::empty());
+    for (options, barriers) in [(Options::default(), 4), (promised(8), 2), (no_subgroups, 3)] {
+        for nth in 0..barriers {
+            let said =
+                sabotaged(&scans(), &options, |text| without_line(text, "OpControlBarrier", nth));
+            assert!(said.contains("race") || said.contains("unwritten"), "{said}");
+        }
+    }
+}
+
+#[test]
+fn a_barrier_without_memory_semantics() {
+    let said = sabotaged(&scans(), &promised(8), |text| {
+        text.replace("OpConstant %uint 264", "OpConstant %uint 0")
+    });
+    assert!(said.contains("race"), "{said}");
+}
+
+#[test]
+fn a_wrong_identity() {
+    let minimum = trial(vec![workgroup(Kind::Fold(FMin), ExclusiveScan, F32)], [1, 1, 1], 8);
+    let said = sabotaged(&minimum, &Options::default(), |text| {
+        text.replace("%float 0x1p+128", "%float 0x1.fffffep+127")
+    });
+    assert!(said.contains("invocation 0") && said.contains("expected inf"), "{said}");
+}
+
+#[test]
+fn a_scan_that_assumes_linear_lanes() {
+    let (trial, options) = (scans(), promised(8));
+    let mut job = trial.job(&trial.link(&options).unwrap(), &options);
+    job.promises.linear_layout = false;
+    assert!(complaint(&trial, &job, &options).unwrap().contains("expected"));
+}
+
+#[test]
+fn a_butterfly_over_dead_lanes() {
+    let call = Collective { scope: Scope::Subgroup, ..workgroup(Kind::Fold(SMax), Reduce, I32) };
+    let (full, mut options) = (trial(vec![call], [16, 1, 1], 8), promised(8));
+    options.target.subgroup_ops = Some(SubgroupOps::SHUFFLE);
+    let short = Trial { shape: [11, 1, 1], ..full.clone() };
+    let job = short.job(&full.link(&options).unwrap(), &options);
+    assert!(complaint(&short, &job, &options).unwrap().contains("dead lane"));
+}
+
+#[test]
+fn scratch_that_is_too_small() {
+    let (small, options) = (trial(scans().program.calls, [16, 1, 1], 8), Options::default());
+    let large = Trial { shape: [200, 1, 1], ..small.clone() };
+    let job = large.job(&small.link(&options).unwrap(), &options);
+    assert!(complaint(&large, &job, &options).unwrap().contains("out-of-bounds"));
+}
+
+#[test]
+fn a_counter_that_is_never_cleared() {
+    let sum = trial(vec![workgroup(Kind::Fold(IAdd), Reduce, I32)], [17, 1, 1], 8);
+    let clears = |text: &str| {
+        text.lines()
+            .filter(|line| !(line.contains("OpStore") && line.contains("%uint_0")))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    assert!(sabotaged(&sum, &Options::default(), clears).contains("unwritten scratch"));
+}
+
+#[test]
+fn a_vote_that_splits_the_workgroup() {
+    let mut looped = scans();
+    looped.program.rounds = 3;
+    let said = sabotaged(&looped, &promised(8), |text| {
+        let own_vote = |line: &str| match line.split_once("OpFunctionCall %bool ") {
+            Some((result, call)) => {
+                format!("{result}OpLogicalOr %bool {0} {0}", call.split(' ').nth(1).unwrap())
+            }
+            None => line.to_owned(),
+        };
+        text.lines().map(own_vote).collect::<Vec<_>>().join("\n")
+    });
+    assert!(said.contains("divergent barrier"), "{said}");
+}
+
+#[test]
+fn an_unknown_instruction_is_refused_by_name() {
+    assert_eq!(
+        sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpSDiv")),
+        "OpSDiv is not simulated"
+    );
+}

@@ -1,0 +1,98 @@
+//! Generated files stay current, and stored ones stay readable. `UPDATE=1` rewrites the former.
+
+use pretty_assertions::assert_eq;
+use spirv_group::{Language, Report};
+use spirv_group_builtins::{Kind, Strategy};
+use std::{collections::BTreeSet, fs};
+
+fn keep_current(path: &str, expected: &str) {
+    if std::env::var_os("UPDATE").is_some() {
+        fs::write(path, expected).unwrap();
+    }
+    assert_eq!(
+        fs::read_to_string(path).unwrap(),
+        expected,
+        "{path} is stale: run the tests with UPDATE=1"
+    );
+}
+
+/// Keeps the part of a page between the catalogue's two markers current.
+fn keep_table(path: &str, heading: &str, rows: impl Iterator<Item = String>) {
+    const MARKER: &str = "<!-- catalogue -->\n";
+    let page = fs::read_to_string(path).unwrap();
+    let parts: Vec<&str> = page.split(MARKER).collect();
+    let rule = "|---".repeat(heading.matches('|').count() - 1);
+    let table = format!("{heading}\n{rule}|\n{}", rows.map(|row| row + "\n").collect::<String>());
+    keep_current(path, &[parts[0], &table, parts[2]].join(MARKER));
+}
+
+#[test]
+fn the_headers_are_current() {
+    let files = [
+        (Language::Glsl, ".glsl"),
+        (Language::Slang, ".slang"),
+        (Language::Wgsl, ".wgsl"),
+        (Language::WgslF16, "_f16.wgsl"),
+    ];
+    for (language, ending) in files {
+        keep_current(&format!("include/spirv_group{ending}"), &spirv_group::header(language));
+    }
+}
+
+fn instructions() -> impl Iterator<Item = Kind> {
+    Kind::all().filter(|kind| !matches!(kind, Kind::Broadcast(2..)))
+}
+
+#[test]
+fn the_table_of_builtins_is_current() {
+    let rows = instructions().map(|kind| {
+        let types: Vec<String> = kind.base_types().map(|ty| ty.to_string()).collect();
+        let types = if types.len() == 8 { "all".to_owned() } else { types.join(" ") };
+        let scopes = if kind.scopes().len() == 2 { "both" } else { "subgroup" };
+        let identity = kind
+            .operator()
+            .filter(|_| kind.takes_operation())
+            .map_or("", |operator| operator.identity_text());
+        format!("| `Op{}` | {} | {types} | {scopes} | {identity} |", kind.name(), kind.meaning())
+    });
+    keep_table("docs/builtins.md", "| Instruction | Result | Types | Scopes | Identity |", rows);
+}
+
+#[test]
+fn the_table_of_names_is_current() {
+    let symbols = spirv_group::symbols();
+    let rows = instructions().map(|kind| {
+        let instruction = format!("Op{}", kind.name());
+        let names =
+            symbols.iter().filter(|symbol| symbol.instruction == instruction).map(|symbol| {
+                let name = symbol.signature.split('(').next().unwrap().rsplit(' ').next().unwrap();
+                format!(
+                    "`{}`",
+                    name.replace("scan_inclusive", "reduce").replace("scan_exclusive", "reduce")
+                )
+            });
+        format!(
+            "| `{instruction}` | {} |",
+            names.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(", ")
+        )
+    });
+    keep_table("docs/symbols.md", "| Instruction | Names |", rows);
+}
+
+#[test]
+fn every_strategy_is_documented() {
+    let page = fs::read_to_string("docs/targets.md").unwrap();
+    Strategy::NAMES
+        .iter()
+        .for_each(|(_, name)| assert!(page.contains(&format!("| `{name}` |")), "{name}"));
+}
+
+#[test]
+fn a_stored_report_opens_whole() {
+    let stored = fs::read_to_string("tests/stored/report-v1.json").unwrap();
+    let report: Report = serde_json::from_str(&stored).unwrap();
+    assert_eq!(
+        serde_json::to_value(report).unwrap(),
+        serde_json::from_str::<serde_json::Value>(&stored).unwrap()
+    );
+}

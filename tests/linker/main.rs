@@ -1,0 +1,11 @@
+//! The linker, through its library and its command. No test here needs a driver.
+
+mod command;
+mod documents;
+mod errors;
+mod linking;
+mod properties;
+mod support;
+mod symbols;
+mod targets;
+mod translation;

@@ -1,0 +1,89 @@
+//! `lookup`, `symbols` and `library`.
+
+use crate::support::*;
+use pretty_assertions::assert_eq;
+use serde_json::Value;
+use spirv_group::LibraryKind;
+
+fn libclc() -> String {
+    std::fs::read_to_string("tests/corpus/libspirv-nvptx64-symbols.txt").unwrap()
+}
+
+#[test]
+fn every_libclc_symbol_is_listed_and_explained() {
+    let (ran, table) = (run(&["lookup", "--json"], libclc()), run(&["symbols"], "").text());
+    let explained: Vec<Value> = serde_json::from_slice(&ran.stdout).unwrap();
+    assert_eq!(
+        explained.iter().map(|one| one["symbol"].as_str().unwrap()).collect::<Vec<_>>(),
+        libclc().lines().collect::<Vec<_>>()
+    );
+    assert!(libclc().lines().all(|name| table.contains(&format!("{name}\t"))));
+}
+
+#[test]
+fn lookup_explains_and_suggests() {
+    let text = run(&["lookup", "work_group_reduce_min(half)"], "").text();
+    assert_says(
+        &text,
+        &["_Z21work_group_reduce_minDh", "OpGroupFMin", "+inf", "_Z17__spirv_GroupFMinjjDF16_"],
+    );
+    for (name, phrase) in [
+        ("_Z17__spirv_GroupFAddjjh", "`h` is uchar"),
+        ("work_group_reduce_ad(int)", "work_group_reduce_add(int)"),
+    ] {
+        let ran = run(&["lookup", name], "");
+        assert_eq!(ran.code, Some(1));
+        assert_says(&ran.stderr, &[phrase, "the nearest is"]);
+    }
+    assert!(
+        run(&["symbols", "BALLOTBIT"], "")
+            .text()
+            .lines()
+            .all(|line| line.contains("BallotBitCount"))
+    );
+}
+
+#[test]
+fn a_library_of_each_kind_exports_what_is_named() {
+    let symbols: Vec<_> = libclc().lines().map(|name| spirv_group::lookup(name).unwrap()).collect();
+    let mut options = targeting(|target| target.env = "spv1.3".parse().ok());
+    options.emit = spirv_group::Format::Spvasm;
+    for kind in [
+        LibraryKind::Shader,
+        LibraryKind::ShaderVulkanMemoryModel,
+        LibraryKind::Kernel32,
+        LibraryKind::Kernel64,
+    ] {
+        let library = spirv_group::library(&symbols, Some(kind), &options).unwrap();
+        let text = library.text.unwrap();
+        let exports =
+            text.lines().filter(|line| line.contains("OpDecorate") && line.ends_with("\" Export"));
+        assert_eq!((exports.count(), text.contains("\" Import")), (symbols.len(), false));
+        assert_eq!(spirv_group::check(&library.words).unwrap(), []);
+    }
+}
+
+#[test]
+fn a_whole_library_leaves_out_what_the_target_cannot_serve() {
+    let ran = run(&["library", "--target-env", "opencl2.2", "--emit", "spvasm", "-o", "-"], "");
+    assert!(
+        ran.text().contains("_Z21work_group_reduce_addi")
+            && !ran.text().contains("\"_Z20sub_group_reduce_addi")
+    );
+    assert_says(&ran.stderr, &["left out", "--max-workgroup-size"]);
+    let ran = run(
+        &[
+            "library",
+            "--target-env",
+            "opencl2.2",
+            "--max-workgroup-size",
+            "256",
+            "--emit",
+            "spvasm",
+            "-o",
+            "-",
+        ],
+        "",
+    );
+    assert_says(&ran.text(), &["\"_Z20sub_group_reduce_addi", "\"_Z17__spirv_GroupFAddiif"]);
+}
