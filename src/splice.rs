@@ -61,6 +61,21 @@ impl<'a> Splice<'a> {
         Ok(())
     }
 
+    /// Removes debug information and the like, on which nothing else may depend.
+    #[cfg(any(feature = "naga", feature = "spirv-tools"))]
+    pub fn remove_non_semantic(&mut self) {
+        for instruction in self.module.all() {
+            let set = match instruction.op() {
+                Some(Op::ExtInstImport) => instruction.id(1),
+                Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => instruction.id(3),
+                _ => continue,
+            };
+            if self.module.imports_set(set, "NonSemantic.") {
+                self.remove(instruction);
+            }
+        }
+    }
+
     /// Removes the imports and stubs, what refers to them, and the capabilities and extensions
     /// that only the sites needed.
     pub fn remove_unlinked_parts(&mut self, found: &Found) {

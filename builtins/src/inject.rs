@@ -81,8 +81,8 @@ impl Injector {
                 },
             )
         });
-        usage.declare_scratch(module, plan.room.block_offset.unwrap_or(0));
-        let (scratch_bytes, setup_barriers) = (usage.scratch_bytes(), usage.barriers);
+        let scratch_bytes = usage.declare_scratch(module, plan.room.block_offset.unwrap_or(0));
+        let setup_barriers = usage.barriers;
         Domain { scratch_bytes, setup_barriers, barriers, bodies, setting: *setting, usage, setup }
     }
 

@@ -155,7 +155,7 @@ fn choose_workgroup(setting: &Setting, budget: u32, collective: Collective) -> S
     }
     let steps = [fold, fold.operator.reduce(), fold.operator.by(Operation::ExclusiveScan)];
     let steps = &steps[..if fold.is_scan() { 3 } else { 1 }];
-    if !target.has_subgroup_id()
+    if !setting.has_subgroup_id()
         || !lanes::counts_in_registers(setting)
         || !steps.iter().all(|step| folds_quickly(setting, *step, ty))
     {
@@ -251,7 +251,7 @@ fn can_count(setting: &Setting) -> Result<(), Unsupported> {
     let target = &setting.target;
     if lanes::counts_in_registers(setting) || !setting.has_workgroup {
         Ok(())
-    } else if !(target.has_subgroup_barrier() || target.has_subgroup_id() && setting.keeps_state())
+    } else if !(target.has_subgroup_barrier() || setting.has_subgroup_id() && setting.keeps_state())
     {
         Err(Unsupported::NoSubgroupBarrier)
     } else {

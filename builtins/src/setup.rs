@@ -1,7 +1,7 @@
 //! What runs once at the start of a Shader's entry point, so that calls need not repeat it.
 
 use crate::{
-    Operation, Operator, Scope, Type,
+    Operation, Operator, Scalar, Scope, SubgroupOps, Type,
     build::{Body, Region, Value, Variable},
     subgroup::{lanes, native},
     workgroup::{atomic, checked_scan},
@@ -46,14 +46,18 @@ impl Body<'_> {
 }
 
 pub fn is_needed(usage: &crate::build::Usage) -> bool {
-    !usage.facts.is_empty() || usage.regions.contains_key(&Region::Counters)
+    !usage.facts.is_empty() || usage.uses(Region::Counters)
 }
 
 pub fn emit(b: &Body) {
-    let facts = b.usage().facts.clone();
-    let counts = b.usage().regions.contains_key(&Region::Counters);
+    let mut facts = b.usage().facts.clone();
+    if !b.setting.has_lane_builtins() && b.target.has(SubgroupOps::ARITHMETIC) {
+        // It stands in for the lane, which the other facts use.
+        facts.insert(Fact::Rank);
+    }
+    let counts = b.usage().uses(Region::Counters);
     let checks = facts.contains(&Fact::Linear);
-    let (strays, flag) = match b.usage().regions.contains_key(&Region::Checked) {
+    let (strays, flag) = match b.usage().arrays.contains_key(&(Region::Checked, Scalar::I32)) {
         true => {
             let (slots, len) = checked_scan::slots(b);
             (slots, len - 1)

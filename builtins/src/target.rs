@@ -1,5 +1,6 @@
 //! What the device offers, what the user promised, and what is known of the workgroup.
 
+use crate::Scalar;
 use rspirv::spirv::Capability;
 
 bitflags::bitflags! {
@@ -82,9 +83,10 @@ impl Target {
         self.platform != Platform::Spirv
     }
 
-    /// HLSL has no subgroup id, so naga makes one up as if the layout were linear.
-    pub(crate) fn has_subgroup_id(&self) -> bool {
-        self.has(SubgroupOps::BASIC) && (self.platform != Platform::Hlsl || self.linear)
+    /// Whether values of this scalar stay whole in scratch and shuffles. Joining two words into 64
+    /// bits can crash lavapipe, and one access is faster than two.
+    pub(crate) fn keeps_whole(&self, scalar: Scalar) -> bool {
+        scalar.bits() == 64 && !self.is_kernel() && !self.through_naga()
     }
 
     pub(crate) fn has_subgroup_barrier(&self) -> bool {
@@ -120,6 +122,20 @@ impl Setting {
     /// Whether an invocation can keep values between calls. Kernels have no Private storage.
     pub(crate) fn keeps_state(&self) -> bool {
         self.closed && !self.target.is_kernel()
+    }
+
+    /// naga refuses the subgroup and lane ids in a workgroup of more than one row.
+    pub(crate) fn has_lane_builtins(&self) -> bool {
+        let is_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
+        !self.target.through_naga() || is_row || !self.has_workgroup || !self.keeps_state()
+    }
+
+    /// HLSL has no subgroup id, so naga makes one up as if the layout were linear.
+    pub(crate) fn has_subgroup_id(&self) -> bool {
+        let target = &self.target;
+        target.has(SubgroupOps::BASIC)
+            && self.has_lane_builtins()
+            && (target.platform != Platform::Hlsl || target.linear)
     }
 
     /// The width, where every subgroup is promised to have that many lanes.

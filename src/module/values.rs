@@ -3,7 +3,7 @@
 use super::{Instruction, Module};
 use spirv_group_builtins::{
     Class, Host, HostValue, Id, Passing, Scalar, Type,
-    spirv::{AddressingModel, BuiltIn, Decoration, MemoryModel, Op},
+    spirv::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op},
 };
 
 impl Module<'_> {
@@ -86,6 +86,7 @@ impl Module<'_> {
         let fragments = self.entry_points.iter().filter(|entry| entry.is_fragment()).count();
         let mut host = Host {
             bound: self.bound,
+            has_int64: self.has_capability(Capability::Int64),
             has_64_bit_addresses: model(1) == Some(AddressingModel::Physical64 as u32),
             vulkan_memory_model: model(2) == Some(MemoryModel::Vulkan as u32),
             mixes_fragment_stage: fragments > 0 && fragments < self.entry_points.len(),

@@ -30,7 +30,10 @@ pub fn translate(words: &[u32], format: Format) -> Result<String> {
         strict_capabilities: false,
         ..Default::default()
     };
-    let words = without_debug_info(&spirv).into_iter();
+    // naga refuses debug information.
+    let mut splice = Splice::new(&spirv);
+    splice.remove_non_semantic();
+    let words = splice.finish().into_iter();
     let module =
         naga::front::spv::Frontend::new(words, &settings).parse().map_err(|e| failed(&e))?;
     let info = naga_validator().validate(&module).map_err(|error| failed(&error))?;
@@ -118,22 +121,6 @@ fn obstacle(module: &Module, format: Format) -> Option<&'static str> {
         }
         _ => None,
     })
-}
-
-/// naga refuses non-semantic instructions, and nothing depends on them.
-fn without_debug_info(module: &Module) -> Vec<u32> {
-    let mut splice = Splice::new(module);
-    for instruction in module.all() {
-        let set = match instruction.op() {
-            Some(Op::ExtInstImport) => instruction.id(1),
-            Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => instruction.id(3),
-            _ => continue,
-        };
-        if module.imports_set(set, "NonSemantic.") {
-            splice.remove(instruction);
-        }
-    }
-    splice.finish()
 }
 
 /// Metal numbers buffers, textures and samplers separately. Each kind goes in order of group and

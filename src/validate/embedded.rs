@@ -16,9 +16,18 @@ pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
     let validator = spirv_tools::val::create(env.or(Some(spirv_tools::TargetEnv::Universal_1_6)));
     // Buffer layouts are the user's business, and depend on device features that we cannot see.
     let options = ValidatorOptions { scalar_block_layout: true, ..ValidatorOptions::default() };
-    let error = validator
-        .validate(without_aliasing_hints(words).as_deref().unwrap_or(words), Some(options))
-        .err()?;
+    let validate = |words: &[u32]| validator.validate(words, Some(options.clone())).err();
+    let mut error = validate(without_aliasing_hints(words).as_deref().unwrap_or(words))?;
+    // It refuses debug instructions between blocks, where today's spirv-opt leaves them.
+    let is_debug = error
+        .diagnostic
+        .as_ref()
+        .is_some_and(|said| said.message.starts_with("Non-semantic OpExtInst"));
+    if let Some(module) = Module::read(words).ok().filter(|_| is_debug) {
+        let mut splice = Splice::new(&module);
+        splice.remove_non_semantic();
+        error = validate(&splice.finish())?;
+    }
     Some(match error.diagnostic {
         Some(said) => format!("{}\n{}", said.message, said.notes).trim_end().to_owned(),
         None => error.inner.to_string(),

@@ -168,10 +168,14 @@ impl Body<'_> {
 
     pub fn is_nan(&self, value: Value) -> Value {
         let flags = value.ty.with(Scalar::Bool);
-        match self.target.through_naga() {
-            true => self.apply(Op::FUnordNotEqual, flags, &[value, value]),
-            false => self.apply(Op::IsNan, flags, &[value]),
+        if !self.target.through_naga() {
+            return self.apply(Op::IsNan, flags, &[value]);
         }
+        // These languages may assume that no float is NaN, so the test is on the bits.
+        let words = value.ty.with(Scalar::I32);
+        let bits = self.apply(Op::Bitcast, words, &[self.convert(value, Scalar::F32)]);
+        let magnitude = self.mask(bits, Value::constant(words, Scalar::I32.ones() >> 1));
+        self.less(Value::constant(words, Identity::Infinity.bits(Scalar::F32)), magnitude)
     }
 
     /// An operation that a deterministic target keeps the driver from fusing or reordering.

@@ -1,7 +1,7 @@
 //! One function under construction.
 
 use super::{Id, Module, Region, Value, module::encode, value::Source};
-use crate::{Setting, Target, Type, setup::Fact};
+use crate::{Scalar, Setting, Target, Type, setup::Fact};
 use rspirv::{
     dr::Operand,
     spirv::{BuiltIn, FunctionControl, Op},
@@ -22,8 +22,8 @@ pub struct Usage {
     pub needs_stored_shape: bool,
     /// Values that set-up must compute.
     pub facts: BTreeSet<Fact>,
-    /// Each region's variable and its length in words.
-    pub regions: BTreeMap<Region, (Id, u32)>,
+    /// By region and element type: an array's variable, or its member of `block`, and its length.
+    pub arrays: BTreeMap<(Region, Scalar), (Id, u32)>,
     /// The one variable that holds all regions, where the host lays out its shared memory.
     pub block: Option<Id>,
     /// Workgroup barriers written so far.

@@ -1,7 +1,7 @@
 //! What an invocation knows of itself: built-ins, the workgroup's shape, and its own variables.
 
 use super::{Body, HostValue, Region, Value};
-use crate::{Scalar, Scope, Shape, Type, setup::Fact};
+use crate::{Scalar, Scope, Shape, SubgroupOps, Type, setup::Fact};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
 
 /// A variable with one instance per invocation.
@@ -110,6 +110,9 @@ impl Body<'_> {
     }
 
     pub fn lane(&self) -> Value {
+        if !self.setting.has_lane_builtins() && self.target.has(SubgroupOps::ARITHMETIC) {
+            return self.fact(Fact::Rank);
+        }
         self.subgroup_builtin(BuiltIn::SubgroupLocalInvocationId)
     }
 

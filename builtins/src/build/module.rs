@@ -38,6 +38,7 @@ pub struct Host {
     pub builtins: BTreeMap<BuiltIn, Vec<HostValue>>,
     pub vulkan_memory_model: bool,
     pub has_64_bit_addresses: bool,
+    pub has_int64: bool,
     /// Fragment entry points stand beside others, and only their inputs may be `Flat`.
     pub mixes_fragment_stage: bool,
     pub is_all_fragment: bool,

@@ -1,11 +1,13 @@
 //! Shared memory and barriers.
 //!
-//! Scratch is words, so all types share it. It is divided into regions, each with one rule for
-//! when it may be written. Bodies that keep a region's rule can follow each other in any order
-//! with no barrier between them. A region grows to the largest use that a body makes of it.
+//! Scratch is divided into regions, each with one rule for when it may be written. Bodies that
+//! keep a region's rule can follow each other in any order with no barrier between them.
+//!
+//! A region is an array of words that all types share, and one more array for each type that
+//! `Target::keeps_whole`. An array grows to the largest use that a body makes of it.
 
 use super::{Body, Id, Module, Usage, Value};
-use crate::{Scope, Type};
+use crate::{Scalar, Scope, Type};
 use rspirv::{
     dr::Operand,
     spirv::{Decoration, MemoryAccess, MemorySemantics, Op, StorageClass},
@@ -21,7 +23,7 @@ pub enum Region {
     Counters,
     /// Two mailboxes that calls take in turn.
     Banks,
-    /// One slot per invocation, under the rule in `workgroup::shared_memory`.
+    /// One slot per invocation, which others touch only between a call's two barriers.
     Runs,
     /// One slot per invocation, under the rule in `workgroup::checked_scan`.
     Checked,
@@ -66,24 +68,29 @@ impl<'a> Body<'a> {
 }
 
 impl Slots<'_, '_> {
-    /// A second array of the same length, past this one's values of type `ty`.
-    pub fn after(self, ty: Type) -> Self {
-        Self { first_plane: self.first_plane + ty.words(), ..self }
+    /// A second array of the same length, for use beside one word in each slot of this one.
+    pub fn after_word(self) -> Self {
+        Self { first_plane: self.first_plane + 1, ..self }
     }
 
-    fn pointer(self, slot: Value, plane: u32) -> Operand {
-        let (b, plane) = (self.b, self.first_plane + plane);
+    fn element(self, ty: Type) -> Scalar {
+        if self.b.target.keeps_whole(ty.scalar) { ty.scalar } else { Scalar::I32 }
+    }
+
+    fn pointer(self, element: Scalar, slot: Value, plane: u32) -> Operand {
+        let (b, plane) =
+            (self.b, plane + if element == Scalar::I32 { self.first_plane } else { 0 });
         let (variable, member) = {
             let mut usage = b.usage();
-            let member = usage.regions.len() as u32;
+            let member = usage.arrays.len() as u32;
             let block = usage.block;
             let new = || (block.map_or_else(|| b.fresh(), |_| Id(member)), 0);
-            let (id, words) = usage.regions.entry(self.region).or_insert_with(new);
-            *words = (plane + 1).saturating_mul(self.len).max(*words);
+            let (id, len) = usage.arrays.entry((self.region, element)).or_insert_with(new);
+            *len = (plane + 1).saturating_mul(self.len).max(*len);
             block.map_or((*id, None), |block| (block, Some(id.0)))
         };
-        let word = b.type_id(Type::WORD);
-        let pointer = b.module().pointer(StorageClass::Workgroup, word);
+        let element = b.type_id(element.into());
+        let pointer = b.module().pointer(StorageClass::Workgroup, element);
         let index = b.add(slot, plane.saturating_mul(self.len));
         let indices = member.map(Value::from).into_iter().chain([index]);
         let operands = [variable.into()].into_iter().chain(indices.map(|index| b.operand(index)));
@@ -110,28 +117,32 @@ impl Slots<'_, '_> {
     }
 
     pub fn read(self, ty: Type, slot: impl Into<Value>) -> Value {
-        let slot = slot.into();
-        let word = |plane| {
-            let pointer = vec![self.pointer(slot, plane)];
+        let (slot, element) = (slot.into(), self.element(ty));
+        let load = |plane| {
+            let pointer = vec![self.pointer(element, slot, plane)];
             let operands = self.access(pointer, MemoryAccess::MAKE_POINTER_VISIBLE);
-            self.b.instruction(Op::Load, Type::WORD, operands)
+            self.b.instruction(Op::Load, element.into(), operands)
         };
-        self.b.join(ty, &(0..ty.words()).map(word).collect::<Vec<_>>())
+        match element {
+            Scalar::I32 => self.b.join(ty, &(0..ty.words()).map(load).collect::<Vec<_>>()),
+            _ => self.b.vector(&(0..ty.components.into()).map(load).collect::<Vec<_>>()),
+        }
     }
 
     pub fn write(self, slot: impl Into<Value>, value: impl Into<Value>) {
-        let slot = slot.into();
-        for (plane, word) in (0..).zip(self.b.split(value.into())) {
-            let operands = vec![self.pointer(slot, plane), self.b.operand(word)];
-            self.b
-                .statement(Op::Store, self.access(operands, MemoryAccess::MAKE_POINTER_AVAILABLE));
+        let (b, slot, value) = (self.b, slot.into(), value.into());
+        let element = self.element(value.ty);
+        let parts = if element == Scalar::I32 { b.split(value) } else { b.components(value) };
+        for (plane, part) in (0..).zip(parts) {
+            let operands = vec![self.pointer(element, slot, plane), b.operand(part)];
+            b.statement(Op::Store, self.access(operands, MemoryAccess::MAKE_POINTER_AVAILABLE));
         }
     }
 
     /// Atomics are relaxed: barriers do the ordering.
     fn atomic_operands(self, slot: Value, word: Value) -> Vec<Operand> {
         let (scope, relaxed) = (self.b.operand(Scope::Workgroup as u32), self.b.operand(0));
-        vec![self.pointer(slot, 0), scope, relaxed, self.b.operand(word)]
+        vec![self.pointer(Scalar::I32, slot, 0), scope, relaxed, self.b.operand(word)]
     }
 
     pub fn atomic(self, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
@@ -144,46 +155,68 @@ impl Slots<'_, '_> {
     }
 }
 
+struct Array {
+    region: Region,
+    element: Scalar,
+    id: Id,
+    len: u32,
+    offset: u32,
+}
+
 impl Usage {
-    pub fn scratch_bytes(&self) -> u32 {
-        self.regions.values().fold(0, |sum, (_, words)| words.saturating_mul(4).saturating_add(sum))
+    pub fn uses(&self, region: Region) -> bool {
+        self.arrays.keys().any(|(used, _)| *used == region)
+    }
+
+    /// The arrays and their end. The widest come first, so only the start can need padding.
+    fn layout(&self, start: u32) -> (Vec<Array>, u32) {
+        let mut arrays: Vec<_> = self.arrays.iter().collect();
+        arrays.sort_by_key(|((_, element), _)| std::cmp::Reverse(element.bits()));
+        let mut end = start;
+        let place = |(&(region, element), &(id, len)): (&(Region, Scalar), &(Id, u32))| {
+            let size = element.bits() / 8;
+            let offset = end.checked_next_multiple_of(size).unwrap_or(u32::MAX);
+            end = offset.saturating_add(len.saturating_mul(size));
+            Array { region, element, id, len, offset }
+        };
+        (arrays.into_iter().map(place).collect(), end)
     }
 
     pub fn scratch_variables(&self) -> Vec<Id> {
-        let variables = self.regions.values().map(|(id, _)| self.block.unwrap_or(*id));
+        let variables = self.arrays.values().map(|(id, _)| self.block.unwrap_or(*id));
         variables.take(if self.block.is_some() { 1 } else { usize::MAX }).collect()
     }
 
-    /// Declares the regions, now that their sizes are final. Blocks all start at address 0, so
-    /// where the host uses them, the regions are members that start at `offset`.
-    pub fn declare_scratch(&self, module: &mut Module, mut offset: u32) {
-        let word = module.ty(Type::WORD);
-        let mut regions: Vec<_> = self.regions.iter().collect();
-        regions.sort_by_key(|(_, (id, _))| *id);
-        // Never interned: a buffer's array type has a stride, which plain shared memory may not.
-        let array = |module: &mut Module, words: u32| {
-            let len = module.constant(Type::WORD, words.into());
-            module.declare(Op::TypeArray, None, &[word.0, len.0])
-        };
-        let Some(block) = self.block.filter(|_| !regions.is_empty()) else {
-            for (region, &(id, words)) in regions {
-                let array = array(module, words);
+    /// Declares the arrays, now that their sizes are final, and gives their bytes. Blocks all start
+    /// at address 0, so where the host uses them, the arrays are members that begin at `start`.
+    pub fn declare_scratch(&self, module: &mut Module, start: u32) -> u32 {
+        let (mut arrays, end) = self.layout(start);
+        arrays.sort_by_key(|array| array.id);
+        let mut members = Vec::new();
+        for &Array { region, element, id, len, .. } in &arrays {
+            // Never interned: a buffer's array type has a stride, which plain shared memory may not.
+            let operands = [module.ty(element.into()).0, module.constant(Type::WORD, len.into()).0];
+            let array = module.declare(Op::TypeArray, None, &operands);
+            if self.block.is_some() {
+                module.decorate(array, Decoration::ArrayStride, Some((element.bits() / 8).into()));
+                members.push(array.0);
+            } else {
                 module.variable(id, StorageClass::Workgroup, array, None);
                 module.name(id, &format!("{region:?}").to_lowercase());
             }
-            return;
-        };
-        let members: Vec<u32> = regions.iter().map(|(_, (_, n))| array(module, *n).0).collect();
-        let ty = module.declare(Op::TypeStruct, None, &members);
-        for (array, (_, (member, words))) in members.into_iter().zip(regions) {
-            module.decorate(Id(array), Decoration::ArrayStride, Some(4u32.into()));
-            let place = vec![ty.into(), member.0.into(), Decoration::Offset.into(), offset.into()];
-            module.annotate(Op::MemberDecorate, place);
-            offset = offset.saturating_add(words.saturating_mul(4));
         }
-        module.decorate(ty, Decoration::Block, None);
-        module.decorate(block, Decoration::Aliased, None);
-        module.variable(block, StorageClass::Workgroup, ty, None);
-        module.name(block, "scratch");
+        if let Some(block) = self.block.filter(|_| !arrays.is_empty()) {
+            let ty = module.declare(Op::TypeStruct, None, &members);
+            for Array { id: member, offset, .. } in arrays {
+                let place =
+                    vec![ty.into(), member.0.into(), Decoration::Offset.into(), offset.into()];
+                module.annotate(Op::MemberDecorate, place);
+            }
+            module.decorate(ty, Decoration::Block, None);
+            module.decorate(block, Decoration::Aliased, None);
+            module.variable(block, StorageClass::Workgroup, ty, None);
+            module.name(block, "scratch");
+        }
+        end - start
     }
 }

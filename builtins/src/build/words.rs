@@ -77,15 +77,19 @@ impl Body<'_> {
     /// The reverse of `split`.
     pub fn join(&self, ty: Type, words: &[Value]) -> Value {
         let (naga, scalar) = (self.target.through_naga(), ty.scalar);
+        let has_int64 = scalar == Scalar::I64 || self.module().host.has_int64;
+        let by_shifts = has_int64 && !self.target.is_kernel();
         let join = |words: &[Value]| match scalar {
             Scalar::F16 if naga => self.convert(self.bitcast(words[0], Scalar::F32), scalar),
             Scalar::F16 if self.target.is_kernel() => {
                 self.bitcast(self.convert(words[0], Scalar::I16), scalar)
             }
             Scalar::F16 => self.component(self.bitcast(words[0], Type::vector(scalar, 2)), 0),
-            Scalar::I64 if naga => {
-                let [low, high] = [0, 1].map(|half| self.convert(words[half], scalar));
-                self.apply(Op::BitwiseOr, scalar.into(), &[low, self.shift_left(high, 32)])
+            // lavapipe crashes on the bitcast from two words at width 16 and above.
+            Scalar::I64 | Scalar::F64 if by_shifts => {
+                let [low, high] = [0, 1].map(|half| self.convert(words[half], Scalar::I64));
+                let bits = self.apply(Op::BitwiseOr, low.ty, &[low, self.shift_left(high, 32)]);
+                if scalar == Scalar::I64 { bits } else { self.bitcast(bits, scalar) }
             }
             Scalar::F32 | Scalar::I64 | Scalar::F64 => self.bitcast(self.vector(words), scalar),
             _ => self.convert(words[0], scalar),

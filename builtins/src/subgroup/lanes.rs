@@ -2,7 +2,7 @@
 
 use super::native;
 use crate::{
-    Operator, Scope, Setting, Shape, SubgroupOps as Ops, Target, Type,
+    Operator, Scalar, Scope, Setting, Shape, SubgroupOps as Ops, Target, Type,
     build::{Body, Region, Value},
     setup::Fact,
 };
@@ -45,9 +45,14 @@ pub fn shuffle_xor(b: &Body, value: Value, mask: Value) -> Value {
     }
 }
 
-/// Values move as words: that keeps their bits, and needs no extended types.
+/// Most values move as words: that keeps their bits, and needs no extended types.
 fn exchange(b: &Body, class: Ops, op: Op, value: Value, operand: Value) -> Value {
-    b.each_word(value, |word| native::instruction(b, class, op, Type::WORD, &[word, operand]))
+    let send = |part: Value| native::instruction(b, class, op, part.ty, &[part, operand]);
+    if b.target.extended_types && b.target.keeps_whole(value.ty.scalar) {
+        b.module().out.uses_extended_types |= value.ty.scalar == Scalar::I64;
+        return send(value);
+    }
+    b.each_word(value, send)
 }
 
 fn has_dynamic_broadcast(target: &Target) -> bool {
@@ -102,7 +107,7 @@ pub fn elect(b: &Body) -> Value {
 
 fn follows_from_layout(setting: &Setting) -> Option<u32> {
     let has_size = setting.has_workgroup && setting.shape != Shape::Measured;
-    setting.target.width.filter(|_| setting.target.linear && has_size)
+    setting.target.width.filter(|_| setting.target.linear && has_size && setting.has_subgroup_id())
 }
 
 /// Whether `count` needs no scratch.

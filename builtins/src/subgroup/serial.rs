@@ -1,8 +1,8 @@
 //! `serial` and `relay`: the lanes speak one at a time, and each keeps what concerns it.
 //!
 //! Right for any set of running lanes, in one step per lane. `serial` needs a vote and a
-//! broadcast, and no scratch. `relay` needs only `basic`: each subgroup has two words, for the
-//! speaker's number and one word of its value, and each word takes two subgroup barriers.
+//! broadcast, and no scratch. `relay` needs only `basic`: each subgroup has slots for the
+//! speaker's number and one piece of its value, and each piece takes two subgroup barriers.
 
 use super::lanes;
 use crate::{
@@ -28,22 +28,26 @@ fn each_lane(
         return kept;
     }
     let (speakers, own) = (lanes::relay_slots(b), b.subgroup_id());
-    let words = speakers.after(Type::WORD);
+    let words = speakers.after_word();
     speakers.write_together(own, u32::MAX);
     b.barrier(Scope::Subgroup);
     let [kept] = b.fold_range(b.width(), 1, [kept], |speaker, [kept]| {
         let runs = Cell::new(false.into());
-        let heard = b.each_word(value, |word| {
+        let pass_on = |word: Value| {
             b.when(b.equal(b.lane(), speaker), || {
                 speakers.write(own, speaker);
                 words.write(own, word);
             });
             b.barrier(Scope::Subgroup);
             runs.set(b.equal(speakers.read(Type::WORD, own), speaker));
-            let [heard] = b.update(runs.get(), [word], || [words.read(Type::WORD, own)]);
+            let [heard] = b.update(runs.get(), [word], || [words.read(word.ty, own)]);
             b.barrier(Scope::Subgroup);
             heard
-        });
+        };
+        let heard = match b.target.keeps_whole(value.ty.scalar) {
+            true => b.each_component(value, pass_on),
+            false => b.each_word(value, pass_on),
+        };
         [b.select(runs.get(), hear(kept, speaker, heard), kept)]
     });
     kept

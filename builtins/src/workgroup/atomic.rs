@@ -41,7 +41,7 @@ pub fn reduce(b: &Body, operator: Operator, value: Value) -> Value {
     b.when(speaks, || {
         counters.atomic(row.atomic.unwrap_or(Op::Nop), turn, word);
         let first =
-            if by_subgroup && b.target.has_subgroup_id() { b.subgroup_id() } else { b.index() };
+            if by_subgroup && b.setting.has_subgroup_id() { b.subgroup_id() } else { b.index() };
         b.when(b.equal(first, 0), || counters.write(next, 0));
     });
     b.barrier(Scope::Workgroup);

@@ -22,7 +22,7 @@ pub fn capacity(setting: &Setting, budget: u32, ty: Type) -> Option<u32> {
 pub fn reduce(b: &Body, operator: Operator, value: Value) -> Value {
     let ty = value.ty;
     let sizes = b.slots(Region::Inbox, capacity(b.setting, b.budget, ty).unwrap_or(1));
-    let (parts, result) = (sizes.after(Type::WORD), b.slots(Region::Outbox, 1));
+    let (parts, result) = (sizes.after_word(), b.slots(Region::Outbox, 1));
     let (id, members, leads) = (b.subgroup_id(), b.fact(Fact::Members), b.fact(Fact::Leader));
 
     let part = subgroup::fold(b, operator.reduce(), value);

@@ -7,7 +7,7 @@
 //!
 //! A run's total goes in its first slot, and a third barrier guards the slots' reuse. With the
 //! layout promises the totals go to the outbox instead, so that an invocation reads no slot but
-//! its own and two barriers are enough. Vectors go one component at a time.
+//! its own and two barriers are enough.
 
 use super::in_passes;
 use crate::{
@@ -22,7 +22,8 @@ const RUN: u32 = 16;
 const DEFAULT_SLOTS: u32 = 256;
 
 pub fn fold(b: &Body, fold: Fold, value: Value) -> Value {
-    match fold.operator.is_complex() {
+    let run_fits = RUN * value.ty.words() <= b.budget;
+    match run_fits || fold.operator.is_complex() {
         true => fold_one(b, fold, value),
         false => b.each_component(value, |part| fold_one(b, fold, part)),
     }
@@ -34,14 +35,16 @@ fn fold_one(b: &Body, fold: Fold, value: Value) -> Value {
     // Adding -0 changes nothing, so the bits agree whether or not a driver drops the addition.
     let is_sum = operator == Operator::FAdd;
     let nothing = if is_sum { Value::constant(ty, ty.scalar.sign_bit()) } else { identity };
-    // The same for every type, and whole runs unless one pass takes everything.
+    // Whole runs, unless one pass takes everything.
     let max_count = b.setting.max_invocations;
-    let capacity = max_count.unwrap_or(DEFAULT_SLOTS).min((b.budget / 2).max(RUN));
-    let slots = b.slots(Region::Runs, capacity);
+    let affordable = (b.budget / ty.words().next_power_of_two().max(2)).max(RUN);
+    let capacity = max_count.unwrap_or(DEFAULT_SLOTS).min(affordable);
 
     let items = (index, b.invocations(), max_count);
     let [total, before] = in_passes(b, items, capacity, [nothing; 2], |pass, [total, before]| {
         let uses_outbox = pass.is_only && b.target.linear;
+        // With a barrier at its end, a call keeps the inbox's rule.
+        let slots = b.slots(if uses_outbox { Region::Runs } else { Region::Inbox }, capacity);
         let (totals, spacing) = match uses_outbox {
             true => (b.slots(Region::Outbox, capacity.div_ceil(RUN)), 1),
             false => (slots, RUN),

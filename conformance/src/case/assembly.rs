@@ -163,6 +163,13 @@ impl Writer<'_> {
                 self.op("CompositeExtract", scalar, &format!("{pair} 0"))
             }
             Scalar::F32 => self.op("Bitcast", scalar, &word),
+            Scalar::I64 | Scalar::F64 if self.program.packs_by_shifts => {
+                let [low, high] = [word, self.load_word(at)]
+                    .map(|half| self.resize(half, Scalar::I32, Scalar::I64));
+                let high = self.with("ShiftLeftLogical", Scalar::I64.into(), &high, 32);
+                let bits = self.op("BitwiseOr", Scalar::I64, &format!("{low} {high}"));
+                if scalar == Scalar::I64 { bits } else { self.op("Bitcast", scalar, &bits) }
+            }
             Scalar::I64 | Scalar::F64 => {
                 let high = self.load_word(at);
                 let pair = self.op(

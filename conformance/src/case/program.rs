@@ -42,6 +42,8 @@ pub struct Program {
     pub locates_lanes: bool,
     /// May use subgroup arithmetic to choose a running lane to broadcast from.
     pub has_arithmetic: bool,
+    /// Builds 64-bit inputs with shifts, since the bitcast crashes lavapipe at width 16.
+    pub packs_by_shifts: bool,
 }
 
 impl Flavour {
@@ -75,6 +77,7 @@ impl Program {
             width,
             locates_lanes,
             has_arithmetic: true,
+            packs_by_shifts: false,
         }
     }
 

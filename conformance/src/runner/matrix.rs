@@ -233,9 +233,11 @@ impl Batch<'_> {
         }
         patterns.resize(patterns.len().next_multiple_of(rounds as usize), Pattern::Random);
         let has_arithmetic = info.has_operations("arithmetic");
+        let packs_by_shifts =
+            info.backend == Backend::Vulkan && info.features.contains("shaderInt64");
         let program = Program::new(flavour, self.calls.clone(), self.width.requested);
         Trial {
-            program: Program { minor, size, rounds, has_arithmetic, ..program },
+            program: Program { minor, size, rounds, has_arithmetic, packs_by_shifts, ..program },
             shape,
             patterns,
             seed,

@@ -210,11 +210,8 @@ impl Run<'_> {
         options.target.shared_memory_bytes.get_or_insert(info.shared_memory_bytes);
         let (linked, job) = self.link(batch, &trial, &options)?;
         let verdicts = execute(&trial, &job, &options, run).unwrap_or_else(|together| {
-            // A crash says nothing of which call caused it, so each wanted one runs alone.
-            let alone = batch.calls.iter().zip(&*cases).map(|(call, case)| {
-                if !self.filter.matches(&format!("{}/", case.id)) {
-                    return None;
-                }
+            // A crash says nothing of which call caused it, so each runs alone.
+            let alone = batch.calls.iter().map(|call| {
                 let mut trial = trial.clone();
                 trial.program.calls = vec![*call];
                 match self.link(batch, &trial, &options) {

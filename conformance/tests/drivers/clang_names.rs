@@ -1,7 +1,7 @@
 //! The symbol table against the names that clang mangles.
 
 use crate::support::*;
-use spirv_group_builtins::Role;
+use spirv_group_builtins::{Role, Type};
 use spirv_group_mangling::{CType, Symbol};
 use std::{collections::BTreeSet, fs};
 
@@ -28,7 +28,10 @@ fn with_vector_data(mut symbol: Symbol, size: u8) -> Option<Symbol> {
             *components = size;
         }
     }
-    spirv_group_mangling::lookup(&symbol.signature.to_string()).ok()
+    // OpenCL has no vectors of bool.
+    spirv_group_mangling::lookup(&symbol.signature.to_string())
+        .ok()
+        .filter(|_| symbol.ty != Type::BOOL)
 }
 
 #[test]

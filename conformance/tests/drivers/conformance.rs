@@ -75,8 +75,8 @@ fn without_flags_faulty_drivers_get_right_results() {
     let types = [
         (Operator::IAdd, Scalar::I32),
         (Operator::FAdd, Scalar::F32),
-        (Operator::FMax, Scalar::F64),
-        (Operator::SMin, Scalar::I64),
+        (Operator::FMax, Scalar::F16),
+        (Operator::SMin, Scalar::I8),
     ];
     let calls = types.into_iter().flat_map(|(operator, scalar)| {
         Operation::ALL.map(|operation| Collective {

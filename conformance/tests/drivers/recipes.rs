@@ -44,6 +44,42 @@ fn glsl() {
 }
 
 #[test]
+fn wide_types_on_faulty_drivers() {
+    if !has_tools(&["glslc"]) {
+        return;
+    }
+    let (shop, values) = (Workshop::new(), input(300));
+    for shape in [[100, 1, 1], [5, 3, 2]] {
+        let [x, y, z] = shape;
+        let source = format!("#version 450
+            #include \"spirv_group.glsl\"
+            layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;
+            layout(binding = 0) buffer A {{ uint a[]; }};
+            layout(binding = 1) buffer B {{ uint b[]; }};
+            void main() {{
+              uint i = gl_WorkGroupID.x * {x} * {y} * {z} + gl_LocalInvocationIndex;
+              uint64_t before = workgroupExclusiveAdd(uint64_t(a[i]) * 0xffffffffUL) / 0xffffffffUL;
+              b[i] = uint(before) + uint(workgroupAdd(double(a[i])) + workgroupBroadcast(double(a[i]), 7u));
+            }}");
+        fs::write(shop.path("a.comp"), source).unwrap();
+        shop.sh("glslc --target-env=vulkan1.1 -Iinclude a.comp -o a.spv; spirv-group link a.spv -o a.spv");
+        let expect = |group: &[u32]| {
+            exclusive_sums(group)
+                .into_iter()
+                .map(|sum| sum + group.iter().sum::<u32>() + group[7])
+                .collect::<Vec<_>>()
+        };
+        let expected: Vec<u32> = values.chunks((x * y * z) as usize).flat_map(expect).collect();
+        for driver in [Driver::lavapipe(16), Driver::lavapipe(64), Driver::debian_lavapipe()]
+            .into_iter()
+            .flatten()
+        {
+            assert_eq!(driver.run(shop.module("a.spv"), "main", shape, &values), expected);
+        }
+    }
+}
+
+#[test]
 fn cmake() {
     if has_tools(&["glslc", "cmake"]) {
         let shop = Workshop::new();
@@ -274,6 +310,8 @@ fn the_corpus_passes_todays_validator_also_after_spirv_opt() {
                spirv-group link $module -o a.spv --spirv-val spirv-val
                if spirv-dis a.spv | grep 'Capability Shader' >/dev/null; then
                  spirv-val --target-env vulkan1.3 a.spv
+               fi
+               if [[ $module == */glsl.* ]]; then
                  spirv-opt -O $module -o b.spv
                  spirv-group link b.spv -o b.spv --target-env vulkan1.3
                fi

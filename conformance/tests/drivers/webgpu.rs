@@ -31,7 +31,9 @@ fn emitted_wgsl_matches_the_oracle() {
         calls.retain(|call| call.ty.scalar.is_plain() && !Program::may_diverge(call));
         let calls: Vec<_> = calls.into_iter().step_by(stride).collect();
         for (turn, calls) in calls.chunks(12).enumerate() {
-            let shape = [[100, 1, 1], [5, 3, 2], [256, 1, 1]][turn % 3];
+            // A subgroup case writes out its lane, which naga allows only in one row.
+            let shape = [[100, 1, 1], [256, 1, 1], [5, 3, 2]]
+                [turn % if scope == Scope::Workgroup { 3 } else { 2 }];
             let patterns = Pattern::usual(30, &mut fastrand::Rng::with_seed(1));
             let trial = Trial {
                 program: Program::new(Flavour::Shader, calls.to_vec(), None),
@@ -88,6 +90,28 @@ fn emitted_wgsl_carries_halves_and_64_bit_integers() {
             expected,
             "{scalar}"
         );
+    }
+}
+
+#[test]
+fn a_shuffle_network_runs_in_a_workgroup_of_several_rows() {
+    let opened = compact::open()
+        .ok()
+        .filter(|(device, _)| device.features().contains(wgpu::Features::SUBGROUP));
+    let Some((device, queue)) = required("a wgpu device with subgroups", opened) else { return };
+    let source = "
+        @group(0) @binding(0) var<storage> a: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> b: array<u32>;
+        @compute @workgroup_size(10, 10) fn main(@builtin(local_invocation_index) i: u32) {
+            b[i] = subgroupInclusiveMax(a[i]) + 1000 * subgroupMin(i);
+        }";
+    let mut options = Options::default();
+    options.emit = Format::Wgsl;
+    let wgsl = spirv_group::link_wgsl(source, "a.wgsl", &options).unwrap().text.unwrap();
+    let values: Vec<u32> = (0..100).map(|i| i * 7 % 23).collect();
+    let output = compact::dispatch(&device, &queue, &wgsl, [&values, &[0; 100]], 1).unwrap();
+    for (i, result) in output.iter().enumerate() {
+        assert_eq!(Some(&(result % 1000)), values[*result as usize / 1000..=i].iter().max());
     }
 }
 

@@ -58,7 +58,6 @@ pub fn function(op: Op) -> Option<Function> {
         Op::FConvert => |a, _, from, to| round(float(a, from), to),
         Op::FOrdLessThan => |a, b, n, _| (float(a, n) < float(b, n)).into(),
         Op::FOrdGreaterThan => |a, b, n, _| (float(a, n) > float(b, n)).into(),
-        Op::FUnordNotEqual => |a, b, n, _| (float(a, n) != float(b, n)).into(),
         Op::IsNan => |a, _, n, _| float(a, n).is_nan().into(),
         _ => return None,
     })

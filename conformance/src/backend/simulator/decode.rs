@@ -13,7 +13,10 @@ pub struct Place {
     pub bits: u32,
 }
 
-/// Pointers hold one of these in their high half, and a word offset in their low half.
+/// The `bits` of a pointer, which no number has.
+pub const POINTER_BITS: u32 = u32::MAX;
+
+/// Pointers hold one of these in their high half, and an element's offset in their low half.
 pub const INPUT_BUFFER: u64 = 0;
 pub const OUTPUT_BUFFER: u64 = 1;
 pub const FIRST_SHARED: u64 = 2;
@@ -121,7 +124,7 @@ impl Decoder {
             Op::TypeInt | Op::TypeFloat => Some(Type { count: 1, bits: word(1), extra: 0 }),
             Op::TypeVector => Some(Type { count: word(2) as usize, ..self.ty(word(1)) }),
             Op::TypeStruct => Some(Type { count: from(1).len(), ..self.ty(word(1)) }),
-            Op::TypePointer => Some(Type { count: 1, bits: 64, extra: word(2) }),
+            Op::TypePointer => Some(Type { count: 1, bits: POINTER_BITS, extra: word(2) }),
             Op::TypeArray => {
                 let extra = self.value(word(2)).first().map_or(0, |len| *len as u32);
                 Some(Type { extra, ..self.ty(word(1)) })

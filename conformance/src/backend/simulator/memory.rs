@@ -30,7 +30,7 @@ const SEVERAL: u32 = u32::MAX;
 
 #[derive(Clone, Default)]
 struct Word {
-    value: Option<u32>,
+    value: Option<u64>,
     /// For each kind of access: the latest epoch with one, and who made those.
     last: [Option<(u32, Actor)>; 3],
 }
@@ -74,8 +74,8 @@ impl<'a> Memory<'a> {
         pointer: u64,
         access: Access,
         actor: Actor,
-        update: impl Fn(Option<u32>) -> Option<u32>,
-    ) -> Result<u32, String> {
+        update: impl Fn(Option<u64>) -> Option<u64>,
+    ) -> Result<u64, String> {
         let (object, offset) = (pointer >> 32, pointer as u32 as usize);
         let outside = |what| format!("out-of-bounds access: word {offset} of {what}");
         match object {
@@ -83,12 +83,16 @@ impl<'a> Memory<'a> {
                 return Err("a write to the input buffer".to_owned());
             }
             INPUT_BUFFER => {
-                return self.input.get(offset).copied().ok_or_else(|| outside("the input"));
+                return self
+                    .input
+                    .get(offset)
+                    .map(|word| (*word).into())
+                    .ok_or_else(|| outside("the input"));
             }
             OUTPUT_BUFFER => {
                 let word = self.output.get_mut(offset).ok_or_else(|| outside("the output"))?;
-                *word = update(Some(*word)).unwrap_or(*word);
-                return Ok(*word);
+                *word = update(Some((*word).into())).map_or(*word, |new| new as u32);
+                return Ok((*word).into());
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 
 use super::{
     arithmetic::{self, ones},
-    decode::{INPUT_BUFFER, OUTPUT_BUFFER, Place, Program, Step},
+    decode::{INPUT_BUFFER, OUTPUT_BUFFER, POINTER_BITS, Place, Program, Step},
     layout::Layout,
     memory::{Access, Actor, Memory},
 };
@@ -306,8 +306,8 @@ impl<'a> Subgroup<'a> {
             Op::Store => (Access::Write, Some(step.places[1]), 2),
             _ => (Access::Atomic, Some(step.places[3]), 0),
         };
-        // Variables of one invocation are registers; pointers are one register of 64 bits.
-        if (pointer.count, pointer.bits) != (1, 64) || step.result.bits == 64 {
+        // Variables of one invocation are registers.
+        if pointer.bits != POINTER_BITS {
             let (to, from) = operand.map_or((step.result, pointer), |value| (pointer, value));
             self.copy(to.first, from.first, from.count);
             return Ok(());
@@ -322,19 +322,19 @@ impl<'a> Subgroup<'a> {
             if is_private && self.program.has_vulkan_memory_model && Memory::is_shared(address) {
                 return Err("a private access to shared memory, which no barrier orders".to_owned());
             }
-            let value = operand.map_or(0, |value| self.get(value.first, lane) as u32);
+            let value = operand.map_or(0, |value| self.get(value.first, lane));
             let actor = Actor { subgroup: self.id, lane: lane as u32, subgroup_epoch: self.epoch };
             let word = memory.access(address, access, actor, |old| match step.op {
                 Op::Load => old,
                 Op::Store | Op::AtomicStore => Some(value),
-                Op::AtomicIAdd => Some(old?.wrapping_add(value)),
+                Op::AtomicIAdd => Some((old? + value) & ones(32)),
                 Op::AtomicUMax => Some(old?.max(value)),
                 Op::AtomicOr => Some(old? | value),
                 _ => Some(old? ^ value),
             })?;
             // No body uses an atomic's result, so it stays undefined.
             if step.op == Op::Load {
-                self.values[step.result.first * self.width + lane] = word.into();
+                self.values[step.result.first * self.width + lane] = word;
                 self.undefined[step.result.first] &= !(1 << lane);
             }
         }

@@ -51,7 +51,7 @@ struct Physical {
     queue_family: u32,
     /// Nanoseconds per tick and the mask of valid bits, where the queue has timestamps.
     clock: Option<(f64, u64)>,
-    /// Whether a pipeline may ask for its subgroup size.
+    /// Whether there are several subgroup sizes, and a pipeline may ask for one.
     selectable_width: bool,
     info: DeviceInfo,
     /// One logical device per set of features, so a job gets just those that it names.
@@ -110,8 +110,8 @@ impl Physical {
         // SAFETY: the chain holds only structures that the device's version defines.
         unsafe { raw.get_physical_device_properties2(handle, &mut chain) };
 
-        let selectable_width =
-            control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        let selectable_width = control.min_subgroup_size < control.max_subgroup_size
+            && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         let offered = control.min_subgroup_size..=control.max_subgroup_size;
         let subgroup_sizes = match selectable_width {
             true => (0..8).map(|bit| 1 << bit).filter(|size| offered.contains(size)).collect(),
@@ -119,7 +119,7 @@ impl Physical {
         };
         let limits = base.limits;
         let mut max_invocations = limits.max_compute_work_group_invocations;
-        if selectable_width && control.min_subgroup_size < control.max_subgroup_size {
+        if selectable_width {
             // A pipeline that asks for a width may hold only so many subgroups.
             let narrowest = control.max_compute_workgroup_subgroups;
             max_invocations =
