@@ -62,7 +62,7 @@ pub struct Selection {
 pub struct Run {
     #[command(flatten)]
     pub selection: Selection,
-    /// Run each collective and target at one shape and width instead of all
+    /// Run each batch of cases at one shape and width; on OpenCL, one batch in four
     #[arg(long)]
     pub quick: bool,
     /// Only cases whose id contains this, in any case; * and ? are wildcards

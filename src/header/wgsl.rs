@@ -15,6 +15,7 @@ const SCALARS: [(&str, Option<char>, Class, Option<Sign>); 5] = [
 
 pub struct Stub {
     /// The function's name, such as `workgroupAdd_vec2f`.
+    #[cfg_attr(not(feature = "naga"), expect(dead_code))]
     pub name: String,
     pub source: String,
     is_half: bool,

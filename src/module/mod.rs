@@ -10,7 +10,9 @@ mod values;
 
 pub use entry_point::EntryPoint;
 pub use instruction::{Instruction, encode};
-pub use read::{HEADER_WORDS, MAX_ID_BOUND, MAX_MODULE_BYTES, NEWEST_MINOR, corrupt};
+#[cfg(feature = "spirv-tools")]
+pub use read::NEWEST_MINOR;
+pub use read::{HEADER_WORDS, MAX_ID_BOUND, MAX_MODULE_BYTES, corrupt};
 pub use shared_memory::{SharedMemory, SharedUse};
 
 use spirv_group_builtins::{

@@ -48,7 +48,7 @@ pub fn read(bytes: &[u8], target: &Target) -> Result<Vec<u32>> {
         || text.contains("spirv_asm")
     {
         return Err(corrupt("it is text, but not SPIR-V assembly").with_help(
-            "compile GLSL, Slang or OpenCL C source to SPIR-V first; name a WGSL file *.wgsl",
+            "compile GLSL, Slang or OpenCL C source to SPIR-V first; name a WGSL file *.wgsl, or pass --wgsl",
         ));
     }
     #[cfg(feature = "spirv-tools")]

@@ -9,6 +9,7 @@ use crate::{
 };
 use spirv_group_builtins::spirv::{Capability, Decoration, MemoryAccess, Op};
 use spirv_tools::val::{Validator, ValidatorOptions};
+use std::collections::VecDeque;
 
 /// The validator's complaint, if it has one.
 pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
@@ -17,16 +18,24 @@ pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
     // Buffer layouts are the user's business, and depend on device features that we cannot see.
     let options = ValidatorOptions { scalar_block_layout: true, ..ValidatorOptions::default() };
     let validate = |words: &[u32]| validator.validate(words, Some(options.clone())).err();
-    let mut error = validate(without_aliasing_hints(words).as_deref().unwrap_or(words))?;
+    let module = Module::read(words).ok();
+    let copy = |strips_debug: bool| {
+        let mut splice = Splice::new(module.as_ref()?);
+        remove_aliasing_hints(&mut splice, module.as_ref()?);
+        cut_deep_calls(&mut splice, module.as_ref()?);
+        if strips_debug {
+            splice.remove_non_semantic();
+        }
+        Some(splice.finish())
+    };
+    let mut error = validate(copy(false).as_deref().unwrap_or(words))?;
     // It refuses debug instructions between blocks, where today's spirv-opt leaves them.
     let is_debug = error
         .diagnostic
         .as_ref()
         .is_some_and(|said| said.message.starts_with("Non-semantic OpExtInst"));
-    if let Some(module) = Module::read(words).ok().filter(|_| is_debug) {
-        let mut splice = Splice::new(&module);
-        splice.remove_non_semantic();
-        error = validate(&splice.finish())?;
+    if is_debug {
+        error = validate(copy(true).as_deref().unwrap_or(words))?;
     }
     Some(match error.diagnostic {
         Some(said) => format!("{}\n{}", said.message, said.notes).trim_end().to_owned(),
@@ -48,14 +57,12 @@ pub(super) fn judge(words: &[u32], env: Option<TargetEnv>) -> Result<Verdict> {
 
 /// It misplaces SPV_INTEL_memory_access_aliasing's declarations. They are only hints, so a copy
 /// without them is valid exactly if the rest is.
-fn without_aliasing_hints(words: &[u32]) -> Option<Vec<u32>> {
-    let module = Module::read(words).ok()?;
+fn remove_aliasing_hints(splice: &mut Splice, module: &Module) {
     if !module.has_capability(Capability::MemoryAccessAliasingINTEL) {
-        return None;
+        return;
     }
     let decorations = [Decoration::AliasScopeINTEL, Decoration::NoAliasINTEL].map(|d| d as u32);
     let hints = (MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK).bits();
-    let mut splice = Splice::new(&module);
     for instruction in module.all() {
         let (op, mask_at) = match instruction.op() {
             Some(
@@ -81,5 +88,34 @@ fn without_aliasing_hints(words: &[u32]) -> Option<Vec<u32>> {
             splice.replace(instruction, encode(op, kept.into_iter().skip(1)));
         }
     }
-    Some(splice.finish())
+}
+
+/// Its time is quadratic in the depth of calls, so it sees a very deep chain in pieces.
+fn cut_deep_calls(splice: &mut Splice, module: &Module) {
+    const DEPTH: usize = 256;
+    let calls_in = |number: usize| {
+        module
+            .instructions(module.functions[number].span.clone())
+            .filter(|i| i.is(Op::FunctionCall))
+    };
+    let entries =
+        module.entry_points.iter().filter_map(|entry| module.function_number(entry.function()));
+    let mut seen = vec![false; module.functions.len()];
+    for root in entries.chain(0..seen.len()) {
+        let mut work = VecDeque::from([(root, 1)]);
+        while let Some((function, depth)) = work.pop_front() {
+            if std::mem::replace(&mut seen[function], true) {
+                continue;
+            }
+            for call in calls_in(function) {
+                work.extend(module.function_number(call.id(3)).map(|callee| (callee, depth + 1)));
+                if depth % DEPTH == 0 {
+                    let is_void =
+                        module.definition(call.id(1)).is_some_and(|ty| ty.is(Op::TypeVoid));
+                    let stand_in = encode(Op::Undef, [call.word(1), call.word(2)]);
+                    splice.replace(call, if is_void { Vec::new() } else { stand_in });
+                }
+            }
+        }
+    }
 }

@@ -30,6 +30,12 @@ fn linking_in_place_under_an_awkward_name() {
 }
 
 #[test]
+fn check_reads_wgsl_too() {
+    let ran = run(&["check", "examples/compact.wgsl"], "");
+    assert_eq!((ran.code, ran.text().lines().count()), (Some(1), 2));
+}
+
+#[test]
 fn assembly_may_have_crlf_and_a_byte_order_mark() {
     let plain = run(&["link", "-", "-o", "-"], shader(SUM));
     let windows =

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
-use spirv_group::{Options, Validation};
+use spirv_group::Options;
 
 #[test]
 fn the_corpus_links_reproducibly_and_is_then_clean() {
@@ -227,8 +227,7 @@ fn a_chain_of_a_hundred_thousand_calls_needs_no_stack() {
             "%f{n} = OpFunction %uint None %tile_type\n%p{n} = OpFunctionParameter %uint\n%l{n} = OpLabel\n%r{n} = {step} %p{n}\nOpReturnValue %r{n}\nOpFunctionEnd\n"
         );
     }
-    let (words, mut options) = (assemble(&text), Options::default());
-    options.validation = Validation::Skip;
+    let (words, options) = (assemble(&text), Options::default());
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
     let linked = small_stack
         .spawn(move || spirv_group::link(&words, &options))

@@ -16,6 +16,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Enough calls to mix types on one scratch, and few enough to compile quickly.
 const BATCH: usize = 12;
+/// OpenCL compilers are several times slower, so a quick run takes only one batch in this many.
+const QUICK_OPENCL_STRIDE: usize = 4;
 
 /// One width of a device, with the shapes to run there.
 pub struct Width {
@@ -166,8 +168,9 @@ pub fn batches<'a>(
             }
         }
     }
+    let stride = if quick && info.backend == Backend::Opencl { QUICK_OPENCL_STRIDE } else { 1 };
     let mut batches = Vec::new();
-    for (turn, (variant, calls, is_sweep)) in groups.into_iter().enumerate() {
+    for (turn, (variant, calls, is_sweep)) in groups.into_iter().step_by(stride).enumerate() {
         for width in widths
             .iter()
             .skip(if quick { turn % widths.len().max(1) } else { 0 })

@@ -4,6 +4,7 @@ use crate::support::*;
 use spirv_group::Options;
 use spirv_group_builtins::{Collective, Kind, Operation, Operator, Scalar, Scope};
 use spirv_group_conform::{
+    backend::{Device, simulator::Simulator},
     case::{Flavour, Program, Trial, inputs::Pattern},
     runner::{
         self,
@@ -39,7 +40,7 @@ fn quick_on_swiftshader() {
 
 #[test]
 fn quick_on_intel() {
-    passes(Driver::intel(), "--quick", 500);
+    passes(Driver::intel(), "--quick", 400);
 }
 
 #[test]
@@ -51,6 +52,23 @@ fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
     ] {
         passes(Driver::intel(), &format!("--subgroup-size 64 --filter '{filter}'"), 2);
     }
+}
+
+#[test]
+fn the_simulator_gives_a_real_drivers_words() {
+    let Some(driver) = Driver::lavapipe(8) else { return };
+    let all = Scope::ALL
+        .into_iter()
+        .flat_map(|scope| runner::matrix::collectives(Flavour::Shader.model(), scope));
+    let calls = all.filter(|call| call.ty == Scalar::I32.into()).step_by(4).collect();
+    let program = Program::new(Flavour::Shader, calls, Some(8));
+    let (trial, options) = (
+        Trial { program, shape: [24, 2, 1], patterns: vec![Pattern::Random; 3], seed: 1 },
+        Options::default(),
+    );
+    let mut job = trial.job(&trial.link(&options).unwrap(), &options);
+    (job.promises.linear_layout, job.promises.true_width) = (true, true);
+    assert_eq!(Simulator.run(&job).unwrap(), driver.0.worker().run(0, &job).unwrap());
 }
 
 #[test]

@@ -27,12 +27,11 @@ pub fn cache() -> PathBuf {
 
 /// Writes past the test harness, which would hide the message of a test that passes.
 pub fn say_skipped(why: &str) {
-    writeln!(
+    _ = writeln!(
         std::io::stderr(),
         "SKIPPED {}: {why}",
         std::thread::current().name().unwrap_or_default()
-    )
-    .unwrap();
+    );
 }
 
 pub fn required<T>(what: &str, found: Option<T>) -> Option<T> {

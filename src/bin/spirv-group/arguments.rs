@@ -36,7 +36,7 @@ Examples:
     /// Exit with 1, and list the sites, if a module still has unlinked collectives
     #[command(after_help = "Example:\n  spirv-group check build/*.spv")]
     Check {
-        /// SPIR-V binaries or assembly; - is standard input
+        /// SPIR-V binaries, assembly or .wgsl files; - is standard input
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
     },

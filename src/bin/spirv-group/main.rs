@@ -7,7 +7,7 @@ mod files;
 
 use arguments::{Cli, Command, Common, Library, Link};
 use clap::{CommandFactory, Parser};
-use spirv_group::{ErrorKind, Linked, Target};
+use spirv_group::{ErrorKind, Linked, Options, Site, Target, Validation};
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
@@ -87,18 +87,30 @@ fn run(command: Command) -> Result<(), Failure> {
     }
 }
 
+fn is_wgsl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wgsl"))
+}
+
+#[cfg(feature = "naga")]
+fn link_wgsl(path: &Path, options: &Options) -> Result<Linked, Failure> {
+    spirv_group::link_wgsl(&files::read_text(path)?, &shown(path), options)
+        .map_err(Failure::at(path))
+}
+
+#[cfg(not(feature = "naga"))]
+fn link_wgsl(_: &Path, _: &Options) -> Result<Linked, Failure> {
+    Err(Failure("this build lacks the `naga` feature, which reads WGSL".to_owned()))
+}
+
 fn link(Link { input, wgsl, common }: &Link) -> Result<(), Failure> {
     let options = common.options()?;
-    let linked = if *wgsl || input.extension().is_some_and(|it| it.eq_ignore_ascii_case("wgsl")) {
-        #[cfg(not(feature = "naga"))]
-        return Err(Failure("this build lacks the `naga` feature, which reads WGSL".to_owned()));
-        #[cfg(feature = "naga")]
-        spirv_group::link_wgsl(&files::read_text(input)?, &shown(input), &options)
+    let linked = if *wgsl || is_wgsl(input) {
+        link_wgsl(input, &options)?
     } else {
         let words = spirv_group::read(&files::read(input)?, &options.target);
-        words.and_then(|words| spirv_group::link(&words, &options))
+        words.and_then(|words| spirv_group::link(&words, &options)).map_err(Failure::at(input))?
     };
-    deliver(linked.map_err(Failure::at(input))?, common, Some(input))
+    deliver(linked, common, Some(input))
 }
 
 fn library(Library { kind, symbols, common }: &Library) -> Result<(), Failure> {
@@ -131,14 +143,20 @@ fn deliver(linked: Linked, common: &Common, input: Option<&Path>) -> Result<(), 
     Ok(())
 }
 
+fn unlinked_sites(path: &Path) -> Result<Vec<Site>, Failure> {
+    if is_wgsl(path) {
+        let mut options = Options::default();
+        options.validation = Validation::Skip;
+        return Ok(link_wgsl(path, &options)?.report.sites);
+    }
+    let words = spirv_group::read(&files::read(path)?, &Target::default());
+    words.and_then(|words| spirv_group::check(&words)).map_err(Failure::at(path))
+}
+
 fn check(paths: &[PathBuf]) -> Result<(), Failure> {
     let (mut unlinked, mut errors) = (0, Vec::new());
     for path in paths {
-        let sites = files::read(path).and_then(|bytes| {
-            let words = spirv_group::read(&bytes, &Target::default());
-            words.and_then(|words| spirv_group::check(&words)).map_err(Failure::at(path))
-        });
-        match sites {
+        match unlinked_sites(path) {
             Ok(sites) => {
                 unlinked += sites.len();
                 files::print(
