@@ -51,6 +51,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod capabilities;
 mod error;
 mod find;
 mod header;

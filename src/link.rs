@@ -1,7 +1,7 @@
 //! The pipeline: read, find, plan, emit, splice, validate.
 
 use crate::{
-    Error, Options, Report, Site,
+    Error, Options, Report, Site, capabilities,
     error::Result,
     find::{self, Found},
     module::{MAX_ID_BOUND, Module, Section, encode},
@@ -63,9 +63,13 @@ pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
     redirect_sites(&mut splice, &found, &planned, &mut injector);
     prepare_entry_points(&mut splice, &module, &planned, &mut injector)?;
     let mut injected = injector.finish();
+    let unneeded = capabilities::unneeded(&module, &found, options.target.subgroup_ops);
+    if capabilities::loses_basic(&module, &unneeded) {
+        injected.capabilities.insert(Capability::GroupNonUniform);
+    }
     let minor = add_declarations(&mut splice, &module, options, &planned, &mut injected)?;
     if !found.is_empty() {
-        splice.remove_unlinked_parts(&found);
+        splice.remove_unlinked_parts(&found, &unneeded);
     }
     let mut output = splice.finish();
     if !found.is_empty() {
@@ -73,7 +77,8 @@ pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
         output[3] = injected.bound;
     }
 
-    let mut report = report::describe(&module, &found, &planned, &injected, options, minor);
+    let mut report =
+        report::describe(&module, &found, &planned, &injected, &unneeded, options, minor);
     options.target.check_features(&report.device_features)?;
     report.notes.extend(validate::output(&output, &module, &found, options)?);
     let text = translate::emit(&output, options.emit)?;

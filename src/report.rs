@@ -103,6 +103,7 @@ pub(crate) fn describe(
     found: &find::Found,
     planned: &Planned,
     injected: &Injected,
+    unneeded: &[Capability],
     options: &Options,
     minor: u8,
 ) -> Report {
@@ -125,7 +126,9 @@ pub(crate) fn describe(
             shared_bytes: plan.own.bytes,
             setup_barriers: plan.domains.iter().map(|n| planned.domains[*n].1.setup_barriers).sum(),
         });
-    let declares = |c: Capability| module.has_capability(c) || injected.capabilities.contains(&c);
+    let declares = |c: Capability| {
+        module.has_capability(c) && !unneeded.contains(&c) || injected.capabilities.contains(&c)
+    };
     let classes = SubgroupOps::CLASSES.iter().filter(|(.., capability)| declares(*capability));
     Report {
         version: 1,
@@ -134,7 +137,7 @@ pub(crate) fn describe(
         entry_points: entry_points.collect(),
         device_features: device_features(module, injected, declares),
         subgroup_operations: classes.map(|(_, name, _)| (*name).to_owned()).collect(),
-        notes: notes(module, found, planned, options, minor),
+        notes: notes(module, found, planned, unneeded, options, minor),
     }
 }
 
@@ -207,6 +210,7 @@ fn notes(
     module: &Module,
     found: &find::Found,
     planned: &Planned,
+    unneeded: &[Capability],
     options: &Options,
     minor: u8,
 ) -> Vec<String> {
@@ -237,11 +241,11 @@ fn notes(
     }
     for (class, name, capability) in &SubgroupOps::CLASSES[1..] {
         if module.has_capability(*capability)
+            && !unneeded.contains(capability)
             && target.subgroup_ops.is_some_and(|ops| !ops.contains(*class))
         {
-            notes.push(format!(
-                "the input itself declares `{name}` operations, which the target lacks"
-            ));
+            notes
+                .push(format!("the input itself uses `{name}` operations, which the target lacks"));
         }
     }
     notes

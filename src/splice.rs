@@ -78,7 +78,7 @@ impl<'a> Splice<'a> {
 
     /// Removes the imports and stubs, what refers to them, and the capabilities and extensions
     /// that only the sites needed.
-    pub fn remove_unlinked_parts(&mut self, found: &Found) {
+    pub fn remove_unlinked_parts(&mut self, found: &Found, unneeded: &[Capability]) {
         let module = self.module;
         let mut gone = HashSet::new();
         for function in found.callees.keys().map(|number| &module.functions[*number]) {
@@ -87,17 +87,7 @@ impl<'a> Splice<'a> {
         }
         let has_linkage = self.remove_annotations(gone);
 
-        let mut unneeded = vec![
-            Capability::Groups,
-            Capability::GroupUniformArithmeticKHR,
-            Capability::SubgroupShuffleINTEL,
-        ];
-        let mut sites = found.sites.iter().map(|site| site.place.instruction.at).peekable();
-        for kept in module.all().filter(|kept| sites.next_if_eq(&kept.at).is_none()) {
-            if let Some(grammar) = kept.grammar.filter(|grammar| !grammar.capabilities.is_empty()) {
-                unneeded.retain(|capability| !grammar.capabilities.contains(capability));
-            }
-        }
+        let mut unneeded = unneeded.to_vec();
         if !has_linkage && !module.entry_points.is_empty() {
             unneeded.push(Capability::Linkage);
         }

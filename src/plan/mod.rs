@@ -21,8 +21,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The shared memory that every Vulkan device has. Scratch shrinks to fit it where it can.
 const GUARANTEED_SHARED_BYTES: u32 = 16 << 10;
-/// The room to aim for when the user's own shared memory shows that the device has more.
+/// The room to aim for when the device must have more than that anyway.
 const MODEST_ROOM_BYTES: u32 = 1 << 10;
+/// One slot in and one slot out.
+const SMALLEST_SCRATCH_BYTES: u32 = 8;
 
 pub struct Planned {
     pub domains: Vec<(Plan, Domain)>,
@@ -199,7 +201,10 @@ impl Planner<'_> {
         let used = entries().map(|entry| entry.used_bytes).max().unwrap_or(0);
         let bytes = match self.options.target.shared_memory_bytes {
             Some(limit) => limit.saturating_sub(used),
-            None => GUARANTEED_SHARED_BYTES.checked_sub(used).unwrap_or(MODEST_ROOM_BYTES),
+            None => GUARANTEED_SHARED_BYTES
+                .checked_sub(used)
+                .filter(|left| *left >= SMALLEST_SCRATCH_BYTES)
+                .unwrap_or(MODEST_ROOM_BYTES),
         };
         let has_blocks = self.planned.shared.blocks().next().is_some();
         let as_block = has_blocks && !entries().any(|entry| entry.own.has_plain);

@@ -1,7 +1,7 @@
 //! Validates the output, and on failure finds out whether the input or the linker is to blame.
 
 use crate::{
-    Error, ErrorKind, Options, TargetEnv, Validation,
+    Error, ErrorKind, Options, TargetEnv, Validation, capabilities,
     error::Result,
     find::Found,
     module::{Module, encode},
@@ -68,7 +68,7 @@ fn without_collectives(input: &Module, found: &Found, version: u32) -> Vec<u32> 
         }
         splice.replace(old, words);
     }
-    splice.remove_unlinked_parts(found);
+    splice.remove_unlinked_parts(found, &capabilities::unneeded(input, found, None));
     let mut words = splice.finish();
     words[1] = version;
     words

@@ -30,6 +30,35 @@ fn the_output_declares_no_class_outside_the_list() {
 }
 
 #[test]
+fn a_class_that_only_the_sites_needed_goes_with_them() {
+    let declaring = |body: &str| {
+        shader(body)
+            .replace("OpMemoryModel", "OpCapability GroupNonUniformArithmetic\nOpMemoryModel")
+    };
+    let own_sum = format!("{SUM}\n%own = OpGroupNonUniformIAdd %uint %subgroup Reduce %x");
+    let own_election = format!("{SUM}\n%own = OpGroupNonUniformElect %bool %subgroup");
+    for (body, classes, notes) in
+        [(SUM, &[][..], 0), (&own_election, &["basic"], 0), (&own_sum, &["arithmetic"], 1)]
+    {
+        let (linked, text) =
+            link(&declaring(body), &targeting(|target| target.subgroup_ops = Some(Ops::empty())));
+        assert_eq!(linked.report.subgroup_operations, classes);
+        assert_eq!(
+            (text.matches("OpCapability GroupNonUniform").count(), linked.report.notes.len()),
+            (classes.len(), notes)
+        );
+    }
+}
+
+#[test]
+fn with_no_limit_scratch_shrinks_to_fit_16_kib_only_where_it_can() {
+    let scratch = |words| {
+        link(&sharing(words, SCAN), &Options::default()).0.report.entry_points[0].scratch_bytes
+    };
+    assert_eq!([4096 - 16, 4096].map(scratch), [64, 1024]);
+}
+
+#[test]
 fn with_arithmetic_a_subgroup_reduction_is_one_instruction() {
     let (linked, text) = link(&shader(SUBGROUP_SUM), &Options::default());
     let body: Vec<&str> = text

@@ -47,7 +47,7 @@ pub fn fold(b: &Body, fold: Fold, value: Value) -> Value {
     if let Some(op) = vote(b.target, fold, value.ty) {
         return instruction(b, SubgroupOps::VOTE, op, Type::BOOL, &[value]);
     }
-    // naga has no logical folds, and Intel's CPU runtime gets logical xor wrong.
+    // naga has no logical folds, and logical xor gave wrong results on Intel's CPU runtime.
     if value.ty.scalar == Scalar::Bool && (b.target.through_naga() || b.target.is_kernel()) {
         let operator = match fold.operator {
             Operator::LogicalAnd => Operator::BitwiseAnd,

@@ -304,6 +304,27 @@ fn a_library_for_spirv_link() {
 }
 
 #[test]
+fn complex_numbers_through_pointers_linked_either_way() {
+    let Some(driver) = Driver::intel().filter(|_| has_tools(&["spirv-link"])) else { return };
+    let shop = Workshop::new();
+    fs::write(shop.path("a.spvasm"), include_str!("complex_kernel.spvasm")).unwrap();
+    shop.sh("spirv-group link a.spvasm -o direct.spv
+         spirv-group library --target-env spv1.4 -o lib.spv _Z22__spirv_GroupCMulINTELiiN5__spv13complex_floatE
+         spirv-as --target-env spv1.4 a.spvasm -o a.spv
+         spirv-link --target-env spv1.4 a.spv lib.spv -o stock.spv");
+    // (2 + i), then times i, times (1 + i), times (3 + i).
+    let (reals, expected) =
+        ([2f32, 0.0, 1.0, 3.0].map(f32::to_bits), [2f32, -1.0, -3.0, -10.0].map(f32::to_bits));
+    for module in ["direct.spv", "stock.spv"] {
+        assert_eq!(
+            driver.run(shop.module(module), "main", [4, 1, 1], &reals),
+            expected,
+            "{module}"
+        );
+    }
+}
+
+#[test]
 fn the_corpus_passes_todays_validator_also_after_spirv_opt() {
     if existing("conda-forge's SPIRV-Tools", cache().join("tools/bin/spirv-val")).is_some() {
         let said = Workshop::new().sh("for module in corpus/spv/*.spv; do
