@@ -1,6 +1,6 @@
 //! Ballot, and counting a ballot's bits.
 
-use super::native;
+use super::{lanes, native};
 use crate::{
     Operation, Operator, Strategy, SubgroupOps, Target, Type,
     build::{Body, Value},
@@ -16,11 +16,20 @@ impl Target {
     }
 }
 
+pub fn by_instruction(b: &Body, predicate: Value) -> Value {
+    let op = Op::GroupNonUniformBallot;
+    let ballot = native::instruction(b, SubgroupOps::BALLOT, op, Type::BALLOT, &[predicate]);
+    match b.target.is_kernel() {
+        // PoCL sets bits for the lanes that a short subgroup lacks.
+        true => b.vector(&bits_below(b, lanes::count(b), ballot)),
+        false => ballot,
+    }
+}
+
 /// Without the instruction, each lane sets its own bit and the subgroup ors them together.
 pub fn ballot(b: &Body, strategy: Strategy, predicate: Value) -> Value {
     if b.target.can_ballot() {
-        let op = Op::GroupNonUniformBallot;
-        return native::instruction(b, SubgroupOps::BALLOT, op, Type::BALLOT, &[predicate]);
+        return by_instruction(b, predicate);
     }
     let lane = b.lane();
     let bit = b.select(predicate, b.shift_left(1, b.mask(lane, 31)), 0);
@@ -34,10 +43,18 @@ pub fn bit_count(b: &Body, operation: Operation, ballot: Value) -> Value {
         Operation::InclusiveScan => b.add(b.lane(), 1),
         Operation::ExclusiveScan => b.lane(),
     };
+    let words = bits_below(b, end, ballot);
+    words
+        .into_iter()
+        .fold(0.into(), |count, word| b.add(count, b.apply(Op::BitCount, Type::WORD, &[word])))
+}
+
+/// A ballot's words, with the bits of lanes from `end` on cleared.
+fn bits_below(b: &Body, end: Value, ballot: Value) -> Vec<Value> {
     let below_end = b.sub(b.shift_left(1, b.mask(end, 31)), 1);
-    FIRST_LANES.into_iter().zip(b.components(ballot)).fold(0.into(), |count, (first, word)| {
+    let keep = |(first, word): (u32, Value)| {
         let partial = b.select(b.less(first, end), below_end, 0);
-        let counted = b.select(b.at_least(end, first + 32), u32::MAX, partial);
-        b.add(count, b.apply(Op::BitCount, Type::WORD, &[b.mask(word, counted)]))
-    })
+        b.mask(word, b.select(b.at_least(end, first + 32), u32::MAX, partial))
+    };
+    FIRST_LANES.into_iter().zip(b.components(ballot)).map(keep).collect()
 }

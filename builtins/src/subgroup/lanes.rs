@@ -1,6 +1,6 @@
 //! Asking about other lanes, by whichever operations the target has.
 
-use super::native;
+use super::{ballot, native};
 use crate::{
     Operator, Scalar, Scope, Setting, Shape, SubgroupOps as Ops, Target, Type,
     build::{Body, Region, Value},
@@ -84,8 +84,7 @@ pub fn any(b: &Body, condition: Value) -> Value {
     if b.target.ops.intersects(Ops::VOTE | Ops::ARITHMETIC) {
         return native::fold(b, Operator::LogicalOr.reduce(), condition);
     }
-    let op = Op::GroupNonUniformBallot;
-    let words = b.components(native::instruction(b, Ops::BALLOT, op, Type::BALLOT, &[condition]));
+    let words = b.components(ballot::by_instruction(b, condition));
     let or = |all, word| b.combine(Operator::BitwiseOr, all, word);
     b.differs(words[1..].iter().copied().fold(words[0], or), 0)
 }
@@ -123,7 +122,7 @@ pub fn count(b: &Body) -> Value {
     if let Some(width) = b.setting.full_width() {
         width.into()
     } else if b.target.is_kernel() {
-        b.subgroup_builtin(BuiltIn::SubgroupSize)
+        count_in_kernel(b)
     } else if let Some(width) = follows_from_layout(b.setting) {
         b.min(width, b.sub(b.invocations(), b.mul(b.subgroup_id(), width)))
     } else if b.target.has(Ops::ARITHMETIC) {
@@ -137,6 +136,14 @@ pub fn count(b: &Body) -> Value {
     } else {
         count_in_scratch(b)
     }
+}
+
+/// PoCL leaves a short last subgroup out of `NumSubgroups`, and reports the full width as its size.
+fn count_in_kernel(b: &Body) -> Value {
+    let id = b.subgroup_id();
+    let is_counted = b.less(id, b.subgroup_builtin(BuiltIn::NumSubgroups));
+    let remainder = b.sub(b.invocations(), b.mul(id, b.width()));
+    b.select(is_counted, b.subgroup_builtin(BuiltIn::SubgroupSize), remainder)
 }
 
 /// Finds the highest lane's number one bit at a time.

@@ -46,7 +46,10 @@ impl Runs {
         let (count, members) = match b.target.width.filter(|_| is_packed) {
             Some(width) => (b.div_ceil(b.invocations(), width), b.min(width, b.invocations())),
             None if b.target.is_kernel() => {
-                (b.subgroup_builtin(BuiltIn::NumSubgroups), lanes::count(b))
+                // PoCL rounds the count down, which leaves too few subgroups to hold everyone.
+                let reported = b.subgroup_builtin(BuiltIn::NumSubgroups);
+                let fewest = b.div_ceil(b.invocations(), b.width());
+                (b.select(b.less(reported, fewest), fewest, reported), lanes::count(b))
             }
             None => {
                 // The reported width may be too large, but the layout gives the real one away.

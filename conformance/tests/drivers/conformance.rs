@@ -44,6 +44,11 @@ fn quick_on_intel() {
 }
 
 #[test]
+fn a_short_subgroup_on_pocl() {
+    passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel/11x1x1'", 40);
+}
+
+#[test]
 fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
     for filter in [
         "subgroup/Group?Add/reduce/?32/kernel-fixed/128x",

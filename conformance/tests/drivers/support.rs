@@ -158,6 +158,11 @@ impl Driver {
         Some(Self::new(Backend::Opencl, environment))
     }
 
+    pub fn pocl() -> Option<Self> {
+        let vendors = existing("PoCL", cache().join("pocl/etc/OpenCL/vendors"))?;
+        Some(Self::new(Backend::Opencl, vec![("OCL_ICD_VENDORS", vendors.into())]))
+    }
+
     pub fn every_vulkan() -> impl Iterator<Item = Self> {
         [4, 8, 16, 64]
             .map(Self::lavapipe)

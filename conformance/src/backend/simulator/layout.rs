@@ -8,10 +8,12 @@ pub struct Layout {
     pub subgroups: Vec<Vec<Option<u32>>>,
     pub reported_width: u32,
     pub reported_count: u32,
+    /// As on PoCL, a short subgroup reports the full width, and its missing lanes set ballot bits.
+    pub pads_short_subgroup: bool,
 }
 
-const NAMES: [&str; 7] =
-    ["linear", "tiled", "reversed", "shuffled", "rows", "ragged", "overstated"];
+const NAMES: [&str; 8] =
+    ["linear", "tiled", "reversed", "shuffled", "rows", "ragged", "overstated", "uncounted"];
 
 pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) -> Layout {
     let ([x, y, z], promises) = (job.shape, job.promises);
@@ -20,6 +22,7 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
     let allowed = |name: &&str| match *name {
         "linear" => true,
         "overstated" => !promises.true_width && !is_kernel && width < 128,
+        "uncounted" => is_kernel,
         "ragged" => !promises.linear_layout && !must_be_full,
         _ => !promises.linear_layout,
     };
@@ -51,7 +54,9 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
         rest = after;
     }
     let reported_width = if name == "overstated" { (width * 4).min(128) } else { width };
-    // Real Vulkan drivers get NumSubgroups wrong in this way.
-    let reported_count = if is_kernel { subgroups.len() as u32 } else { count / reported_width };
-    Layout { name, subgroups, reported_width, reported_count }
+    let pads_short_subgroup = name == "uncounted";
+    // Real drivers get NumSubgroups wrong in this way.
+    let rounds_down = !is_kernel || pads_short_subgroup;
+    let reported_count = if rounds_down { count / reported_width } else { subgroups.len() as u32 };
+    Layout { name, subgroups, reported_width, reported_count, pads_short_subgroup }
 }

@@ -41,6 +41,8 @@ pub struct Subgroup<'a> {
     /// For each register, the lanes whose value is undefined.
     pub undefined: Vec<Mask>,
     live: Mask,
+    /// Lanes that are not running, and that the driver treats as if they were.
+    pub padding: Mask,
     pub active: Mask,
     next: usize,
     label: u32,
@@ -61,6 +63,10 @@ impl<'a> Subgroup<'a> {
         let members = &layout.subgroups[id];
         let live =
             members.iter().rev().fold(0, |mask, lane| mask << 1 | Mask::from(lane.is_some()));
+        let padding = match layout.pads_short_subgroup {
+            true => Mask::MAX >> (Mask::BITS as usize - members.len()) & !live,
+            false => 0,
+        };
         let mut this = Self {
             program,
             id: id as u32,
@@ -68,6 +74,7 @@ impl<'a> Subgroup<'a> {
             values: vec![0; program.registers * members.len()],
             undefined: vec![Mask::MAX; program.registers],
             live,
+            padding,
             active: live,
             next: program.entry,
             label: 0,
@@ -88,7 +95,9 @@ impl<'a> Subgroup<'a> {
                     BuiltIn::WorkgroupSize => job.shape,
                     BuiltIn::SubgroupId => [id as u32; 3],
                     BuiltIn::SubgroupLocalInvocationId => [lane as u32; 3],
-                    BuiltIn::SubgroupSize if program.is_kernel => [live.count_ones(); 3],
+                    BuiltIn::SubgroupSize if program.is_kernel => {
+                        [(live | padding).count_ones(); 3]
+                    }
                     BuiltIn::SubgroupSize | BuiltIn::SubgroupMaxSize => [layout.reported_width; 3],
                     BuiltIn::NumSubgroups => [layout.reported_count; 3],
                     _ => return None,

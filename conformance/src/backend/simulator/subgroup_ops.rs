@@ -53,7 +53,7 @@ impl Subgroup<'_> {
             let operation = if step.words.len() > 2 { step.words[1] } else { 0 };
             (0..to.count).for_each(|part| self.fold(step, part, operation, combine, identity));
         } else if step.op == Op::GroupNonUniformBallot {
-            let mask = self.truth(last.first);
+            let mask = self.truth(last.first) | self.padding;
             (0..4).for_each(|word| {
                 self.set(to.first + word, 0, |_, _| u64::from((mask >> (32 * word)) as u32))
             });

@@ -33,7 +33,13 @@ impl Writer<'_> {
     pub(super) fn running_lane(&mut self, hint: &str) -> String {
         if self.program.is_kernel() {
             let count = self.builtin("SubgroupSize", Type::WORD);
-            return self.op("UMod", Type::WORD, &format!("{hint} {count}"));
+            let lane = self.op("UMod", Type::WORD, &format!("{hint} {count}"));
+            // A subgroup that the driver has not counted may be shorter than it says.
+            let [id, subgroups] =
+                ["SubgroupId", "NumSubgroups"].map(|name| self.builtin(name, Type::WORD));
+            let is_counted = self.op("ULessThan", Type::BOOL, &format!("{id} {subgroups}"));
+            let first = self.word(0);
+            return self.op("Select", Type::WORD, &format!("{is_counted} {lane} {first}"));
         }
         if !self.program.has_arithmetic {
             return self.word(0);
