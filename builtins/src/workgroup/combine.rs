@@ -9,7 +9,7 @@ use crate::{
 };
 use rspirv::spirv::LoopControl;
 
-/// The first subgroup, as one of its lanes sees it.
+/// The first subgroup, as one of its lanes sees it, or a single invocation.
 #[derive(Clone, Copy)]
 pub struct Team {
     pub rank: Value,
@@ -23,6 +23,15 @@ impl Team {
             Shape::Fixed([_, 1, 1]) => b.equal(b.subgroup_id(), 0),
             _ => b.fact(Fact::InFirstSubgroup),
         }
+    }
+
+    /// A team of one, which needs no subgroup operation.
+    pub fn alone() -> Self {
+        Self { rank: 0.into(), members: 1.into() }
+    }
+
+    fn is_alone(self) -> bool {
+        self.members.known() == Some(1)
     }
 
     /// The caller's subgroup, whichever of its lanes run.
@@ -69,6 +78,11 @@ impl Combine<'_> {
         self.walk(b, LoopControl::NONE, b.identity(self.operator, self.ty), &|_, _| ())
     }
 
+    fn walk_alone(&self, b: &Body, carry: Option<Value>, visit: &dyn Fn(Value, Value)) -> Value {
+        let start = carry.unwrap_or_else(|| b.identity(self.operator, self.ty));
+        self.walk(b, LoopControl::NONE, start, visit)
+    }
+
     fn joined(&self, b: &Body, operation: Operation, carry: Option<Value>, own: Value) -> Value {
         let joined = subgroup::fold(b, self.operator.by(operation), own);
         carry.map_or(joined, |carry| b.combine(self.operator, carry, joined))
@@ -76,6 +90,9 @@ impl Combine<'_> {
 
     /// The fold of `carry`, from any earlier passes, and all the slots.
     pub fn reduce(&self, b: &Body, carry: Option<Value>) -> Value {
+        if self.team.is_alone() {
+            return self.walk_alone(b, carry, &|_, _| ());
+        }
         self.joined(b, Operation::Reduce, carry, self.own_stretch(b))
     }
 
@@ -86,6 +103,9 @@ impl Combine<'_> {
         carry: Option<Value>,
         write: &dyn Fn(Value, Value),
     ) -> Option<Value> {
+        if self.team.is_alone() {
+            return Some(self.walk_alone(b, carry, write));
+        }
         let own = self.own_stretch(b);
         // With no loop left in the body, drivers unroll the caller's loop, barriers and all.
         self.walk(

@@ -1,5 +1,5 @@
 //! `partials` and `checked`: each run of invocations publishes its fold, the first subgroup
-//! combines them, and each run reads its share.
+//! (in a Kernel, its first lane) combines them, and each run reads its share.
 //!
 //! Under `partials` the runs are the subgroups, whose number and order the target promises.
 //! Under `checked`, set-up has tested the layout: the runs are the subgroups if it is linear, and
@@ -34,7 +34,7 @@ pub struct Runs {
     slots: u32,
     /// This invocation publishes for its run. In a scan it is the run's last.
     publishes: Value,
-    in_first_subgroup: Value,
+    in_team: Value,
     /// `None` if the first subgroup must count its own lanes.
     team: Option<Team>,
 }
@@ -49,7 +49,7 @@ impl Runs {
                 // PoCL rounds the count down, which leaves too few subgroups to hold everyone.
                 let reported = b.subgroup_builtin(BuiltIn::NumSubgroups);
                 let fewest = b.div_ceil(b.invocations(), b.width());
-                (b.select(b.less(reported, fewest), fewest, reported), lanes::count(b))
+                (b.select(b.less(reported, fewest), fewest, reported), 1.into())
             }
             None => {
                 // The reported width may be too large, but the layout gives the real one away.
@@ -60,6 +60,11 @@ impl Runs {
         };
         let speaker = if fold.is_scan() { b.sub(lanes::count(b), 1) } else { 0.into() };
         let exact = max_count.filter(|_| is_packed && b.target.width.is_some());
+        // PoCL gets a shuffle wrong unless every subgroup reaches it.
+        let (in_team, team) = match b.target.is_kernel() {
+            true => (b.equal(b.add(id, lane), 0), Team::alone()),
+            false => (b.equal(id, 0), Team { rank: lane, members }),
+        };
         Self {
             are_subgroups: true.into(),
             mine: id,
@@ -67,8 +72,8 @@ impl Runs {
             max_count,
             slots: exact.unwrap_or(DEFAULT_SLOTS),
             publishes: b.equal(lane, speaker),
-            in_first_subgroup: b.equal(id, 0),
-            team: Some(Team { rank: lane, members }),
+            in_team,
+            team: Some(team),
         }
     }
 
@@ -88,7 +93,7 @@ impl Runs {
             max_count: b.setting.max_invocations,
             slots: row.unwrap_or(DEFAULT_SLOTS),
             publishes: b.select(linear, ends_run, true),
-            in_first_subgroup: Team::is_member(b),
+            in_team: Team::is_member(b),
             team: None,
         }
     }
@@ -111,7 +116,7 @@ pub fn fold(b: &Body, runs: &Runs, fold: Fold, value: Value) -> Value {
     let [_, share] = in_passes(b, items, capacity, [identity; 2], |pass, [carry, share]| {
         b.when(b.both(runs.publishes, pass.takes_mine), || inbox.write(pass.slot, part));
         b.barrier(Scope::Workgroup);
-        let [carry] = b.update(runs.in_first_subgroup, [carry], || {
+        let [carry] = b.update(runs.in_team, [carry], || {
             let team = runs.team.unwrap_or_else(|| Team::counted(b));
             let combine =
                 Combine { team, operator, ty, len: pass.len, read: &|slot| inbox.read(ty, slot) };
