@@ -49,6 +49,11 @@ fn a_short_subgroup_on_pocl() {
 }
 
 #[test]
+fn promised_kernels_on_pocl_where_every_subgroup_must_reach_a_shuffle() {
+    passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel-promised/11x1x1'", 40);
+}
+
+#[test]
 fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
     for filter in [
         "subgroup/Group?Add/reduce/?32/kernel-fixed/128x",
