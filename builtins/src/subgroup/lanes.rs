@@ -9,7 +9,7 @@ use crate::{
 use rspirv::spirv::{BuiltIn, Op};
 
 /// The widest subgroup that SPIR-V allows.
-const MAX_WIDTH: u32 = 128;
+pub const MAX_WIDTH: u32 = 128;
 
 /// Metal and WGSL want one distance for the whole subgroup, so there only `shuffle` will do.
 pub fn can_shuffle(target: &Target) -> bool {

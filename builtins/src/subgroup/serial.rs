@@ -31,16 +31,18 @@ fn each_lane(
     let words = speakers.after_word();
     speakers.write_together(own, u32::MAX);
     b.barrier(Scope::Subgroup);
-    let [kept] = b.fold_range(b.width(), 1, [kept], |speaker, [kept]| {
-        let runs = Cell::new(false.into());
+    let start = [kept, own, b.lane()];
+    let [kept, ..] = b.fold_range(b.width(), 1, start, |speaker, [kept, own, lane]| {
+        let last_speaker = Cell::new(speaker);
+        let runs = || b.equal(last_speaker.get(), speaker);
         let pass_on = |word: Value| {
-            b.when(b.equal(b.lane(), speaker), || {
+            b.when(b.equal(lane, speaker), || {
                 speakers.write(own, speaker);
                 words.write(own, word);
             });
             b.barrier(Scope::Subgroup);
-            runs.set(b.equal(speakers.read(Type::WORD, own), speaker));
-            let [heard] = b.update(runs.get(), [word], || [words.read(word.ty, own)]);
+            last_speaker.set(speakers.read(Type::WORD, own));
+            let [heard] = b.update(runs(), [word], || [words.read(word.ty, own)]);
             b.barrier(Scope::Subgroup);
             heard
         };
@@ -48,7 +50,10 @@ fn each_lane(
             true => b.each_component(value, pass_on),
             false => b.each_word(value, pass_on),
         };
-        [b.select(runs.get(), hear(kept, speaker, heard), kept)]
+        // Intel's CPU compiler recomputes built-ins after each barrier, and can crash doing so. It
+        // leaves them alone once they depend on memory. The slot holds -1 or a lane, so this is 0.
+        let zero = b.mask(b.add(last_speaker.get(), 1), 2 * lanes::MAX_WIDTH);
+        [b.select(runs(), hear(kept, speaker, heard), kept), b.add(own, zero), b.add(lane, zero)]
     });
     kept
 }

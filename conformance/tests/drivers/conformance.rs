@@ -38,9 +38,13 @@ fn quick_on_swiftshader() {
     passes(Driver::swiftshader(), "--quick", 900);
 }
 
+/// Freed memory is poisoned, so that a body which meets the compiler's use of it always fails.
 #[test]
 fn quick_on_intel() {
-    passes(Driver::intel(), "--quick", 400);
+    let driver = Driver::intel().map(|driver| {
+        driver.with("MALLOC_PERTURB_", "165").with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+    });
+    passes(driver, "--quick", 400);
 }
 
 #[test]
