@@ -97,30 +97,24 @@ impl Slots<'_, '_> {
         b.raw(Op::AccessChain, pointer, operands.collect()).into()
     }
 
-    fn access(self, mut operands: Vec<Operand>, publication: MemoryAccess) -> Vec<Operand> {
+    fn access(self, mut operands: Vec<Operand>) -> Vec<Operand> {
         let b = self.b;
         // Otherwise Intel's CPU compiler vectorises a loop of additions, which reorders them.
         if b.target.deterministic && b.target.is_kernel() {
             operands.push(MemoryAccess::VOLATILE.into());
         }
-        if !b.module().host.vulkan_memory_model {
-            return operands;
+        // The barriers make it available and visible. Asking for that on each access as well gives
+        // wrong results on lavapipe 22.3.
+        if b.module().host.vulkan_memory_model {
+            operands.push(MemoryAccess::NON_PRIVATE_POINTER.into());
         }
-        operands.extend(match b.target.through_naga() {
-            true => vec![MemoryAccess::NON_PRIVATE_POINTER.into()],
-            false => vec![
-                (MemoryAccess::NON_PRIVATE_POINTER | publication).into(),
-                b.operand(Scope::Workgroup as u32),
-            ],
-        });
         operands
     }
 
     pub fn read(self, ty: Type, slot: impl Into<Value>) -> Value {
         let (slot, element) = (slot.into(), self.element(ty));
         let load = |plane| {
-            let pointer = vec![self.pointer(element, slot, plane)];
-            let operands = self.access(pointer, MemoryAccess::MAKE_POINTER_VISIBLE);
+            let operands = self.access(vec![self.pointer(element, slot, plane)]);
             self.b.instruction(Op::Load, element.into(), operands)
         };
         match element {
@@ -135,7 +129,7 @@ impl Slots<'_, '_> {
         let parts = if element == Scalar::I32 { b.split(value) } else { b.components(value) };
         for (plane, part) in (0..).zip(parts) {
             let operands = vec![self.pointer(element, slot, plane), b.operand(part)];
-            b.statement(Op::Store, self.access(operands, MemoryAccess::MAKE_POINTER_AVAILABLE));
+            b.statement(Op::Store, self.access(operands));
         }
     }
 

@@ -34,6 +34,11 @@ fn quick_on_lavapipe_at_each_width() {
 }
 
 #[test]
+fn quick_on_debians_lavapipe() {
+    passes(Driver::debian_lavapipe(), "--quick", 2000);
+}
+
+#[test]
 fn quick_on_swiftshader() {
     passes(Driver::swiftshader(), "--quick", 900);
 }
