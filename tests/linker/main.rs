@@ -5,6 +5,7 @@ mod documents;
 mod errors;
 mod linking;
 mod properties;
+mod snapshots;
 mod support;
 mod symbols;
 mod targets;
