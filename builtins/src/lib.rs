@@ -1,22 +1,32 @@
-//! What a collective is, and the SPIR-V that computes it.
+//! What a collective is, and the code that computes it.
 //!
 //! This crate serves `spirv-group` and changes with it. Depend on `spirv-group` instead.
 #![forbid(unsafe_code)]
 
-mod adapter;
 mod build;
+mod call;
 mod catalogue;
-mod inject;
+mod domain;
+mod monoid;
 mod plan;
+mod request;
+mod routine;
+mod select;
 mod setup;
 mod subgroup;
 mod target;
 mod workgroup;
+mod write;
 
-pub use adapter::{Call, Parameter, Passing, Role};
-pub use build::{Host, HostValue, Id, Injected};
+pub use call::{Call, Combiner, Form, Id, Parameter, Role, Signature};
 pub use catalogue::*;
-pub use inject::{Domain, Entry, EntryCode, EntryShape, Injector};
-pub use plan::{Plan, Room, Strategy, Unsupported, choose};
+pub use domain::{Domain, Room, Summary, obstacle};
+pub use request::{Request, Unsupported};
 pub use rspirv::spirv;
-pub use target::{Model, Platform, Setting, Shape, SubgroupOps, Target};
+pub use target::{
+    Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Setting, Shape, SubgroupOps,
+};
+pub use write::{
+    spirv::{Entry, EntryCode, EntryShape, Host, HostValue, Injected, Injector},
+    wgsl::{WgslHost, WgslType, WgslWriter},
+};

@@ -1,98 +1,70 @@
-//! What runs once at the start of a Shader's entry point, so that calls need not repeat it.
+//! What runs once, at the start of an entry point, so that calls need not repeat it.
 
 use crate::{
-    Operation, Operator, Scalar, Scope, SubgroupOps, Type,
-    build::{Body, Region, Value, Variable},
-    subgroup::{lanes, native},
-    workgroup::{atomic, checked_scan},
+    build::{Body, Fact, LaneCount, Region, Slots, Value, Variable},
+    plan::Sheet,
+    target::Setting,
+    workgroup::{atomic, regularity},
 };
+use rspirv::spirv::{BuiltIn, Op};
+use std::collections::BTreeSet;
 
-/// Something about an invocation that never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fact {
-    /// How many lanes of its subgroup come before it.
-    Rank,
-    /// How many lanes its subgroup has.
-    Members,
-    /// True in one lane of each subgroup.
-    Leader,
-    /// Its subgroup holds invocation 0. Some drivers give several subgroups the id 0.
-    InFirstSubgroup,
-
-    /// Whether the whole workgroup is laid out as `--assume-linear-layout` would promise.
-    Linear,
-    /// `lanes::count`, where finding it takes scratch.
-    LaneCount,
-}
-
-impl Fact {
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Leader | Self::InFirstSubgroup | Self::Linear => Type::BOOL,
-            Self::Rank | Self::Members | Self::LaneCount => Type::WORD,
-        }
+pub fn sheet(setting: &Setting, facts: &BTreeSet<Fact>) -> Sheet {
+    match facts.contains(&Fact::Linear) {
+        true => Sheet::default().slots(&regularity::verdict(setting)).barriers(2),
+        false => Sheet::default().barriers(facts.contains(&Fact::CounterCleared).into()),
     }
 }
 
-impl Body<'_> {
-    /// A value that set-up computes. Only for settings that keep state.
-    pub(crate) fn fact(&self, fact: Fact) -> Value {
-        if fact == Fact::Leader && (self.target.linear || self.setting.full_width().is_some()) {
-            return lanes::elect(self);
-        }
-        self.usage().facts.insert(fact);
-        self.load(Variable::Fact(fact))
+/// Subgroup operations come first, while the lanes are sure to be together.
+pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
+    let (has, verdict) = (|fact| facts.contains(&fact), regularity::verdict(b.setting));
+    let keep = |fact, value: Value| b.store(Variable::Fact(fact), value);
+    if has(Fact::Leader) {
+        keep(Fact::Leader, b.elect());
     }
-}
-
-pub fn is_needed(usage: &crate::build::Usage) -> bool {
-    !usage.facts.is_empty() || usage.uses(Region::Counters)
-}
-
-pub fn emit(b: &Body) {
-    let mut facts = b.usage().facts.clone();
-    if !b.setting.has_lane_builtins() && b.target.has(SubgroupOps::ARITHMETIC) {
-        // It stands in for the lane, which the other facts use.
-        facts.insert(Fact::Rank);
+    if let Some(LaneCount::AtSetUp(slots)) =
+        LaneCount::new(b.setting).filter(|_| has(Fact::LaneCount))
+    {
+        keep(Fact::LaneCount, b.count_in_scratch(&slots));
     }
-    let counts = b.usage().uses(Region::Counters);
-    let checks = facts.contains(&Fact::Linear);
-    let (strays, flag) = match b.usage().arrays.contains_key(&(Region::Checked, Scalar::I32)) {
-        true => {
-            let (slots, len) = checked_scan::slots(b);
-            (slots, len - 1)
-        }
-        false => (b.slots(Region::Outbox, 1), 0),
-    };
-    if counts || checks {
+    if has(Fact::Strays) || has(Fact::Linear) {
+        keep(Fact::Strays, regularity::strays(b));
+    }
+    if has(Fact::CounterCleared) || has(Fact::Linear) {
         b.in_first_invocation(|| {
-            if counts {
-                atomic::counters(b).write(0, 0);
+            if has(Fact::CounterCleared) {
+                b.write(&atomic::counters(b.setting), 0, &[0.into()]);
             }
-            if checks {
-                strays.write(flag, 0);
+            if has(Fact::Linear) {
+                b.write(&verdict, 0, &[0.into()]);
             }
         });
-        b.barrier(Scope::Workgroup);
+        b.barrier();
     }
-    let count = |operation| native::fold(b, Operator::IAdd.by(operation), 1.into());
-    for &fact in &facts {
-        let value = match fact {
-            Fact::Rank => count(Operation::ExclusiveScan),
-            Fact::Members => count(Operation::Reduce),
-            Fact::Leader if facts.contains(&Fact::Rank) => {
-                b.equal(b.load(Variable::Fact(Fact::Rank)), 0)
-            }
-            Fact::Leader => lanes::elect(b),
-            Fact::InFirstSubgroup => lanes::any(b, b.equal(b.index(), 0)),
-            Fact::LaneCount => lanes::count_in_scratch(b),
-            Fact::Linear => {
-                let expected = b.add(b.mul(b.subgroup_id(), b.width()), b.lane());
-                b.when(b.differs(expected, b.index()), || strays.write_together(flag.into(), 1));
-                b.barrier(Scope::Workgroup);
-                b.equal(strays.read(Type::WORD, flag), 0)
-            }
-        };
-        b.store(Variable::Fact(fact), value);
+    if has(Fact::Linear) {
+        b.when(b.differs(b.fact(Fact::Strays), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
+        b.barrier();
+        keep(Fact::Linear, b.equal(b.read(&verdict, 0)[0], 0));
     }
+}
+
+pub fn extents(setting: &Setting) -> Slots {
+    Slots::words(setting, Region::Extents, 3)
+}
+
+/// A library has no entry point to set it up, so its first call measures the workgroup.
+pub fn measure_shape(b: &Body) {
+    b.when(b.equal(b.shape()[0], 0), || {
+        let (extents, id) =
+            (extents(b.setting), b.components(b.builtin(BuiltIn::LocalInvocationId)));
+        let is_first = b.equal(b.add(b.add(id[0], id[1]), id[2]), 0);
+        b.when(is_first, || (0..3).for_each(|axis: u32| b.write(&extents, axis, &[0.into()])));
+        b.barrier();
+        for (axis, coordinate) in (0u32..).zip(id) {
+            b.atomic(&extents, Op::AtomicUMax, axis, b.add(coordinate, 1));
+        }
+        b.barrier();
+        b.store(Variable::Shape, b.vector(&[0u32, 1, 2].map(|axis| b.read(&extents, axis)[0])));
+    });
 }

@@ -125,6 +125,9 @@ impl<'a> Parser<'a> {
             argument.inspect(|argument| self.seen.push(argument.clone()))
         } else if self.eat("N") {
             self.qualified_name()?
+        } else if self.rest.starts_with(|first: char| first.is_ascii_digit()) {
+            let named = self.source_name().map(|name| CType::Named(vec![name.to_owned()]));
+            named.inspect(|named| self.seen.push(named.clone()))
         } else {
             self.primitive().map(CType::from)
         };

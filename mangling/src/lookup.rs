@@ -18,8 +18,21 @@ pub struct Unknown {
 
 /// Reads the name of an import. `None` means that it is somebody else's function.
 pub fn recognise(symbol: &str) -> Option<Result<Symbol, Unknown>> {
-    // Mach-O adds an underscore to every symbol.
-    let symbol = symbol.strip_prefix('_').filter(|rest| rest.starts_with("_Z")).unwrap_or(symbol);
+    let is_foreign = |ty: &CType| matches!(ty, CType::Named(path) if path.first().is_some_and(|first| first != "__spv"));
+    let short = Some(bare(symbol)).filter(|symbol| symbol.len() <= MAX_SYMBOL_BYTES);
+    let parameters =
+        short.and_then(itanium::split_name).and_then(|(_, rest)| itanium::parameters(rest).ok());
+    // An overload for a class of the user's own is the user's function.
+    read(symbol).filter(|_| !parameters.is_some_and(|all| all.iter().any(is_foreign)))
+}
+
+/// Mach-O adds an underscore to every symbol.
+fn bare(symbol: &str) -> &str {
+    symbol.strip_prefix('_').filter(|rest| rest.starts_with("_Z")).unwrap_or(symbol)
+}
+
+fn read(symbol: &str) -> Option<Result<Symbol, Unknown>> {
+    let symbol = bare(symbol);
     match itanium::split_name(symbol) {
         Some((name, rest)) if FAMILIES.contains_key(name) => {
             Some(resolve(symbol, name, rest, itanium::parameters))
@@ -37,7 +50,7 @@ pub fn lookup(text: &str) -> Result<Symbol, Unknown> {
             return resolve(text, name, rest, plain::parameters);
         }
         Some((name, _)) => name,
-        None => match recognise(last_word) {
+        None => match read(last_word) {
             Some(result) => return result,
             None => itanium::split_name(last_word).map_or(last_word, |(name, _)| name),
         },

@@ -16,7 +16,7 @@ pub struct Family {
 
 pub static FAMILIES: LazyLock<BTreeMap<String, Vec<Family>>> = LazyLock::new(|| {
     let mut families = BTreeMap::<String, Vec<Family>>::new();
-    for kind in Kind::all() {
+    for kind in Kind::instructions() {
         // Translators turn the standard shuffles' libclc names into instructions that drivers have.
         if !matches!(kind, Kind::Shuffle(_)) {
             let scope = (!kind.takes_scope()).then_some(Scope::Subgroup);
@@ -59,7 +59,7 @@ fn opencl_name(kind: Kind, scope: Scope, operation: Operation) -> Option<String>
     };
     Some(match kind {
         Kind::Fold(operator) if !operator.is_complex() => {
-            format!("{group}_{operation}_{}", operator.row().stem)
+            format!("{group}_{operation}_{}", operator.stem())
         }
         Kind::All => format!("{group}_all"),
         Kind::Any => format!("{group}_any"),

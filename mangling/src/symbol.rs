@@ -107,7 +107,7 @@ impl Family {
         let fits = |(role, ty): (&Role, &CType)| match role {
             Role::Scope => is_word(ty) || *ty == CType::scope_enum(),
             Role::Operation => is_word(ty) || *ty == CType::operation_enum(),
-            Role::Data | Role::Result => ty == data,
+            Role::Data | Role::Result | Role::Updated => ty == data,
             Role::Index => [Scalar::I32, Scalar::I64]
                 .iter()
                 .any(|scalar| ty.ty() == Some(Type::vector(*scalar, self.index_size()))),
@@ -153,7 +153,7 @@ impl Family {
                     let parameter = |role| match role {
                         Role::Scope => scope.clone(),
                         Role::Operation => operation.clone(),
-                        Role::Data | Role::Result => data.clone(),
+                        Role::Data | Role::Result | Role::Updated => data.clone(),
                         Role::Index => CType::Number(*index, self.index_size()),
                     };
                     let parameters = self.roles().into_iter().map(parameter).collect();

@@ -1,169 +1,68 @@
-//! What an invocation knows of itself: built-ins, the workgroup's shape, and its own variables.
+//! What an invocation knows of itself: its index, its lane, and the workgroup's shape.
 
-use super::{Body, HostValue, Region, Value};
-use crate::{Scalar, Scope, Shape, SubgroupOps, Type, setup::Fact};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass};
-
-/// A variable with one instance per invocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Variable {
-    /// A built-in that the host lacks, for fragment entry points or for the others.
-    Input {
-        builtin: BuiltIn,
-        flat: bool,
-    },
-    /// The entry point's copy of a built-in, for bodies that several entry points share.
-    Mirror(BuiltIn),
-    Shape,
-    /// Which part of the region the next call uses.
-    Turn(Region),
-    Fact(Fact),
-    /// A constant that the translator must not see through.
-    Opaque(u32),
-}
+use super::{
+    body::Body,
+    code::{Expression, Fact, Variable},
+    value::Value,
+};
+use crate::{
+    catalogue::{Operation, Scalar, Type},
+    target::{Layout, Shape},
+};
+use rspirv::spirv::{BuiltIn, Op};
 
 impl Body<'_> {
-    fn builtin_type(&self, builtin: BuiltIn) -> Type {
-        let wide = self.target.is_kernel() && self.module().host.has_64_bit_addresses;
-        match builtin {
-            BuiltIn::LocalInvocationId | BuiltIn::WorkgroupSize => {
-                Type::vector(if wide { Scalar::I64 } else { Scalar::I32 }, 3)
-            }
-            _ => Type::WORD,
-        }
+    pub fn builtin(&self, builtin: BuiltIn) -> Value {
+        let is_vector = matches!(builtin, BuiltIn::LocalInvocationId | BuiltIn::WorkgroupSize);
+        let ty = Type::vector(Scalar::I32, if is_vector { 3 } else { 1 });
+        self.evaluate(ty, Expression::BuiltIn(builtin))
     }
 
-    pub fn variable(&self, variable: Variable) -> HostValue {
-        if let Some(known) = self.module().variables.get(&variable) {
-            return *known;
-        }
-        let (ty, start) = match variable {
-            Variable::Input { builtin, .. } => (self.builtin_type(builtin), None),
-            Variable::Mirror(builtin) => (self.builtin_type(builtin), None),
-            Variable::Shape => (Type::vector(Scalar::I32, 3), Some(0)),
-            Variable::Turn(_) => (Type::WORD, Some(0)),
-            Variable::Fact(fact) => (fact.ty(), None),
-            Variable::Opaque(word) => (Type::WORD, Some(word)),
-        };
-        let mut module = self.module();
-        let new = HostValue { id: module.fresh(), type_id: module.ty(ty), ty };
-        let start = start.map(|word| module.constant(ty, word.into()));
-        if let Variable::Input { builtin, flat } = variable {
-            module.variable(new.id, StorageClass::Input, new.type_id, None);
-            module.decorate(new.id, Decoration::BuiltIn, Some(builtin.into()));
-            if flat {
-                module.decorate(new.id, Decoration::Flat, None);
-            }
-            if module.host.has_ray_stage && !module.host.vulkan_memory_model {
-                module.decorate(new.id, Decoration::Volatile, None);
-            }
-            if self.target.is_kernel() {
-                module.decorate(new.id, Decoration::Constant, None);
-            }
-        } else {
-            module.variable(new.id, StorageClass::Private, new.type_id, start);
-        }
-        module.variables.insert(variable, new);
-        new
+    pub fn fact(&self, fact: Fact) -> Value {
+        self.load(Variable::Fact(fact))
     }
 
-    pub fn load(&self, variable: Variable) -> Value {
-        let variable = self.variable(variable);
-        self.usage().privates.insert(variable.id);
-        self.instruction(Op::Load, variable.ty, vec![variable.id.into()])
-    }
-
-    pub fn store(&self, variable: Variable, value: Value) {
-        let variable = self.variable(variable);
-        self.usage().privates.insert(variable.id);
-        self.statement(Op::Store, vec![variable.id.into(), self.operand(value)]);
-    }
-
-    pub fn read_input(&self, input: HostValue) -> Value {
-        self.usage().inputs.insert(input.id);
-        let loaded = self.raw(Op::Load, input.type_id, vec![input.id.into()]);
-        self.convert(self.adopt(loaded, input.type_id, input.ty), Scalar::I32)
-    }
-
-    /// A Shader's call tree may reach only one variable of a built-in. Where entry points cannot
-    /// agree on one, bodies read a copy that each entry point makes of its own.
-    fn builtin(&self, builtin: BuiltIn) -> Value {
-        let (first, contested) = {
-            let host = &self.module().host;
-            let own = host.builtins.get(&builtin).map_or(&[][..], Vec::as_slice);
-            (own.first().copied(), own.len() > 1 || host.mixes_fragment_stage)
-        };
-        if contested && self.setting.keeps_state() {
-            self.usage().mirrors.insert(builtin);
-            return self.load(Variable::Mirror(builtin));
-        }
-        let flat = self.module().host.is_all_fragment;
-        self.read_input(first.unwrap_or_else(|| self.variable(Variable::Input { builtin, flat })))
-    }
-
-    pub fn subgroup_builtin(&self, builtin: BuiltIn) -> Value {
-        self.module().out.uses_subgroups = true;
-        if !self.target.is_kernel() {
-            self.module().require(Capability::GroupNonUniform);
-        }
-        self.builtin(builtin)
-    }
-
+    /// Where the caller does not know its lane, this is its rank among the running lanes. That
+    /// keeps their order, and takes a subgroup operation.
     pub fn lane(&self) -> Value {
-        if !self.setting.has_lane_builtins() && self.target.has(SubgroupOps::ARITHMETIC) {
-            return self.fact(Fact::Rank);
+        match (self.setting.layout, self.setting.linear_width()) {
+            (Layout::Emulated(1), _) => 0.into(),
+            (_, Some(width)) if self.setting.keeps_state() || !self.setting.has_lane_builtin() => {
+                self.rem(self.index(), width)
+            }
+            _ if self.setting.has_lane_builtin() => {
+                self.builtin(BuiltIn::SubgroupLocalInvocationId)
+            }
+            _ => self.native_fold(Op::GroupNonUniformIAdd, Operation::ExclusiveScan, 1.into()),
         }
-        self.subgroup_builtin(BuiltIn::SubgroupLocalInvocationId)
     }
 
     pub fn subgroup_id(&self) -> Value {
-        self.subgroup_builtin(BuiltIn::SubgroupId)
+        match self.setting.layout.linear_width() {
+            Some(width) if !self.setting.features.subgroup_ids => self.div(self.index(), width),
+            _ => self.builtin(BuiltIn::SubgroupId),
+        }
     }
 
     /// At least the lanes of a full subgroup: some drivers report more than they run.
     pub fn width(&self) -> Value {
-        match self.target.width {
+        match self.setting.layout.width() {
             Some(width) => width.into(),
-            None if self.target.is_kernel() => self.subgroup_builtin(BuiltIn::SubgroupMaxSize),
-            None => self.subgroup_builtin(BuiltIn::SubgroupSize),
+            None if self.setting.features.counted_lanes => self.builtin(BuiltIn::SubgroupMaxSize),
+            None => self.builtin(BuiltIn::SubgroupSize),
         }
     }
 
-    pub fn shape(&self) -> [Value; 3] {
-        let extents = match self.setting.shape {
-            Shape::Fixed(extents) => return extents.map(Value::from),
-            Shape::Launched => self.builtin(BuiltIn::WorkgroupSize),
-            Shape::Stored | Shape::Measured => {
-                self.usage().needs_stored_shape = self.setting.shape == Shape::Stored;
-                self.load(Variable::Shape)
-            }
-        };
-        [0, 1, 2].map(|axis| self.component(extents, axis))
-    }
-
-    /// Fills in a `Shape::Measured` unless an earlier call has. The whole workgroup must run it.
-    pub fn measure_shape(&self) {
-        if self.setting.shape != Shape::Measured {
-            return;
+    pub fn shape(&self) -> Vec<Value> {
+        match self.setting.shape {
+            Shape::Fixed(extents) => extents.map(Value::from).to_vec(),
+            Shape::Launched => self.components(self.builtin(BuiltIn::WorkgroupSize)),
+            Shape::Stored | Shape::Measured => self.components(self.load(Variable::Shape)),
         }
-        self.when(self.equal(self.shape()[0], 0), || {
-            let extents = self.slots(Region::Extents, 3);
-            let id = self.components(self.builtin(BuiltIn::LocalInvocationId));
-            let is_first = self.equal(self.add(self.add(id[0], id[1]), id[2]), 0);
-            self.when(is_first, || (0..3).for_each(|axis: u32| extents.write(axis, 0)));
-            self.barrier(Scope::Workgroup);
-            for (axis, coordinate) in (0u32..).zip(id) {
-                extents.atomic(Op::AtomicUMax, axis, self.add(coordinate, 1));
-            }
-            self.barrier(Scope::Workgroup);
-            let shape = [0u32, 1, 2].map(|axis| extents.read(Type::WORD, axis));
-            self.store(Variable::Shape, self.vector(&shape));
-        });
     }
 
     pub fn invocations(&self) -> Value {
-        let [x, y, z] = self.shape();
-        self.mul(self.mul(x, y), z)
+        self.shape().into_iter().reduce(|size, extent| self.mul(size, extent)).unwrap_or(1.into())
     }
 
     /// The index of the invocation with these one to three coordinates.
@@ -175,13 +74,6 @@ impl Body<'_> {
         axes.fold(0.into(), |above, (at, extent)| self.add(self.mul(above, extent), *at))
     }
 
-    /// Runs `then` in invocation 0. SIMD back ends run a small block in every subgroup, masked,
-    /// but branch around a nested one.
-    pub fn in_first_invocation(&self, then: impl FnOnce()) {
-        let index = self.index();
-        self.when(self.less(index, 2), || self.when(self.equal(index, 0), then));
-    }
-
     /// `LocalInvocationIndex`. OpenCL 1.2 lacks it, and a library must not add a second variable
     /// for the built-in that its users most often declare.
     pub fn index(&self) -> Value {
@@ -189,5 +81,12 @@ impl Body<'_> {
             return self.builtin(BuiltIn::LocalInvocationIndex);
         }
         self.linearise(&self.components(self.builtin(BuiltIn::LocalInvocationId)))
+    }
+
+    /// Runs `then` in invocation 0. SIMD back ends run a small block in every subgroup, masked,
+    /// but branch around a nested one.
+    pub fn in_first_invocation(&self, then: impl FnOnce()) {
+        let index = self.index();
+        self.when(self.less(index, 2), || self.when(self.equal(index, 0), then));
     }
 }

@@ -1,17 +1,20 @@
-//! The builder that bodies are written in. It owns ids, types, blocks and capabilities.
+//! The builder that bodies are written in. It knows no strategy and no output language.
+//!
+//! A body is a tree of statements (`code`), which `write` turns into SPIR-V or WGSL.
 
 mod arithmetic;
 mod body;
+pub(crate) mod code;
 mod control;
 mod invocation;
-mod module;
+mod lanes;
+mod memory;
 mod scratch;
 mod value;
 mod words;
 
-pub(crate) use body::{Body, Usage};
-pub(crate) use invocation::Variable;
-pub(crate) use module::Module;
-pub use module::{Host, HostValue, Id, Injected};
-pub(crate) use scratch::{Region, Slots};
-pub(crate) use value::Value;
+pub(crate) use body::Body;
+pub(crate) use code::{Fact, Unrolling, Variable};
+pub(crate) use lanes::LaneCount;
+pub(crate) use scratch::{Array, Region, Scratch, Slots};
+pub(crate) use value::{Source, Temp, Value};

@@ -1,28 +1,27 @@
 //! Typed values. Constants stay symbolic until used, so that they fold and leave nothing behind.
 
-use super::Id;
-use crate::Type;
+use crate::catalogue::{Scalar, Type};
+
+/// Names a result within one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Temp(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
     pub ty: Type,
-    pub(super) source: Source,
+    pub source: Source,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
-    Result(Id),
-    /// The same bits in every component.
+pub enum Source {
+    Result(Temp),
+    /// The bits of a scalar.
     Constant(u64),
 }
 
 impl Value {
-    pub fn new(ty: Type, id: Id) -> Self {
-        Self { ty, source: Source::Result(id) }
-    }
-
-    pub fn constant(ty: Type, bits: u64) -> Self {
-        Self { ty, source: Source::Constant(bits) }
+    pub fn constant(scalar: Scalar, bits: u64) -> Self {
+        Self { ty: scalar.into(), source: Source::Constant(bits) }
     }
 
     /// The value of a word or a boolean, where it is known at link time.
@@ -38,12 +37,12 @@ impl Value {
 
 impl From<u32> for Value {
     fn from(word: u32) -> Self {
-        Self::constant(Type::WORD, word.into())
+        Self::constant(Scalar::I32, word.into())
     }
 }
 
 impl From<bool> for Value {
     fn from(truth: bool) -> Self {
-        Self::constant(Type::BOOL, truth.into())
+        Self::constant(Scalar::Bool, truth.into())
     }
 }

@@ -1,15 +1,28 @@
 //! The table of operators. Bodies, symbols, headers, docs and cases all derive from its rows.
 
-use super::{Class, Scalar, Type};
+use super::types::{Class, Scalar, Type};
 use rspirv::spirv::Op;
 
-/// How two values become one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Combine {
-    Instruction(Op),
-    /// The right operand wins when this comparison of it with the left one holds.
-    Prefer(Op),
-    ComplexProduct,
+/// What an operator does, whatever the type. The numbers are fixed: markers hold them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verb {
+    Add = 0,
+    Mul = 1,
+    Min = 2,
+    Max = 3,
+    And = 4,
+    Or = 5,
+    Xor = 6,
+}
+
+impl Verb {
+    pub const ALL: [Self; 7] =
+        [Self::Add, Self::Mul, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
+
+    /// Whether the result is always one of the operands.
+    pub fn chooses(self) -> bool {
+        matches!(self, Self::Min | Self::Max)
+    }
 }
 
 /// The value that changes nothing, and so an exclusive scan's first result.
@@ -54,19 +67,20 @@ pub enum Sign {
 /// Everything known about one operator.
 #[derive(Debug)]
 pub struct Row {
-    /// OpenCL C's name for it, as in `work_group_reduce_add`.
-    pub stem: &'static str,
+    pub verb: Verb,
     pub class: Class,
     pub sign: Option<Sign>,
     pub identity: Identity,
-    pub(crate) combine: Combine,
+    /// The instruction that combines two values, or for a min or max, that says whether the
+    /// first is the better.
+    pub(crate) combine: Op,
     /// The uniform group instruction.
     pub group: Option<Op>,
     /// The form that SPV_AMD_shader_ballot has for divergent control flow.
     pub divergent: Option<Op>,
     /// The subgroup instruction that a driver with `arithmetic` has.
     pub native: Option<Op>,
-    /// The atomic that folds values once each is xored with the identity.
+    /// The atomic that folds words once each is xored with the identity.
     pub(crate) atomic: Option<Op>,
 }
 
@@ -80,7 +94,7 @@ macro_rules! optional {
 }
 
 macro_rules! operators {
-    ($($name:ident $stem:literal $class:ident $sign:tt $identity:ident $combine:ident$(($op:ident))?:
+    ($($name:ident $verb:ident $class:ident $sign:tt $identity:ident $combine:ident:
        $group:tt $divergent:tt $native:tt $atomic:tt;)*) => {
         /// An associative way to combine two values.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,11 +106,11 @@ macro_rules! operators {
             pub fn row(self) -> &'static Row {
                 match self {
                     $(Self::$name => &Row {
-                        stem: $stem,
+                        verb: Verb::$verb,
                         class: Class::$class,
                         sign: optional!(Sign::$sign),
                         identity: Identity::$identity,
-                        combine: Combine::$combine$((Op::$op))?,
+                        combine: Op::$combine,
                         group: optional!(Op::$group),
                         divergent: optional!(Op::$divergent),
                         native: optional!(Op::$native),
@@ -108,48 +122,66 @@ macro_rules! operators {
     };
 }
 
-// name, stem, class, sign, identity, combination:
+// name, verb, class, sign, identity, combination:
 //     group, divergent, native and atomic instructions; `_` for none.
 operators! {
-    IAdd "add" Integer _ Zero Instruction(IAdd):
+    IAdd Add Integer _ Zero IAdd:
         GroupIAdd GroupIAddNonUniformAMD GroupNonUniformIAdd AtomicIAdd;
-    FAdd "add" Float _ Zero Instruction(FAdd):
+    FAdd Add Float _ Zero FAdd:
         GroupFAdd GroupFAddNonUniformAMD GroupNonUniformFAdd _;
-    IMul "mul" Integer _ One Instruction(IMul):
+    IMul Mul Integer _ One IMul:
         GroupIMulKHR _ GroupNonUniformIMul _;
-    FMul "mul" Float _ One Instruction(FMul):
+    FMul Mul Float _ One FMul:
         GroupFMulKHR _ GroupNonUniformFMul _;
-    SMin "min" Integer Signed LargestSigned Prefer(SLessThan):
+    SMin Min Integer Signed LargestSigned SLessThan:
         GroupSMin GroupSMinNonUniformAMD GroupNonUniformSMin AtomicUMax;
-    UMin "min" Integer Unsigned AllOnes Prefer(ULessThan):
+    UMin Min Integer Unsigned AllOnes ULessThan:
         GroupUMin GroupUMinNonUniformAMD GroupNonUniformUMin AtomicUMax;
-    FMin "min" Float _ Infinity Prefer(FOrdLessThan):
+    FMin Min Float _ Infinity FOrdLessThan:
         GroupFMin GroupFMinNonUniformAMD GroupNonUniformFMin _;
-    SMax "max" Integer Signed SmallestSigned Prefer(SGreaterThan):
+    SMax Max Integer Signed SmallestSigned SGreaterThan:
         GroupSMax GroupSMaxNonUniformAMD GroupNonUniformSMax AtomicUMax;
-    UMax "max" Integer Unsigned Zero Prefer(UGreaterThan):
+    UMax Max Integer Unsigned Zero UGreaterThan:
         GroupUMax GroupUMaxNonUniformAMD GroupNonUniformUMax AtomicUMax;
-    FMax "max" Float _ NegativeInfinity Prefer(FOrdGreaterThan):
+    FMax Max Float _ NegativeInfinity FOrdGreaterThan:
         GroupFMax GroupFMaxNonUniformAMD GroupNonUniformFMax _;
-    BitwiseAnd "and" Integer _ AllOnes Instruction(BitwiseAnd):
+    BitwiseAnd And Integer _ AllOnes BitwiseAnd:
         GroupBitwiseAndKHR _ GroupNonUniformBitwiseAnd AtomicOr;
-    BitwiseOr "or" Integer _ Zero Instruction(BitwiseOr):
+    BitwiseOr Or Integer _ Zero BitwiseOr:
         GroupBitwiseOrKHR _ GroupNonUniformBitwiseOr AtomicOr;
-    BitwiseXor "xor" Integer _ Zero Instruction(BitwiseXor):
+    BitwiseXor Xor Integer _ Zero BitwiseXor:
         GroupBitwiseXorKHR _ GroupNonUniformBitwiseXor AtomicXor;
-    LogicalAnd "logical_and" Bool _ One Instruction(LogicalAnd):
+    LogicalAnd And Bool _ One LogicalAnd:
         GroupLogicalAndKHR _ GroupNonUniformLogicalAnd AtomicOr;
-    LogicalOr "logical_or" Bool _ Zero Instruction(LogicalOr):
+    LogicalOr Or Bool _ Zero LogicalOr:
         GroupLogicalOrKHR _ GroupNonUniformLogicalOr AtomicOr;
-    LogicalXor "logical_xor" Bool _ Zero Instruction(LogicalNotEqual):
+    LogicalXor Xor Bool _ Zero LogicalNotEqual:
         GroupLogicalXorKHR _ GroupNonUniformLogicalXor AtomicXor;
-    CMul "complex_mul" Float _ One ComplexProduct:
+    CMul Mul Float _ One FMul:
         _ _ _ _;
 }
 
 impl Operator {
+    /// The operator that a verb means on a class of types, if it has one.
+    pub fn new(verb: Verb, class: Class, sign: Sign) -> Option<Self> {
+        Self::ALL.iter().copied().find(|operator| {
+            let row = operator.row();
+            (row.verb, row.class) == (verb, class) && row.sign.is_none_or(|own| own == sign)
+        })
+    }
+
     pub fn is_complex(self) -> bool {
-        self.row().combine == Combine::ComplexProduct
+        self == Self::CMul
+    }
+
+    /// OpenCL C's name for it, as in `work_group_reduce_add`.
+    pub fn stem(self) -> String {
+        let prefix = match self.row().class {
+            _ if self.is_complex() => "complex_",
+            Class::Bool => "logical_",
+            _ => "",
+        };
+        format!("{prefix}{:?}", self.row().verb).to_lowercase()
     }
 
     pub fn accepts(self, ty: Type) -> bool {
@@ -158,7 +190,7 @@ impl Operator {
 
     /// Whether rounding makes the result depend on the order of combination.
     pub fn rounds(self) -> bool {
-        self.row().class == Class::Float && !matches!(self.row().combine, Combine::Prefer(_))
+        self.row().class == Class::Float && !self.row().verb.chooses()
     }
 
     /// The identity in words, for people.

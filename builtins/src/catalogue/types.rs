@@ -109,6 +109,11 @@ impl Type {
         Self { scalar, ..self }
     }
 
+    /// Each component's type.
+    pub fn scalars(self) -> impl Iterator<Item = Scalar> {
+        std::iter::repeat_n(self.scalar, self.components.into())
+    }
+
     /// The 32-bit words that carry it: one per component, or two for 64 bits.
     pub fn words(self) -> u32 {
         u32::from(self.components) * self.scalar.bits().div_ceil(32)

@@ -3,90 +3,78 @@
 //! Needs the instruction's class of operations. Right for any set of lanes. No scratch.
 
 use crate::{
-    Class, Operator, Scalar, Scope, Sign, SubgroupOps, Target, Type,
     build::{Body, Value},
-    catalogue::Fold,
+    catalogue::{Class, Operation, Operator, Scalar, Type, Verb},
+    monoid::{Factor, Folder},
+    plan::{Fold, FoldPlan, Sheet, Task},
+    target::{Setting, SubgroupOps},
 };
-use rspirv::{dr::Operand, spirv::Op};
+use rspirv::spirv::Op;
+use std::rc::Rc;
 
-/// Starts a subgroup instruction of a class: declares the class, and gives the scope operand.
-pub fn scope(b: &Body, class: SubgroupOps) -> Operand {
-    let classes = SubgroupOps::CLASSES.into_iter().filter(|(ops, ..)| *ops == class);
-    classes.for_each(|(.., capability)| b.module().require(capability));
-    b.module().out.uses_subgroups = true;
-    b.operand(Scope::Subgroup as u32)
+#[derive(Debug)]
+pub struct Native {
+    operation: Operation,
+    /// Reductions of booleans use a vote where there is one.
+    votes: bool,
 }
 
-pub fn instruction(b: &Body, class: SubgroupOps, op: Op, ty: Type, values: &[Value]) -> Value {
-    let values = values.iter().map(|value| b.operand(*value));
-    b.instruction(op, ty, [scope(b, class)].into_iter().chain(values).collect())
-}
-
-fn vote(target: &Target, fold: Fold, ty: Type) -> Option<Op> {
-    let op = match fold.operator {
-        Operator::LogicalAnd => Op::GroupNonUniformAll,
-        Operator::LogicalOr => Op::GroupNonUniformAny,
-        _ => return None,
-    };
-    (target.has(SubgroupOps::VOTE) && !fold.is_scan() && ty == Type::BOOL).then_some(op)
-}
-
-pub fn can_fold(target: &Target, fold: Fold, ty: Type) -> bool {
-    let row = fold.operator.row();
-    // Metal, WGSL and HLSL scan only sums and products, and Metal has nothing for 64 bits.
-    let translates =
-        ty.scalar.bits() < 64 && (!fold.is_scan() || ["add", "mul"].contains(&row.stem));
-    vote(target, fold, ty).is_some()
-        || target.has(SubgroupOps::ARITHMETIC)
-            && row.native.is_some()
-            && (target.extended_types || ty.scalar.is_plain())
-            && (translates || !target.through_naga())
-}
-
-pub fn fold(b: &Body, fold: Fold, value: Value) -> Value {
-    if let Some(op) = vote(b.target, fold, value.ty) {
-        return instruction(b, SubgroupOps::VOTE, op, Type::BOOL, &[value]);
+fn vote(operator: Operator) -> Option<Op> {
+    match operator {
+        Operator::LogicalAnd => Some(Op::GroupNonUniformAll),
+        Operator::LogicalOr => Some(Op::GroupNonUniformAny),
+        _ => None,
     }
-    // naga has no logical folds, and logical xor gave wrong results on Intel's CPU runtime.
-    if value.ty.scalar == Scalar::Bool && (b.target.through_naga() || b.target.is_kernel()) {
-        let operator = match fold.operator {
-            Operator::LogicalAnd => Operator::BitwiseAnd,
-            Operator::LogicalOr => Operator::BitwiseOr,
-            _ => Operator::BitwiseXor,
+}
+
+impl Native {
+    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
+        let (features, votes) =
+            (&setting.features, setting.has(SubgroupOps::VOTE) && !task.is_scan());
+        let has_instruction = |factor: &Factor| match *factor {
+            Factor::Row(operator, _) if votes && vote(operator).is_some() => true,
+            _ if !setting.has(SubgroupOps::ARITHMETIC) => false,
+            Factor::Row(operator, scalar) => {
+                let is_common = scalar.bits() < 64
+                    && (!task.is_scan() || matches!(operator.row().verb, Verb::Add | Verb::Mul));
+                (features.extended_types || scalar.is_plain()) && (features.every_fold || is_common)
+            }
+            Factor::Least { payload: None, .. } => !task.is_scan() && task.monoid.0.len() == 1,
+            _ => false,
         };
-        let bits = self::fold(b, Fold { operator, ..fold }, b.convert(value, Scalar::I32));
-        return b.convert(bits, Scalar::Bool);
+        let suits = task.is_whole() && task.monoid.0.iter().all(has_instruction);
+        suits.then(|| Rc::new(Self { operation: task.operation, votes }) as _)
     }
-    let value = without_nan(b, fold.operator, value);
-    match b.target.is_kernel() {
-        // OpenCL's subgroup functions take only scalars.
-        true => b.each_component(value, |part| arithmetic(b, fold, part)),
-        false => arithmetic(b, fold, value),
+
+    fn fold(&self, b: &Body, operator: Operator, value: Value) -> Value {
+        if let Some(op) = vote(operator).filter(|_| self.votes) {
+            return b.subgroup(op, Type::BOOL, &[value]);
+        }
+        // Every consumer has the bitwise folds, and not all have the logical ones.
+        if operator.row().class == Class::Bool {
+            let bitwise = match operator {
+                Operator::LogicalAnd => Operator::BitwiseAnd,
+                Operator::LogicalOr => Operator::BitwiseOr,
+                _ => Operator::BitwiseXor,
+            };
+            return b.convert(self.fold(b, bitwise, b.convert(value, Scalar::I32)), Scalar::Bool);
+        }
+        b.native_fold(operator.row().native.unwrap_or(Op::Nop), self.operation, value)
     }
 }
 
-/// A number must beat a NaN in a min or max. Vulkan drivers see to that for floats and doubles,
-/// but not all do for halves, and OpenCL drivers and other languages may not at all.
-fn without_nan(b: &Body, operator: Operator, value: Value) -> Value {
-    let is_vulkan = !b.target.is_kernel() && !b.target.through_naga();
-    let is_trusted = is_vulkan && value.ty.scalar != Scalar::F16;
-    if is_trusted || !matches!(operator, Operator::FMin | Operator::FMax) {
-        return value;
+impl Fold for Native {
+    fn sheet(&self) -> Sheet {
+        Sheet::new("native")
     }
-    b.select(b.is_nan(value), b.identity(operator, value.ty), value)
-}
 
-fn arithmetic(b: &Body, fold: Fold, value: Value) -> Value {
-    let (row, ty) = (fold.operator.row(), value.ty);
-    let is_double = ty.scalar.class() == Class::Float && ty.scalar.bits() == 64;
-    b.module().out.uses_extended_types |= !ty.scalar.is_plain() && !is_double;
-    // naga takes the sign from the type, not the opcode.
-    let signed = row.sign == Some(Sign::Signed) && b.target.through_naga();
-    let type_id = b.module().type_with_sign(ty, signed);
-    let operands = vec![
-        scope(b, SubgroupOps::ARITHMETIC),
-        Operand::LiteralBit32(fold.operation as u32),
-        b.release(value, type_id).into(),
-    ];
-    b.adopt(b.raw(row.native.unwrap_or(Op::Nop), type_id, operands), type_id, ty)
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        folder.reduce_with(b, value, |folder, value| {
+            let fold = |(factor, part): (&Factor, &Value)| match factor {
+                Factor::Row(operator, _) => self.fold(b, *operator, *part),
+                _ => *part,
+            };
+            folder.monoid.0.iter().zip(value).map(fold).collect()
+        })
+    }
 }

@@ -1,31 +1,68 @@
 //! `shuffle-network`: a doubling scan. A reduction reads the last lane's result.
 //!
 //! Needs shuffles, and running lanes numbered from 0 without gaps: a lane only ever uses lanes
-//! below it, so short subgroups are safe. No scratch, unless `lanes::count` needs it.
+//! below it, so short subgroups are safe. No scratch, unless counting the lanes needs it.
 
-use super::lanes;
 use crate::{
-    Operation, Operator,
-    build::{Body, Value},
-    catalogue::Fold,
+    build::{Body, LaneCount, Value},
+    catalogue::Operation,
+    monoid::Folder,
+    plan::{Fold, FoldPlan, Sheet, Task},
+    target::Setting,
 };
+use std::rc::Rc;
 
-pub fn fold(b: &Body, Fold { operator, operation }: Fold, value: Value) -> Value {
-    let inclusive = inclusive_scan(b, operator, value);
-    match operation {
-        Operation::InclusiveScan => inclusive,
-        Operation::Reduce => lanes::shuffle(b, inclusive, b.sub(lanes::count(b), 1)),
-        Operation::ExclusiveScan => {
-            let below = lanes::shuffle_up(b, inclusive, 1.into());
-            b.select(b.equal(b.lane(), 0), b.identity(operator, value.ty), below)
-        }
+#[derive(Debug)]
+pub struct Network {
+    operation: Operation,
+    /// Only a reduction needs it.
+    count: Option<LaneCount>,
+}
+
+impl Network {
+    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
+        let count = if task.is_scan() { None } else { Some(LaneCount::new(setting)?) };
+        let suits = setting.can_shuffle() && setting.has_workgroup && task.is_whole();
+        suits.then(|| Rc::new(Self { operation: task.operation, count }) as _)
     }
 }
 
+/// Scans runs of at most `length` lanes. `place` is how many lanes of the caller's come before it.
+///
 /// After the step at `distance`, a lane holds the fold of the `2 * distance` lanes that end at it.
-fn inclusive_scan(b: &Body, operator: Operator, value: Value) -> Value {
-    b.fold_doubling(b.width(), value, |distance, value| {
-        let joined = b.combine(operator, lanes::shuffle_up(b, value, distance), value);
-        b.select(b.at_least(b.lane(), distance), joined, value)
-    })
+pub fn scan(
+    b: &Body,
+    folder: &Folder,
+    value: &[Value],
+    operation: Operation,
+    (place, length): (Value, Value),
+) -> Vec<Value> {
+    let inclusive = b.fold_doubling(length, value, |distance, value| {
+        let has_partner = b.at_least(place, distance);
+        let mut below = b.shuffle_up(value, distance);
+        if folder.monoid.is_custom() {
+            below = folder.only_if(b, has_partner, &below);
+        }
+        b.choose(has_partner, &folder.combine(b, &below, value), value)
+    });
+    match operation {
+        Operation::ExclusiveScan => {
+            folder.only_if(b, b.differs(place, 0), &b.shuffle_up(&inclusive, 1.into()))
+        }
+        _ => inclusive,
+    }
+}
+
+impl Fold for Network {
+    fn sheet(&self) -> Sheet {
+        Sheet::new("shuffle-network").counting(self.count.as_ref())
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let scanned = scan(b, folder, value, self.operation, (b.lane(), b.width()));
+        match &self.count {
+            Some(count) => b.shuffle(&scanned, b.sub(count.emit(b), 1)),
+            None => scanned,
+        }
+    }
 }

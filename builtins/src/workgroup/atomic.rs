@@ -1,49 +1,79 @@
 //! `atomic`: each subgroup folds its result into a shared counter, and everyone reads it.
 //!
-//! For reductions and votes of integers up to 32 bits, on any layout, with or without subgroups.
-//! One barrier and 12 bytes. Calls take three counters in turn, and each clears the next call's:
-//! that one was last read before the previous call's barrier. Set-up clears the first.
+//! For reductions of one word or less, on any layout, with or without subgroups. One barrier and
+//! 12 bytes. Calls take three counters in turn, and each clears the next call's: that one was last
+//! read before the previous call's barrier. Set-up clears the first.
 
 use crate::{
-    Operator, Scalar, Scope, Setting, Type,
-    build::{Body, Region, Slots, Value, Variable},
-    plan,
-    setup::Fact,
-    subgroup,
+    build::{Body, Fact, Region, Slots, Value, Variable},
+    catalogue::{Operator, Scalar},
+    monoid::{Factor, Folder},
+    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    target::Setting,
 };
 use rspirv::spirv::Op;
+use std::rc::Rc;
 
 const COUNTERS: u32 = 3;
 
-pub fn can_reduce(setting: &Setting, operator: Operator, ty: Type) -> bool {
-    setting.keeps_state() && operator.row().atomic.is_some() && ty.words() == 1
+#[derive(Debug)]
+pub struct Atomic {
+    operator: Operator,
+    op: Op,
+    counters: Slots,
+    /// `None` if each invocation speaks for itself.
+    within: Option<FoldPlan>,
 }
 
-pub fn counters<'b, 'a>(b: &'b Body<'a>) -> Slots<'b, 'a> {
-    b.slots(Region::Counters, COUNTERS)
+pub fn counters(setting: &Setting) -> Slots {
+    Slots::words(setting, Region::Counters, COUNTERS)
 }
 
-pub fn reduce(b: &Body, operator: Operator, value: Value) -> Value {
-    let (row, ty, counters) = (operator.row(), value.ty, counters(b));
-    let turn = b.load(Variable::Turn(Region::Counters));
-    let next = b.select(b.equal(turn, COUNTERS - 1), 0, b.add(turn, 1));
-    b.store(Variable::Turn(Region::Counters), next);
+impl Atomic {
+    pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        let [Factor::Row(operator, scalar)] = task.monoid.0[..] else { return None };
+        let suits = planner.setting.keeps_state()
+            && task.is_whole()
+            && !task.is_scan()
+            && scalar.bits() <= 32;
+        let op = operator.row().atomic.filter(|_| suits)?;
+        Some(Rc::new(Self {
+            operator,
+            op,
+            counters: counters(planner.setting),
+            within: planner.lanes(task),
+        }))
+    }
+}
 
-    let by_subgroup = plan::folds_quickly(b.setting, operator.reduce(), ty);
-    let (part, speaks) = match by_subgroup {
-        true => (subgroup::fold(b, operator.reduce(), value), b.fact(Fact::Leader)),
-        false => (value, true.into()),
-    };
-    // Xor with the identity turns each operator into one whose identity is 0, so that a cleared
-    // counter suits whichever call comes next.
-    let identity = row.identity.bits(ty.scalar) as u32;
-    let word = b.xor(b.convert(part, Scalar::I32), identity);
-    b.when(speaks, || {
-        counters.atomic(row.atomic.unwrap_or(Op::Nop), turn, word);
-        let first =
-            if by_subgroup && b.setting.has_subgroup_id() { b.subgroup_id() } else { b.index() };
-        b.when(b.equal(first, 0), || counters.write(next, 0));
-    });
-    b.barrier(Scope::Workgroup);
-    b.convert(b.xor(counters.read(Type::WORD, turn), identity), ty.scalar)
+impl Fold for Atomic {
+    fn sheet(&self) -> Sheet {
+        let sheet =
+            Sheet::new("atomic").slots(&self.counters).barriers(1).fact(Fact::CounterCleared);
+        self.within
+            .iter()
+            .fold(sheet, |sheet, within| sheet.part("within", within.sheet()).fact(Fact::Leader))
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let scalar = value[0].ty.scalar;
+        let turn = b.load(Variable::Turn(Region::Counters));
+        let next = b.select(b.equal(turn, COUNTERS - 1), 0, b.add(turn, 1));
+        b.store(Variable::Turn(Region::Counters), next);
+
+        let (part, speaks) = match &self.within {
+            Some(within) => (within.emit(b, folder, value)[0], b.fact(Fact::Leader)),
+            None => (value[0], true.into()),
+        };
+        // Xor with the identity turns each operator into one whose identity is 0, so that a
+        // cleared counter suits whichever call comes next.
+        let identity = self.operator.row().identity.bits(scalar) as u32;
+        let word = b.xor(b.convert(part, Scalar::I32), identity);
+        b.when(speaks, || {
+            b.atomic(&self.counters, self.op, turn, word);
+            b.atomic(&self.counters, Op::AtomicStore, next, 0);
+        });
+        b.barrier();
+        vec![b.convert(b.xor(b.read(&self.counters, turn)[0], identity), scalar)]
+    }
 }

@@ -4,22 +4,48 @@
 //! there is no state to hold the turn, one slot and a second barrier do instead.
 
 use crate::{
-    Scope,
-    build::{Body, Region, Value, Variable},
+    build::{Body, Region, Slots, Value},
+    catalogue::Scalar,
+    plan::{Pick, PickPlan, Sheet},
+    target::Setting,
 };
+use std::rc::Rc;
 
-pub fn broadcast(b: &Body, value: Value, source: Value) -> Value {
-    let takes_turns = b.setting.keeps_state();
-    let (slots, slot) = match takes_turns {
-        true => (b.slots(Region::Banks, 2), b.load(Variable::Turn(Region::Banks))),
-        false => (b.slots(Region::Inbox, 1), 0.into()),
-    };
-    b.when(b.equal(b.index(), source), || slots.write(slot, value));
-    b.barrier(Scope::Workgroup);
-    let result = slots.read(value.ty, slot);
-    match takes_turns {
-        true => b.store(Variable::Turn(Region::Banks), b.xor(slot, 1)),
-        false => b.barrier(Scope::Workgroup),
+#[derive(Debug)]
+pub struct Mailbox {
+    slots: Slots,
+}
+
+impl Mailbox {
+    pub fn plan(setting: &Setting, parts: &[Scalar]) -> PickPlan {
+        let (region, len) = match setting.keeps_state() {
+            _ if setting.features.demands_uniformity => (Region::Uniform, 1),
+            true => (Region::Banks, 2),
+            false => (Region::Inbox, 1),
+        };
+        Rc::new(Self { slots: Slots::new(setting, region, len, parts) })
     }
-    result
+}
+
+impl Pick for Mailbox {
+    fn sheet(&self) -> Sheet {
+        let barriers = if self.slots.region == Region::Banks { 1 } else { 2 };
+        Sheet::new("mailbox").slots(&self.slots).barriers(barriers)
+    }
+
+    fn emit(&self, b: &Body, element: &[Value], source: Value, _: &[Value]) -> Vec<Value> {
+        let is_source = b.equal(b.index(), source);
+        let slot = match self.slots.region {
+            Region::Uniform => return b.announce(&self.slots, is_source, element),
+            Region::Banks => b.take_bank()(0.into()),
+            _ => 0.into(),
+        };
+        b.when(is_source, || b.write(&self.slots, slot, element));
+        b.barrier();
+        let result = b.read(&self.slots, slot);
+        if self.slots.region == Region::Inbox {
+            b.barrier();
+        }
+        result
+    }
 }

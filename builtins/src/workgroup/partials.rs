@@ -1,141 +1,213 @@
-//! `partials` and `checked`: each run of invocations publishes its fold, the first subgroup
-//! (in a Kernel, its first lane) combines them, and each run reads its share.
+//! `partials` and `tested`: each run of invocations publishes its fold, a team combines them, and
+//! each run reads its share.
 //!
 //! Under `partials` the runs are the subgroups, whose number and order the target promises.
-//! Under `checked`, set-up has tested the layout: the runs are the subgroups if it is linear, and
+//! Under `tested`, set-up has tested the layout: the runs are the subgroups if it is linear, and
 //! single invocations if not, which is slower and still right.
 //!
 //! Two barriers, and a slot per run in the inbox and, for scans, in the outbox. More runs than
 //! slots take more passes.
 
 use super::{
-    combine::{Combine, Team},
-    in_passes,
+    passes::Passes,
+    regularity::ends_run,
+    team::{List, Seat, Team},
 };
 use crate::{
-    Operation, Scope, Shape,
-    build::{Body, Region, Value},
-    catalogue::Fold,
-    setup::Fact,
-    subgroup::{self, lanes},
+    build::{Body, Fact, LaneCount, Region, Slots, Value},
+    catalogue::Operation,
+    monoid::Folder,
+    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    subgroup::native::Native,
+    target::{Shape, SubgroupOps},
 };
 use rspirv::spirv::BuiltIn;
+use std::rc::Rc;
 
 /// Slots where the number of runs is open. They take 1,024 invocations of width 16 in one pass.
 const DEFAULT_SLOTS: u32 = 64;
 
+#[derive(Debug)]
+enum Runs {
+    /// With the way to find a subgroup's last lane.
+    Promised(LaneCount),
+    Tested,
+}
+
+#[derive(Debug)]
+pub struct Partials {
+    task: Task,
+    runs: Runs,
+    within: FoldPlan,
+    team: Team,
+    passes: Passes,
+    inbox: Slots,
+    /// For a scan, what comes before each slot of the inbox. Its last slot holds any total.
+    outbox: Slots,
+}
+
 /// How the workgroup divides, as one invocation sees it.
-pub struct Runs {
-    are_subgroups: Value,
+struct Division {
+    by_subgroup: Value,
     mine: Value,
     count: Value,
-    max_count: Option<u32>,
-    /// The slots that are worth having.
-    slots: u32,
-    /// This invocation publishes for its run. In a scan it is the run's last.
+    /// This invocation is its run's last.
     publishes: Value,
     in_team: Value,
-    /// `None` if the first subgroup must count its own lanes.
-    team: Option<Team>,
 }
 
-impl Runs {
-    pub fn promised(b: &Body, fold: Fold) -> Self {
-        let (id, lane, max_count) = (b.subgroup_id(), b.lane(), b.setting.max_subgroups());
-        let is_packed = b.target.linear || b.setting.full_width().is_some();
-        let (count, members) = match b.target.width.filter(|_| is_packed) {
-            Some(width) => (b.div_ceil(b.invocations(), width), b.min(width, b.invocations())),
-            None if b.target.is_kernel() => {
-                // PoCL rounds the count down, which leaves too few subgroups to hold everyone.
-                let reported = b.subgroup_builtin(BuiltIn::NumSubgroups);
-                let fewest = b.div_ceil(b.invocations(), b.width());
-                (b.select(b.less(reported, fewest), fewest, reported), 1.into())
+impl Partials {
+    pub fn promised(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        let setting = planner.setting;
+        let is_packed = setting.linear_width().or(setting.full_width()).is_some();
+        let is_in_order = setting.layout.is_linear() || !task.is_scan() && task.monoid.commutes();
+        if !setting.knows_subgroup()
+            || !is_in_order
+            || !(is_packed || setting.features.counted_lanes)
+        {
+            return None;
+        }
+        let may_join = !setting.quirks.shuffles_need_every_subgroup;
+        let team = Team::new(task, |step| planner.lanes(step).filter(|_| may_join));
+        let slots = setting.max_subgroups().filter(|_| is_packed).unwrap_or(DEFAULT_SLOTS);
+        let runs = Runs::Promised(LaneCount::new(setting)?);
+        let within = planner.lanes(&task.step(task.operation))?;
+        Self::sized(planner, task, (runs, within, team), (setting.max_subgroups(), slots))
+    }
+
+    pub fn tested(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        let setting = planner.setting;
+        if !setting.keeps_state() || !setting.has(SubgroupOps::ARITHMETIC) {
+            return None;
+        }
+        let slots = match (setting.shape, setting.layout.width()) {
+            // The number of passes depends on the test, which WGSL cannot know to be uniform.
+            _ if setting.features.demands_uniformity => {
+                let room = planner.fold_budget() / 2 / task.monoid.words();
+                setting.max_invocations.filter(|size| *size <= room)?
             }
-            None => {
-                // The reported width may be too large, but the layout gives the real one away.
-                let (members, is_first) = (lanes::count(b), b.equal(id, 0));
-                let stride = b.div(b.sub(b.index(), lane), b.select(is_first, 1, id));
-                (b.div_ceil(b.invocations(), b.select(is_first, members, stride)), members)
-            }
+            // Every known driver lays a single row out in order, so the slow path may be very slow.
+            (Shape::Fixed([x, 1, 1]), Some(width)) => x.div_ceil(width),
+            _ => DEFAULT_SLOTS,
         };
-        let speaker = if fold.is_scan() { b.sub(lanes::count(b), 1) } else { 0.into() };
-        let exact = max_count.filter(|_| is_packed && b.target.width.is_some());
-        // PoCL gets a shuffle wrong unless every subgroup reaches it.
-        let (in_team, team) = match b.target.is_kernel() {
-            true => (b.equal(b.add(id, lane), 0), Team::alone()),
-            false => (b.equal(id, 0), Team { rank: lane, members }),
+        let within = Native::plan(setting, &task.step(task.operation)).or_else(|| {
+            let scan = if task.is_scan() { task.operation } else { Operation::InclusiveScan };
+            planner.lanes(&task.step(scan))
+        })?;
+        let team = Team::new(task, |step| Native::plan(setting, step));
+        Self::sized(planner, task, (Runs::Tested, within, team), (setting.max_invocations, slots))
+    }
+
+    fn sized(
+        planner: &Planner,
+        task: &Task,
+        (runs, within, team): (Runs, FoldPlan, Team),
+        (most, slots): (Option<u32>, u32),
+    ) -> Option<FoldPlan> {
+        let affordable = planner.fold_budget() / 2 / task.monoid.words();
+        let passes = Passes::new(planner.setting, most, slots.min(affordable));
+        let results =
+            if task.is_scan() { passes.capacity } else { 0 } + u32::from(task.needs_total());
+        let inbox = planner.slots(Region::Inbox, passes.capacity, &task.monoid);
+        let outbox = planner.slots(Region::Outbox, results, &task.monoid);
+        let task = task.clone();
+        task.is_whole()
+            .then(|| Rc::new(Self { task, runs, within, team, passes, inbox, outbox }) as _)
+    }
+
+    fn divide(&self, b: &Body) -> Division {
+        let (invocations, width) = (b.invocations(), b.width());
+        let fewest = b.div_ceil(invocations, width);
+        let Runs::Promised(lanes) = &self.runs else {
+            let (index, by_subgroup) = (b.index(), b.fact(Fact::Linear));
+            let is_first = b.equal(index, 0);
+            let in_team = match self.team.is_alone() {
+                true => is_first,
+                false => {
+                    b.branch(by_subgroup, || vec![b.less(index, width)], || vec![b.any(is_first)])
+                        [0]
+                }
+            };
+            return Division {
+                by_subgroup,
+                mine: b.select(by_subgroup, b.div(index, width), index),
+                count: b.select(by_subgroup, fewest, invocations),
+                publishes: b.select(by_subgroup, ends_run(b, width), true),
+                in_team,
+            };
         };
-        Self {
-            are_subgroups: true.into(),
+        let (id, lane) = (b.subgroup_id(), b.lane());
+        let is_packed = b.setting.layout.is_linear() || b.setting.full_width().is_some();
+        let speaker = if self.task.is_scan() { b.sub(lanes.emit(b), 1) } else { 0.into() };
+        Division {
+            by_subgroup: true.into(),
             mine: id,
-            count,
-            max_count,
-            slots: exact.unwrap_or(DEFAULT_SLOTS),
+            // A count that is rounded down leaves too few subgroups to hold everyone.
+            count: if is_packed { fewest } else { b.max(b.builtin(BuiltIn::NumSubgroups), fewest) },
             publishes: b.equal(lane, speaker),
-            in_team,
-            team: Some(team),
+            in_team: b.equal(if self.team.is_alone() { b.add(id, lane) } else { id }, 0),
         }
     }
 
-    pub fn checked(b: &Body) -> Self {
-        let linear = b.fact(Fact::Linear);
-        let is_last = |at: Value, end: Value| b.equal(b.add(at, 1), end);
-        let ends_run = b.either(is_last(b.lane(), b.width()), is_last(b.index(), b.invocations()));
-        // Every known driver lays a single row out in order, so the slow path may be very slow.
-        let row = match (b.setting.shape, b.target.width) {
-            (Shape::Fixed([x, 1, 1]), Some(width)) => Some(x.div_ceil(width)),
-            _ => None,
-        };
-        Self {
-            are_subgroups: linear,
-            mine: b.select(linear, b.subgroup_id(), b.index()),
-            count: b.select(linear, b.div_ceil(b.invocations(), b.width()), b.invocations()),
-            max_count: b.setting.max_invocations,
-            slots: row.unwrap_or(DEFAULT_SLOTS),
-            publishes: b.select(linear, ends_run, true),
-            in_team: Team::is_member(b),
-            team: None,
+    fn seat(&self, b: &Body) -> Seat {
+        match self.runs {
+            _ if self.team.is_alone() => Seat::alone(),
+            Runs::Promised(_) => {
+                Seat { rank: b.lane(), members: b.min(b.width(), b.invocations()) }
+            }
+            Runs::Tested => Seat::counted(b),
         }
     }
 }
 
-pub fn fold(b: &Body, runs: &Runs, fold: Fold, value: Value) -> Value {
-    let (operator, ty) = (fold.operator, value.ty);
-    let identity = b.identity(operator, ty);
-    let affordable = (b.budget / 2 / ty.words()).max(1);
-    let capacity = runs.slots.min(runs.max_count.unwrap_or(u32::MAX)).min(affordable);
-    let inbox = b.slots(Region::Inbox, capacity);
-    let outbox = b.slots(Region::Outbox, if fold.is_scan() { capacity } else { 1 });
-
-    let exclusive = fold.operation == Operation::ExclusiveScan;
-    let alone = if exclusive { identity } else { value };
-    let local = b.select(runs.are_subgroups, subgroup::fold(b, fold, value), alone);
-    let part = if exclusive { b.combine(operator, local, value) } else { local };
-
-    let items = (runs.mine, runs.count, runs.max_count);
-    let [_, share] = in_passes(b, items, capacity, [identity; 2], |pass, [carry, share]| {
-        b.when(b.both(runs.publishes, pass.takes_mine), || inbox.write(pass.slot, part));
-        b.barrier(Scope::Workgroup);
-        let [carry] = b.update(runs.in_team, [carry], || {
-            let team = runs.team.unwrap_or_else(|| Team::counted(b));
-            let combine =
-                Combine { team, operator, ty, len: pass.len, read: &|slot| inbox.read(ty, slot) };
-            let earlier = (!pass.is_only).then_some(carry);
-            if fold.is_scan() {
-                return [combine
-                    .scan(b, earlier, &|slot, before| outbox.write(slot, before))
-                    .unwrap_or(carry)];
-            }
-            let total = combine.reduce(b, earlier);
-            b.when(b.equal(team.rank, 0), || outbox.write(0, total));
-            [total]
-        });
-        b.barrier(Scope::Workgroup);
-        let [share] = match fold.is_scan() {
-            true => b.update(pass.takes_mine, [share], || [outbox.read(ty, pass.slot)]),
-            false => [outbox.read(ty, 0)],
+impl Fold for Partials {
+    fn sheet(&self) -> Sheet {
+        let sheet = match &self.runs {
+            Runs::Promised(lanes) => Sheet::new("partials").counting(Some(lanes)),
+            Runs::Tested => Sheet::new("tested").fact(Fact::Linear),
         };
-        [carry, share]
-    });
-    if fold.is_scan() { b.combine(operator, share, local) } else { share }
+        let sheet = sheet.part("within", self.within.sheet()).part("across", self.team.sheet());
+        sheet.with(self.passes.sheet()).slots(&self.inbox).slots(&self.outbox).barriers(2)
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let (task, runs) = (&self.task, self.divide(b));
+        let alone = if task.is_exclusive() { &folder.identity } else { value };
+        let local = b.update(runs.by_subgroup, alone, || self.within.emit(b, folder, value));
+        let part = task.fold_through(b, folder, &local, value);
+
+        let start = [&folder.identity[..], &folder.identity].concat();
+        let end = self.passes.run(b, runs.count, &start, |window, state| {
+            let ((carry, share), (is_mine, slot)) =
+                (state.split_at(value.len()), window.place(b, runs.mine));
+            b.when(b.both(runs.publishes, is_mine), || b.write(&self.inbox, slot, &part));
+            b.barrier();
+            let carry = b.update(runs.in_team, carry, || {
+                let (seat, earlier) = (self.seat(b), (!self.passes.is_single).then_some(carry));
+                let list = List {
+                    len: window.len,
+                    read: &|slot| b.read(&self.inbox, slot),
+                    carry: earlier,
+                };
+                let write = |slot, before: &[Value]| b.write(&self.outbox, slot, before);
+                let total =
+                    self.team.fold(b, folder, seat, &list, task.is_scan().then_some(&write as _));
+                if task.needs_total() {
+                    b.when(b.equal(seat.rank, 0), || {
+                        b.write(&self.outbox, self.outbox.len - 1, &total)
+                    });
+                }
+                total
+            });
+            b.barrier();
+            match task.is_scan() {
+                true => [carry, b.choose(is_mine, &b.read(&self.outbox, slot), share)].concat(),
+                false => [&carry, share].concat(),
+            }
+        });
+        task.results(
+            || folder.combine(b, &end[value.len()..], &local),
+            || b.read(&self.outbox, self.outbox.len - 1),
+        )
+    }
 }

@@ -9,90 +9,127 @@
 //! layout promises the totals go to the outbox instead, so that an invocation reads no slot but
 //! its own and two barriers are enough.
 
-use super::in_passes;
+use super::passes::{Passes, Window};
 use crate::{
-    Operation, Operator, Scope,
-    build::{Body, Region, Value},
-    catalogue::Fold,
+    build::{Body, Region, Slots, Value},
+    catalogue::{Operation, Operator},
+    monoid::{Factor, Folder},
+    plan::{Fold, FoldPlan, Planner, Sheet, Task},
 };
+use std::rc::Rc;
 
 /// `--deterministic` documents this number, so it can never change.
-const RUN: u32 = 16;
+pub const RUN: u32 = 16;
 /// Slots where the workgroup's size is open.
 const DEFAULT_SLOTS: u32 = 256;
 
-pub fn fold(b: &Body, fold: Fold, value: Value) -> Value {
-    let run_fits = RUN * value.ty.words() <= b.budget;
-    match run_fits || fold.operator.is_complex() {
-        true => fold_one(b, fold, value),
-        false => b.each_component(value, |part| fold_one(b, fold, part)),
+#[derive(Debug)]
+pub struct SharedMemory {
+    task: Task,
+    passes: Passes,
+    slots: Slots,
+    /// `None` if a run's total goes in its first slot.
+    outbox: Option<Slots>,
+}
+
+impl SharedMemory {
+    pub fn plan(planner: &Planner, task: &Task) -> FoldPlan {
+        let (setting, words) = (planner.setting, task.monoid.words());
+        // Whole runs, unless one pass takes everything.
+        let affordable = (planner.fold_budget() / words.next_power_of_two().max(2)).max(RUN);
+        let wanted = setting.max_invocations.unwrap_or(DEFAULT_SLOTS);
+        let passes = Passes::new(setting, setting.max_invocations, wanted.min(affordable));
+        let has_outbox = passes.is_single && setting.layout.is_linear();
+        let region = if has_outbox { Region::Own } else { Region::Inbox };
+        Rc::new(Self {
+            slots: planner.slots(region, passes.capacity, &task.monoid),
+            outbox: has_outbox.then(|| {
+                planner.slots(Region::Outbox, passes.capacity.div_ceil(RUN), &task.monoid)
+            }),
+            task: task.clone(),
+            passes,
+        })
+    }
+
+    fn totals(&self) -> (&Slots, u32) {
+        self.outbox.as_ref().map_or((&self.slots, RUN), |outbox| (outbox, 1))
+    }
+
+    /// Step 2.
+    fn fold_run(&self, b: &Body, folder: &Folder, nothing: &[Value], window: Window) {
+        let (index, (totals, spacing)) = (b.index(), self.totals());
+        let first = b.mul(index, RUN);
+        let is_whole = window.len.known().is_some_and(|len| len.is_multiple_of(RUN));
+        let sum = b.fold_range((RUN.min(self.slots.len), 1), nothing, |step, sum| {
+            let slot = b.add(first, step);
+            b.update(if is_whole { true.into() } else { b.less(slot, window.len) }, sum, || {
+                let next = folder.combine(b, sum, &b.read(&self.slots, slot));
+                if self.task.is_scan() {
+                    b.write(&self.slots, slot, sum);
+                }
+                next
+            })
+        });
+        b.write(totals, b.mul(index, spacing), &sum);
     }
 }
 
-fn fold_one(b: &Body, fold: Fold, value: Value) -> Value {
-    let (operator, ty, index) = (fold.operator, value.ty, b.index());
-    let identity = b.identity(operator, ty);
-    // Adding -0 changes nothing, so the bits agree whether or not a driver drops the addition.
-    let is_sum = operator == Operator::FAdd;
-    let nothing = if is_sum { Value::constant(ty, ty.scalar.sign_bit()) } else { identity };
-    // Whole runs, unless one pass takes everything.
-    let max_count = b.setting.max_invocations;
-    let affordable = (b.budget / ty.words().next_power_of_two().max(2)).max(RUN);
-    let capacity = max_count.unwrap_or(DEFAULT_SLOTS).min(affordable);
+/// The identity, with -0 for float sums. Adding that changes nothing, so the bits agree whether or
+/// not a driver drops the addition.
+fn nothing(folder: &Folder) -> Vec<Value> {
+    let mut nothing = folder.identity.clone();
+    for (factor, parts) in folder.monoid.spans() {
+        if let Factor::Row(Operator::FAdd, scalar) = *factor {
+            nothing[parts.start] = Value::constant(scalar, scalar.sign_bit());
+        }
+    }
+    nothing
+}
 
-    let items = (index, b.invocations(), max_count);
-    let [total, before] = in_passes(b, items, capacity, [nothing; 2], |pass, [total, before]| {
-        let uses_outbox = pass.is_only && b.target.linear;
-        // With a barrier at its end, a call keeps the inbox's rule.
-        let slots = b.slots(if uses_outbox { Region::Runs } else { Region::Inbox }, capacity);
-        let (totals, spacing) = match uses_outbox {
-            true => (b.slots(Region::Outbox, capacity.div_ceil(RUN)), 1),
-            false => (slots, RUN),
-        };
-        let runs = b.div_ceil(pass.len, RUN);
-        b.when(pass.takes_mine, || slots.write(pass.slot, value));
-        b.barrier(Scope::Workgroup);
-        b.when(b.less(index, runs), || {
-            let first = b.mul(index, RUN);
-            let is_whole = pass.len.known().is_some_and(|len| len.is_multiple_of(RUN));
-            let [sum] = b.fold_range(RUN.min(capacity), 1, [nothing], |step, [sum]| {
-                let slot = b.add(first, step);
-                b.update(if is_whole { true.into() } else { b.less(slot, pass.len) }, [sum], || {
-                    let next = b.combine(operator, sum, slots.read(ty, slot));
-                    if fold.is_scan() {
-                        slots.write(slot, sum);
-                    }
-                    [next]
-                })
+impl Fold for SharedMemory {
+    fn sheet(&self) -> Sheet {
+        let sheet = Sheet::new("shared-memory").with(self.passes.sheet()).slots(&self.slots);
+        match &self.outbox {
+            Some(outbox) => sheet.slots(outbox).barriers(2),
+            None => sheet.barriers(3),
+        }
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let (task, index, nothing) = (&self.task, b.index(), nothing(folder));
+        let (parts, (totals, spacing)) = (value.len(), self.totals());
+        let end = self.passes.run(b, b.invocations(), &nothing.repeat(2), |window, state| {
+            let (is_mine, slot) = window.place(b, index);
+            let runs = b.div_ceil(window.len, RUN);
+            b.when(is_mine, || b.write(&self.slots, slot, value));
+            b.barrier();
+            b.when(b.less(index, runs), || self.fold_run(b, folder, &nothing, window));
+            b.barrier();
+
+            let my_run = b.select(is_mine, b.div(slot, RUN), u32::MAX);
+            let mut state = b.fold_range((runs, 1), state, |run, state| {
+                let (total, before) = state.split_at(parts);
+                let is_due = if task.is_scan() { b.equal(run, my_run) } else { false.into() };
+                let next = folder.combine(b, total, &b.read(totals, b.mul(run, spacing)));
+                [next, b.choose(is_due, total, before)].concat()
             });
-            totals.write(b.mul(index, spacing), sum);
-        });
-        b.barrier(Scope::Workgroup);
-
-        let my_run = b.div(pass.slot, RUN);
-        let [total, mut before] = b.fold_range(runs, 1, [total, before], |run, [total, before]| {
-            let before =
-                if fold.is_scan() { b.select(b.equal(run, my_run), total, before) } else { before };
-            [b.combine(operator, total, totals.read(ty, b.mul(run, spacing))), before]
-        });
-        if fold.is_scan() {
-            [before] = b.update(pass.takes_mine, [before], || {
-                let starts_run = b.equal(b.mask(pass.slot, RUN - 1), 0);
-                let mut within = b.select(starts_run, nothing, slots.read(ty, pass.slot));
-                if fold.operation == Operation::InclusiveScan {
-                    within = b.combine(operator, within, value);
+            if task.is_scan() {
+                let before = state.split_off(parts);
+                let mut within =
+                    b.choose(b.divides(RUN, slot), &nothing, &b.read(&self.slots, slot));
+                if task.operation == Operation::InclusiveScan {
+                    within = folder.combine(b, &within, value);
                 }
-                [b.combine(operator, before, within)]
-            });
-        }
-        if !uses_outbox {
-            b.barrier(Scope::Workgroup);
-        }
-        [total, before]
-    });
-    match fold.operation {
-        Operation::Reduce => total,
-        Operation::ExclusiveScan if is_sum => b.select(b.equal(index, 0), identity, before),
-        _ => before,
+                state.extend(b.choose(is_mine, &folder.combine(b, &before, &within), &before));
+            }
+            if self.outbox.is_none() {
+                b.barrier();
+            }
+            state
+        });
+        let (total, scanned) = end.split_at(parts);
+        let has_negative_zero = task.is_exclusive() && nothing != folder.identity;
+        let has_values = if has_negative_zero { b.differs(index, 0) } else { true.into() };
+        task.results(|| folder.only_if(b, has_values, scanned), || total.to_vec())
     }
 }

@@ -1,0 +1,106 @@
+//! The statements that a body is made of. Integers have no sign, and operators are SPIR-V's.
+
+use super::{
+    scratch::{Array, Region},
+    value::Value,
+};
+use crate::catalogue::{Operation, Scalar, Scope, Type};
+use rspirv::spirv::{BuiltIn, Op};
+
+/// Something about an invocation that never changes, which set-up works out once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fact {
+    /// True in one lane of each subgroup.
+    Leader,
+    /// How many lanes its subgroup has, where finding out takes scratch.
+    LaneCount,
+    /// 0 if its subgroup is exactly one aligned run of invocations, in order, and more if not.
+    Strays,
+    /// Whether that is so of every subgroup.
+    Linear,
+    /// The first counter is 0. It has no value.
+    CounterCleared,
+}
+
+/// A variable with one instance per invocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variable {
+    /// The workgroup's extents. They start as 0.
+    Shape,
+    /// Which part of the region the next call uses. It starts as 0.
+    Turn(Region),
+    Fact(Fact),
+}
+
+impl Variable {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Shape => Type::vector(Scalar::I32, 3),
+            Self::Fact(Fact::Leader | Fact::Linear) => Type::BOOL,
+            Self::Turn(_) | Self::Fact(_) => Type::WORD,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub array: Array,
+    pub index: Value,
+}
+
+#[derive(Debug)]
+pub enum Expression {
+    Apply(Op, Vec<Value>),
+    Component(Value, u8),
+    /// An `OpGroupNonUniform` instruction.
+    Subgroup(Op, Option<Operation>, Vec<Value>),
+    BuiltIn(BuiltIn),
+    Load(Variable),
+    Read(Address),
+}
+
+/// Whether the driver may unroll a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unrolling {
+    Allowed,
+    Forbidden,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    Let(Value, Expression),
+    Store(Variable, Value),
+    Write(Address, Value),
+    /// A relaxed atomic whose result is not wanted. Barriers do the ordering.
+    Atomic(Op, Address, Value),
+    Barrier(Scope),
+    /// Two barriers, and between them a read of cells that the compiler then knows to be uniform.
+    ReadUniform(Array, Vec<(Value, u32)>),
+    /// `results` take the values of the arm that ran.
+    If {
+        condition: Value,
+        arms: [Block; 2],
+        results: Vec<Value>,
+    },
+    /// `carried` start as `start`, and take the body's values for as long as `again` holds. The
+    /// body runs at least once, and `results` are its last values.
+    Loop {
+        carried: Vec<Value>,
+        start: Vec<Value>,
+        body: Block,
+        again: Value,
+        results: Vec<Value>,
+        unrolling: Unrolling,
+    },
+    /// A call of the user's function on two elements.
+    Combine {
+        operands: [Vec<Value>; 2],
+        results: Vec<Value>,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub values: Vec<Value>,
+}

@@ -1,0 +1,214 @@
+//! Asking about other lanes, by whichever instructions the target has.
+
+use super::{
+    body::Body,
+    code::{Expression, Fact},
+    scratch::{Region, Slots},
+    value::Value,
+};
+use crate::{
+    catalogue::{Operation, Scalar, Type},
+    target::{MAX_WIDTH, Setting, SubgroupOps as Ops},
+};
+use rspirv::spirv::{BuiltIn, Op};
+
+/// A way to find one more than a subgroup's highest running lane.
+#[derive(Clone, Debug)]
+pub enum LaneCount {
+    /// Every subgroup is full. Outside workgroups this also stands in where nothing else works.
+    Width,
+    BuiltIn,
+    FromLayout(u32),
+    Maximum,
+    Votes,
+    /// With shuffles alone nothing tells a dead lane from a live one, so the lanes meet in
+    /// memory: at set-up, or with no state to keep the answer in, at each call.
+    AtSetUp(Slots),
+    InScratch(Slots),
+}
+
+impl LaneCount {
+    pub fn new(setting: &Setting) -> Option<Self> {
+        Some(match setting.linear_width() {
+            _ if setting.full_width().is_some() => Self::Width,
+            _ if setting.features.counted_lanes => Self::BuiltIn,
+            Some(width) => Self::FromLayout(width),
+            None if setting.has(Ops::ARITHMETIC) => Self::Maximum,
+            None if setting.features.can_vote() => Self::Votes,
+            None if !setting.has_workgroup => Self::Width,
+            None if !setting.knows_subgroup() => return None,
+            None => {
+                let slots = Slots::words(setting, Region::Relay, setting.max_subgroups()?);
+                if setting.keeps_state() { Self::AtSetUp(slots) } else { Self::InScratch(slots) }
+            }
+        })
+    }
+
+    pub fn slots(&self) -> Option<&Slots> {
+        match self {
+            Self::AtSetUp(slots) | Self::InScratch(slots) => Some(slots),
+            _ => None,
+        }
+    }
+
+    pub fn emit(&self, b: &Body) -> Value {
+        match self {
+            Self::Width => b.width(),
+            Self::BuiltIn => b.reported_lanes(),
+            Self::FromLayout(width) => {
+                b.min(*width, b.sub(b.invocations(), b.mul(b.subgroup_id(), *width)))
+            }
+            Self::Maximum => {
+                b.add(b.native_fold(Op::GroupNonUniformUMax, Operation::Reduce, b.lane()), 1)
+            }
+            Self::Votes => b.count_by_votes(),
+            Self::AtSetUp(_) => b.fact(Fact::LaneCount),
+            Self::InScratch(slots) => b.count_in_scratch(slots),
+        }
+    }
+}
+
+impl Body<'_> {
+    pub fn subgroup(&self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.evaluate(ty, Expression::Subgroup(op, None, operands.to_vec()))
+    }
+
+    pub fn native_fold(&self, op: Op, operation: Operation, value: Value) -> Value {
+        self.evaluate(value.ty, Expression::Subgroup(op, Some(operation), vec![value]))
+    }
+
+    /// Most values move as words: that keeps their bits, and needs no extended types.
+    fn exchange(&self, op: Op, element: &[Value], operand: Value) -> Vec<Value> {
+        let (setting, send) =
+            (self.setting, |part: Value| self.subgroup(op, part.ty, &[part, operand]));
+        let moves_whole = |scalar: Scalar| {
+            let is_taken = scalar == Scalar::F16 || setting.features.every_fold;
+            scalar == Scalar::F32
+                || setting.features.extended_types && setting.keeps_whole(scalar) && is_taken
+        };
+        let each = |part: &Value| match moves_whole(part.ty.scalar) {
+            true => send(*part),
+            false => self.each_word(*part, send),
+        };
+        element.iter().map(each).collect()
+    }
+
+    /// The element of lane `source`, which is undefined if that lane is not running.
+    pub fn shuffle(&self, element: &[Value], source: Value) -> Vec<Value> {
+        if self.setting.has(Ops::SHUFFLE) {
+            return self.exchange(Op::GroupNonUniformShuffle, element, source);
+        }
+        let lane = self.lane();
+        let is_below = self.less(source, lane);
+        let distance = self.select(is_below, self.sub(lane, source), self.sub(source, lane));
+        let [below, above] = [Op::GroupNonUniformShuffleUp, Op::GroupNonUniformShuffleDown]
+            .map(|op| self.exchange(op, element, distance));
+        self.choose(is_below, &below, &above)
+    }
+
+    /// The element `distance` lanes below, which is undefined if there is no such lane.
+    pub fn shuffle_up(&self, element: &[Value], distance: Value) -> Vec<Value> {
+        if self.setting.has(Ops::SHUFFLE_RELATIVE) {
+            return self.exchange(Op::GroupNonUniformShuffleUp, element, distance);
+        }
+        let lane = self.lane();
+        self.shuffle(element, self.sub(lane, self.min(lane, distance)))
+    }
+
+    pub fn shuffle_xor(&self, element: &[Value], mask: Value) -> Vec<Value> {
+        match self.setting.has(Ops::SHUFFLE) {
+            true => self.exchange(Op::GroupNonUniformShuffleXor, element, mask),
+            false => self.shuffle(element, self.xor(self.lane(), mask)),
+        }
+    }
+
+    /// `shuffle`, where every lane names the same source.
+    pub fn broadcast(&self, element: &[Value], source: Value) -> Vec<Value> {
+        if self.setting.can_shuffle() {
+            return self.shuffle(element, source);
+        }
+        if self.setting.has(Ops::BALLOT) && self.setting.features.dynamic_broadcast {
+            return self.exchange(Op::GroupNonUniformBroadcast, element, source);
+        }
+        let is_source = self.equal(self.lane(), source);
+        let spread = |word| {
+            let own = self.select(is_source, word, 0);
+            self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own)
+        };
+        element.iter().map(|part| self.each_word(*part, spread)).collect()
+    }
+
+    /// The four words of a ballot, by the instruction.
+    pub fn ballot(&self, predicate: Value) -> Vec<Value> {
+        let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
+        let words = self.components(ballot);
+        if !self.setting.quirks.pads_short_subgroup {
+            return words;
+        }
+        let lanes = self.reported_lanes();
+        (0..).zip(words).map(|(at, word)| self.mask(word, self.bits_below(lanes, at))).collect()
+    }
+
+    pub fn any(&self, condition: Value) -> Value {
+        if self.setting.has(Ops::VOTE) {
+            return self.subgroup(Op::GroupNonUniformAny, Type::BOOL, &[condition]);
+        }
+        let word = if self.setting.has(Ops::ARITHMETIC) {
+            let own = self.convert(condition, Scalar::I32);
+            self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own)
+        } else {
+            self.ballot(condition).into_iter().fold(0.into(), |all, word| self.or(word, all))
+        };
+        self.differs(word, 0)
+    }
+
+    /// True in exactly one lane of a whole subgroup. Vulkan does not promise that lane 0 runs.
+    pub fn elect(&self) -> Value {
+        let setting = self.setting;
+        if setting.has_gapless_lanes() || !setting.knows_lane() {
+            self.equal(self.lane(), 0)
+        } else if setting.features.election {
+            self.subgroup(Op::GroupNonUniformElect, Type::BOOL, &[])
+        } else if setting.has(Ops::ARITHMETIC) {
+            let lane = self.lane();
+            self.equal(lane, self.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, lane))
+        } else if setting.has(Ops::BALLOT) {
+            let lane = self.lane();
+            self.equal(lane, self.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[lane]))
+        } else {
+            // A target with neither has agreed that lanes are numbered from 0.
+            self.equal(self.lane(), 0)
+        }
+    }
+
+    fn reported_lanes(&self) -> Value {
+        let reported = self.builtin(BuiltIn::SubgroupSize);
+        if !self.setting.quirks.pads_short_subgroup {
+            return reported;
+        }
+        let id = self.subgroup_id();
+        let is_counted = self.less(id, self.builtin(BuiltIn::NumSubgroups));
+        self.select(is_counted, reported, self.sub(self.invocations(), self.mul(id, self.width())))
+    }
+
+    /// Finds the highest lane's number one bit at a time.
+    fn count_by_votes(&self) -> Value {
+        let (lane, width) = (self.lane(), self.setting.layout.width().unwrap_or(MAX_WIDTH));
+        let highest = (0..width.next_power_of_two().ilog2()).rev().fold(0.into(), |found, bit| {
+            let guess = self.add(found, 1u32 << bit);
+            self.select(self.any(self.at_least(lane, guess)), guess, found)
+        });
+        self.add(highest, 1)
+    }
+
+    pub fn count_in_scratch(&self, slots: &Slots) -> Value {
+        let own = self.subgroup_id();
+        self.atomic(slots, Op::AtomicStore, own, 0);
+        self.subgroup_barrier();
+        self.atomic(slots, Op::AtomicUMax, own, self.add(self.lane(), 1));
+        self.subgroup_barrier();
+        let count = self.read(slots, own)[0];
+        self.subgroup_barrier();
+        count
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading and writing scratch, and barriers.
+
+use super::{
+    body::Body,
+    code::{Address, Expression, Statement, Variable},
+    scratch::{Array, Cell, Region, Slots},
+    value::Value,
+};
+use crate::catalogue::{Scalar, Scope};
+use rspirv::spirv::Op;
+use std::collections::BTreeMap;
+
+impl Body<'_> {
+    pub fn barrier(&self) {
+        self.push(Statement::Barrier(Scope::Workgroup));
+    }
+
+    pub fn subgroup_barrier(&self) {
+        self.push(Statement::Barrier(Scope::Subgroup));
+    }
+
+    fn address(&self, cell: Cell, slot: Value) -> Address {
+        Address { array: cell.array, index: self.add(slot, cell.offset) }
+    }
+
+    fn gather_cells(&self, slots: &Slots, mut read: impl FnMut(Cell) -> Value) -> Vec<Vec<Value>> {
+        slots
+            .parts
+            .iter()
+            .map(|(_, cells)| cells.iter().copied().map(&mut read).collect())
+            .collect()
+    }
+
+    fn join_cells(&self, slots: &Slots, cells: Vec<Vec<Value>>) -> Vec<Value> {
+        let join = |((part, _), cells): (&(Scalar, _), Vec<Value>)| match cells[0].ty.scalar {
+            Scalar::I32 => self.join(*part, &cells),
+            _ => cells[0],
+        };
+        slots.parts.iter().zip(cells).map(join).collect()
+    }
+
+    pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
+        let slot = slot.into();
+        let read =
+            |cell: Cell| self.evaluate(cell.array.cell, Expression::Read(self.address(cell, slot)));
+        self.join_cells(slots, self.gather_cells(slots, read))
+    }
+
+    pub fn write(&self, slots: &Slots, slot: impl Into<Value>, element: &[Value]) {
+        let slot = slot.into();
+        for ((_, cells), part) in slots.parts.iter().zip(element) {
+            let values =
+                if cells[0].array.cell == Scalar::I32 { self.split(*part) } else { vec![*part] };
+            for (cell, value) in cells.iter().zip(values) {
+                self.push(Statement::Write(self.address(*cell, slot), value));
+            }
+        }
+    }
+
+    /// An atomic on a slot of one word. With `AtomicStore`, many invocations may write at once.
+    pub fn atomic(&self, slots: &Slots, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
+        let address = self.address(slots.parts[0].1[0], slot.into());
+        self.push(Statement::Atomic(op, address, word.into()));
+    }
+
+    /// This call's half of `Region::Banks`: the function gives the place of each of its slots.
+    pub fn take_bank(&self) -> impl Fn(Value) -> Value + Copy {
+        let turn = self.load(Variable::Turn(Region::Banks));
+        self.store(Variable::Turn(Region::Banks), self.xor(turn, 1));
+        move |slot| self.add(self.mul(slot, 2), turn)
+    }
+
+    /// The element of the one invocation that `speaks`, in a way that WGSL counts as uniform.
+    /// `slots` is one slot in `Region::Uniform`.
+    pub fn announce(&self, slots: &Slots, speaks: Value, element: &[Value]) -> Vec<Value> {
+        self.when(speaks, || self.write(slots, 0, element));
+        let mut reads = BTreeMap::<Array, Vec<(Value, u32)>>::new();
+        let cells = self.gather_cells(slots, |cell| {
+            let value = self.fresh(cell.array.cell);
+            reads.entry(cell.array).or_default().push((value, cell.offset));
+            value
+        });
+        reads
+            .into_iter()
+            .for_each(|(array, cells)| self.push(Statement::ReadUniform(array, cells)));
+        self.join_cells(slots, cells)
+    }
+}

@@ -1,0 +1,65 @@
+//! Reductions and scans, with their items, totals and rows.
+
+use crate::{
+    build::{Body, Value},
+    catalogue::Operation,
+    monoid::{Encoding, Folder, Monoid},
+    plan::{FoldPlan, Routine, Sheet},
+};
+
+/// What follows the data among the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trailer {
+    Nothing,
+    Identity,
+    Length,
+}
+
+#[derive(Debug)]
+pub struct Folding {
+    pub encoding: Encoding,
+    pub monoid: Monoid,
+    pub trailer: Trailer,
+    /// With more than one item, each invocation first folds its own, and `plan` is an exclusive
+    /// scan of those folds. This is the operation that the call asked for.
+    pub items: Option<(usize, Operation)>,
+    pub plan: FoldPlan,
+}
+
+impl Routine for Folding {
+    fn sheet(&self) -> Sheet {
+        self.plan.sheet()
+    }
+
+    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
+        let mut folder = Folder::new(self.monoid.clone());
+        let (data, trailer) = inputs.split_at(match self.trailer {
+            Trailer::Nothing => inputs.len(),
+            Trailer::Identity => inputs.len() / 2,
+            Trailer::Length => inputs.len() - 1,
+        });
+        match self.trailer {
+            Trailer::Identity => folder.identity = trailer.to_vec(),
+            Trailer::Length => folder.length = Some(b.max(trailer[0], 1)),
+            Trailer::Nothing => {}
+        }
+        let Some((items, operation)) = self.items else {
+            return self
+                .encoding
+                .lower(b, &self.plan.emit(b, &folder, &self.encoding.lift(b, data)));
+        };
+        let mut sums: Vec<Vec<Value>> = Vec::new();
+        for item in data.chunks(data.len() / items).map(|item| self.encoding.lift(b, item)) {
+            sums.push(sums.last().map_or(item.clone(), |sum| folder.combine(b, sum, &item)));
+        }
+        let mut before = self.plan.emit(b, &folder, &sums[items - 1]);
+        let total = before.split_off(folder.identity.len());
+        let is_exclusive = operation == Operation::ExclusiveScan;
+        let through = sums[..items - usize::from(is_exclusive)]
+            .iter()
+            .map(|sum| folder.combine(b, &before, sum));
+        let results =
+            is_exclusive.then(|| before.clone()).into_iter().chain(through).chain([total]);
+        self.encoding.lower(b, &results.flatten().collect::<Vec<_>>())
+    }
+}

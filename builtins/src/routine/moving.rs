@@ -1,0 +1,69 @@
+//! Broadcasts, shuffles and ballots. A lane past the end of the subgroup gives the caller's own value.
+
+use super::folding::Folding;
+use crate::{
+    build::{Body, Value},
+    catalogue::{Direction, Operation},
+    plan::{PickPlan, Routine, Sheet},
+    subgroup::masks,
+};
+
+#[derive(Debug)]
+pub enum Moving {
+    /// With the number of coordinates.
+    Broadcast(PickPlan, usize),
+    Shuffle(PickPlan, Direction),
+    /// Up takes the previous and the current value; down, the current and the next. Together they
+    /// make a window of twice the width.
+    AcrossTwo(PickPlan, Direction),
+    /// Without the instruction, each lane sets its own bit and this ors them together.
+    Ballot(Option<Folding>),
+    BitCount(Operation),
+}
+
+/// Below lane 0 the number wraps, and so lands past the end too.
+fn source_lane(b: &Body, direction: Direction, operand: Value) -> Value {
+    match direction {
+        Direction::Index => operand,
+        Direction::Xor => b.xor(b.lane(), operand),
+        Direction::Up => b.sub(b.lane(), operand),
+        Direction::Down => b.add(b.lane(), operand),
+    }
+}
+
+impl Routine for Moving {
+    fn sheet(&self) -> Sheet {
+        match self {
+            Self::Broadcast(pick, _) | Self::Shuffle(pick, _) => pick.sheet(),
+            Self::AcrossTwo(pick, _) => pick.sheet().with(pick.sheet()),
+            Self::Ballot(Some(or)) => or.sheet(),
+            Self::Ballot(None) | Self::BitCount(_) => Sheet::new("native"),
+        }
+    }
+
+    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
+        let (data, operand) = (&inputs[..inputs.len() - 1], inputs[inputs.len() - 1]);
+        match self {
+            Self::Broadcast(pick, coordinates) => {
+                let (data, id) = inputs.split_at(inputs.len() - coordinates);
+                pick.emit(b, data, b.linearise(id), data)
+            }
+            Self::Shuffle(pick, direction) => {
+                pick.emit(b, data, source_lane(b, *direction, operand), data)
+            }
+            Self::AcrossTwo(pick, direction) => {
+                let (first, second) = data.split_at(data.len() / 2);
+                let (source, width) = (source_lane(b, *direction, operand), b.width());
+                let (current, neighbour, wrapped) = match direction {
+                    Direction::Up => (second, first, b.add(source, width)),
+                    _ => (first, second, b.sub(source, width)),
+                };
+                let near = pick.emit(b, current, source, current);
+                b.choose(b.less(source, width), &near, &pick.emit(b, neighbour, wrapped, current))
+            }
+            Self::Ballot(None) => b.ballot(operand),
+            Self::Ballot(Some(or)) => or.emit(b, &masks::single(b, b.lane(), operand)),
+            Self::BitCount(operation) => vec![masks::count(b, inputs, *operation)],
+        }
+    }
+}

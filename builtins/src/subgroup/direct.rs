@@ -1,0 +1,53 @@
+//! `native`, for reading another lane: the driver's own shuffle or broadcast.
+
+use crate::{
+    build::{Body, LaneCount, Value},
+    plan::{Pick, PickPlan, Sheet},
+    target::Setting,
+};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub enum Direct {
+    /// Every lane names the same running lane.
+    Broadcast,
+    /// A lane that does not exist gives an undefined value.
+    Unchecked,
+    Checked(LaneCount),
+}
+
+impl Direct {
+    pub fn broadcast(setting: &Setting) -> Option<PickPlan> {
+        setting.can_broadcast().then(|| Rc::new(Self::Broadcast) as _)
+    }
+
+    pub fn unchecked(setting: &Setting) -> Option<PickPlan> {
+        setting.can_shuffle().then(|| Rc::new(Self::Unchecked) as _)
+    }
+
+    pub fn checked(setting: &Setting) -> Option<PickPlan> {
+        let count = LaneCount::new(setting)?;
+        setting.can_shuffle().then(|| Rc::new(Self::Checked(count)) as _)
+    }
+}
+
+impl Pick for Direct {
+    fn sheet(&self) -> Sheet {
+        Sheet::new("native").counting(if let Self::Checked(count) = self {
+            Some(count)
+        } else {
+            None
+        })
+    }
+
+    fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {
+        let count = match self {
+            Self::Broadcast => return b.broadcast(element, source),
+            Self::Unchecked => return b.shuffle(element, source),
+            Self::Checked(count) => count,
+        };
+        let exists = b.less(source, count.emit(b));
+        let fetched = b.shuffle(element, b.select(exists, source, b.lane()));
+        if otherwise == element { fetched } else { b.choose(exists, &fetched, otherwise) }
+    }
+}

@@ -1,0 +1,63 @@
+//! `bins`: a histogram, by an atomic addition for each key.
+//!
+//! On any layout. A word per invocation, and three barriers in each pass.
+
+use super::{exchange::DEFAULT_INVOCATIONS, passes::Passes};
+use crate::{
+    build::{Body, Region, Slots, Value},
+    catalogue::Keys,
+    monoid::keys,
+    plan::{Planner, Routine, Sheet},
+};
+use rspirv::spirv::Op;
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct Histogram {
+    keys: Keys,
+    passes: Passes,
+    bins: Slots,
+}
+
+impl Histogram {
+    pub fn plan(planner: &Planner, keys: Keys) -> Rc<dyn Routine> {
+        let setting = planner.setting;
+        let wanted = setting.invocations().unwrap_or(DEFAULT_INVOCATIONS);
+        let passes = Passes::new(setting, setting.max_invocations, wanted.min(planner.budget));
+        Rc::new(Self { keys, bins: Slots::words(setting, Region::Bins, passes.capacity), passes })
+    }
+}
+
+impl Routine for Histogram {
+    fn sheet(&self) -> Sheet {
+        Sheet::new("bins").with(self.passes.sheet()).slots(&self.bins).barriers(3)
+    }
+
+    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
+        let (items, range) = inputs.split_at(inputs.len() - self.keys.window as usize);
+        // With no range of bits, a key is a bin as it stands, and a negative one names nobody.
+        let bin = |item: &Value| {
+            let key =
+                || keys::within(b, &keys::of(b, *item, self.keys.sign, self.keys.order), range)[0];
+            match *range {
+                [first, _] => b.shift_right(key(), b.mask(first, 31)),
+                [_] => key(),
+                _ => *item,
+            }
+        };
+        let bins: Vec<Value> = items.iter().map(bin).collect();
+        self.passes.run(b, b.invocations(), &[0.into()], |window, count| {
+            let (is_mine, own) = window.place(b, b.index());
+            b.when(is_mine, || b.write(&self.bins, own, &[0.into()]));
+            b.barrier();
+            for bin in &bins {
+                let slot = b.sub(*bin, window.first);
+                b.when(b.less(slot, window.len), || b.atomic(&self.bins, Op::AtomicIAdd, slot, 1));
+            }
+            b.barrier();
+            let count = b.choose(is_mine, &b.read(&self.bins, own), count);
+            b.barrier();
+            count
+        })
+    }
+}

@@ -1,0 +1,48 @@
+//! Tests of the layout. A subgroup is regular if it is exactly one aligned run of `width`
+//! invocations, or the workgroup's last few, in order.
+
+use crate::{
+    build::{Body, Region, Slots, Value},
+    catalogue::{Operation, Type},
+    target::{Setting, SubgroupOps},
+};
+use rspirv::spirv::Op;
+
+fn has_ballot(setting: &Setting) -> bool {
+    setting.has(SubgroupOps::BALLOT) && setting.knows_lane()
+}
+
+/// How many invocations of the run are not at their places in the caller's subgroup. It is the same
+/// in every lane, and takes no barrier.
+pub fn strays(b: &Body) -> Value {
+    let (index, width, invocations) = (b.index(), b.width(), b.invocations());
+    let someone = match has_ballot(b.setting) {
+        true => b.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[index]),
+        false => b.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, index),
+    };
+    let first = b.sub(someone, b.rem(someone, width));
+    let is_placed = b.equal(index, b.add(first, b.lane()));
+    let placed = match has_ballot(b.setting) {
+        true => b.count_bits(&b.ballot(is_placed)),
+        false => {
+            b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_placed, 1, 0))
+        }
+    };
+    let due =
+        b.select(b.divides(width, invocations), width, b.min(width, b.sub(invocations, first)));
+    b.sub(due, placed)
+}
+
+/// Whether the caller is the last of its run of `length` invocations.
+pub fn ends_run(b: &Body, length: Value) -> Value {
+    let (index, invocations) = (b.index(), b.invocations());
+    let ends_short_run =
+        b.both(b.not(b.divides(length, invocations)), b.equal(index, b.sub(invocations, 1)));
+    b.either(b.equal(b.rem(index, length), b.sub(length, 1)), ends_short_run)
+}
+
+/// The word in which set-up gathers whether any subgroup is irregular.
+pub fn verdict(setting: &Setting) -> Slots {
+    let region = if setting.features.demands_uniformity { Region::Verdict } else { Region::Outbox };
+    Slots::words(setting, region, 1)
+}

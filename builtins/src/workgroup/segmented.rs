@@ -1,0 +1,114 @@
+//! `segmented` and `transposed`: rows and columns of any length, on any layout.
+//!
+//! Rows are one scan of the whole workgroup, under a monoid that starts again at each row. A
+//! reduction then fetches the result of its row's last invocation. Columns first move the values so
+//! that each column is a row.
+
+use super::exchange::Exchange;
+use crate::{
+    build::{Body, Value},
+    catalogue::Operation,
+    monoid::{Factor, Folder, Monoid},
+    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct Segmented {
+    operation: Operation,
+    scan: FoldPlan,
+    /// Only a reduction needs it.
+    exchange: Option<Exchange>,
+}
+
+fn segmented(monoid: &Monoid) -> Monoid {
+    Monoid(vec![Factor::Segmented(monoid.clone())])
+}
+
+impl Segmented {
+    fn new(planner: &Planner, task: &Task) -> Self {
+        let scan = if task.is_scan() { task.operation } else { Operation::InclusiveScan };
+        Self {
+            operation: task.operation,
+            scan: planner.workgroup(&Task::new(segmented(&task.monoid), scan)),
+            exchange: (!task.is_scan()).then(|| Exchange::new(planner, &task.monoid.parts(), 1)),
+        }
+    }
+
+    pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        (!task.is_whole()).then(|| Rc::new(Self::new(planner, task)) as _)
+    }
+
+    /// `starts` says whether the caller starts a segment, and `last` where the wanted one ends.
+    fn fold(
+        &self,
+        b: &Body,
+        folder: &Folder,
+        value: &[Value],
+        starts: Value,
+        last: Value,
+    ) -> Vec<Value> {
+        let identity = [&[0.into()], &folder.identity[..]].concat();
+        let whole = Folder { monoid: segmented(&folder.monoid), identity, length: None };
+        let scanned = self.scan.emit(b, &whole, &[&[b.select(starts, 1, 0)], value].concat());
+        match (&self.exchange, self.operation) {
+            (Some(exchange), _) => exchange.gather(b, &scanned[1..], last),
+            (_, Operation::ExclusiveScan) => b.choose(starts, &folder.identity, &scanned[1..]),
+            _ => scanned[1..].to_vec(),
+        }
+    }
+}
+
+impl Fold for Segmented {
+    fn sheet(&self) -> Sheet {
+        let sheet = Sheet::new("segmented").part("scan", self.scan.sheet());
+        self.exchange.iter().fold(sheet, |sheet, exchange| sheet.part("then", exchange.sheet()))
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let (index, invocations) = (b.index(), b.invocations());
+        let length = b.min(folder.length.unwrap_or(invocations), invocations);
+        let place = b.rem(index, length);
+        let end = b.min(b.add(b.sub(index, place), length), invocations);
+        self.fold(b, folder, value, b.equal(place, 0), b.sub(end, 1))
+    }
+}
+
+#[derive(Debug)]
+pub struct Transposed {
+    rows: Segmented,
+    exchange: Exchange,
+}
+
+impl Transposed {
+    pub fn plan(planner: &Planner, task: &Task) -> FoldPlan {
+        let exchange = Exchange::new(planner, &task.monoid.parts(), 1);
+        Rc::new(Self { rows: Segmented::new(planner, task), exchange })
+    }
+}
+
+impl Fold for Transposed {
+    fn sheet(&self) -> Sheet {
+        Sheet::new("transposed")
+            .part("first", self.exchange.sheet())
+            .part("rows", self.rows.sheet())
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let (index, invocations) = (b.index(), b.invocations());
+        let length = b.min(folder.length.unwrap_or(invocations), invocations);
+        // The first `tall` columns have one invocation more than the others' `height`.
+        let (height, tall) = (b.div(invocations, length), b.rem(invocations, length));
+        let start = |column: Value| b.add(b.mul(column, height), b.min(column, tall));
+        let column = b.rem(index, length);
+        let place = b.add(start(column), b.div(index, length));
+        let moved = self.exchange.run(b, &[(place, value.to_vec())], &[index]).concat();
+        let boundary = start(tall);
+        let starts = b.select(
+            b.less(index, boundary),
+            b.divides(b.add(height, 1), index),
+            b.divides(height, b.sub(index, boundary)),
+        );
+        self.rows.fold(b, folder, &moved, starts, b.sub(start(b.add(column, 1)), 1))
+    }
+}

@@ -1,0 +1,40 @@
+//! `split`: folds an element one factor at a time, when whole ones do not fit in scratch.
+
+use super::shared_memory::RUN;
+use crate::{
+    build::{Body, Value},
+    monoid::{Factor, Folder, Monoid},
+    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct Split(Vec<FoldPlan>);
+
+impl Split {
+    pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        let suits = task.monoid.0.len() > 1 && RUN * task.monoid.words() > planner.fold_budget();
+        let plan = |factor: &Factor| {
+            planner.workgroup(&Task { monoid: Monoid(vec![factor.clone()]), ..task.clone() })
+        };
+        suits.then(|| Rc::new(Self(task.monoid.0.iter().map(plan).collect())) as _)
+    }
+}
+
+impl Fold for Split {
+    fn sheet(&self) -> Sheet {
+        let first = Sheet::new("split").part("each", self.0[0].sheet());
+        self.0[1..].iter().fold(first, |sheet, plan| sheet.with(plan.sheet()))
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        let (mut results, mut totals) = (Vec::new(), Vec::new());
+        for ((factor, parts), plan) in folder.monoid.spans().zip(&self.0) {
+            let one = Folder { length: folder.length, ..Folder::new(Monoid(vec![factor.clone()])) };
+            let mut own = plan.emit(b, &one, &value[parts.clone()]);
+            totals.extend(own.split_off(parts.len()));
+            results.extend(own);
+        }
+        [results, totals].concat()
+    }
+}

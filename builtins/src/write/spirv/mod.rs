@@ -1,0 +1,12 @@
+//! Bodies as SPIR-V words.
+
+mod forms;
+mod function;
+mod globals;
+mod host;
+mod injector;
+mod module;
+mod statements;
+
+pub use host::{Entry, EntryCode, EntryShape, Host, HostValue, Injected};
+pub use injector::Injector;
