@@ -1,6 +1,41 @@
 //! Errors: the place, the cause, the remedy, and whose fault it is.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
+
+/// A place in the input. It displays as in "`blur` (blur.comp:41)".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The function's name, or its id as `%12`.
+    pub function: Option<String>,
+    /// The source file, where the input is text or has debug information.
+    pub file: Option<String>,
+    /// The line of that file, from 1.
+    pub line: Option<u32>,
+}
+
+impl Place {
+    pub(crate) fn new(function: Option<String>, location: Option<(String, u32)>) -> Self {
+        let (file, line) = location.unzip();
+        Self { function, file, line }
+    }
+
+    /// `file:line`.
+    pub(crate) fn location(&self) -> Option<String> {
+        Some(format!("{}:{}", self.file.as_ref()?, self.line?))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.function, self.location()) {
+            (Some(function), Some(location)) => write!(f, "`{function}` ({location})"),
+            (Some(function), None) => write!(f, "`{function}`"),
+            (None, location) => f.write_str(&location.unwrap_or_default()),
+        }
+    }
+}
 
 /// What has to change for an [`Error`] to go away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,13 +57,14 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     help: Option<String>,
+    place: Option<Box<Place>>,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: None }
+        Self { kind, message: message.into(), help: None, place: None }
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
@@ -41,6 +77,15 @@ impl Error {
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn at(self, place: Place) -> Self {
+        Self { place: Some(Box::new(place)), ..self }
+    }
+
+    /// Where in the input it is, if it has one place.
+    pub fn place(&self) -> Option<&Place> {
+        self.place.as_deref()
     }
 
     /// Whose fault it is.
@@ -67,3 +112,10 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// For a language or a tool that this build was made without.
+#[cfg(not(all(feature = "spirv-tools", feature = "naga")))]
+pub(crate) fn missing(feature: &str) -> Error {
+    Error::new(ErrorKind::Tool, "this build lacks that language")
+        .with_help(format!("enable the `{feature}` feature"))
+}

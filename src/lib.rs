@@ -42,39 +42,44 @@
 //!
 //! # Features
 //!
-//! All are on by default. With none, the library needs no C++ compiler, and [`Options::validation`]
+//! All but `ash` are on by default. With none, the library needs no C++ compiler, and [`Options::validation`]
 //! must name a validator or skip it.
 //!
 //! - `spirv-tools`: the embedded validator, assembler and disassembler.
-//! - `naga`: WGSL in; MSL, WGSL and HLSL out.
+//! - `naga`: WGSL in and out, and MSL and HLSL by way of it.
+//! - `spirv-cross`: MSL and HLSL straight from SPIR-V, which takes far more shaders.
+//! - `ash`: a [`Target`] from Vulkan's own structures.
 //! - `cli`: the `spirv-group` command.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod capabilities;
+mod analysis;
 mod error;
 mod find;
 mod header;
+mod languages;
 mod library;
 mod link;
 mod module;
 mod options;
+mod pipeline;
 mod plan;
+mod prepare;
 mod report;
 mod splice;
 mod symbols;
-mod translate;
 mod validate;
 
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, Place};
 pub use header::{Language, header};
+pub use languages::read;
 pub use library::{LibraryKind, library};
-pub use link::{Linked, check, link};
+pub use link::{check, inspect, link, link_bytes};
+#[cfg(feature = "naga")]
+pub use link::{inspect_wgsl, link_naga, link_wgsl};
 pub use module::MAX_MODULE_BYTES;
-pub use options::{Format, Options, Target, TargetEnv, Validation};
-pub use report::{EntryPoint, Report, Site};
+pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Validation};
+pub use pipeline::{Findings, Linked};
+pub use report::{EntryPoint, Rename, Report, Site, Warning};
 pub use spirv_group_builtins::SubgroupOps;
 pub use symbols::{Symbol, lookup, symbols};
-#[cfg(feature = "naga")]
-pub use translate::link_wgsl;
-pub use translate::read;

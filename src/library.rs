@@ -1,9 +1,16 @@
 //! A library module for stock linkers: one exported wrapper per symbol, linked like any module.
 
-use crate::{Error, ErrorKind, Linked, Options, Symbol, link::SUBGROUP_MINOR};
+use crate::{
+    error::{Error, ErrorKind},
+    link::link,
+    module::SUBGROUP_MINOR,
+    options::{Options, Route},
+    pipeline::Linked,
+    symbols::{self, Symbol},
+};
 use rspirv::{binary::Assemble, dr};
 use spirv_group_builtins::{
-    Class, Collective, Model, Scalar, Setting, Shape, Type,
+    Class, Collective, Model, Request, Scalar, Scope, Type,
     spirv::{
         AddressingModel, Capability, Decoration, FunctionControl, LinkageType, MemoryModel,
         StorageClass,
@@ -58,7 +65,7 @@ pub fn library(
     }
     let (mut all, mut obstacles) = (Vec::new(), Vec::new());
     if symbols.is_empty() {
-        for symbol in crate::symbols() {
+        for symbol in symbols::symbols() {
             match obstacle(&symbol, kind.model(), env.minor, options) {
                 Some(remedy) => obstacles.push(remedy),
                 None => all.push(symbol),
@@ -75,7 +82,7 @@ pub fn library(
     if env.is_graphics() {
         options.target.env = Some(format!("spv1.{}", env.minor).parse()?);
     }
-    let mut linked = crate::link(&words, &options)?;
+    let mut linked = link(&words, &options)?;
     if let Some(remedy) = obstacles.first() {
         let count = obstacles.len();
         linked.report.notes.push(format!(
@@ -96,18 +103,14 @@ fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Opti
     let scopes =
         symbol.kind.scopes().iter().filter(|scope| symbol.scope.is_none_or(|s| s == **scope));
     let refusal = |&scope| {
-        let setting = Setting {
-            target: options.resolve(model, minor, minor >= SUBGROUP_MINOR, scope),
-            shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },
-            max_invocations: target.max_invocations(),
-            has_workgroup: true,
-            closed: false,
-        };
+        let route = Route { uses_subgroups: minor >= SUBGROUP_MINOR, ..Route::default() };
+        let setting = options.setting(model, minor, &route, scope);
         let operations =
             symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
         operations.iter().find_map(|&operation| {
-            let collective = Collective { kind: symbol.kind, scope, operation, ty: symbol.ty };
-            spirv_group_builtins::choose(&setting, collective).err()
+            let request = Request::new(Collective::new(symbol.kind, scope, operation, symbol.ty));
+            let may_diverge = symbol.kind.takes_any_lanes() && scope == Scope::Subgroup;
+            spirv_group_builtins::obstacle(&setting, &Request { may_diverge, ..request })
         })
     };
     if features.any(|feature| target.lacks(&feature)) {

@@ -1,48 +1,16 @@
-//! The pipeline: read, find, plan, emit, splice, validate.
+//! The ways in, and the road that each pair of languages takes.
 
+#[cfg(feature = "naga")]
+use crate::languages::wgsl;
 use crate::{
-    Error, Options, Report, Site, capabilities,
-    error::Result,
-    find::{self, Found},
-    module::{MAX_ID_BOUND, Module, Section, encode},
-    plan::{self, Planned},
-    report,
-    splice::Splice,
-    translate, validate,
+    error::{Error, Result},
+    languages::{self, read},
+    module::Module,
+    options::{Format, Options},
+    pipeline::{self, Findings, Linked},
+    prepare::prepare,
+    report::{self, Site},
 };
-use spirv_group_builtins::{
-    Entry, Id, Injected, Injector, SubgroupOps,
-    spirv::{Capability, Decoration, MAGIC_NUMBER, Op, StorageClass},
-};
-use std::{
-    borrow::Cow,
-    collections::{HashMap, HashSet},
-};
-
-/// The minor version that brought subgroup operations.
-pub const SUBGROUP_MINOR: u8 = 3;
-/// The minor version from which an interface lists every global variable.
-const FULL_INTERFACE_MINOR: u8 = 4;
-
-/// What [`link`] gives.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Linked {
-    /// The linked module. With nothing to link, it is the input.
-    pub words: Vec<u32>,
-    /// The module in the language of [`Options::emit`], unless that is binary SPIR-V.
-    pub text: Option<String>,
-    /// What was linked, how, and what the result needs.
-    pub report: Report,
-}
-
-/// The module in this machine's byte order.
-pub fn native_order(words: &[u32]) -> Cow<'_, [u32]> {
-    match words.first() == Some(&MAGIC_NUMBER.swap_bytes()) {
-        true => words.iter().map(|word| word.swap_bytes()).collect(),
-        false => words.into(),
-    }
-}
 
 /// Replaces a module's group collectives with bodies that suit the target, and validates it.
 ///
@@ -51,38 +19,103 @@ pub fn native_order(words: &[u32]) -> Cow<'_, [u32]> {
 /// If the module is malformed, if the target cannot serve one of its collectives, or if the
 /// output fails validation.
 pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
-    options.target.check()?;
-    let native = native_order(words);
-    let module = Module::read(&native)?;
-    options.target.check_version(module.minor)?;
-    let mut found = find::find(&module, options.target.names_shuffles())?;
-    let mut injector = Injector::new(module.host());
-    let planned = plan::plan(&module, &mut found, options, &mut injector)?;
+    options.check()?;
+    if let Some(name) = options.overrides.keys().next() {
+        return Err(Error::target(format!("the input is SPIR-V, and so has no override `{name}`"))
+            .with_help("use --specialize ID=VALUE"));
+    }
+    let prepared = prepare(words, options)?;
+    let module = Module::read(&prepared)?;
+    let mut linked = match options.emit {
+        Format::Spv | Format::Spvasm => pipeline::link(&module, options)?,
+        #[cfg(feature = "spirv-cross")]
+        Format::Msl | Format::Hlsl if module.entry_points.len() == 1 || !cfg!(feature = "naga") => {
+            languages::cross::translate(pipeline::link(&module, options)?, options.emit)?
+        }
+        #[cfg(feature = "naga")]
+        _ => wgsl::link_spirv(&module, options)?,
+        #[cfg(not(feature = "naga"))]
+        _ => return Err(crate::error::missing("naga")),
+    };
+    // With nothing to do, even the byte order stays.
+    if linked.words.len() == words.len()
+        && linked.words.iter().zip(words).all(|(new, old)| *new == old.swap_bytes())
+    {
+        linked.words = words.to_vec();
+    }
+    finish(linked, options)
+}
 
-    let mut splice = Splice::new(&module);
-    redirect_sites(&mut splice, &found, &planned, &mut injector);
-    prepare_entry_points(&mut splice, &module, &planned, &mut injector)?;
-    let mut injected = injector.finish();
-    let unneeded = capabilities::unneeded(&module, &found, options.target.subgroup_ops);
-    if capabilities::loses_basic(&module, &unneeded) {
-        injected.capabilities.insert(Capability::GroupNonUniform);
+fn finish(mut linked: Linked, options: &Options) -> Result<Linked> {
+    report::deny(&linked.report.warnings, options)?;
+    if options.emit == Format::Spvasm {
+        linked.text = Some(languages::disassemble(&linked.words)?);
     }
-    let minor = add_declarations(&mut splice, &module, options, &planned, &mut injected)?;
-    if !found.is_empty() {
-        splice.remove_unlinked_parts(&found, &unneeded);
-    }
-    let mut output = splice.finish();
-    if !found.is_empty() {
-        output[1] = u32::from_be_bytes([0, 1, minor, 0]);
-        output[3] = injected.bound;
-    }
+    Ok(linked)
+}
 
-    let mut report =
-        report::describe(&module, &found, &planned, &injected, &unneeded, options, minor);
-    options.target.check_features(&report.device_features)?;
-    report.notes.extend(validate::output(&output, &module, &found, options)?);
-    let text = translate::emit(&output, options.emit)?;
-    Ok(Linked { words: if found.is_empty() { words.to_vec() } else { output }, text, report })
+/// Links WGSL. `name` is the file's name, for messages.
+///
+/// The source needs no header, and may leave the type off a name: `workgroupAdd(x)` is enough.
+/// As WGSL it comes out as written, with the bodies added.
+///
+/// ```
+/// let source = "
+///     @group(0) @binding(0) var<storage, read_write> data: array<f32>;
+///     @compute @workgroup_size(64)
+///     fn main(@builtin(local_invocation_index) i: u32) { data[i] /= workgroupAdd(data[i]); }";
+/// let mut options = spirv_group::Options::default();
+/// options.emit = spirv_group::Format::Wgsl;
+/// let linked = spirv_group::link_wgsl(source, "normalise.wgsl", &options)?;
+/// assert!(linked.text.is_some_and(|wgsl| wgsl.contains("fn workgroupAdd(")));
+/// # Ok::<(), spirv_group::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the source is invalid, and as [`link`].
+#[cfg(feature = "naga")]
+pub fn link_wgsl(source: &str, name: &str, options: &Options) -> Result<Linked, Error> {
+    options.check()?;
+    finish(wgsl::link_source(source, name, options)?, options)
+}
+
+/// Links a naga module that calls the stubs of the WGSL [`header`](crate::header), and gives one
+/// that wgpu takes. [`Options::emit`] is not read.
+///
+/// # Errors
+///
+/// As [`link_wgsl`].
+#[cfg(feature = "naga")]
+pub fn link_naga(
+    module: &naga::Module,
+    options: &Options,
+) -> Result<(naga::Module, report::Report), Error> {
+    let options = Options { emit: Format::Wgsl, ..options.clone() };
+    options.check()?;
+    let (linked, report) = wgsl::link_module(module, &options)?;
+    report::deny(&report.warnings, &options)?;
+    Ok((linked, report))
+}
+
+/// The text, if a file is WGSL: by its name, or because it is text and no SPIR-V assembly.
+fn as_wgsl<'a>(bytes: &'a [u8], name: &str) -> Option<&'a str> {
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))?;
+    (name.to_lowercase().ends_with(".wgsl") || !languages::is_assembly(text) && !text.is_empty())
+        .then_some(text)
+}
+
+/// Links a file's bytes, whether they are binary SPIR-V, SPIR-V assembly or WGSL.
+///
+/// # Errors
+///
+/// As [`read`], [`link`] and `link_wgsl`.
+pub fn link_bytes(bytes: &[u8], name: &str, options: &Options) -> Result<Linked, Error> {
+    match as_wgsl(bytes, name) {
+        #[cfg(feature = "naga")]
+        Some(source) => link_wgsl(source, name, options),
+        _ => link(&read(bytes, &options.target)?, options),
+    }
 }
 
 /// Lists the collectives that a module still has unlinked. Drivers may run those wrongly.
@@ -91,102 +124,24 @@ pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
 ///
 /// If the module is malformed.
 pub fn check(words: &[u32]) -> Result<Vec<Site>, Error> {
-    let native = native_order(words);
-    let module = Module::read(&native)?;
-    let found = find::find(&module, false)?;
-    Ok(found.sites.iter().map(|site| report::site(&module, site)).collect())
+    Ok(inspect(words, &Options::default())?.sites)
 }
 
-/// Each site becomes a call with the site's own result id, so its users need no change.
-fn redirect_sites(splice: &mut Splice, found: &Found, planned: &Planned, injector: &mut Injector) {
-    let mut adapters = HashMap::new();
-    for site in &found.sites {
-        let home = |scope| planned.home(scope, site.place.function);
-        let homes: Vec<usize> = site.call.scopes.iter().copied().map(home).collect();
-        let adapter = *adapters
-            .entry((&site.call, homes))
-            .or_insert_with(|| injector.adapt(&site.call, |scope| &planned.domains[home(scope)].1));
-        let old = site.place.instruction;
-        let operands =
-            [old.id(1), old.id(2), adapter].into_iter().chain(site.arguments.iter().copied());
-        splice.replace(old, encode(Op::FunctionCall, operands.map(|id| id.0)));
-    }
+/// Lists what linking a module with these options would replace, and warns of divergent calls.
+///
+/// # Errors
+///
+/// If the module is malformed.
+pub fn inspect(words: &[u32], options: &Options) -> Result<Findings, Error> {
+    pipeline::inspect(&Module::read(&prepare(words, options)?)?, options)
 }
 
-fn prepare_entry_points(
-    splice: &mut Splice,
-    module: &Module,
-    planned: &Planned,
-    injector: &mut Injector,
-) -> Result<()> {
-    // Several entry points may name one function, which needs its prologue once.
-    let mut prepared = HashMap::new();
-    for (entry_point, plan) in module.entry_points.iter().zip(&planned.entries) {
-        let listed = || entry_point.interface.iter().copied().map(Id);
-        let code = prepared.entry(plan.function).or_insert_with(|| {
-            let builtins = listed().filter_map(|id| module.builtin_variable(id)).collect();
-            let entry =
-                Entry { shape: &plan.shape, is_fragment: entry_point.is_fragment(), builtins };
-            let domains: Vec<_> = plan.domains.iter().map(|n| &planned.domains[*n].1).collect();
-            injector.enter(&entry, &domains)
-        });
-        if let Some(start) = module.functions[plan.function].code_start {
-            splice.insert(start, std::mem::take(&mut code.prologue));
-        }
-        // DPC++ keeps built-ins in global memory.
-        let is_input = |id: &&Id| {
-            module.definition(**id).is_none_or(|own| own.word(3) == StorageClass::Input as u32)
-        };
-        let wanted: Vec<&Id> = match module.minor >= FULL_INTERFACE_MINOR {
-            true => code.inputs.iter().chain(&code.globals).collect(),
-            false => code.inputs.iter().filter(is_input).collect(),
-        };
-        let listed: HashSet<Id> = listed().collect();
-        let new = wanted.into_iter().filter(|id| !listed.contains(id)).map(|id| id.0);
-        splice.extend(entry_point.instruction, new.collect())?;
-    }
-    Ok(())
-}
-
-/// Adds the injected sections, and gives the minor version that the output needs.
-fn add_declarations(
-    splice: &mut Splice,
-    module: &Module,
-    options: &Options,
-    planned: &Planned,
-    injected: &mut Injected,
-) -> Result<u8> {
-    if injected.bound > MAX_ID_BOUND {
-        return Err(Error::input(format!(
-            "linking would raise the input's id bound past {MAX_ID_BOUND}"
-        ))
-        .with_help("renumber it with `spirv-opt --compact-ids`"));
-    }
-    let classes = SubgroupOps::CLASSES.iter();
-    let classes =
-        classes.filter(|(.., capability)| injected.capabilities.contains(capability)).count();
-    let leaves_out_basic =
-        options.target.subgroup_ops.is_some_and(|ops| !ops.contains(SubgroupOps::BASIC));
-    for &capability in &injected.capabilities {
-        // Every other class implies the basic one, so a list without it can be kept to the letter.
-        let is_implied =
-            capability == Capability::GroupNonUniform && leaves_out_basic && classes > 1;
-        if !module.has_capability(capability) && !is_implied {
-            splice.append(Section::Capabilities, encode(Op::Capability, [capability as u32]));
-        }
-    }
-    splice.append(Section::Names, std::mem::take(&mut injected.names));
-    splice.append(Section::Annotations, std::mem::take(&mut injected.annotations));
-    if planned.domains.iter().any(|(_, domain)| domain.scratch_bytes > 0) {
-        // Two blocks in one entry point must both be marked.
-        for block in planned.shared.blocks() {
-            if module.decoration(block, Decoration::Aliased).is_none() {
-                let aliased = encode(Op::Decorate, [block.0, Decoration::Aliased as u32]);
-                splice.append(Section::Annotations, aliased);
-            }
-        }
-    }
-    splice.append(Section::Globals, std::mem::take(&mut injected.globals));
-    splice.append(Section::Functions, std::mem::take(&mut injected.functions));
-    Ok(if classes > 0 { module.minor.max(SUBGROUP_MINOR) } else { module.minor })
+/// [`inspect`], for WGSL.
+///
+/// # Errors
+///
+/// If the source is invalid.
+#[cfg(feature = "naga")]
+pub fn inspect_wgsl(source: &str, name: &str, options: &Options) -> Result<Findings, Error> {
+    wgsl::inspect(source, name, options)
 }

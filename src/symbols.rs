@@ -1,6 +1,6 @@
 //! Looking symbols up, for people.
 
-use crate::Error;
+use crate::error::Error;
 use serde::Serialize;
 use spirv_group_builtins::{Operation, Scope};
 use spirv_group_mangling as mangling;

@@ -1,37 +1,35 @@
 //! Functions that stand for collectives, checked against what their names or markers say.
+//!
+//! A stub is a function with a variable set to `vec2u(MAGIC, marker)`. It lets a language with
+//! neither intrinsics nor imports call a collective, and it survives without debug names.
 
-use super::stub::{self, Markers};
+use super::marked;
 use crate::{
-    Error,
-    error::Result,
+    error::{Error, Result},
     module::{Function, Module},
+    symbols,
 };
 use spirv_group_builtins::{
-    Class, Id, Kind, Operation, Parameter, Passing, Role, Scope, Type, spirv::Op,
+    Call, Class, Form, Id, MAGIC, Marker, Parameter, Role, Signature, Type, spirv::Op,
 };
 use spirv_group_mangling::{CType, Symbol};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-/// The shape of a collective's operands, as a function or an instruction has them.
-pub struct Callee {
-    pub symbol: Option<String>,
-    pub kind: Kind,
-    pub ty: Type,
-    /// `None` where an operand gives it.
-    pub scope: Option<Scope>,
-    pub operation: Option<Operation>,
-    pub parameters: Vec<Parameter>,
-    pub result: Option<Passing>,
+#[derive(Clone)]
+pub enum Callee {
+    Import(String, Call),
+    Stub(Call),
+    /// Each call's operands say which collective it is.
+    Marked,
 }
 
 pub fn all(module: &Module) -> Result<BTreeMap<usize, Callee>> {
-    let (markers, mut callees) = (Markers::new(module), BTreeMap::new());
+    let (markers, mut callees) = (markers(module), BTreeMap::new());
     for (number, function) in module.functions.iter().enumerate() {
         let callee = match function.code_start {
             None => import(module, function)?,
-            Some(_) => markers
-                .code_in(module, function)
-                .map(|code| stub(module, function, code))
+            Some(_) => marker_in(module, function, &markers)
+                .map(|own| stub(module, function, own))
                 .transpose()?,
         };
         callees.extend(callee.map(|callee| (number, callee)));
@@ -47,28 +45,76 @@ pub fn all(module: &Module) -> Result<BTreeMap<usize, Callee>> {
     }
 }
 
-/// The result type, then the parameter types.
-fn signature(module: &Module, function: &Function) -> (Id, Vec<Id>) {
-    let mut instructions = module.instructions(function.span.clone());
-    let result = instructions.next().map_or(Id(0), |start| start.id(1));
-    let parameters = instructions.filter(|instruction| instruction.is(Op::FunctionParameter));
-    (result, parameters.map(|parameter| parameter.id(1)).collect())
+fn markers(module: &Module) -> HashMap<Id, Marker> {
+    let pairs = module.globals().filter(|g| g.is(Op::ConstantComposite) && g.words.len() == 5);
+    let marked = pairs.filter(|pair| module.constant(pair.id(3)) == Some(MAGIC));
+    marked.filter_map(|pair| Some((pair.id(2), Marker(module.constant(pair.id(4))?)))).collect()
+}
+
+fn marker_in(
+    module: &Module,
+    function: &Function,
+    markers: &HashMap<Id, Marker>,
+) -> Option<Marker> {
+    if markers.is_empty() {
+        return None;
+    }
+    module.instructions(function.span.clone()).find_map(|instruction| {
+        let stored = match instruction.op()? {
+            Op::Variable => instruction.id(4),
+            Op::Store => instruction.id(2),
+            _ => return None,
+        };
+        markers.get(&stored).copied()
+    })
+}
+
+fn types(module: &Module, function: &Function) -> (Id, Vec<Id>) {
+    let (result, parameters) = module.signature(function);
+    (result, parameters.iter().map(|parameter| parameter.id(1)).collect())
+}
+
+/// How values of a type stand for one of the catalogue's, and for which. A complex number is a
+/// structure of two floats, which C passes through a pointer.
+fn c_value(module: &Module, id: Id) -> Option<(Form, Type)> {
+    let form = module.form(id)?;
+    let ty = match (&form, &form.leaves()[..]) {
+        (Form::Plain { ty, .. }, _) => *ty,
+        (_, [(real, _), (imaginary, _)])
+            if real == imaginary && real.components == 1 && real.scalar.class() == Class::Float =>
+        {
+            Type::vector(real.scalar, 2)
+        }
+        _ => return None,
+    };
+    Some((form, ty))
 }
 
 fn import(module: &Module, function: &Function) -> Result<Option<Callee>> {
     let Some((name, true)) = module.linkage(function.id) else { return Ok(None) };
+    if marked::is_import(&name) {
+        return Ok(Some(Callee::Marked));
+    }
     let Some(symbol) = spirv_group_mangling::recognise(&name) else { return Ok(None) };
-    let symbol = symbol.map_err(|why| crate::symbols::unknown("the import ", &name, why))?;
-    let (result, parameters) = signature(module, function);
-    let Some((parameters, result)) = match_symbol(module, &symbol, result, &parameters) else {
-        let describe = |id: &Id| match module.passing(*id) {
+    let (result, parameters) = types(module, function);
+    let symbol = match symbol {
+        // An overload for a type of the user's own is the user's function.
+        Err(_)
+            if parameters
+                .iter()
+                .any(|id| !matches!(module.form(*id), Some(Form::Plain { .. }))) =>
+        {
+            return Ok(None);
+        }
+        other => other.map_err(|why| symbols::unknown("the import ", &name, why))?,
+    };
+    let Some(signature) = match_symbol(module, &symbol, result, &parameters) else {
+        let describe = |id: &Id| match c_value(module, *id) {
             Some((_, ty)) => ty.to_string(),
-            None => module
-                .definition(*id)
-                .and_then(|ty| ty.grammar)
-                .map_or("?", |g| g.opname)
-                .replace("Type", "")
-                .to_lowercase(),
+            None => {
+                let grammar = module.definition(*id).and_then(|ty| ty.grammar);
+                grammar.map_or("?", |g| g.opname).replace("Type", "").to_lowercase()
+            }
         };
         let parameters: Vec<String> = parameters.iter().map(describe).collect();
         return Err(Error::input(format!(
@@ -81,8 +127,10 @@ fn import(module: &Module, function: &Function) -> Result<Option<Callee>> {
         ))
         .with_help("correct the declaration, or find the right name with `spirv-group symbols`"));
     };
-    let Symbol { kind, ty, scope, operation, .. } = symbol;
-    Ok(Some(Callee { symbol: Some(name), kind, ty, scope, operation, parameters, result }))
+    let mut call = Call::new(symbol.kind, symbol.ty, signature);
+    call.scopes.retain(|scope| symbol.scope.is_none_or(|only| only == *scope));
+    call.operations.retain(|operation| symbol.operation.is_none_or(|only| only == *operation));
+    Ok(Some(Callee::Import(name, call)))
 }
 
 fn match_symbol(
@@ -90,19 +138,17 @@ fn match_symbol(
     symbol: &Symbol,
     result: Id,
     parameters: &[Id],
-) -> Option<(Vec<Parameter>, Option<Passing>)> {
+) -> Option<Signature> {
     let fit = |id: Id, role: Role, named: &CType| {
-        let (passing, ty) = module.passing(id)?;
-        let (wanted, is_integer) =
-            (named.ty().unwrap_or(Type::WORD), ty.scalar.class() == Class::Integer);
+        let ((form, ty), wanted) = (c_value(module, id)?, named.ty().unwrap_or(Type::WORD));
         let fits = match role {
             // The width of `size_t` and of an enum depends on the target, not on the name.
             Role::Scope | Role::Operation | Role::Index => {
-                is_integer && ty.components == wanted.components
+                ty.scalar.class() == Class::Integer && ty.components == wanted.components
             }
-            Role::Data | Role::Result => ty == wanted,
+            _ => ty == wanted,
         };
-        fits.then_some(Parameter { role, passing })
+        fits.then_some(Parameter { role, form })
     };
     let mut named: Vec<_> =
         symbol.roles.iter().copied().zip(&symbol.signature.parameters).collect();
@@ -114,50 +160,34 @@ fn match_symbol(
     let fitted: Vec<Parameter> =
         fitted.collect::<Option<_>>().filter(|_| named.len() == parameters.len())?;
     let result =
-        if returns_void { None } else { Some(fit(result, Role::Result, &symbol.result)?.passing) };
-    let is_pointer =
-        matches!(result.as_ref().unwrap_or(&fitted[0].passing), Passing::Pointer { .. });
-    (is_pointer == returns_void).then_some((fitted, result))
+        if returns_void { None } else { Some(fit(result, Role::Result, &symbol.result)?.form) };
+    let is_pointer = result.as_ref().unwrap_or(&fitted[0].form).is_pointer();
+    (is_pointer == returns_void).then_some(Signature { parameters: fitted, result })
 }
 
-fn stub(module: &Module, function: &Function, code: u32) -> Result<Callee> {
-    let (result, parameters) = signature(module, function);
-    let callee = stub::decode(code).and_then(|(kind, scope, operation)| {
-        let callee = Callee::from_types(module, kind, result, &parameters)?;
-        Some(Callee { scope: Some(scope), operation: Some(operation), ..callee })
-    });
-    callee.ok_or_else(|| {
+/// A custom fold's stub calls the user's function, and no other.
+fn stub(module: &Module, function: &Function, marker: Marker) -> Result<Callee> {
+    let (result, parameters) = types(module, function);
+    let call = || {
+        let forms: Vec<Form> =
+            parameters.iter().map(|id| module.form(*id)).collect::<Option<_>>()?;
+        let result = module.form(result).filter(|form| !form.is_pointer());
+        let mut call = Call::of_marker(marker, &forms, result, true)?;
+        if marked::is_custom(marker) {
+            let named =
+                module.instructions(function.span.clone()).find(|own| own.is(Op::FunctionCall))?;
+            call.combiner = Some(marked::combiner(module, named.id(3), &forms[0])?);
+        }
+        Some(Callee::Stub(call))
+    };
+    call().ok_or_else(|| {
         let name = module.function_name(function.id);
         Error::input(format!(
-            "`{name}` in the input has a stub's marker ({code:#x}), but not its signature"
+            "`{name}` in the input has a stub's marker ({:#x}), but not its signature",
+            marker.0
         ))
         .with_help(
             "use the stubs of `spirv-group header wgsl` unchanged, and link before optimising",
         )
     })
-}
-
-impl Callee {
-    /// For a result type and the types of the data and index operands, if they suit the kind.
-    pub fn from_types(module: &Module, kind: Kind, result: Id, operands: &[Id]) -> Option<Self> {
-        let plain = |type_id| module.ty(type_id).map(|ty| (Passing::Plain { type_id, ty }, ty));
-        let (data, index) = operands.split_at_checked(kind.data_operands())?;
-        let (passing, ty) = plain(data[0]).filter(|_| data.iter().all(|id| *id == data[0]))?;
-        let mut parameters = vec![Parameter { role: Role::Data, passing }; data.len()];
-        let mut coordinates = 0;
-        for id in index {
-            let (passing, ty) = plain(*id).filter(|(_, ty)| ty.scalar.class() == Class::Integer)?;
-            coordinates += usize::from(ty.components);
-            parameters.push(Parameter { role: Role::Index, passing });
-        }
-        let kind = match kind {
-            Kind::Broadcast(_) => Kind::Broadcast(coordinates.clamp(1, 3) as u8),
-            _ => kind,
-        };
-        let (result, returns) = plain(result)?;
-        let fits =
-            kind.accepts(ty) && kind.result(ty) == returns && kind.coordinates() == coordinates;
-        let (symbol, scope, operation, result) = (None, None, None, Some(result));
-        fits.then_some(Self { symbol, kind, ty, scope, operation, parameters, result })
-    }
 }

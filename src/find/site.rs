@@ -1,149 +1,209 @@
 //! One place where a collective is used.
 
-use super::callee::Callee;
 use crate::{
-    Error,
-    error::Result,
+    error::{Error, Place, Result},
     module::{Instruction, Module},
 };
 use spirv_group_builtins::{
-    Call, Class, Id, Kind, Operation, Parameter, Passing, Role, Scope, spirv,
+    Call, Class, Form, Id, Kind, Operation, Parameter, Role, Scope, Signature,
+    spirv::{self, Op},
 };
 
+/// An instruction inside a function.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct Position<'a> {
     /// The number of the function that holds it.
     pub function: usize,
     pub instruction: Instruction<'a>,
     pub line: Option<Instruction<'a>>,
 }
 
+#[derive(Clone)]
 pub struct Site<'a> {
-    pub place: Place<'a>,
+    pub at: Position<'a>,
     pub symbol: Option<String>,
     pub call: Call,
     /// One for each of the call's parameters.
     pub arguments: Vec<Id>,
+    /// For a read of one component of a built-in: which.
+    pub component: Option<Id>,
 }
 
-impl Place<'_> {
-    pub fn function_name(&self, module: &Module) -> String {
-        module.function_name(module.functions[self.function].id)
+impl Position<'_> {
+    pub fn place(&self, module: &Module) -> Place {
+        let callee = self
+            .instruction
+            .is(Op::FunctionCall)
+            .then(|| module.name(self.instruction.id(3)))
+            .flatten();
+        let known = callee.and_then(|name| module.call_places.get(&name).cloned());
+        let location = known.or_else(|| module.location(self.line?));
+        Place::new(Some(module.function_name(module.functions[self.function].id)), location)
     }
 
-    pub fn location(&self, module: &Module) -> Option<String> {
-        module.location(self.line?)
+    /// An error in the input, whose message starts with the place.
+    pub fn error(&self, module: &Module, rest: &str) -> Error {
+        let place = self.place(module);
+        Error::input(format!("{place} {rest}")).at(place)
     }
 
-    /// The start of a message about it.
-    pub fn describe(&self, module: &Module) -> String {
-        let location = self.location(module).map(|at| format!(" ({at})")).unwrap_or_default();
-        format!("`{}`{location}", self.function_name(module))
+    pub(super) fn invalid(&self, module: &Module, kind: Kind, cause: &str) -> Error {
+        self.error(module, &format!("uses Op{} with {cause}", kind.name()))
     }
 
-    fn invalid(&self, module: &Module, kind: Kind, cause: &str) -> Error {
-        Error::input(format!("{} uses Op{} with {cause}", self.describe(module), kind.name()))
+    pub(super) fn bad_types(&self, module: &Module, kind: Kind) -> Error {
+        self.invalid(module, kind, "operand types that it does not take").with_help(
+            "the value and the result must have one type: a bool, an 8- to 64-bit integer, a \
+             half, float or double, or a vector of them, of the class that the opcode names",
+        )
     }
 }
 
 impl<'a> Site<'a> {
-    pub fn of_instruction(module: &Module, place: Place<'a>, kind: Kind) -> Result<Self> {
-        let instruction = place.instruction;
-        let first = 3 + usize::from(kind.takes_scope()) + usize::from(kind.takes_operation());
-        let operation = if kind.takes_operation() { instruction.word(4) } else { 0 };
-        let operation = operation_numbered(module, place, kind, operation)?;
-        let mut arguments: Vec<Id> = instruction.from(first).iter().copied().map(Id).collect();
-        let bad_types = || {
-            place.invalid(module, kind, "operand types that it does not take").with_help(
-                "the value and the result must have one type: a bool, an 8- to 64-bit integer, a \
-                 half, float or double, or a vector of them, of the class that the opcode names",
-            )
+    /// For an instruction whose operands from word `first` on are its data and its coordinates.
+    pub(super) fn of_operands(
+        module: &Module,
+        at: Position<'a>,
+        kind: Kind,
+        first: usize,
+    ) -> Result<Self> {
+        let arguments: Vec<Id> = at.instruction.from(first).iter().copied().map(Id).collect();
+        let plain = |ty: Id| module.form(ty).filter(|form| matches!(form, Form::Plain { .. }));
+        let call = || {
+            let role =
+                |place: usize| if place < kind.data_operands() { Role::Data } else { Role::Index };
+            let parameter = |(place, id): (usize, &Id)| {
+                Some(Parameter { role: role(place), form: plain(module.type_of(*id)?)? })
+            };
+            let parameters: Vec<Parameter> =
+                arguments.iter().enumerate().map(parameter).collect::<Option<_>>()?;
+            let coordinates = parameters.last().map_or(0, |last| last.form.scalars().len());
+            let kind = if let Kind::Broadcast(_) = kind {
+                Kind::Broadcast(coordinates.clamp(1, 3) as u8)
+            } else {
+                kind
+            };
+            let result = plain(at.instruction.id(1))?;
+            let (ty, _) = parameters.first().map_or(&result, |data| &data.form).leaves()[0];
+            Some(Call::new(kind, ty, Signature { parameters, result: Some(result) }))
+                .filter(Call::is_well_typed)
         };
-        let types: Option<Vec<Id>> = arguments.iter().map(|id| module.type_of(*id)).collect();
-        let callee =
-            types.and_then(|types| Callee::from_types(module, kind, instruction.id(1), &types));
-        let mut callee = Callee { operation: Some(operation), ..callee.ok_or_else(bad_types)? };
-        if kind.takes_scope() {
-            let type_id = module.type_of(instruction.id(3)).ok_or_else(bad_types)?;
-            let ty = module.ty(type_id).filter(|ty| ty.scalar.class() == Class::Integer);
-            let passing = Passing::Plain { type_id, ty: ty.ok_or_else(bad_types)? };
-            callee.parameters.push(Parameter { role: Role::Scope, passing });
-            arguments.push(instruction.id(3));
-        } else {
-            callee.scope = Some(Scope::Subgroup);
-        }
-        Self::new(module, place, &callee, &arguments)
+        let call = call().ok_or_else(|| at.bad_types(module, kind))?;
+        Ok(Self { at, symbol: None, call, arguments, component: None })
     }
 
-    pub fn of_call(module: &Module, place: Place<'a>, callee: &Callee) -> Result<Self> {
-        let arguments: Vec<Id> = place.instruction.from(4).iter().copied().map(Id).collect();
-        if arguments.len() != callee.parameters.len() {
-            let cause = format!("{} arguments, not {}", arguments.len(), callee.parameters.len());
-            return Err(place.invalid(module, callee.kind, &cause));
+    /// For one of the catalogue's bare instructions.
+    pub(super) fn of_instruction(module: &Module, at: Position<'a>, kind: Kind) -> Result<Self> {
+        let instruction = at.instruction;
+        let operation = if kind.takes_operation() { instruction.word(4) } else { 0 };
+        let operation = operation_numbered(module, at, kind, operation)?;
+        let first = 3 + usize::from(kind.takes_scope()) + usize::from(kind.takes_operation());
+        let mut site = Self::of_operands(module, at, kind, first)?;
+        site.call.operations = vec![operation];
+        if kind.takes_scope() {
+            let form = module.type_of(instruction.id(3)).and_then(|ty| module.form(ty));
+            let is_integer = |form: &Form| matches!(form, Form::Plain { ty, .. } if ty.scalar.class() == Class::Integer && ty.components == 1);
+            let form = form.filter(is_integer).ok_or_else(|| at.bad_types(module, kind))?;
+            site.call.signature.parameters.push(Parameter { role: Role::Scope, form });
+            site.arguments.push(instruction.id(3));
         }
-        Self::new(module, place, callee, &arguments)
+        site.settled(module)
+    }
+
+    pub(super) fn of_call(
+        module: &Module,
+        at: Position<'a>,
+        call: &Call,
+        symbol: Option<String>,
+    ) -> Result<Self> {
+        let arguments: Vec<Id> = at.instruction.from(4).iter().copied().map(Id).collect();
+        if arguments.len() != call.signature.parameters.len() {
+            let cause =
+                format!("{} arguments, not {}", arguments.len(), call.signature.parameters.len());
+            return Err(at.invalid(module, call.kind, &cause));
+        }
+        Self { at, symbol, call: call.clone(), arguments, component: None }.settled(module)
     }
 
     /// Takes constant scopes and operations out of the arguments.
-    fn new(module: &Module, place: Place<'a>, callee: &Callee, given: &[Id]) -> Result<Self> {
-        let (kind, mut scope, mut operation) = (callee.kind, callee.scope, callee.operation);
-        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-        for (parameter, argument) in callee.parameters.iter().zip(given) {
-            match (parameter.role, module.constant(*argument)) {
-                (Role::Scope, Some(n)) => scope = Some(scope_numbered(module, place, kind, n)?),
+    fn settled(mut self, module: &Module) -> Result<Self> {
+        let (call, at) = (&mut self.call, self.at);
+        let given = std::mem::take(&mut call.signature.parameters)
+            .into_iter()
+            .zip(std::mem::take(&mut self.arguments));
+        for (parameter, argument) in given {
+            match (parameter.role, module.constant(argument)) {
+                (Role::Scope, Some(n)) => {
+                    call.scopes = vec![scope_numbered(module, at, call.kind, n)?]
+                }
                 (Role::Operation, Some(n)) => {
-                    operation = Some(operation_numbered(module, place, kind, n)?);
+                    call.operations = vec![operation_numbered(module, at, call.kind, n)?]
                 }
                 _ => {
-                    parameters.push(parameter.clone());
-                    arguments.push(*argument);
+                    call.signature.parameters.push(parameter);
+                    self.arguments.push(argument);
                 }
             }
         }
-        let call = Call {
-            kind,
-            ty: callee.ty,
-            scopes: scope.map_or_else(|| kind.scopes().to_vec(), |scope| vec![scope]),
-            operations: operation.map_or_else(|| kind.operations().to_vec(), |only| vec![only]),
-            parameters,
-            result: callee.result.clone(),
-        };
-        Ok(Self { place, symbol: callee.symbol.clone(), call, arguments })
+        self.drop_settled_selectors();
+        Ok(self)
     }
 
-    /// As in "`blur` (blur.comp:41) calls a workgroup reduction".
-    pub fn describe(&self, module: &Module, scope: Scope) -> String {
+    /// A scope or an operation that has one possibility needs no argument.
+    pub fn drop_settled_selectors(&mut self) {
+        let call = &mut self.call;
+        for (role, choices) in
+            [(Role::Scope, call.scopes.len()), (Role::Operation, call.operations.len())]
+        {
+            let place = call.signature.parameters.iter().position(|own| own.role == role);
+            if let Some(place) = place.filter(|_| choices == 1) {
+                call.signature.parameters.remove(place);
+                self.arguments.remove(place);
+            }
+        }
+    }
+
+    /// As in "calls a workgroup reduction".
+    pub fn action(&self, scope: Scope) -> String {
         let what = match (self.call.kind, &self.call.operations[..]) {
+            (Kind::Polyfill(_), _) => return format!("uses Op{}", self.call.kind.name()),
             (Kind::All | Kind::Any, _) => "vote",
             (Kind::Broadcast(_), _) => "broadcast",
             (Kind::Shuffle(_) | Kind::IntelShuffle(_), _) => "shuffle",
             (Kind::Ballot | Kind::BallotBitCount, _) => "ballot",
+            (Kind::Rank(_), _) => "rank",
+            (Kind::Histogram(_), _) => "histogram",
+            (Kind::Sort(_) | Kind::SortPairs(_), _) => "sort",
             (_, [Operation::Reduce]) => "reduction",
             (_, [_]) => "scan",
             _ => "reduction or scan",
         };
         let verb = if self.call.scopes.len() > 1 { "may call" } else { "calls" };
-        format!("{} {verb} a {scope} {what}", self.place.describe(module))
+        format!("{verb} a {scope} {what}")
     }
 }
 
-fn scope_numbered(module: &Module, place: Place, kind: Kind, number: u32) -> Result<Scope> {
+fn scope_numbered(module: &Module, at: Position, kind: Kind, number: u32) -> Result<Scope> {
     kind.scopes().iter().copied().find(|scope| *scope as u32 == number).ok_or_else(|| {
         let name = spirv::Scope::from_u32(number).map_or(number.to_string(), |s| format!("{s:?}"));
         let allowed = kind.scopes().iter().map(|scope| format!("{scope:?} ({})", *scope as u32));
-        place
-            .invalid(module, kind, &format!("the unsupported scope {name}"))
+        at.invalid(module, kind, &format!("the unsupported scope {name}"))
             .with_help(format!("use {} scope", allowed.collect::<Vec<_>>().join(" or ")))
     })
 }
 
-fn operation_numbered(module: &Module, place: Place, kind: Kind, number: u32) -> Result<Operation> {
+pub(super) fn operation_numbered(
+    module: &Module,
+    at: Position,
+    kind: Kind,
+    number: u32,
+) -> Result<Operation> {
     Operation::ALL.into_iter().find(|operation| *operation as u32 == number).ok_or_else(|| {
         let known = spirv::GroupOperation::from_u32(number);
         let name = known.map_or(number.to_string(), |operation| format!("{operation:?}"));
-        place.invalid(module, kind, &format!("the unsupported group operation {name}")).with_help(
-            "use Reduce, InclusiveScan or ExclusiveScan; clustered and partitioned operations \
-             exist only for the OpGroupNonUniform instructions",
+        at.invalid(module, kind, &format!("the unsupported group operation {name}")).with_help(
+            "use Reduce, InclusiveScan or ExclusiveScan; for clusters, use ClusteredReduce on an \
+             OpGroupNonUniform instruction, which has an operand for their size",
         )
     })
 }

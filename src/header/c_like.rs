@@ -1,41 +1,31 @@
-//! GLSL and Slang, where a macro per family of types writes the overloads.
+//! What the headers for GLSL, Slang and HLSL share.
 
-use super::{FAMILIES, folds, function_name};
-use spirv_group_builtins::{Class, Kind, Operation, Scalar, Scope, Sign, spirv::Capability};
+use super::functions::{self, Function, Gives, Slot};
+use spirv_group_builtins::{Class, Kind, Scalar, Sign, spirv::Capability};
 
-const INDEX_TYPES: [[&str; 3]; 2] = [["uint", "uvec2", "uvec3"], ["uint", "uint2", "uint3"]];
+/// The families of type that share a set of functions.
+pub const FAMILIES: [(&str, Class, Sign); 4] = [
+    ("BOOL", Class::Bool, Sign::Unsigned),
+    ("INT", Class::Integer, Sign::Signed),
+    ("UINT", Class::Integer, Sign::Unsigned),
+    ("FLOAT", Class::Float, Sign::Unsigned),
+];
 
 /// Vulkan's validator lets `Groups` through only under AMD's extension, and `glslc -O` validates.
-fn needs(kind: Kind) -> (Capability, &'static str) {
+pub fn needs(kind: Kind) -> (Capability, &'static str) {
     match kind.name().ends_with("KHR") {
         true => (Capability::GroupUniformArithmeticKHR, "SPV_KHR_uniform_group_instructions"),
         false => (Capability::Groups, "SPV_AMD_shader_ballot"),
     }
 }
 
-/// The whole header, given each function's lines and each scalar's instantiation.
-fn assemble(
-    preamble: &str,
-    function: impl Fn(Kind, &str) -> Vec<String>,
-    instantiate: impl Fn(&str, Scalar, Option<Sign>) -> String,
-) -> String {
-    let mut text = format!("#ifndef SPIRV_GROUP_HEADER\n#define SPIRV_GROUP_HEADER\n{preamble}");
-    for (family, class, sign) in FAMILIES {
-        let kinds = folds(class, sign).chain([1, 2, 3].map(Kind::Broadcast));
-        let lines: Vec<String> = kinds.flat_map(|kind| function(kind, "T")).collect();
-        text += &format!("\n#define SPIRV_GROUP_{family}(T) \\\n  {}\n", lines.join(" \\\n  "));
-        for scalar in Scalar::ALL.into_iter().filter(|scalar| scalar.class() == class) {
-            text += &instantiate(&format!("SPIRV_GROUP_{family}"), scalar, sign);
-        }
-        text += &format!("#undef SPIRV_GROUP_{family}\n");
-    }
-    let votes: Vec<String> =
-        [Kind::All, Kind::Any].into_iter().flat_map(|kind| function(kind, "bool")).collect();
-    format!("{text}\n{}\n#endif\n", votes.join("\n"))
+/// The bare instructions that take a family of types.
+pub fn bare_kinds(class: Class, sign: Sign) -> impl Iterator<Item = Kind> {
+    functions::folds(class, sign).chain([1, 2, 3].map(Kind::Broadcast))
 }
 
-fn scalar_name(scalar: Scalar, sign: Option<Sign>) -> String {
-    let unsigned = if sign == Some(Sign::Unsigned) { "u" } else { "" };
+pub fn scalar_name(scalar: Scalar, sign: Sign) -> String {
+    let unsigned = if sign == Sign::Unsigned { "u" } else { "" };
     match scalar {
         Scalar::Bool => "bool".to_owned(),
         Scalar::I32 => format!("{unsigned}int"),
@@ -46,94 +36,139 @@ fn scalar_name(scalar: Scalar, sign: Option<Sign>) -> String {
     }
 }
 
-pub fn glsl() -> String {
-    let function = |kind: Kind, ty: &str| {
-        let ((capability, extension), raw) = (needs(kind), format!("spirv{}", kind.name()));
-        let (index, id) = match kind {
-            Kind::Broadcast(n) => (format!(", {} id", INDEX_TYPES[0][usize::from(n) - 1]), ", id"),
-            _ => (String::new(), ""),
-        };
-        let literal = if kind.takes_operation() { "spirv_literal int operation, " } else { "" };
-        let declaration = format!(
-            "spirv_instruction(extensions = [\"{extension}\"], capabilities = [{}], id = {}) \
-             {ty} {raw}(uint scope, {literal}{ty} x{index});",
-            capability as u32,
-            kind.opcode().map_or(0, |op| op as u32),
-        );
-        let wrapper = |&operation: &Operation| {
-            let name = function_name(kind, Scope::Workgroup, operation);
-            let number = if kind.takes_operation() {
-                format!("{}, ", operation as u32)
-            } else {
-                String::new()
-            };
-            format!(
-                "{ty} {name}({ty} x{index}) {{ return {raw}({}u, {number}x{id}); }}",
-                Scope::Workgroup as u32
-            )
-        };
-        [declaration].into_iter().chain(kind.operations().iter().map(wrapper)).collect()
-    };
-    let instantiate = |family: &str, scalar: Scalar, sign| {
-        let prefix = match (scalar.class(), sign) {
-            (Class::Bool, _) => "b".to_owned(),
-            (Class::Float, _) => format!("f{}", scalar.bits()),
-            (_, Some(Sign::Unsigned)) => format!("u{}", scalar.bits()),
-            _ => format!("i{}", scalar.bits()),
-        };
-        let types = [scalar_name(scalar, sign)]
-            .into_iter()
-            .chain((2..=4).map(|n| format!("{prefix}vec{n}")));
-        let line = types.map(|ty| format!("{family}({ty})")).collect::<Vec<_>>().join(" ") + "\n";
-        if scalar == Scalar::F64 { format!("#ifndef GL_ES\n{line}#endif\n") } else { line }
-    };
-    let preamble = "#extension GL_EXT_spirv_intrinsics : require\n\
-                    // A type costs a capability only if the shader calls one of its overloads.\n\
-                    #extension GL_EXT_shader_explicit_arithmetic_types : require\n";
-    assemble(preamble, function, instantiate)
+pub fn define(head: &str, lines: &[String]) -> String {
+    format!("\n#define {head} \\\n  {}\n", lines.join(" \\\n  "))
 }
 
-/// HLSL's names for subgroup functions, after `Wave`.
-const WAVE_NAMES: [(&str, &str); 12] = [
-    ("ActiveSum", "Add"),
-    ("ActiveProduct", "Mul"),
-    ("ActiveMin", "Min"),
-    ("ActiveMax", "Max"),
-    ("ActiveBitAnd", "And"),
-    ("ActiveBitOr", "Or"),
-    ("ActiveBitXor", "Xor"),
-    ("ActiveAllTrue", "All"),
-    ("ActiveAnyTrue", "Any"),
-    ("PrefixSum", "ExclusiveAdd"),
-    ("PrefixProduct", "ExclusiveMul"),
-    ("ReadLaneAt", "Broadcast"),
-];
+pub fn guarded(body: &str) -> String {
+    format!("#ifndef SPIRV_GROUP_HEADER\n#define SPIRV_GROUP_HEADER\n{body}#endif\n")
+}
 
-pub fn slang() -> String {
-    let function = |kind: Kind, ty: &str| {
-        let (capability, extension) = needs(kind);
-        let (index, id) = match kind {
-            Kind::Broadcast(n) => (format!(", {} id", INDEX_TYPES[1][usize::from(n) - 1]), " $id"),
-            _ => (String::new(), ""),
+/// One operand of a marked call.
+pub struct Operand {
+    pub ty: String,
+    /// What follows the name in a declaration.
+    pub extent: &'static str,
+    pub value: String,
+    pub is_output: bool,
+}
+
+/// Spells a function in a language whose vector of `n` words is `{vector}{n}`.
+pub struct Spelling {
+    pub vector: &'static str,
+}
+
+impl Spelling {
+    fn slot_type(&self, slot: Slot) -> (String, &'static str) {
+        let (ty, extent) = match slot {
+            Slot::Value | Slot::Output(_) => ("T", ""),
+            Slot::Predicate => ("bool", ""),
+            Slot::Keys | Slot::Items => ("T", "[K]"),
+            Slot::Values | Slot::Ranks => ("uint", "[K]"),
+            Slot::Word(_) | Slot::Id(1) => ("uint", ""),
+            Slot::Id(axes) => return (format!("{}{axes}", self.vector), ""),
         };
-        let wrapper = |&operation: &Operation| {
-            let name = function_name(kind, Scope::Workgroup, operation);
-            let operation =
-                if kind.takes_operation() { format!("{operation:?} ") } else { String::new() };
-            format!(
-                "{ty} {name}({ty} x{index}) {{ return spirv_asm {{ OpCapability {capability:?}; \
-                 OpExtension \"{extension}\"; result:$${ty} = Op{} Workgroup {operation}$x{id} }}; }}",
-                kind.name()
-            )
+        (ty.to_owned(), extent)
+    }
+
+    pub fn result(function: &Function) -> &'static str {
+        match function.gives {
+            Gives::Value => "T",
+            Gives::Word => "uint",
+            Gives::Bool => "bool",
+            Gives::Nothing | Gives::Ballot => "void",
+        }
+    }
+
+    /// A word is `const` so that glslang passes it by value, and the linker can see a constant.
+    pub fn parameters(&self, function: &Function) -> String {
+        let one = |slot: &Slot| {
+            let qualifier = match (slot.is_input(), slot.is_output()) {
+                (true, true) => "inout ",
+                (false, _) => "out ",
+                _ if matches!(slot, Slot::Word(_)) => "const ",
+                _ => "",
+            };
+            let (ty, extent) = self.slot_type(*slot);
+            format!("{qualifier}{ty} {}{extent}", slot.name())
         };
-        kind.operations().iter().map(wrapper).collect()
+        function.slots.iter().map(one).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The operands after the marker. The result goes through a variable called `result`, and a
+    /// custom fold calls `combine` and names `identity`.
+    pub fn operands(&self, function: &Function, combine: &str) -> Vec<Operand> {
+        let operand = |slot: &Slot, is_output| {
+            let (ty, extent) = self.slot_type(*slot);
+            Operand { ty, extent, value: slot.name().to_owned(), is_output }
+        };
+        let plain = |ty: &str, value: &str, is_output| Operand {
+            ty: ty.to_owned(),
+            extent: "",
+            value: value.to_owned(),
+            is_output,
+        };
+        let mut all: Vec<Operand> = function
+            .slots
+            .iter()
+            .filter(|slot| slot.is_input())
+            .map(|slot| operand(slot, false))
+            .collect();
+        if function.is_custom() {
+            all.insert(0, plain("T", &format!("{combine}(x, x)"), false));
+            all.push(plain("T", "identity", false));
+        }
+        all.extend(
+            (function.gives != Gives::Nothing)
+                .then(|| plain(Self::result(function), "result", true)),
+        );
+        all.extend(
+            function.slots.iter().filter(|slot| slot.is_output()).map(|slot| operand(slot, true)),
+        );
+        all
+    }
+
+    /// The whole definition, around the statements that make the marked call.
+    pub fn definition(&self, function: &Function, name: &str, call: &str) -> String {
+        let (result, parameters) = (Self::result(function), self.parameters(function));
+        match function.gives {
+            Gives::Nothing => format!("void {name}({parameters}) {{ {call} }}"),
+            _ => format!(
+                "{result} {name}({parameters}) {{ {result} result; {call} return result; }}"
+            ),
+        }
+    }
+}
+
+/// A custom fold's own parameters must not hide a name in the user's identity.
+pub fn hygienic(definition: &str) -> String {
+    let words = definition.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let rename = |piece: &str| {
+        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        if ["x", "total", "result"].contains(&word) {
+            format!("spirvGroup_{piece}")
+        } else {
+            piece.to_owned()
+        }
     };
-    let instantiate = |family: &str, scalar, sign| {
-        let name = scalar_name(scalar, sign).replace("float16_t", "half");
-        let vectors = (2..=4).map(|n| format!(" {family}({name}{n})"));
-        format!("{family}({name}){}\n", vectors.collect::<String>())
-    };
-    let aliases =
-        WAVE_NAMES.map(|(wave, ours)| format!("#define Workgroup{wave} workgroup{ours}\n"));
-    assemble(&aliases.concat(), function, instantiate)
+    words.map(rename).collect()
+}
+
+/// HLSL's names for subgroup functions, after `Wave`, as macros for ours.
+pub fn wave_aliases() -> String {
+    let names = [
+        ("ActiveSum", "Add"),
+        ("ActiveProduct", "Mul"),
+        ("ActiveMin", "Min"),
+        ("ActiveMax", "Max"),
+        ("ActiveBitAnd", "And"),
+        ("ActiveBitOr", "Or"),
+        ("ActiveBitXor", "Xor"),
+        ("ActiveAllTrue", "All"),
+        ("ActiveAnyTrue", "Any"),
+        ("PrefixSum", "ExclusiveAdd"),
+        ("PrefixProduct", "ExclusiveMul"),
+        ("ReadLaneAt", "Broadcast"),
+    ];
+    names.map(|(wave, ours)| format!("#define Workgroup{wave} workgroup{ours}\n")).concat()
 }

@@ -1,16 +1,15 @@
 //! WGSL has no overloading, so each stub's name ends in its type.
 
-use super::{folds, function_name};
-use crate::find::stub;
-use spirv_group_builtins::{Class, Kind, Operation, Scope, Sign};
+use super::functions::{self, folds};
+use spirv_group_builtins::{Class, Kind, MAGIC, Marker, Operation, Scope, Sign, Verb};
 
 /// Each scalar with the letter that ends its vectors' names.
-const SCALARS: [(&str, Option<char>, Class, Option<Sign>); 5] = [
-    ("bool", None, Class::Bool, None),
-    ("i32", Some('i'), Class::Integer, Some(Sign::Signed)),
-    ("u32", Some('u'), Class::Integer, Some(Sign::Unsigned)),
-    ("f32", Some('f'), Class::Float, None),
-    ("f16", Some('h'), Class::Float, None),
+const SCALARS: [(&str, Option<char>, Class, Sign); 5] = [
+    ("bool", None, Class::Bool, Sign::Unsigned),
+    ("i32", Some('i'), Class::Integer, Sign::Signed),
+    ("u32", Some('u'), Class::Integer, Sign::Unsigned),
+    ("f32", Some('f'), Class::Float, Sign::Unsigned),
+    ("f16", Some('h'), Class::Float, Sign::Unsigned),
 ];
 
 pub struct Stub {
@@ -21,6 +20,16 @@ pub struct Stub {
     is_half: bool,
 }
 
+/// The statement that makes a function a stub.
+pub fn mark(marker: Marker) -> String {
+    format!("var marker = vec2u({MAGIC:#x}u, {:#x}u);", marker.0)
+}
+
+/// WGSL's own subgroup functions scan only with these.
+pub fn has_own_scans(verb: Verb) -> bool {
+    matches!(verb, Verb::Add | Verb::Mul)
+}
+
 fn write(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> Stub {
     let (dimensions, index) = match kind {
         Kind::Broadcast(1) => (String::new(), ", id: u32".to_owned()),
@@ -29,11 +38,9 @@ fn write(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> Stub {
     };
     let is_vote = matches!(kind, Kind::All | Kind::Any);
     let suffix = if is_vote { String::new() } else { format!("_{}", ty.replace(['<', '>'], "")) };
-    let name = format!("{}{dimensions}{suffix}", function_name(kind, scope, operation));
-    let (magic, code) = (stub::MAGIC, stub::code(kind, scope, operation));
-    let source = format!(
-        "fn {name}(x: {ty}{index}) -> {ty} {{ var marker = vec2u({magic:#x}u, {code:#x}u); return x; }}\n"
-    );
+    let name = format!("{}{dimensions}{suffix}", functions::name(kind, scope, operation));
+    let mark = Marker::of(kind, scope, operation).map(mark).unwrap_or_default();
+    let source = format!("fn {name}(x: {ty}{index}) -> {ty} {{ {mark} return x; }}\n");
     Stub { name, source, is_half: ty == "f16" || ty.ends_with('h') }
 }
 
@@ -45,12 +52,11 @@ pub fn stubs() -> Vec<Stub> {
             |n| letter.map_or(format!("vec{n}<{scalar}>"), |letter| format!("vec{n}{letter}"));
         for ty in [scalar.to_owned(), vector(2), vector(3), vector(4)] {
             for kind in folds(class, sign).chain([1, 2, 3].map(Kind::Broadcast)) {
-                let has_own_scans =
-                    kind.operator().is_none_or(|o| ["add", "mul"].contains(&o.row().stem));
                 for &operation in kind.operations() {
                     stubs.push(write(kind, Scope::Workgroup, operation, &ty));
-                    // WGSL's own subgroup functions stop short of these.
-                    if operation != Operation::Reduce && !has_own_scans {
+                    if operation != Operation::Reduce
+                        && kind.operator().is_some_and(|own| !has_own_scans(own.row().verb))
+                    {
                         stubs.push(write(kind, Scope::Subgroup, operation, &ty));
                     }
                 }

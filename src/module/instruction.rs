@@ -77,6 +77,22 @@ impl<'a> Instruction<'a> {
         (0..2).find(|index| self.has(*index, OperandKind::IdResult)).map(|index| self.id(index + 1))
     }
 
+    /// The ids among its operands, less its result and its type, up to the first operand whose
+    /// length varies.
+    pub fn operand_ids(self) -> impl Iterator<Item = Id> + use<'a> {
+        let operands = self.grammar.map_or(&[][..], |grammar| grammar.operands);
+        let repeated =
+            operands.last().filter(|last| last.quantifier == OperandQuantifier::ZeroOrMore);
+        let kinds = operands.iter().chain(repeated.into_iter().cycle()).map(|operand| operand.kind);
+        let words = kinds.take_while(|kind| *kind != OperandKind::LiteralString).zip(self.from(1));
+        words.filter(|(kind, _)| *kind == OperandKind::IdRef).map(|(_, word)| Id(*word))
+    }
+
+    /// Its words, with one of them changed.
+    pub fn with_word(self, index: usize, word: u32) -> Vec<u32> {
+        (0..).zip(self.words).map(|(at, own)| if at == index { word } else { *own }).collect()
+    }
+
     pub fn fewest_words(self) -> usize {
         let operands = self.grammar.map_or(&[][..], |grammar| grammar.operands);
         1 + operands.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
@@ -88,4 +104,11 @@ pub fn encode(op: Op, operands: impl IntoIterator<Item = u32>) -> Vec<u32> {
     let mut words: Vec<u32> = [0].into_iter().chain(operands).collect();
     words[0] = (words.len() as u32) << 16 | op as u32;
     words
+}
+
+/// The words of a string operand.
+pub fn encode_string(text: &str) -> Vec<u32> {
+    let mut bytes = text.as_bytes().to_vec();
+    bytes.resize(bytes.len() / 4 * 4 + 4, 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }

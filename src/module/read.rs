@@ -1,20 +1,23 @@
 //! The one pass that checks a module's structure and indexes it.
 
-use super::{EntryPoint, Function, Instruction, Module, Section};
-use crate::{Error, error::Result};
+use super::{
+    entry_point::EntryPoint,
+    index::{Function, HEADER_WORDS, Module, Section},
+    instruction::Instruction,
+};
+use crate::error::{Error, Result};
 use spirv_group_builtins::{
     Id,
     spirv::{Decoration, MAGIC_NUMBER, Op},
 };
 
-pub const HEADER_WORDS: usize = 5;
+/// The minor version that brought subgroup operations.
+pub const SUBGROUP_MINOR: u8 = 3;
 /// The largest input that is read: 256 MiB.
 pub const MAX_MODULE_BYTES: usize = 256 << 20;
 /// The limit that the SPIR-V specification sets.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
 pub const NEWEST_MINOR: u8 = 6;
-/// The unused ids that a compiler may leave in a module with no code.
-const SPARE_IDS: usize = 16;
 
 pub fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("the input is not a valid SPIR-V module: {cause}"))
@@ -110,6 +113,7 @@ impl<'a> Module<'a> {
             return Err(corrupt("it is truncated inside a function"));
         }
         module.check_completeness()?;
+        module.compute_constants();
         Ok(module)
     }
 
@@ -210,14 +214,9 @@ impl<'a> Module<'a> {
         {
             return Err(corrupt("it is truncated, or has neither an entry point nor Linkage"));
         }
-        // A library cut before its decorations would be valid, but for the ids that it never uses.
-        let defined = self.definitions.iter().filter(|at| **at != 0).count();
-        let is_bare = self.functions.is_empty() && self.decorations.is_empty();
-        if is_bare && defined + SPARE_IDS < self.bound as usize {
-            return Err(corrupt(format!(
-                "it is truncated: it has no code, and {defined} of {} ids",
-                self.bound - 1
-            )));
+        // A library cut before its decorations would be valid, but for names of what it lacks.
+        if self.functions.is_empty() && self.names.keys().any(|id| self.definition(*id).is_none()) {
+            return Err(corrupt("it is truncated: it names ids that it never defines"));
         }
         for entry in &self.entry_points {
             let function = self.function_number(entry.function()).map(|n| &self.functions[n]);

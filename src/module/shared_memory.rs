@@ -1,6 +1,6 @@
 //! How much shared memory the user's own variables take.
 
-use super::{Instruction, Module};
+use super::{index::Module, instruction::Instruction};
 use spirv_group_builtins::{
     Id,
     spirv::{Decoration, Op, StorageClass},
@@ -15,6 +15,8 @@ struct Layout {
     strides: u32,
     /// Specialisation may change its size.
     is_open: bool,
+    /// Its size is an expression that we cannot work out.
+    is_unknown: bool,
 }
 
 struct Variable {
@@ -31,6 +33,7 @@ pub struct SharedUse {
     pub bytes: u32,
     pub has_plain: bool,
     pub has_open_block: bool,
+    pub has_unknown_size: bool,
 }
 
 fn round_up(bytes: u32, align: u32) -> u32 {
@@ -76,6 +79,7 @@ impl SharedMemory {
         for &Variable { layout, is_block } in ids.into_iter().filter_map(|id| self.0.get(&id)) {
             let end = round_up(sum.bytes, layout.align).saturating_add(layout.bytes);
             sum.bytes = if is_block { sum.bytes.max(layout.bytes) } else { end };
+            sum.has_unknown_size |= layout.is_unknown;
             sum.has_plain |= !is_block;
             sum.has_open_block |= is_block && layout.is_open;
         }
@@ -107,10 +111,15 @@ impl Module<'_> {
             }
             Op::TypeArray => {
                 let stride = self.decoration(ty.id(1), Decoration::ArrayStride).map(|d| d.word(3));
-                let length = self.definition(ty.id(3))?;
-                let count = if length.is(Op::SpecConstantOp) { 1 } else { length.word(3) };
-                let array = repeat(part(2)?, stride, count);
-                Layout { strides: 0, is_open: array.is_open || !length.is(Op::Constant), ..array }
+                let count = self.default_value(ty.id(3));
+                let array = repeat(part(2)?, stride, count.unwrap_or(1));
+                let is_open = array.is_open || self.constant(ty.id(3)).is_none();
+                Layout {
+                    strides: 0,
+                    is_open,
+                    is_unknown: array.is_unknown || count.is_none(),
+                    ..array
+                }
             }
             Op::TypeStruct => self.struct_layout(ty, known),
             _ => return None,
@@ -129,6 +138,7 @@ impl Module<'_> {
                 stated(Decoration::MatrixStride).unwrap_or(0).saturating_mul(member.strides);
             whole.bytes = whole.bytes.max(offset.saturating_add(member.bytes.max(strided)));
             whole.align = whole.align.max(member.align);
+            whole.is_unknown |= member.is_unknown;
             whole.is_open |= member.is_open;
         }
         whole

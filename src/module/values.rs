@@ -1,13 +1,16 @@
-//! Reading types, constants, built-ins and source lines out of the index.
+//! Reading types, built-ins and source lines out of the index.
 
-use super::{Instruction, Module};
+use super::{
+    index::{Function, Module},
+    instruction::Instruction,
+};
 use spirv_group_builtins::{
-    Class, Host, HostValue, Id, Passing, Scalar, Type,
-    spirv::{AddressingModel, BuiltIn, Capability, Decoration, MemoryModel, Op},
+    Class, Form, Host, HostValue, Id, MAX_ITEMS, Model, Scalar, Sign, Type,
+    spirv::{AddressingModel, BuiltIn, Decoration, MemoryModel, Op},
 };
 
 impl Module<'_> {
-    fn scalar(&self, id: Id) -> Option<Scalar> {
+    pub fn scalar(&self, id: Id) -> Option<Scalar> {
         let ty = self.definition(id)?;
         match ty.op()? {
             Op::TypeBool => Some(Scalar::Bool),
@@ -35,32 +38,49 @@ impl Module<'_> {
         self.definition(pointer_type).filter(|ty| ty.is(Op::TypePointer)).map(|ty| ty.id(3))
     }
 
-    /// How values of a type stand for one of the catalogue's, and for which.
-    pub fn passing(&self, type_id: Id) -> Option<(Passing, Type)> {
-        let direct = |type_id| {
-            if let Some(ty) = self.ty(type_id) {
-                return Some((Passing::Plain { type_id, ty }, ty));
+    /// How the linker passes values of a type. `None` for a type with something other than numbers
+    /// in it, or with more of them than a collective takes.
+    pub fn form(&self, id: Id) -> Option<Form> {
+        let mut allowance = 4 * MAX_ITEMS;
+        match self.pointee(id) {
+            Some(pointee) => {
+                Some(Form::Pointer { id, to: Box::new(self.value_form(pointee, &mut allowance)?) })
             }
-            let pair = self.definition(type_id).filter(|ty| ty.is(Op::TypeStruct))?;
-            let &[real, imaginary] = pair.from(2) else { return None };
-            let part = self.scalar(Id(real)).filter(|_| real == imaginary)?;
-            let found = (Passing::Pair { type_id, part }, Type::vector(part, 2));
-            (part.class() == Class::Float).then_some(found)
-        };
-        let Some(pointee) = self.pointee(type_id) else { return direct(type_id) };
-        let (to, ty) = direct(pointee).filter(|(to, _)| matches!(to, Passing::Pair { .. }))?;
-        Some((Passing::Pointer { type_id, to: Box::new(to) }, ty))
+            None => self.value_form(id, &mut allowance),
+        }
     }
 
-    /// The value of an integer constant that fits a word and that specialisation cannot change.
-    pub fn constant(&self, id: Id) -> Option<u32> {
-        let constant = self.definition(id)?;
-        self.scalar(constant.result_type()?).filter(|scalar| scalar.class() == Class::Integer)?;
-        match constant.op()? {
-            Op::Constant if constant.word(4) == 0 => Some(constant.word(3)),
-            Op::ConstantNull => Some(0),
-            _ => None,
+    fn value_form(&self, id: Id, allowance: &mut u32) -> Option<Form> {
+        *allowance = allowance.checked_sub(1)?;
+        let definition = self.definition(id)?;
+        if let Some(ty) = self.ty(id) {
+            let scalar =
+                if ty.components == 1 { definition } else { self.definition(definition.id(2))? };
+            let is_signed = scalar.is(Op::TypeInt) && scalar.word(3) == 1;
+            return Some(Form::Plain {
+                id,
+                ty,
+                sign: if is_signed { Sign::Signed } else { Sign::Unsigned },
+            });
         }
+        let repeat = |count: u32| vec![definition.word(2); count.min(4 * MAX_ITEMS) as usize];
+        let members = match definition.op()? {
+            Op::TypeStruct => definition.from(2).to_vec(),
+            Op::TypeArray => repeat(self.constant(definition.id(3))?),
+            Op::TypeMatrix => repeat(definition.word(3)),
+            _ => return None,
+        };
+        let members: Option<Vec<Form>> =
+            members.into_iter().map(|own| self.value_form(Id(own), allowance)).collect();
+        Some(Form::Composite { id, members: members.filter(|all| !all.is_empty())? })
+    }
+
+    /// A function's result type, and its parameters.
+    pub fn signature(&self, function: &Function) -> (Id, Vec<Instruction<'_>>) {
+        let mut instructions = self.instructions(function.span.clone());
+        let result = instructions.next().map_or(Id(0), |start| start.id(1));
+        let head = instructions.take_while(|instruction| !instruction.is(Op::Label));
+        (result, head.filter(|instruction| instruction.is(Op::FunctionParameter)).collect())
     }
 
     pub(super) fn integers(&self, id: Id, type_id: Id, components: u8) -> Option<HostValue> {
@@ -86,7 +106,7 @@ impl Module<'_> {
         let fragments = self.entry_points.iter().filter(|entry| entry.is_fragment()).count();
         let mut host = Host {
             bound: self.bound,
-            has_int64: self.has_capability(Capability::Int64),
+            is_kernel: self.model() == Model::Kernel,
             has_64_bit_addresses: model(1) == Some(AddressingModel::Physical64 as u32),
             vulkan_memory_model: model(2) == Some(MemoryModel::Vulkan as u32),
             mixes_fragment_stage: fragments > 0 && fragments < self.entry_points.len(),
@@ -107,6 +127,9 @@ impl Module<'_> {
                 Some(Op::Variable) => {
                     if let Some((builtin, variable)) = self.builtin_variable(global.id(2)) {
                         host.builtins.entry(builtin).or_default().push(variable);
+                        host.volatile.extend(
+                            self.decoration(variable.id, Decoration::Volatile).map(|_| variable.id),
+                        );
                     }
                 }
                 _ => {}
@@ -129,13 +152,13 @@ impl Module<'_> {
         import.is_some_and(|import| import.string(2).0.starts_with(prefix))
     }
 
-    /// `file:line`, from an instruction that `marks_line`.
-    pub fn location(&self, mark: Instruction) -> Option<String> {
+    /// The file and the line, from an instruction that `marks_line`.
+    pub fn location(&self, mark: Instruction) -> Option<(String, u32)> {
         let (file, line) = match mark.is(Op::Line) {
             true => (mark.id(1), mark.word(2)),
             false => (self.definition(mark.id(5))?.id(5), self.constant(mark.id(6))?),
         };
         let file = self.definition(file).filter(|file| file.is(Op::String))?;
-        Some(format!("{}:{line}", file.string(2).0))
+        Some((file.string(2).0, line))
     }
 }

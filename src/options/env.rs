@@ -1,10 +1,10 @@
 //! Target environments, under spirv-val's names.
 
-use crate::{Error, link::SUBGROUP_MINOR};
+use crate::{error::Error, module::SUBGROUP_MINOR};
 use std::{fmt, str::FromStr};
 
 /// Each name with the newest SPIR-V 1.x that it takes.
-const ENVIRONMENTS: [(&str, u8); 26] = [
+const ENVIRONMENTS: [(&str, u8); 27] = [
     ("vulkan1.0", 0),
     ("vulkan1.1", 3),
     ("vulkan1.1spv1.4", 4),
@@ -31,9 +31,11 @@ const ENVIRONMENTS: [(&str, u8); 26] = [
     ("opengl4.2", 0),
     ("opengl4.3", 0),
     ("opengl4.5", 0),
+    ("webgpu", 3),
 ];
 
-/// The rules that the output is validated under. It is parsed from spirv-val's name for them.
+/// The rules that the output is validated under. It is parsed from spirv-val's name for them,
+/// or from `webgpu`, which asks for standard WGSL.
 ///
 /// ```
 /// let env: spirv_group::TargetEnv = "vulkan1.1".parse()?;
@@ -53,6 +55,24 @@ impl TargetEnv {
 
     pub(crate) fn is_graphics(self) -> bool {
         self.name.starts_with("vulkan") || self.name.starts_with("opengl")
+    }
+
+    pub(crate) fn is_webgpu(self) -> bool {
+        self.name == "webgpu"
+    }
+
+    pub(crate) fn is_opencl_1(self) -> bool {
+        self.name.starts_with("opencl1")
+    }
+
+    /// The environment of a Vulkan 1.`minor` device.
+    pub(crate) fn vulkan(minor: u32, has_spirv_1_4: bool) -> Self {
+        let (name, minor) = ENVIRONMENTS[match minor {
+            0 => 0,
+            1 => 1 + usize::from(has_spirv_1_4),
+            _ => 1 + minor.min(4) as usize,
+        }];
+        Self { name, minor }
     }
 
     pub(crate) fn is_opencl(self) -> bool {

@@ -1,140 +1,195 @@
-//! Reads what `vulkaninfo --json` writes.
+//! Reads Vulkan profiles, such as `vulkaninfo --json` writes.
 //!
-//! Its layout has changed between releases, and a value may stand under a core structure or an
-//! extension's. The members' own names are stable, so those are what is searched for.
+//! A value may stand under a core structure or an extension's, and older files have no profiles at
+//! all. The members' own names are stable, so those are what is searched for.
 
-use super::Target;
-use crate::{Error, SubgroupOps, error::Result};
+use super::{
+    env::TargetEnv,
+    features::vulkan_names,
+    target::{Limits, Target},
+    vulkan::{COMPUTE_STAGE, Description, MESH_MINIMUM, STAGES, TASK_MINIMUM},
+};
+use crate::error::{Error, Result};
 use serde_json::Value;
-use std::collections::BTreeSet;
 
-/// What a profile says that no flag does.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Device {
-    missing_features: BTreeSet<String>,
-    /// Vulkan's names for the stages with subgroup operations.
-    subgroup_stages: Option<Vec<String>>,
-    max_invocations: Option<u32>,
-}
-
-/// Every member of every object, at any depth. The parser has limited that depth.
-fn members(value: &Value) -> Vec<(&str, &Value)> {
-    match value {
-        Value::Object(object) => object
-            .iter()
-            .flat_map(|(name, inner)| [(name.as_str(), inner)].into_iter().chain(members(inner)))
-            .collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// The names of a mask's bits, whether it is written as a list of them or as a number.
-fn flags(name: &str, value: &Value, bits: &[&str]) -> Result<Vec<String>> {
-    let listed = || {
-        value.as_array()?.iter().map(|bit| bit.as_str().map(str::to_owned)).collect::<Option<_>>()
-    };
-    let numbered = |mask: u64| {
-        let set = bits.iter().enumerate().filter(|(bit, _)| mask >> bit & 1 == 1);
-        set.map(|(_, name)| format!("_{name}_BIT")).collect()
-    };
-    listed()
-        .or(value.as_u64().map(numbered))
-        .ok_or_else(|| bad(format!("its `{name}` is {value}, not flags")))
-}
-
-fn has_flag(flags: &[String], name: &str) -> bool {
-    let name = format!("_{}_BIT", name.to_uppercase().replace([' ', '-'], "_"));
-    flags.iter().any(|flag| flag.contains(&name))
-}
+/// `VkSubgroupFeatureFlagBits`, from the lowest.
+const OPERATIONS: [&str; 10] = [
+    "basic",
+    "vote",
+    "arithmetic",
+    "ballot",
+    "shuffle",
+    "shuffle relative",
+    "clustered",
+    "quad",
+    "partitioned",
+    "rotate",
+];
 
 fn bad(cause: String) -> Error {
     Error::input(format!("the input is not a device profile: {cause}"))
         .with_help("write one with `vulkaninfo --json`")
 }
 
-impl Target {
-    /// The target for the device that the output of `vulkaninfo --json` describes.
-    ///
-    /// It sets operations, features and limits, and makes no promise: drivers overstate widths.
-    ///
-    /// # Errors
-    ///
-    /// If the text is not such a profile.
-    pub fn from_device_profile(json: &str) -> Result<Self, Error> {
-        let root: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-            .map_err(|error| bad(error.to_string()))?;
-        let members = members(&root);
-        let find = |names: &[&str]| members.iter().copied().find(|(name, _)| names.contains(name));
-        let limit = |name: &str| {
-            let (_, value) = find(&[name]).ok_or_else(|| bad(format!("it has no `{name}`")))?;
-            let number = value.as_u64().and_then(|number| u32::try_from(number).ok());
-            number
-                .filter(|n| *n > 0)
-                .ok_or_else(|| bad(format!("its `{name}` is {value}, not a size")))
-        };
+/// Every member of every object, at any depth. The parser has limited that depth.
+fn members(value: &Value) -> Vec<(&str, &Value)> {
+    let object = value.as_object().into_iter().flatten();
+    object
+        .flat_map(|(name, inner)| [(name.as_str(), inner)].into_iter().chain(members(inner)))
+        .collect()
+}
 
-        let mut ops = SubgroupOps::empty();
-        if let Some((name, value)) = find(&["subgroupSupportedOperations", "supportedOperations"]) {
-            let bits = ["BASIC", "VOTE", "ARITHMETIC", "BALLOT", "SHUFFLE", "SHUFFLE_RELATIVE"];
-            let flags = flags(name, value, &bits)?;
-            let classes = SubgroupOps::CLASSES.into_iter();
-            ops = classes
-                .filter(|(_, name, _)| has_flag(&flags, name))
-                .map(|(ops, ..)| ops)
-                .collect();
+/// The members of a profile's capabilities, and of those of the profiles that it requires.
+///
+/// A profile that the file does not have, and a choice between capabilities, promise nothing.
+fn required<'a>(root: &'a Value, name: &'a str) -> Result<Vec<(&'a str, &'a Value)>> {
+    let names = |list: &'a Value| list.as_array().into_iter().flatten().filter_map(Value::as_str);
+    let (mut profiles, mut found, mut done) = (vec![name], Vec::new(), 0);
+    while let Some(profile) = profiles.get(done).map(|name| &root["profiles"][*name]) {
+        done += 1;
+        found.extend(profile.get("api-version").map(|version| ("api-version", version)));
+        for block in names(&profile["capabilities"]) {
+            let listed = root["capabilities"].get(block);
+            found.extend(members(
+                listed.ok_or_else(|| bad(format!("it lacks the capabilities `{block}`")))?,
+            ));
         }
-        let stage_bits = [
-            "VERTEX",
-            "TESSELLATION_CONTROL",
-            "TESSELLATION_EVALUATION",
-            "GEOMETRY",
-            "FRAGMENT",
-            "COMPUTE",
-            "TASK",
-            "MESH",
-        ];
-        let stages = find(&["subgroupSupportedStages", "supportedStages"]);
-        let subgroup_stages =
-            stages.map(|(name, value)| flags(name, value, &stage_bits)).transpose()?;
-        let switched = |on: bool| {
-            let is_set = move |value: &Value| *value == on || *value == u64::from(on);
-            members
-                .iter()
-                .filter(move |(_, value)| is_set(value))
-                .map(|(name, _)| (*name).to_owned())
+        let more: Vec<&str> =
+            names(&profile["profiles"]).filter(|name| !profiles.contains(name)).collect();
+        profiles.extend(more);
+    }
+    Ok(found)
+}
+
+fn chosen<'a>(root: &'a Value, wanted: Option<&'a str>) -> Result<Vec<(&'a str, &'a Value)>> {
+    let names: Vec<&str> =
+        root["profiles"].as_object().into_iter().flatten().map(|(name, _)| &**name).collect();
+    let cause = match (wanted, &names[..]) {
+        (None, []) if members(root).iter().any(|(name, _)| name.starts_with("maxCompute")) => {
+            return Ok(members(root));
+        }
+        (_, []) => {
+            return Err(bad("it has no profiles, and no `maxComputeSharedMemorySize`".to_owned()));
+        }
+        (None, [only]) => return required(root, only),
+        (Some(name), _) if names.contains(&name) => return required(root, name),
+        (Some(name), _) => format!("the file has no profile `{name}`"),
+        (None, _) => format!("the file has {} profiles", names.len()),
+    };
+    Err(Error::input(cause)
+        .with_help(format!("pass --profile-name with one of {}", names.join(", "))))
+}
+
+/// What a profile lists. Where it and those that it requires differ, each is a minimum.
+struct Listed<'a>(Vec<(&'a str, &'a Value)>);
+
+impl Listed<'_> {
+    fn all(&self, wanted: &[&str]) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().copied().filter(move |(name, _)| wanted.contains(name))
+    }
+
+    fn limit(&self, name: &str, minimum: u32) -> Result<u32> {
+        let size = |(_, value): (&str, &Value)| {
+            let number = value.as_u64().and_then(|number| u32::try_from(number).ok());
+            number.ok_or_else(|| bad(format!("its `{name}` is {value}, not a size")))
         };
-        Ok(Self {
-            subgroup_ops: Some(ops),
-            no_extended_types: !switched(true).any(|name| name == "shaderSubgroupExtendedTypes")
-                || switched(false).any(|name| name == "shaderSubgroupExtendedTypes"),
-            shared_memory_bytes: Some(limit("maxComputeSharedMemorySize")?),
-            device: Device {
-                missing_features: switched(false).collect(),
-                subgroup_stages,
-                max_invocations: Some(limit("maxComputeWorkGroupInvocations")?),
-            },
-            ..Self::default()
+        let sizes: Vec<u32> = self.all(&[name]).map(size).collect::<Result<_>>()?;
+        Ok(sizes.into_iter().filter(|size| *size > 0).max().unwrap_or(minimum))
+    }
+
+    fn limits(&self, stage: &str, minimum: Limits) -> Result<Limits> {
+        Ok(Limits {
+            invocations: self
+                .limit(&format!("max{stage}WorkGroupInvocations"), minimum.invocations)?,
+            shared_bytes: self
+                .limit(&format!("max{stage}SharedMemorySize"), minimum.shared_bytes)?,
         })
     }
 
-    pub(crate) fn max_invocations(&self) -> Option<u32> {
-        self.max_workgroup_size.into_iter().chain(self.device.max_invocations).min()
-    }
-
-    pub(crate) fn has_subgroups_in(&self, stage: &str) -> bool {
-        let stages = self.device.subgroup_stages.as_deref();
-        stage == "kernel" || stages.is_none_or(|stages| has_flag(stages, stage))
-    }
-
-    pub(crate) fn lacks(&self, feature: &str) -> bool {
-        self.device.missing_features.contains(feature)
-    }
-
-    pub(crate) fn check_features(&self, needed: &[String]) -> Result<()> {
-        let Some(feature) = needed.iter().find(|feature| self.lacks(feature)) else {
-            return Ok(());
+    /// A mask, whether it is written as a list of its bits' names or as a number.
+    fn mask(&self, names: &[&str], bits: &[&str]) -> Result<Option<u32>> {
+        let bit = |flag: &Value| {
+            let has = |name: &&str| {
+                flag.as_str().is_some_and(|own| {
+                    own.contains(&format!("_{}_BIT", name.to_uppercase().replace(' ', "_")))
+                })
+            };
+            match flag.as_str() {
+                Some("VK_SHADER_STAGE_ALL") => u32::MAX,
+                Some("VK_SHADER_STAGE_ALL_GRAPHICS") => COMPUTE_STAGE - 1,
+                Some(name) if name.contains("ROTATE_CLUSTERED") => 0,
+                _ => bits.iter().position(has).map_or(0, |at| 1 << at),
+            }
         };
-        Err(Error::target(format!("the module needs {feature}, which the profile's device lacks"))
-            .with_help("change the source to do without it, or use another device"))
+        self.all(names).try_fold(None, |all, (name, value)| {
+            let listed =
+                value.as_array().map(|flags| flags.iter().fold(0, |mask, flag| mask | bit(flag)));
+            let mask = listed.or(value.as_u64().map(|mask| mask as u32));
+            Ok(Some(
+                all.unwrap_or(0)
+                    | mask.ok_or_else(|| bad(format!("its `{name}` is {value}, not flags")))?,
+            ))
+        })
+    }
+
+    /// The x of Vulkan 1.x.
+    fn api_minor(&self) -> Option<u32> {
+        let minor = |(_, version): (&str, &Value)| match version.as_str() {
+            Some(text) => text.split('.').nth(1)?.parse().ok(),
+            None => Some((version.as_u64()? >> 12 & 0x3ff) as u32),
+        };
+        self.all(&["api-version"])
+            .find_map(minor)
+            .or_else(|| self.all(&["apiVersion"]).find_map(minor))
+    }
+}
+
+impl Target {
+    /// The target for the device that a Vulkan profile describes, such as `vulkaninfo --json` writes.
+    ///
+    /// It sets operations, features and limits, and makes no promise: drivers overstate widths.
+    /// A feature that is not listed is absent, and a limit that is not listed is Vulkan's minimum.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not such a profile, or has several.
+    pub fn from_device_profile(json: &str) -> Result<Self, Error> {
+        Self::from_profiles(json, None)
+    }
+
+    /// The same, for the profile of this name in a file that may have several.
+    ///
+    /// # Errors
+    ///
+    /// If the text has no such profile.
+    pub fn from_profiles(json: &str, name: Option<&str>) -> Result<Self, Error> {
+        let root: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
+            .map_err(|error| bad(error.to_string()))?;
+        let listed = Listed(chosen(&root, name)?);
+        let minor = listed.api_minor();
+        let is_on =
+            |name: &String| listed.all(&[name]).any(|(_, value)| *value == true || *value == 1);
+        // Vulkan 1.1 brought the basic operations, in compute shaders at least.
+        let least = minor.is_some_and(|minor| minor >= 1);
+        let operations =
+            listed.mask(&["subgroupSupportedOperations", "supportedOperations"], &OPERATIONS)?;
+        let stages = listed.mask(&["subgroupSupportedStages", "supportedStages"], &STAGES)?;
+        let compute = Limits {
+            invocations: if minor >= Some(4) { 256 } else { 128 },
+            shared_bytes: 16 << 10,
+        };
+        Ok(Self::from(Description {
+            env: minor.map(|minor| {
+                TargetEnv::vulkan(minor, listed.all(&["VK_KHR_spirv_1_4"]).next().is_some())
+            }),
+            operations: operations.unwrap_or(least.into()),
+            stages: stages.or(minor.map(|_| COMPUTE_STAGE)),
+            missing_features: vulkan_names().filter(|name| !is_on(name)).collect(),
+            limits: [
+                listed.limits("Compute", compute)?,
+                listed.limits("Task", TASK_MINIMUM)?,
+                listed.limits("Mesh", MESH_MINIMUM)?,
+            ],
+        }))
     }
 }

@@ -1,9 +1,8 @@
 //! What the call graph says: who reaches each site, and whether they may.
 
-use super::graph::Graph;
 use crate::{
-    Error,
-    error::Result,
+    analysis::Graph,
+    error::{Error, Result},
     find::Found,
     module::{Module, SharedMemory, SharedUse},
 };
@@ -34,7 +33,7 @@ pub fn exports(module: &Module) -> Vec<usize> {
 pub fn refuse_recursion(module: &Module, found: &Found, graph: &Graph) -> Result<()> {
     let relevant = match module.model() {
         Model::Shader => vec![true; module.functions.len()],
-        Model::Kernel => graph.reaching(found.sites.iter().map(|site| site.place.function)),
+        Model::Kernel => graph.reaching(found.sites.iter().map(|site| site.at.function)),
     };
     let Some(function) = graph.recursive_function(&relevant) else { return Ok(()) };
     let name = module.function_name(module.functions[function].id);
@@ -49,19 +48,17 @@ pub fn settle_scopes(module: &Module, found: &mut Found, graph: &Graph) -> Resul
     let outsiders = graph.reached_from(entries().filter(|(_, entry)| !entry.has_workgroup()));
     let workgroups = graph.reached_from(entries().filter(|(_, entry)| entry.has_workgroup()));
     for site in &mut found.sites {
-        let function = site.place.function;
+        let function = site.at.function;
         let Some(entry) = outsiders[function] else { continue };
         if site.call.scopes.len() > 1 && workgroups[function].is_none() {
             site.call.scopes = vec![Scope::Subgroup];
+            site.drop_settled_selectors();
         }
         if site.call.scopes.contains(&Scope::Workgroup) {
-            return Err(Error::input(format!(
-                "{}, but is reached from the {} entry point `{}`",
-                site.describe(module, Scope::Workgroup),
-                entry.stage(),
-                entry.name,
-            ))
-            .with_help(
+            let (action, stage) = (site.action(Scope::Workgroup), entry.stage());
+            let cause =
+                format!("{action}, but is reached from the {stage} entry point `{}`", entry.name);
+            return Err(site.at.error(module, &cause).with_help(
                 "only compute, task and mesh shaders have workgroups; use subgroup scope here",
             ));
         }

@@ -1,18 +1,24 @@
 //! The embedded spirv-val, and the ways in which it lags behind today's.
 
-use super::Verdict;
+use super::verdict::Verdict;
 use crate::{
-    TargetEnv,
-    error::Result,
-    module::{Module, encode},
-    splice::Splice,
+    module::{Edits, HEADER_WORDS, Instruction, Module, encode},
+    options::TargetEnv,
 };
 use spirv_group_builtins::spirv::{Capability, Decoration, MemoryAccess, Op};
 use spirv_tools::val::{Validator, ValidatorOptions};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
-/// The validator's complaint, if it has one.
+/// Its time is cubic in the depth of nested branches and loops, as in a chain of `else if`.
+const MAX_NESTING: usize = 128;
+/// Khronos gives extensions their opcodes and enumerants from this range.
+const EXTENSION_NUMBERS: std::ops::Range<u32> = 4096..8192;
+
+/// The validator's complaint, if it has one and can make it in good time.
 pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
+    if nests_too_deep(words) {
+        return None;
+    }
     let env = env.and_then(|env| env.to_string().parse().ok());
     let validator = spirv_tools::val::create(env.or(Some(spirv_tools::TargetEnv::Universal_1_6)));
     // Buffer layouts are the user's business, and depend on device features that we cannot see.
@@ -20,13 +26,13 @@ pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
     let validate = |words: &[u32]| validator.validate(words, Some(options.clone())).err();
     let module = Module::read(words).ok();
     let copy = |strips_debug: bool| {
-        let mut splice = Splice::new(module.as_ref()?);
-        remove_aliasing_hints(&mut splice, module.as_ref()?);
-        cut_deep_calls(&mut splice, module.as_ref()?);
+        let mut edits = Edits::new(module.as_ref()?);
+        remove_aliasing_hints(&mut edits, module.as_ref()?);
+        cut_deep_calls(&mut edits, module.as_ref()?);
         if strips_debug {
-            splice.remove_non_semantic();
+            edits.remove_non_semantic();
         }
-        Some(splice.finish())
+        Some(edits.finish())
     };
     let mut error = validate(copy(false).as_deref().unwrap_or(words))?;
     // It refuses debug instructions between blocks, where today's spirv-opt leaves them.
@@ -43,21 +49,54 @@ pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
     })
 }
 
-pub(super) fn judge(words: &[u32], env: Option<TargetEnv>) -> Result<Verdict> {
-    let Some(complaint) = complaint(words, env) else { return Ok(Verdict::Valid) };
-    let newer = complaint.strip_prefix("Invalid capability operand: ");
-    Ok(match newer.and_then(|number| Capability::from_u32(number.trim().parse().ok()?)) {
-        Some(capability) => Verdict::Unjudged(format!(
-            "the output was not validated: the embedded validator predates the capability \
-             {capability:?}; pass --spirv-val PATH"
-        )),
+pub(super) fn judge(words: &[u32], env: Option<TargetEnv>) -> Verdict {
+    let unjudged = |why: String| {
+        Verdict::Unjudged(format!("the output was not validated: {why}; pass --spirv-val PATH"))
+    };
+    let Some(complaint) = complaint(words, env) else {
+        return match nests_too_deep(words) {
+            true => unjudged(format!(
+                "its branches nest more than {MAX_NESTING} deep, which takes the embedded validator too long"
+            )),
+            false => Verdict::Valid,
+        };
+    };
+    let newer = || {
+        let (what, number) =
+            complaint.lines().next()?.strip_prefix("Invalid ")?.split_once(": ")?;
+        let number =
+            number.trim().parse().ok().filter(|number| EXTENSION_NUMBERS.contains(number))?;
+        let known = Capability::from_u32(number).filter(|_| what == "capability operand");
+        Some(format!(
+            "{} {}",
+            what.trim_end_matches(" operand"),
+            known.map_or(number.to_string(), |own| format!("{own:?}"))
+        ))
+    };
+    match newer() {
+        Some(what) => unjudged(format!("the embedded validator predates the {what}")),
         None => Verdict::Invalid(complaint),
+    }
+}
+
+fn nests_too_deep(words: &[u32]) -> bool {
+    let all = std::iter::successors(Instruction::at(words, HEADER_WORDS), |last| {
+        Instruction::at(words, last.span().end)
+    });
+    let mut open = HashSet::new();
+    all.into_iter().any(|instruction| {
+        match instruction.op() {
+            Some(Op::SelectionMerge | Op::LoopMerge) => _ = open.insert(instruction.word(1)),
+            Some(Op::Label) => _ = open.remove(&instruction.word(1)),
+            _ => {}
+        }
+        open.len() > MAX_NESTING
     })
 }
 
 /// It misplaces SPV_INTEL_memory_access_aliasing's declarations. They are only hints, so a copy
 /// without them is valid exactly if the rest is.
-fn remove_aliasing_hints(splice: &mut Splice, module: &Module) {
+fn remove_aliasing_hints(edits: &mut Edits, module: &Module) {
     if !module.has_capability(Capability::MemoryAccessAliasingINTEL) {
         return;
     }
@@ -68,11 +107,11 @@ fn remove_aliasing_hints(splice: &mut Splice, module: &Module) {
             Some(
                 Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL,
             ) => {
-                splice.remove(instruction);
+                edits.remove(instruction);
                 continue;
             }
             Some(Op::Decorate | Op::DecorateId) if decorations.contains(&instruction.word(2)) => {
-                splice.remove(instruction);
+                edits.remove(instruction);
                 continue;
             }
             Some(op @ (Op::Store | Op::CopyMemory)) => (op, 3),
@@ -85,13 +124,13 @@ fn remove_aliasing_hints(splice: &mut Splice, module: &Module) {
         if mask & hints != 0 && end > mask_at {
             let mut kept = instruction.words[..end].to_vec();
             kept[mask_at] &= !hints;
-            splice.replace(instruction, encode(op, kept.into_iter().skip(1)));
+            edits.replace(instruction, encode(op, kept.into_iter().skip(1)));
         }
     }
 }
 
 /// Its time is quadratic in the depth of calls, so it sees a very deep chain in pieces.
-fn cut_deep_calls(splice: &mut Splice, module: &Module) {
+fn cut_deep_calls(edits: &mut Edits, module: &Module) {
     const DEPTH: usize = 256;
     let calls_in = |number: usize| {
         module
@@ -113,7 +152,7 @@ fn cut_deep_calls(splice: &mut Splice, module: &Module) {
                     let is_void =
                         module.definition(call.id(1)).is_some_and(|ty| ty.is(Op::TypeVoid));
                     let stand_in = encode(Op::Undef, [call.word(1), call.word(2)]);
-                    splice.replace(call, if is_void { Vec::new() } else { stand_in });
+                    edits.replace(call, if is_void { Vec::new() } else { stand_in });
                 }
             }
         }

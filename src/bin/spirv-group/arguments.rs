@@ -1,11 +1,11 @@
 //! The command line.
 
-use crate::{Failure, files};
+use crate::{failure::Failure, files};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use spirv_group::{
-    Format, Language, LibraryKind, Options, SubgroupOps, Target, TargetEnv, Validation,
+    Constant, Format, KeepNative, Language, LibraryKind, Options, Target, TargetEnv, Validation,
 };
-use std::path::PathBuf;
+use std::{fmt::Display, path::PathBuf, str::FromStr};
 
 /// Links subgroup and workgroup collectives into SPIR-V modules.
 #[derive(Parser)]
@@ -35,11 +35,7 @@ Examples:
     Link(Link),
     /// Exit with 1, and list the sites, if a module still has unlinked collectives
     #[command(after_help = "Example:\n  spirv-group check build/*.spv")]
-    Check {
-        /// SPIR-V binaries, assembly or .wgsl files; - is standard input
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-    },
+    Check(Check),
     /// Explain symbols
     #[command(after_help = "\
 Examples:
@@ -89,6 +85,15 @@ pub struct Link {
 }
 
 #[derive(Args)]
+pub struct Check {
+    /// SPIR-V binaries, assembly or .wgsl files; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Args)]
 #[command(mut_arg("target_env", |argument| argument.required(true)))]
 pub struct Library {
     /// The modules to be linked with [default: shader for Vulkan and OpenGL, else kernel64]
@@ -115,28 +120,65 @@ pub struct Common {
     /// Give workgroup float sums and products the same bits on every driver
     #[arg(long)]
     deterministic: bool,
+    /// Make Vulkan keep infinities, NaNs and the sign of zero
+    #[arg(long)]
+    preserve_float_specials: bool,
+    /// Embed WGSL source and its path in SPIR-V
+    #[arg(long)]
+    debug_info: bool,
     /// Validate with this program instead of the embedded validator
     #[arg(long, value_name = "PATH", conflicts_with = "skip_validation")]
     spirv_val: Option<PathBuf>,
     /// Do not validate
     #[arg(long)]
     skip_validation: bool,
+    #[command(flatten)]
+    pub selection: Selection,
+}
 
-    /// The environment, as spirv-val names it; lets the SPIR-V version rise for speed
+/// The flags that decide what is linked, and for which device.
+#[derive(Args)]
+pub struct Selection {
+    /// Keep only this entry point
+    #[arg(long, value_name = "NAME")]
+    entry_point: Option<String>,
+    /// Fix a specialisation constant; may be repeated
+    #[arg(long, value_name = "ID=VALUE", value_parser = pair::<u32>)]
+    specialize: Vec<(u32, Constant)>,
+    /// Fix a WGSL override; may be repeated
+    #[arg(long = "override", value_name = "NAME=VALUE", value_parser = pair::<String>)]
+    overrides: Vec<(String, Constant)>,
+    /// Leave bare instructions to the driver: workgroup, subgroup, or both
+    #[arg(long, value_name = "SCOPES")]
+    keep_native: Option<KeepNative>,
+    /// Rebuild the module's own subgroup operations where the target lacks them
+    #[arg(long)]
+    polyfill: bool,
+    /// Rebuild all of them, for subgroups of N invocations that meet in shared memory
+    #[arg(long, value_name = "N")]
+    emulate_width: Option<u32>,
+    /// Exit with 1 if a workgroup collective may be reached in divergent control flow
+    #[arg(long)]
+    deny_warnings: bool,
+
+    /// The environment, as spirv-val names it, or webgpu; lets the SPIR-V version rise for speed
     #[arg(long, value_name = "ENV", help_heading = "Target")]
     target_env: Option<TargetEnv>,
-    /// none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative
+    /// none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate
     #[arg(long, value_name = "LIST", value_parser = subgroup_ops, help_heading = "Target")]
-    subgroup_ops: Option<SubgroupOps>,
+    subgroup_ops: Option<String>,
     /// The device lacks shaderSubgroupExtendedTypes
     #[arg(long, alias = "no-subgroup-extended-types", help_heading = "Target")]
     no_extended_types: bool,
     /// The limit on scratch and the module's own shared memory together
     #[arg(long, value_name = "BYTES", help_heading = "Target")]
     max_shared_memory: Option<u32>,
-    /// Take operations, features and limits from the output of `vulkaninfo --json`
+    /// Take operations, features and limits from a Vulkan profile, as `vulkaninfo --json` writes
     #[arg(long, value_name = "FILE", help_heading = "Target")]
-    device_profile: Option<PathBuf>,
+    pub device_profile: Option<PathBuf>,
+    /// Which profile to take, if the file has several
+    #[arg(long, value_name = "NAME", requires = "device_profile", help_heading = "Target")]
+    profile_name: Option<String>,
 
     /// A full subgroup has exactly N lanes, and all are full if N divides the workgroup's X extent
     #[arg(long, value_name = "N", help_heading = PROMISES)]
@@ -167,6 +209,8 @@ pub enum HeaderLanguage {
     Slang,
     Wgsl,
     WgslF16,
+    Hlsl,
+    Opencl,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -184,6 +228,8 @@ impl From<HeaderLanguage> for Language {
             HeaderLanguage::Slang => Self::Slang,
             HeaderLanguage::Wgsl => Self::Wgsl,
             HeaderLanguage::WgslF16 => Self::WgslF16,
+            HeaderLanguage::Hlsl => Self::Hlsl,
+            HeaderLanguage::Opencl => Self::OpenCl,
         }
     }
 }
@@ -199,28 +245,30 @@ impl From<Kind> for LibraryKind {
     }
 }
 
-fn subgroup_ops(list: &str) -> Result<SubgroupOps, String> {
-    let class = |name: &str| {
-        let known = SubgroupOps::CLASSES.into_iter().find(|(_, known, _)| *known == name.trim());
-        known.map(|(ops, ..)| ops).ok_or_else(|| {
-            let names = SubgroupOps::CLASSES.map(|(_, name, _)| name).join(", ");
-            format!("`{name}` is not one of {names}; or give `none` alone")
-        })
-    };
-    if list == "none" { Ok(SubgroupOps::empty()) } else { list.split(',').map(class).collect() }
+fn subgroup_ops(list: &str) -> Result<String, spirv_group::Error> {
+    Target::default().set_subgroup_ops(list).map(|()| list.to_owned())
 }
 
-impl Common {
+fn pair<K: FromStr<Err: Display>>(text: &str) -> Result<(K, Constant), String> {
+    let (key, value) = text.split_once('=').ok_or("it has no `=`")?;
+    Ok((
+        key.parse().map_err(|why| format!("`{key}`: {why}"))?,
+        value.parse().map_err(|why| format!("{why}"))?,
+    ))
+}
+
+impl Selection {
     /// Flags override what a profile says.
     pub fn options(&self) -> Result<Options, Failure> {
         let mut target = match &self.device_profile {
             Some(path) => {
-                Target::from_device_profile(&files::read_text(path)?).map_err(Failure::at(path))?
+                Target::from_profiles(&files::read_text(path)?, self.profile_name.as_deref())
+                    .map_err(Failure::at(path))?
             }
             None => Target::default(),
         };
         target.env = self.target_env;
-        target.subgroup_ops = self.subgroup_ops.or(target.subgroup_ops);
+        self.subgroup_ops.iter().try_for_each(|list| target.set_subgroup_ops(list))?;
         target.no_extended_types |= self.no_extended_types;
         target.shared_memory_bytes = self.max_shared_memory.or(target.shared_memory_bytes);
         target.subgroup_size = self.subgroup_size;
@@ -229,20 +277,41 @@ impl Common {
 
         let mut options = Options::default();
         options.target = target;
+        options.entry_point.clone_from(&self.entry_point);
+        options.specializations.extend(self.specialize.iter().copied());
+        options.overrides.extend(self.overrides.iter().cloned());
+        options.keep_native = self.keep_native.unwrap_or_default();
+        options.polyfill = self.polyfill;
+        options.emulate_width = self.emulate_width;
+        options.deny_warnings = self.deny_warnings;
+        Ok(options)
+    }
+}
+
+impl Common {
+    pub fn options(&self) -> Result<Options, Failure> {
+        let mut options = self.selection.options()?;
+        options.preserve_float_specials = self.preserve_float_specials;
+        options.debug_info = self.debug_info;
         options.deterministic = self.deterministic;
         options.validation = match &self.spirv_val {
             Some(program) => Validation::External(program.clone()),
             None if self.skip_validation => Validation::Skip,
             None => Validation::Embedded,
         };
-        let by_extension = || Emit::from_str(self.output.extension()?.to_str()?, true).ok();
-        options.emit = match self.emit.or_else(by_extension).unwrap_or(Emit::Spv) {
+        options.emit = self.format();
+        Ok(options)
+    }
+
+    pub fn format(&self) -> Format {
+        let by_extension =
+            || <Emit as ValueEnum>::from_str(self.output.extension()?.to_str()?, true).ok();
+        match self.emit.or_else(by_extension).unwrap_or(Emit::Spv) {
             Emit::Spv => Format::Spv,
             Emit::Spvasm => Format::Spvasm,
             Emit::Msl => Format::Msl,
             Emit::Wgsl => Format::Wgsl,
             Emit::Hlsl => Format::Hlsl,
-        };
-        Ok(options)
+        }
     }
 }

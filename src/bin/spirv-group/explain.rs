@@ -1,6 +1,9 @@
 //! `lookup` and `symbols`.
 
-use crate::{Failure, files};
+use crate::{
+    failure::{Failure, to_json},
+    files,
+};
 use serde::Serialize;
 use spirv_group::Symbol;
 use std::path::Path;
@@ -31,7 +34,7 @@ pub fn lookup(arguments: &[String], json: bool) -> Result<(), Failure> {
         }
     }
     let paragraphs = || known.iter().map(paragraph).collect::<Vec<_>>().join("\n");
-    files::print(if json { crate::to_json(&known)? } else { paragraphs() })?;
+    files::print(if json { to_json(&known)? } else { paragraphs() })?;
     if errors.is_empty() { Ok(()) } else { Err(Failure(errors.join("\nerror: "))) }
 }
 
@@ -62,5 +65,5 @@ pub fn symbols(filter: Option<&str>, json: bool) -> Result<(), Failure> {
     if symbols.is_empty() {
         return Err(Failure(format!("no symbol contains `{wanted}`")));
     }
-    files::print(if json { crate::to_json(&symbols)? } else { symbols.iter().map(line).collect() })
+    files::print(if json { to_json(&symbols)? } else { symbols.iter().map(line).collect() })
 }

@@ -1,6 +1,6 @@
 //! Files and standard streams. A file is replaced whole or not at all.
 
-use crate::Failure;
+use crate::failure::{Failure, is_stream};
 use spirv_group::MAX_MODULE_BYTES;
 use std::{
     fs,
@@ -9,8 +9,22 @@ use std::{
 };
 use tempfile::NamedTempFile;
 
-pub fn is_stream(path: &Path) -> bool {
-    path == Path::new("-")
+/// Whether writing one would destroy the other. Two names for a device or a pipe do no harm.
+pub fn is_same(a: &Path, b: &Path) -> bool {
+    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    resolved(a) == resolved(b) && fs::metadata(a).map_or(true, |found| found.is_file())
+}
+
+/// Whether a path names a file that this process has open, as `/dev/stdout` does. Someone else
+/// chose what becomes of that file's contents.
+fn is_open_already(path: &Path) -> bool {
+    let hops = std::iter::successors(std::path::absolute(path).ok(), |own| {
+        Some(own.parent()?.join(own.read_link().ok()?))
+    });
+    let is_descriptors = |folder: PathBuf| {
+        folder.ends_with("fd") && (folder.starts_with("/dev") || folder.starts_with("/proc"))
+    };
+    hops.take(40).filter_map(|own| own.parent()?.canonicalize().ok()).any(is_descriptors)
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
@@ -49,7 +63,10 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
     let mut streams = Vec::new();
     for &(path, bytes) in outputs {
         // A device or a pipe cannot be replaced, only written to.
-        if is_stream(path) || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        if is_stream(path)
+            || is_open_already(path)
+            || fs::metadata(path).is_ok_and(|found| !found.is_file())
+        {
             streams.push((path, bytes));
         } else {
             staged.push(stage(path, bytes).map_err(Failure::io("write", path))?);
@@ -59,7 +76,11 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
         if is_stream(path) {
             print(bytes)?
         } else {
-            fs::write(path, bytes).map_err(Failure::io("write", path))?
+            fs::File::options()
+                .append(true)
+                .open(path)
+                .and_then(|mut file| file.write_all(bytes))
+                .map_err(Failure::io("write", path))?
         }
     }
     for (file, path) in staged {

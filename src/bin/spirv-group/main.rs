@@ -3,56 +3,14 @@
 
 mod arguments;
 mod explain;
+mod failure;
 mod files;
 
-use arguments::{Cli, Command, Common, Library, Link};
+use arguments::{Check, Cli, Command, Common, Library, Link};
 use clap::{CommandFactory, Parser};
-use spirv_group::{ErrorKind, Linked, Options, Site, Target, Validation};
-use std::{
-    io::{self, Write},
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
-
-/// What to tell the user before exiting with 1.
-pub struct Failure(String);
-
-fn shown(path: &Path) -> String {
-    if files::is_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
-}
-
-impl Failure {
-    fn at(path: &Path) -> impl Fn(spirv_group::Error) -> Self {
-        move |error| Self(format!("{}: {}", shown(path), Self::from(error).0))
-    }
-
-    fn io<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
-        move |error| Self(format!("cannot {verb} {}: {error}", shown(path)))
-    }
-}
-
-impl From<spirv_group::Error> for Failure {
-    fn from(error: spirv_group::Error) -> Self {
-        let blame = match error.kind() {
-            ErrorKind::Input => "\nnote: the fault is in the input",
-            ErrorKind::Target => {
-                "\nnote: the fault is in the target or flags chosen for this input"
-            }
-            ErrorKind::Linker => "\nnote: the fault is in the linker, not the input",
-            _ => "",
-        };
-        Self(format!("{error}{blame}"))
-    }
-}
-
-/// Unlike `eprintln!`, this cannot panic on a closed pipe.
-fn tell(kind: &str, text: &str) {
-    _ = writeln!(io::stderr(), "{kind}: {text}");
-}
-
-fn to_json(value: &impl serde::Serialize) -> Result<String, Failure> {
-    serde_json::to_string_pretty(value).map(|json| json + "\n").map_err(|e| Failure(e.to_string()))
-}
+use failure::{Failure, is_stream, shown, tell, to_json};
+use spirv_group::{Findings, Format, Linked, Options};
+use std::{path::Path, process::ExitCode};
 
 fn main() -> ExitCode {
     let command = Cli::parse().command;
@@ -74,7 +32,7 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Link(arguments) => link(&arguments),
-        Command::Check { files } => check(&files),
+        Command::Check(arguments) => check(&arguments),
         Command::Lookup { json, symbols } => explain::lookup(&symbols, json),
         Command::Symbols { json, filter } => explain::symbols(filter.as_deref(), json),
         Command::Header { language } => files::print(spirv_group::header(language.into())),
@@ -92,23 +50,39 @@ fn is_wgsl(path: &Path) -> bool {
 }
 
 #[cfg(feature = "naga")]
-fn link_wgsl(path: &Path, options: &Options) -> Result<Linked, Failure> {
-    spirv_group::link_wgsl(&files::read_text(path)?, &shown(path), options)
-        .map_err(Failure::at(path))
-}
+use spirv_group::{inspect_wgsl, link_wgsl};
 
 #[cfg(not(feature = "naga"))]
-fn link_wgsl(_: &Path, _: &Options) -> Result<Linked, Failure> {
+fn from_wgsl<T>(_: &Path, _: &Options) -> Result<T, Failure> {
     Err(Failure("this build lacks the `naga` feature, which reads WGSL".to_owned()))
+}
+
+#[cfg(feature = "naga")]
+fn from_wgsl<T>(
+    path: &Path,
+    options: &Options,
+    run: fn(&str, &str, &Options) -> Result<T, spirv_group::Error>,
+) -> Result<T, Failure> {
+    run(&files::read_text(path)?, &shown(path), options).map_err(Failure::at(path))
+}
+
+fn from_spirv<T>(
+    path: &Path,
+    options: &Options,
+    run: fn(&[u32], &Options) -> Result<T, spirv_group::Error>,
+) -> Result<T, Failure> {
+    let words = spirv_group::read(&files::read(path)?, &options.target);
+    words.and_then(|words| run(&words, options)).map_err(Failure::at(path))
 }
 
 fn link(Link { input, wgsl, common }: &Link) -> Result<(), Failure> {
     let options = common.options()?;
-    let linked = if *wgsl || is_wgsl(input) {
-        link_wgsl(input, &options)?
-    } else {
-        let words = spirv_group::read(&files::read(input)?, &options.target);
-        words.and_then(|words| spirv_group::link(&words, &options)).map_err(Failure::at(input))?
+    let linked = match *wgsl || is_wgsl(input) {
+        #[cfg(feature = "naga")]
+        true => from_wgsl(input, &options, link_wgsl)?,
+        #[cfg(not(feature = "naga"))]
+        true => from_wgsl(input, &options)?,
+        false => from_spirv(input, &options, spirv_group::link)?,
     };
     deliver(linked, common, Some(input))
 }
@@ -119,45 +93,70 @@ fn library(Library { kind, symbols, common }: &Library) -> Result<(), Failure> {
     deliver(spirv_group::library(&symbols, kind.map(Into::into), &common.options()?)?, common, None)
 }
 
+/// A module may replace its own input, in its own language. Nothing else may replace anything that
+/// was read, or the other output.
+fn refuse_clashes(
+    common: &Common,
+    input: Option<&Path>,
+    keeps_language: bool,
+) -> Result<(), Failure> {
+    let (input, profile) =
+        (input.filter(|path| !is_stream(path)), common.selection.device_profile.as_deref());
+    let (output, report) = (Some(common.output.as_path()), common.report.as_deref());
+    let pairs = [
+        ("--report", report, "module", input),
+        ("--report", report, "module", output),
+        ("--report", report, "device profile", profile.filter(|path| !is_stream(path))),
+        ("--output", output, "device profile", profile.filter(|path| !is_stream(path))),
+        ("--output", output, "source, in another language,", input.filter(|_| !keeps_language)),
+    ];
+    match pairs
+        .into_iter()
+        .find(|(_, written, _, kept)| written.zip(*kept).is_some_and(|(a, b)| files::is_same(a, b)))
+    {
+        Some((flag, _, what, Some(path))) => {
+            Err(Failure(format!("{flag} would overwrite the {what} at {}", path.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn deliver(linked: Linked, common: &Common, input: Option<&Path>) -> Result<(), Failure> {
+    let is_spirv = matches!(common.format(), Format::Spv | Format::Spvasm);
+    refuse_clashes(
+        common,
+        input,
+        input.is_some_and(
+            |path| if is_wgsl(path) { common.format() == Format::Wgsl } else { is_spirv },
+        ),
+    )?;
     let binary = || linked.words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let module: Vec<u8> = linked.text.map_or_else(binary, String::into_bytes);
-    let mut outputs = vec![(common.output.as_path(), &module[..])];
-    let json;
-    if let Some(report) = &common.report {
-        let resolved =
-            |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut modules =
-            input.filter(|path| !files::is_stream(path)).into_iter().chain([&*common.output]);
-        if let Some(clash) = modules.find(|path| resolved(path) == resolved(report)) {
-            return Err(Failure(format!(
-                "--report would overwrite the module at {}",
-                clash.display()
-            )));
-        }
-        json = to_json(&linked.report)?;
-        outputs.insert(0, (report, json.as_bytes()));
-    }
-    files::write_all(&outputs)?;
+    let json = to_json(&linked.report)?;
+    let report = common.report.as_deref().map(|path| (path, json.as_bytes()));
+    files::write_all(
+        &report.into_iter().chain([(common.output.as_path(), &module[..])]).collect::<Vec<_>>(),
+    )?;
     linked.report.notes.iter().for_each(|note| tell("note", note));
+    linked.report.warnings.iter().for_each(|warning| tell("warning", &warning.to_string()));
     Ok(())
 }
 
-fn unlinked_sites(path: &Path) -> Result<Vec<Site>, Failure> {
-    if is_wgsl(path) {
-        let mut options = Options::default();
-        options.validation = Validation::Skip;
-        return Ok(link_wgsl(path, &options)?.report.sites);
+fn inspect(path: &Path, options: &Options) -> Result<Findings, Failure> {
+    match is_wgsl(path) {
+        #[cfg(feature = "naga")]
+        true => from_wgsl(path, options, inspect_wgsl),
+        #[cfg(not(feature = "naga"))]
+        true => from_wgsl(path, options),
+        false => from_spirv(path, options, spirv_group::inspect),
     }
-    let words = spirv_group::read(&files::read(path)?, &Target::default());
-    words.and_then(|words| spirv_group::check(&words)).map_err(Failure::at(path))
 }
 
-fn check(paths: &[PathBuf]) -> Result<(), Failure> {
-    let (mut unlinked, mut errors) = (0, Vec::new());
+fn check(Check { files: paths, selection }: &Check) -> Result<(), Failure> {
+    let (options, mut unlinked, mut errors) = (selection.options()?, 0, Vec::new());
     for path in paths {
-        match unlinked_sites(path) {
-            Ok(sites) => {
+        match inspect(path, &options) {
+            Ok(Findings { sites, warnings, .. }) => {
                 unlinked += sites.len();
                 files::print(
                     sites
@@ -165,6 +164,9 @@ fn check(paths: &[PathBuf]) -> Result<(), Failure> {
                         .map(|site| format!("{}: {site}\n", shown(path)))
                         .collect::<String>(),
                 )?;
+                warnings
+                    .iter()
+                    .for_each(|warning| tell("warning", &format!("{}: {warning}", shown(path))));
             }
             Err(Failure(message)) => errors.push(message),
         }

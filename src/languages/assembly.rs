@@ -1,10 +1,9 @@
 //! SPIR-V assembly, through SPIRV-Tools.
 
 use crate::{
-    Error, TargetEnv,
-    error::Result,
-    link::SUBGROUP_MINOR,
-    module::{NEWEST_MINOR, corrupt},
+    error::{Error, Result},
+    module::{NEWEST_MINOR, SUBGROUP_MINOR, corrupt},
+    options::TargetEnv,
     validate::embedded,
 };
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions, DisassembleOptions};
@@ -14,6 +13,8 @@ fn tools() -> impl Assembler {
 }
 
 pub fn assemble(text: &str, env: Option<TargetEnv>) -> Result<Vec<u32>> {
+    // The assembler ends a comment only at a line feed.
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let binary = tools().assemble(text, AssemblerOptions::default()).map_err(|error| {
         let cause = error.diagnostic.map_or(error.inner.to_string(), |said| {
             format!("line {}, column {}: {}", said.line + 1, said.column + 1, said.message)

@@ -81,23 +81,33 @@ impl Graph {
         labels
     }
 
-    /// A function on a cycle among those that are `relevant`.
-    pub fn recursive_function(&self, relevant: &[bool]) -> Option<usize> {
-        // Peel off functions whose callees are all gone. Each one that stays calls one that stays.
+    /// The functions that are `relevant`, each after all that it calls. Those on a cycle, and
+    /// their callers, are left out.
+    pub fn bottom_up(&self, relevant: &[bool]) -> Vec<usize> {
         let count =
             |callees: &Vec<usize>| callees.iter().filter(|callee| relevant[**callee]).count();
         let mut waiting: Vec<usize> = self.callees.iter().map(count).collect();
-        let mut work: Vec<usize> =
+        let mut order: Vec<usize> =
             (0..waiting.len()).filter(|f| relevant[*f] && waiting[*f] == 0).collect();
-        while let Some(function) = work.pop() {
+        let mut done = 0;
+        while let Some(&function) = order.get(done) {
+            done += 1;
             for &caller in &self.callers[function] {
                 waiting[caller] -= 1;
-                work.extend((waiting[caller] == 0 && relevant[caller]).then_some(caller));
+                order.extend((waiting[caller] == 0 && relevant[caller]).then_some(caller));
             }
         }
-        let stays = |function: &usize| relevant[*function] && waiting[*function] > 0;
-        let mut function = (0..waiting.len()).find(stays)?;
-        let mut visited = vec![false; waiting.len()];
+        order
+    }
+
+    /// A function on a cycle among those that are `relevant`.
+    pub fn recursive_function(&self, relevant: &[bool]) -> Option<usize> {
+        // Each one that the order leaves out calls another that it leaves out.
+        let mut left_out = relevant.to_vec();
+        self.bottom_up(relevant).into_iter().for_each(|function| left_out[function] = false);
+        let stays = |function: &usize| left_out[*function];
+        let mut function = (0..relevant.len()).find(stays)?;
+        let mut visited = vec![false; relevant.len()];
         while !std::mem::replace(&mut visited[function], true) {
             function = self.callees[function].iter().copied().find(stays)?;
         }

@@ -1,0 +1,135 @@
+//! The module's own subgroup instructions and built-ins.
+
+use super::site::{Position, Site, operation_numbered};
+use crate::{
+    error::Result,
+    module::{Instruction, Module},
+    options::Options,
+};
+use spirv_group_builtins::{
+    Call, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Signature, SubgroupOps, Type,
+    spirv::{GroupOperation, Op},
+};
+use std::{collections::HashMap, sync::LazyLock};
+
+/// What a polyfill rebuilds.
+#[derive(Clone, Copy)]
+pub struct Lacking {
+    ops: SubgroupOps,
+    rotation: bool,
+    extended_types: bool,
+}
+
+impl Lacking {
+    /// `None` without a polyfill.
+    pub fn new(options: &Options, module: Option<&Module>) -> Option<Self> {
+        let (target, is_emulated) = (&options.target, options.emulated_width(module).is_some());
+        let listed = target.subgroup_ops.map_or(SubgroupOps::all(), |ops| ops | SubgroupOps::BASIC);
+        options.polyfills().then_some(Self {
+            ops: if is_emulated { SubgroupOps::all() } else { !listed },
+            rotation: is_emulated || target.subgroup_ops.is_some() && !target.subgroup_rotate,
+            extended_types: target.no_extended_types,
+        })
+    }
+
+    pub fn lacks(self, op: LaneOp, scalar: Scalar) -> bool {
+        let is_extended = !scalar.is_plain() && scalar != Scalar::F64;
+        op.class().map_or(self.rotation, |class| self.ops.contains(class))
+            || is_extended && self.extended_types
+    }
+}
+
+/// What an `OpGroupNonUniform` instruction does.
+pub fn lane_op(instruction: Instruction) -> Option<LaneOp> {
+    static BY_OPCODE: LazyLock<HashMap<Op, LaneOp>> = LazyLock::new(|| {
+        let all: Vec<LaneOp> = LaneOp::instructions().collect();
+        all.into_iter().rev().filter_map(|op| Some((op.opcode()?, op))).collect()
+    });
+    let op = instruction.op()?;
+    let usual = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
+    if !usual.contains(&(op as u32)) && op != Op::GroupNonUniformRotateKHR {
+        return None;
+    }
+    Some(match *BY_OPCODE.get(&op)? {
+        LaneOp::Fold(operator) if instruction.word(4) == GroupOperation::ClusteredReduce as u32 => {
+            LaneOp::Clustered(operator)
+        }
+        LaneOp::Rotate if instruction.words.len() > 6 => LaneOp::ClusteredRotate,
+        other => other,
+    })
+}
+
+/// At workgroup scope, which no Vulkan driver has, such an instruction is one of our collectives.
+pub fn instruction_site<'a>(
+    module: &Module,
+    at: Position<'a>,
+    op: LaneOp,
+    lacking: Option<Lacking>,
+) -> Result<Option<Site<'a>>> {
+    let instruction = at.instruction;
+    let has_operation = matches!(op, LaneOp::Fold(_) | LaneOp::Clustered(_) | LaneOp::BitCount);
+    let first = 4 + usize::from(has_operation);
+    let data = module.type_of(instruction.id(first)).and_then(|ty| module.ty(ty));
+    let is_lacking =
+        lacking.is_some_and(|lacking| lacking.lacks(op, data.map_or(Scalar::I32, |ty| ty.scalar)));
+    let (scope, kind) =
+        match (module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32), op) {
+            (true, LaneOp::Fold(operator)) => (Scope::Workgroup, Kind::Fold(operator)),
+            (true, LaneOp::Clustered(operator)) => (Scope::Workgroup, Kind::Row(operator)),
+            (false, _) if is_lacking => (Scope::Subgroup, Kind::Polyfill(op)),
+            _ => return Ok(None),
+        };
+    let operation = match op {
+        LaneOp::Fold(_) | LaneOp::BitCount => {
+            operation_numbered(module, at, kind, instruction.word(4))?
+        }
+        _ => Operation::Reduce,
+    };
+    let mut site = Site::of_operands(module, at, kind, first)?;
+    (site.call.scopes, site.call.operations) = (vec![scope], vec![operation]);
+    Ok(Some(site))
+}
+
+/// The built-in variables that the target lacks, and pointers to their components.
+#[derive(Default)]
+pub struct BuiltIns {
+    pub variables: HashMap<Id, (LaneOp, Form)>,
+    components: HashMap<Id, (Id, Id)>,
+}
+
+impl BuiltIns {
+    pub fn new(module: &Module, lacking: Option<Lacking>) -> Self {
+        let lacked = |variable: Instruction| {
+            let op = LaneOp::of_builtin(
+                module.builtin(variable.id(2))?,
+                module.model() == Model::Kernel,
+            )?;
+            let form = module.form(module.pointee(variable.id(1))?)?;
+            let fits = form.scalars().into_iter().eq(op.result(Type::WORD).scalars());
+            (lacking?.lacks(op, Scalar::I32) && fits).then_some((variable.id(2), (op, form)))
+        };
+        let variables =
+            module.globals().filter(|global| lacking.is_some() && global.is(Op::Variable));
+        Self { variables: variables.filter_map(lacked).collect(), ..Self::default() }
+    }
+
+    /// Says whether an instruction is a pointer to a component, which then has to go.
+    pub fn note_pointer(&mut self, chain: Instruction) -> bool {
+        let is_ours = chain.words.len() == 5 && self.variables.contains_key(&chain.id(3));
+        self.components.extend(is_ours.then_some((chain.id(2), (chain.id(3), chain.id(4)))));
+        is_ours
+    }
+
+    pub fn load_site<'a>(&self, at: Position<'a>) -> Option<Site<'a>> {
+        let pointer = at.instruction.id(3);
+        let (variable, component) =
+            self.components.get(&pointer).map_or((pointer, None), |(own, at)| (*own, Some(*at)));
+        let (op, form) = self.variables.get(&variable)?;
+        let call = Call::new(
+            Kind::Polyfill(*op),
+            Type::WORD,
+            Signature { parameters: vec![], result: Some(form.clone()) },
+        );
+        Some(Site { at, symbol: None, call, arguments: vec![], component })
+    }
+}

@@ -1,0 +1,153 @@
+//! Calls that a header marks with a number, for collectives that SPIR-V has no instruction for.
+//!
+//! In a Shader such a call is instruction 1 of the set `NonSemantic.SpirvGroup`, which optimisers
+//! leave alone. Its operands are a marker, the inputs, and pointers for the outputs. A broadcast of
+//! the magic number follows it, so that a call that was stripped does not go unnoticed.
+//!
+//! In a Kernel it is a call of the import `spirv_group_call`. The marker is followed by the number
+//! of items and a value of their type, since the data come through pointers that have no type.
+//!
+//! Before the inputs, a custom fold has the result of a call of the user's function.
+
+use super::site::{Position, Site};
+use crate::{
+    error::{Error, Result},
+    module::{Instruction, Module},
+};
+use spirv_group_builtins::{
+    Call, Collective, Combiner, Family, Form, Id, Kind, MAGIC, MAX_ITEMS, Marker, Parameter, Role,
+    Sign, Signature, spirv::Op,
+};
+
+pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
+pub const IMPORT: &str = "spirv_group_call";
+
+pub fn is_import(symbol: &str) -> bool {
+    symbol.starts_with(&format!("_Z{}{IMPORT}", IMPORT.len()))
+}
+
+pub fn is_tripwire(module: &Module, instruction: Instruction) -> bool {
+    instruction.is(Op::GroupBroadcast)
+        && [4, 5].map(|at| module.constant(instruction.id(at))) == [Some(MAGIC); 2]
+}
+
+pub fn destroyed(module: &Module, at: Position, what: &str) -> Error {
+    at.error(module, &format!("has a collective whose {what}"))
+        .with_help("compile without optimisation, link, and then run spirv-opt on the result")
+}
+
+pub fn is_custom(marker: Marker) -> bool {
+    matches!(marker.family(), Some(Family::Custom | Family::CustomWithTotal))
+}
+
+/// The user's function, if it takes two values like `data` and gives a third.
+pub fn combiner(module: &Module, function: Id, data: &Form) -> Option<Combiner> {
+    let (returns, parameters) =
+        module.signature(&module.functions[module.function_number(function)?]);
+    let form = |id: Id| match *data {
+        Form::Elements { scalar, count, .. } => {
+            module.pointee(id).map(|_| Form::Elements { id, scalar, count })
+        }
+        _ => module.form(id).filter(|form| form.scalars() == data.scalars()),
+    };
+    let roles = [Role::Data, Role::Data, Role::Result].into_iter().zip(&parameters);
+    let typed = roles.map(|(role, own)| Some(Parameter { role, form: form(own.id(1))? }));
+    let result = match parameters.len() {
+        2 => Some(form(returns).filter(|form| !form.is_pointer())?),
+        3 => None,
+        _ => return None,
+    };
+    let signature = Signature { parameters: typed.collect::<Option<_>>()?, result };
+    let gives = signature.outputs().all(|form| form.is_pointer() != signature.result.is_some());
+    gives.then_some(Combiner { function, signature, returns })
+}
+
+fn shader_call(module: &Module, marker: Marker, arguments: &[Id]) -> Option<Call> {
+    let forms: Option<Vec<Form>> =
+        arguments.iter().map(|id| module.form(module.type_of(*id)?)).collect();
+    Call::of_marker(marker, &forms?, None, false)
+}
+
+fn kernel_call(
+    module: &Module,
+    marker: Marker,
+    (items, sample): (Id, Id),
+    arguments: &[Id],
+) -> Option<Call> {
+    let items = module.constant(items).filter(|items| (1..=MAX_ITEMS).contains(items))?;
+    let (ty, scope, operation) =
+        (module.ty(module.type_of(sample)?)?, marker.scope()?, marker.operation()?);
+    let call = |kind: Kind| {
+        let collective = Collective { kind, scope, operation, ty, items };
+        let inputs = collective.inputs().into_iter().map(|port| (Role::Data, port));
+        let ports: Vec<_> = inputs
+            .chain(collective.outputs().into_iter().map(|port| (Role::Result, port)))
+            .collect();
+        let parameter = |(&(role, port), argument): (&(Role, spirv_group_builtins::Port), &Id)| {
+            let (id, count) =
+                (module.type_of(*argument)?, port.count * u32::from(port.ty.components));
+            Some(match module.pointee(id) {
+                Some(_) => {
+                    Parameter { role, form: Form::Elements { id, scalar: port.ty.scalar, count } }
+                }
+                None => Parameter {
+                    role: (role == Role::Data).then_some(Role::Index)?,
+                    form: module.form(id)?,
+                },
+            })
+        };
+        let parameters = ports.iter().zip(arguments).map(parameter).collect::<Option<_>>()?;
+        let call = Call::new(kind, ty, Signature { parameters, result: None });
+        let call = Call { items, scopes: vec![scope], operations: vec![operation], ..call };
+        let exists = kind.scopes().contains(&scope) && kind.operations().contains(&operation);
+        let has_items = items == 1 || kind.takes_items() || kind.is_custom();
+        (exists && has_items && ports.len() == arguments.len() && call.is_well_typed())
+            .then_some(call)
+    };
+    marker.kinds(ty.scalar.class(), Sign::Unsigned).into_iter().find_map(call)
+}
+
+/// The site, and for a custom fold the call that only named the user's function.
+pub fn site<'a>(
+    module: &Module<'a>,
+    at: Position<'a>,
+) -> Result<(Site<'a>, Option<Instruction<'a>>)> {
+    let in_kernel = at.instruction.is(Op::FunctionCall);
+    let operands: Vec<Id> =
+        at.instruction.from(if in_kernel { 4 } else { 5 }).iter().copied().map(Id).collect();
+    let marker = operands.first().and_then(|id| module.constant(*id)).map(Marker);
+    let marker = marker.ok_or_else(|| destroyed(module, at, "marker is no longer a constant"))?;
+    let head = if in_kernel { 3 } else { 1 };
+    let arguments =
+        operands.get(head + usize::from(is_custom(marker))..).unwrap_or_default().to_vec();
+    let call = match operands[..] {
+        [_, items, sample, ..] if in_kernel => {
+            kernel_call(module, marker, (items, sample), &arguments)
+        }
+        _ => shader_call(module, marker, &arguments),
+    };
+    let mut call = call.ok_or_else(|| {
+        at.error(
+            module,
+            &format!(
+                "calls a collective (marker {:#x}) with types that it does not take",
+                marker.0
+            ),
+        )
+        .with_help(format!(
+            "give an operator a type that has it, sort scalars, and keep to {MAX_ITEMS} items or \
+             members, in arrays whose size is no specialisation constant"
+        ))
+    })?;
+    let mut probe = None;
+    if is_custom(marker) {
+        let named = module.definition(operands[head]).filter(|own| own.is(Op::FunctionCall));
+        let named = named
+            .ok_or_else(|| destroyed(module, at, "operator an optimiser has inlined or removed"))?;
+        let combiner = combiner(module, named.id(3), &call.signature.parameters[0].form);
+        let cause = "has an operator that does not take two values of its type and give a third";
+        (call.combiner, probe) =
+            (Some(combiner.ok_or_else(|| at.error(module, cause))?), Some(named));
+    }
+    Ok((Site { at, symbol: None, call, arguments, component: None }, probe))
+}

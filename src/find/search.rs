@@ -1,0 +1,186 @@
+//! The one pass over a module's functions that lists its sites.
+
+use super::{
+    callee::{self, Callee},
+    lanes::{self, BuiltIns, Lacking},
+    lengths, marked,
+    site::{Position, Site},
+};
+use crate::{
+    error::Result,
+    module::{Instruction, Module, corrupt},
+    options::Options,
+};
+use spirv_group_builtins::{Id, Kind, Scope, spirv::Op};
+use std::{collections::BTreeMap, sync::LazyLock};
+
+#[derive(Default)]
+pub struct Found<'a> {
+    pub sites: Vec<Site<'a>>,
+    /// The imports and stubs that stand for collectives, by function number. They all go.
+    pub callees: BTreeMap<usize, Callee>,
+    /// Every other call, as the numbers of its caller and its callee.
+    pub calls: Vec<(usize, usize)>,
+    /// Instructions that only marked or fed a site, and whose results nothing else uses.
+    pub leftovers: Vec<Instruction<'a>>,
+    /// Calls that only named the user's function for a site.
+    pub probes: Vec<Instruction<'a>>,
+    /// Built-in variables that a polyfill replaces.
+    pub replaced_builtins: Vec<Id>,
+    /// Barriers at subgroup scope, where subgroups are emulated.
+    pub subgroup_barriers: Vec<Position<'a>>,
+}
+
+impl Found<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.sites.is_empty()
+            && self.callees.is_empty()
+            && self.replaced_builtins.is_empty()
+            && self.subgroup_barriers.is_empty()
+    }
+}
+
+/// By opcode: hashing every one would be most of the linker's time.
+static BARE_KINDS: LazyLock<Vec<Option<Kind>>> = LazyLock::new(|| {
+    let mut kinds = Vec::new();
+    for kind in Kind::instructions().filter(|kind| !kind.is_standard_instruction()) {
+        if let Some(op) = kind.opcode() {
+            kinds.resize(kinds.len().max(op as usize + 1), None);
+            kinds[op as usize] = Some(kind);
+        }
+    }
+    kinds
+});
+
+struct Search<'a, 'b> {
+    module: &'b Module<'a>,
+    options: &'b Options,
+    lacking: Option<Lacking>,
+    is_emulated: bool,
+    builtins: BuiltIns,
+    /// A marked call has come since the last tripwire.
+    is_armed: bool,
+    found: Found<'a>,
+}
+
+pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
+    let lacking = Lacking::new(options, Some(module));
+    let mut search = Search {
+        module,
+        options,
+        lacking,
+        is_emulated: options.emulated_width(Some(module)).is_some(),
+        builtins: BuiltIns::new(module, lacking),
+        is_armed: false,
+        found: Found { callees: callee::all(module)?, ..Found::default() },
+    };
+    for (number, function) in module.functions.iter().enumerate() {
+        if search.found.callees.contains_key(&number) {
+            continue;
+        }
+        let mut line = None;
+        for instruction in module.instructions(function.span.clone()) {
+            match instruction.op() {
+                Some(Op::NoLine | Op::Label) => line = None,
+                _ if module.marks_line(instruction) => line = Some(instruction),
+                Some(op) => search.visit(op, Position { function: number, instruction, line })?,
+                None => {}
+            }
+        }
+    }
+    let Search { mut found, builtins, .. } = search;
+    found.replaced_builtins.extend(builtins.variables.into_keys());
+    lengths::find(module, &mut found.sites);
+    Ok(found)
+}
+
+impl<'a> Search<'a, '_> {
+    fn visit(&mut self, op: Op, at: Position<'a>) -> Result<()> {
+        let (module, instruction) = (self.module, at.instruction);
+        let has_builtins = !self.builtins.variables.is_empty();
+        let is_subgroup =
+            |word| module.constant(instruction.id(word)) == Some(Scope::Subgroup as u32);
+        let site = match op {
+            Op::FunctionCall => self.call(at)?,
+            Op::ExtInst if module.imports_set(instruction.id(3), marked::INSTRUCTION_SET) => {
+                Some(self.marked(at)?)
+            }
+            Op::GroupBroadcast if marked::is_tripwire(module, instruction) => {
+                if !std::mem::take(&mut self.is_armed) {
+                    return Err(marked::destroyed(
+                        module,
+                        at,
+                        "call was stripped with the non-semantic instructions",
+                    ));
+                }
+                self.found.leftovers.push(instruction);
+                None
+            }
+            Op::Load if has_builtins => self.builtins.load_site(at),
+            Op::AccessChain | Op::InBoundsAccessChain if has_builtins => {
+                self.found
+                    .leftovers
+                    .extend(self.builtins.note_pointer(instruction).then_some(instruction));
+                None
+            }
+            Op::ControlBarrier | Op::MemoryBarrier if self.is_emulated => {
+                self.found.subgroup_barriers.extend(
+                    (is_subgroup(1) || op == Op::ControlBarrier && is_subgroup(2)).then_some(at),
+                );
+                None
+            }
+            _ => match (BARE_KINDS.get(op as usize), lanes::lane_op(instruction)) {
+                (Some(Some(kind)), _) => self.bare(at, *kind)?,
+                (_, Some(op)) => lanes::instruction_site(module, at, op, self.lacking)?,
+                _ => None,
+            },
+        };
+        // A body calls the user's function, so whoever reaches the site reaches that too.
+        let combiner = site
+            .as_ref()
+            .and_then(|site| module.function_number(site.call.combiner.as_ref()?.function));
+        self.found.calls.extend(combiner.map(|callee| (at.function, callee)));
+        self.found.sites.extend(site);
+        Ok(())
+    }
+
+    fn marked(&mut self, at: Position<'a>) -> Result<Site<'a>> {
+        let (site, probe) = marked::site(self.module, at)?;
+        self.is_armed = true;
+        self.found.probes.extend(probe);
+        Ok(site)
+    }
+
+    fn call(&mut self, at: Position<'a>) -> Result<Option<Site<'a>>> {
+        let Id(id) = at.instruction.id(3);
+        let number = self.module.function_number(Id(id));
+        let number = number.ok_or_else(|| {
+            corrupt(format!("it is truncated, or calls %{id}, which is no function"))
+        })?;
+        Ok(Some(match self.found.callees.get(&number) {
+            Some(Callee::Import(symbol, call)) => {
+                Site::of_call(self.module, at, call, Some(symbol.clone()))?
+            }
+            Some(Callee::Stub(call)) => Site::of_call(self.module, at, call, None)?,
+            Some(Callee::Marked) => self.marked(at)?,
+            None => {
+                self.found.calls.push((at.function, number));
+                return Ok(None);
+            }
+        }))
+    }
+
+    /// SPV_INTEL_subgroups' instructions are left to the driver unless the target names shuffles.
+    fn bare(&self, at: Position<'a>, kind: Kind) -> Result<Option<Site<'a>>> {
+        if matches!(kind, Kind::IntelShuffle(_))
+            && !self.options.target.names_shuffles()
+            && !self.is_emulated
+        {
+            return Ok(None);
+        }
+        let (site, kept) = (Site::of_instruction(self.module, at, kind)?, self.options.keep_native);
+        let is_kept =
+            |scope: &Scope| if *scope == Scope::Workgroup { kept.workgroup } else { kept.subgroup };
+        Ok((!site.call.scopes.iter().all(is_kept)).then_some(site))
+    }
+}

@@ -1,0 +1,142 @@
+//! GLSL, where a macro per family of types writes the overloads.
+
+use super::{
+    c_like::{
+        FAMILIES, Operand, Spelling, bare_kinds, define, guarded, hygienic, needs, scalar_name,
+    },
+    functions::{self, Function},
+};
+use crate::find::INSTRUCTION_SET;
+use spirv_group_builtins::{Class, Kind, MAGIC, Operation, Scalar, Scope, Sign};
+
+const SPELLING: Spelling = Spelling { vector: "uvec" };
+
+fn bare(kind: Kind, ty: &str) -> Vec<String> {
+    let ((capability, extension), raw) = (needs(kind), format!("spirv{}", kind.name()));
+    let (index, id) = match kind {
+        Kind::Broadcast(1) => (", uint id".to_owned(), ", id"),
+        Kind::Broadcast(n) => (format!(", uvec{n} id"), ", id"),
+        _ => (String::new(), ""),
+    };
+    let literal = if kind.takes_operation() { "spirv_literal int operation, " } else { "" };
+    let declaration = format!(
+        "spirv_instruction(extensions = [\"{extension}\"], capabilities = [{}], id = {}) \
+         {ty} {raw}(uint scope, {literal}{ty} x{index});",
+        capability as u32,
+        kind.opcode().map_or(0, |op| op as u32),
+    );
+    let wrapper = |&operation: &Operation| {
+        let name = functions::name(kind, Scope::Workgroup, operation);
+        let number =
+            if kind.takes_operation() { format!("{}, ", operation as u32) } else { String::new() };
+        format!(
+            "{ty} {name}({ty} x{index}) {{ return {raw}({}u, {number}x{id}); }}",
+            Scope::Workgroup as u32
+        )
+    };
+    [declaration].into_iter().chain(kind.operations().iter().map(wrapper)).collect()
+}
+
+/// The functions, each after the declaration of its marked call unless an earlier one shares that.
+/// `suffix` is pasted to every name.
+fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for function in functions {
+        let operands = SPELLING.operands(function, "combine");
+        let letter = |operand: &Operand| {
+            let letter =
+                format!("{}{}", &operand.ty[..1], if operand.extent.is_empty() { "" } else { "s" })
+                    .to_lowercase();
+            if operand.is_output { letter.to_uppercase() } else { letter }
+        };
+        let raw =
+            format!("spirvGroupCall_{}_{suffix}", operands.iter().map(letter).collect::<String>());
+        let parameters = operands.iter().enumerate().map(|(at, own)| {
+            format!(
+                ", {}{} p{at}{}",
+                if own.is_output { "spirv_by_reference " } else { "" },
+                own.ty,
+                own.extent
+            )
+        });
+        let declaration = format!(
+            "SPIRV_GROUP_MARKED void {raw}(uint marker{});",
+            parameters.collect::<String>()
+        );
+        if !lines.contains(&declaration) {
+            lines.push(declaration);
+        }
+        let values: String =
+            operands.iter().map(|operand| format!(", {}", operand.value)).collect();
+        let call = format!("{raw}({:#x}u{values}); SPIRV_GROUP_TRIPWIRE;", function.marker.0);
+        lines.push(SPELLING.definition(function, &format!("{}{suffix}", function.name), &call));
+    }
+    lines
+}
+
+fn family(name: &str, class: Class, sign: Sign) -> String {
+    let singles = functions::singles();
+    let mut lines: Vec<String> = bare_kinds(class, sign).flat_map(|kind| bare(kind, "T")).collect();
+    lines.extend(marked(singles.iter().filter(|own| own.takes(class, 2)), ""));
+    let is_for_scalars = |own: &&Function| {
+        own.takes(class, 1) && !own.takes(class, 2) && !own.name.contains("Histogram")
+    };
+    // These share a call's operands with the others, so its name must differ.
+    let scalars: Vec<String> = marked(singles.iter().filter(is_for_scalars), "")
+        .iter()
+        .map(|line| line.replace("Call_", "Keyed_"))
+        .collect();
+    let mut text = define(&format!("SPIRV_GROUP_{name}(T)"), &lines);
+    if !scalars.is_empty() {
+        text += &define(&format!("SPIRV_GROUP_{name}_KEY(T)"), &scalars);
+    }
+    for scalar in Scalar::ALL.into_iter().filter(|scalar| scalar.class() == class) {
+        let prefix = match (class, sign) {
+            (Class::Bool, _) => "b".to_owned(),
+            (Class::Float, _) => format!("f{}", scalar.bits()),
+            (_, Sign::Unsigned) => format!("u{}", scalar.bits()),
+            (_, Sign::Signed) => format!("i{}", scalar.bits()),
+        };
+        let types = [scalar_name(scalar, sign)]
+            .into_iter()
+            .chain((2..=4).map(|n| format!("{prefix}vec{n}")));
+        let mut uses: Vec<String> = types.map(|ty| format!("SPIRV_GROUP_{name}({ty})")).collect();
+        uses.extend(
+            (!scalars.is_empty())
+                .then(|| format!("SPIRV_GROUP_{name}_KEY({})", scalar_name(scalar, sign))),
+        );
+        let line = uses.join(" ") + "\n";
+        text +=
+            &if scalar == Scalar::F64 { format!("#ifndef GL_ES\n{line}#endif\n") } else { line };
+    }
+    text + &format!("#undef SPIRV_GROUP_{name}\n")
+}
+
+pub fn header() -> String {
+    let mut text = format!(
+        "#extension GL_EXT_spirv_intrinsics : require\n\
+         // A type costs a capability only if the shader calls one of its overloads.\n\
+         #extension GL_EXT_shader_explicit_arithmetic_types : require\n\n\
+         #define SPIRV_GROUP_MARKED \
+         spirv_instruction(extensions = [\"SPV_KHR_non_semantic_info\"], set = \"{INSTRUCTION_SET}\", id = 1)\n\
+         {}\n#define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, {MAGIC:#x}u, {MAGIC:#x}u)\n",
+        bare(Kind::Broadcast(1), "uint")[0].replace("GroupBroadcast", "GroupTripwire"),
+    );
+    text.extend(FAMILIES.map(|(name, class, sign)| family(name, class, sign)));
+    let histograms =
+        marked(functions::singles().iter().filter(|own| own.name.contains("Histogram")), "");
+    let histograms: Vec<String> =
+        histograms.iter().map(|line| line.replace("Call_", "Bins_")).collect();
+    text += &define("SPIRV_GROUP_BINS(T)", &histograms);
+    text += "SPIRV_GROUP_BINS(uint)\n\n";
+    text.extend(
+        [Kind::All, Kind::Any]
+            .into_iter()
+            .flat_map(|kind| bare(kind, "bool"))
+            .map(|line| line + "\n"),
+    );
+    text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(functions::items().iter(), ""));
+    let customs: Vec<String> =
+        marked(functions::customs().iter(), "##Name").iter().map(|line| hygienic(line)).collect();
+    guarded(&(text + &define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs)))
+}

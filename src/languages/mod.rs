@@ -1,0 +1,18 @@
+//! Reading and writing the languages other than binary SPIR-V.
+
+#[cfg(feature = "spirv-tools")]
+mod assembly;
+#[cfg(feature = "spirv-cross")]
+pub mod cross;
+mod input;
+#[cfg(feature = "naga")]
+pub mod wgsl;
+
+#[cfg(feature = "spirv-tools")]
+pub use assembly::disassemble;
+pub use input::{is_assembly, read};
+
+#[cfg(not(feature = "spirv-tools"))]
+pub fn disassemble(_: &[u32]) -> crate::error::Result<String> {
+    Err(crate::error::missing("spirv-tools"))
+}

@@ -1,0 +1,78 @@
+//! The SPIR-V that naga would panic on, or translate wrong without a word.
+
+use crate::{
+    find::lane_op,
+    module::{Instruction, Module},
+};
+use spirv_group_builtins::{
+    EntryShape, Id, Scope, Sign,
+    spirv::{Capability, MemorySemantics, Op},
+};
+
+/// Whether an instruction reads its operands as signed, where it has a sign of its own.
+fn wanted_sign(module: &Module, instruction: Instruction) -> Option<(bool, Id)> {
+    use Op::*;
+    // GLSL.std.450's SAbs, SSign, SMin, SMax, SClamp and FindSMsb; and UMin, UMax, UClamp and FindUMsb.
+    let (signed, unsigned) = ([5, 7, 39, 42, 45, 74], [38, 41, 44, 75]);
+    let operand = |word| module.type_of(instruction.id(word));
+    Some(match instruction.op()? {
+        GroupNonUniformSMin | GroupNonUniformSMax | AtomicSMin | AtomicSMax | SDiv | SRem
+        | SMod | ConvertFToS => (true, instruction.id(1)),
+        GroupNonUniformUMin | GroupNonUniformUMax | AtomicUMin | AtomicUMax | BitFieldUExtract => {
+            (false, instruction.id(1))
+        }
+        ConvertSToF | SConvert | BitFieldSExtract | ShiftRightArithmetic => (true, operand(3)?),
+        ConvertUToF | UConvert | ShiftRightLogical => (false, operand(3)?),
+        ExtInst if signed.contains(&instruction.word(4)) => (true, operand(5)?),
+        ExtInst if unsigned.contains(&instruction.word(4)) => (false, operand(5)?),
+        _ => return None,
+    })
+}
+
+/// The first construct that naga would panic on or mistranslate.
+pub fn obstacle(module: &Module) -> Option<String> {
+    if module.has_capability(Capability::Kernel) {
+        return Some("it is a Kernel module, and only Shaders translate".to_owned());
+    }
+    if module
+        .shapes()
+        .is_ok_and(|all| all.iter().any(|shape| matches!(shape, EntryShape::Constants(_))))
+    {
+        return Some(
+            "its workgroup size is a specialisation constant, which --specialize would fix"
+                .to_owned(),
+        );
+    }
+    let is_signed = |ty: Id| module.form(ty).is_some_and(|form| form.leaves()[0].1 == Sign::Signed);
+    let components = |ty: Option<Id>| module.ty(ty?).map(|ty| ty.components);
+    let wider = MemorySemantics::WORKGROUP_MEMORY
+        | MemorySemantics::UNIFORM_MEMORY
+        | MemorySemantics::IMAGE_MEMORY;
+    module.all().find_map(|own| {
+        let name = own.grammar?.opname;
+        match (own.op()?, wanted_sign(module, own)) {
+            (Op::ExtInst, _) if !module.imports_set(own.id(3), "GLSL.std.450") => None,
+            (_, Some((true, ty))) if !is_signed(ty) && lane_op(own).is_some() => {
+                Some("it has a signed subgroup min or max on an unsigned type".to_owned())
+            }
+            (_, Some((signed, ty))) if signed != is_signed(ty) => {
+                Some(format!("it has an Op{name} whose sign is not its type's"))
+            }
+            (Op::Bitcast, _)
+                if components(Some(own.id(1))) != components(module.type_of(own.id(3))) =>
+            {
+                Some("it has an OpBitcast that changes the number of components".to_owned())
+            }
+            (Op::ControlBarrier, _)
+                if module.constant(own.id(1)) == Some(Scope::Subgroup as u32)
+                    && module.constant(own.id(3))? & wider.bits() != 0 =>
+            {
+                Some(
+                    "it has a subgroup barrier that naga would turn into a workgroup barrier"
+                        .to_owned(),
+                )
+            }
+            _ => None,
+        }
+    })
+}

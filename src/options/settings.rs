@@ -1,0 +1,149 @@
+//! The options of a link, and what they let bodies use.
+
+use super::{
+    choices::{Constant, Format, KeepNative, Validation},
+    env::TargetEnv,
+    target::Target,
+};
+use crate::{
+    error::{Error, Result},
+    module::{Module, SUBGROUP_MINOR},
+};
+use spirv_group_builtins::{
+    Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Scope, Setting, Shape,
+    SubgroupOps,
+};
+use std::collections::BTreeMap;
+
+/// How to link. The default is right for any workgroup shape, subgroup width and lane layout.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What the device has, and what you promise of it.
+    pub target: Target,
+    /// Gives workgroup float sums and products one order and one rounding, and so the same bits
+    /// everywhere.
+    pub deterministic: bool,
+    /// What checks the output.
+    pub validation: Validation,
+    /// The language of [`Linked::text`](crate::Linked::text). It also limits the strategies.
+    pub emit: Format,
+    /// Makes a Vulkan driver keep infinities, NaNs and the sign of zero.
+    pub preserve_float_specials: bool,
+    /// Embeds WGSL source and its path in SPIR-V.
+    pub debug_info: bool,
+    /// Leaves some instructions to the driver.
+    pub keep_native: KeepNative,
+    /// Rebuilds the module's own subgroup instructions and built-ins where the target lacks them.
+    pub polyfill: bool,
+    /// Rebuilds all of them, for subgroups of this many invocations that meet in shared memory.
+    pub emulate_width: Option<u32>,
+    /// Makes a warning an error.
+    pub deny_warnings: bool,
+    /// Fixes specialisation constants, by their ids.
+    pub specializations: BTreeMap<u32, Constant>,
+    /// Fixes WGSL `override` constants, by their names.
+    pub overrides: BTreeMap<String, Constant>,
+    /// Keeps only the entry point of this name.
+    pub entry_point: Option<String>,
+}
+
+/// The way from a module to its consumer.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    /// The module stands in for WGSL source, which is what gets the bodies.
+    pub is_wgsl: bool,
+    /// The input has subgroup operations or subgroup scope, and so needs subgroups anyway.
+    pub uses_subgroups: bool,
+    /// The source has `override` constants, so a constant in the module may not be one there.
+    pub has_overrides: bool,
+    /// The entry points whose sizes are such constants.
+    pub open_sizes: Vec<String>,
+}
+
+impl Options {
+    pub(crate) fn check(&self) -> Result<()> {
+        if let Some(width) = self.emulate_width.filter(|n| !n.is_power_of_two() || *n > MAX_WIDTH) {
+            return Err(Error::target(format!(
+                "the emulated width is {width}, not a power of two up to {MAX_WIDTH}"
+            )));
+        }
+        if self.target.env.is_some_and(TargetEnv::is_webgpu) && self.emit != Format::Wgsl {
+            return Err(Error::target("the environment `webgpu` takes only WGSL")
+                .with_help("pass --emit wgsl"));
+        }
+        self.target.check()
+    }
+
+    pub(crate) fn polyfills(&self) -> bool {
+        self.polyfill || self.emulate_width.is_some()
+    }
+
+    /// The lanes of the subgroups that a polyfill makes up, if the device's own are not used.
+    pub(crate) fn emulated_width(&self, module: Option<&Module>) -> Option<u32> {
+        let mut entry_points = module.into_iter().flat_map(|module| &module.entry_points);
+        let has_none = self.target.subgroup_ops.is_some_and(|ops| ops.is_empty())
+            || entry_points.any(|entry| !self.target.has_subgroups_in(entry.stage()));
+        self.emulate_width.or((self.polyfill && has_none).then_some(1))
+    }
+
+    fn subgroup_ops(&self, model: Model, minor: u8, route: &Route, scope: Scope) -> SubgroupOps {
+        let target = &self.target;
+        let may_use_subgroups = target.subgroup_size.is_some()
+            || target.assume_linear_layout
+            || match model {
+                Model::Kernel => scope == Scope::Subgroup,
+                Model::Shader if route.is_wgsl => route.uses_subgroups,
+                Model::Shader => {
+                    let is_text = !matches!(self.emit, Format::Spv | Format::Spvasm);
+                    minor >= SUBGROUP_MINOR
+                        || route.uses_subgroups
+                        || target.env.is_some()
+                        || is_text
+                }
+            };
+        let ops = match (target.subgroup_ops, model) {
+            (Some(ops), _) if ops.is_empty() => ops,
+            (Some(ops), _) => ops | SubgroupOps::BASIC,
+            (None, _) if !may_use_subgroups => SubgroupOps::empty(),
+            (None, Model::Kernel) => SubgroupOps::BASIC | SubgroupOps::SHUFFLE,
+            (None, Model::Shader) => SubgroupOps::all(),
+        };
+        match (target.environment().is_none_or(TargetEnv::has_subgroup_operations), model) {
+            (true, _) => ops,
+            // Kernels have had subgroup ids and barriers from the start.
+            (false, Model::Kernel) => ops & SubgroupOps::BASIC,
+            (false, Model::Shader) => SubgroupOps::empty(),
+        }
+    }
+
+    /// What the bodies of one scope may use in a library, where nothing is known of the callers.
+    pub(crate) fn setting(&self, model: Model, minor: u8, route: &Route, scope: Scope) -> Setting {
+        let target = &self.target;
+        let consumer = match (self.emit, model) {
+            (Format::Msl, _) => Consumer::Metal,
+            (Format::Wgsl, _) => Consumer::WebGpu,
+            (Format::Hlsl, _) => Consumer::Direct3d,
+            (_, Model::Shader) => Consumer::Vulkan,
+            (_, Model::Kernel) => Consumer::OpenCl,
+        };
+        let dialect = if route.is_wgsl { Dialect::Wgsl } else { Dialect::Spirv { minor } };
+        let mut features =
+            Features::new(consumer, dialect, self.subgroup_ops(model, minor, route, scope));
+        features.extended_types = !target.no_extended_types;
+        features.dynamic_broadcast &= !target.lacks("subgroupBroadcastDynamicId");
+        features.ballot_on_demand = target.subgroup_ops.is_none()
+            && target.environment().is_none_or(TargetEnv::has_subgroup_operations);
+        Setting {
+            features,
+            layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
+            quirks: Quirks::new(consumer, dialect),
+            deterministic: self.deterministic,
+            has_int64: false,
+            shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },
+            max_invocations: target.max_invocations("compute"),
+            has_workgroup: true,
+            closed: false,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! SPIR-V to SPIR-V: read, find, plan, emit, splice, validate.
+
+use crate::{
+    error::Result,
+    module::{Module, SUBGROUP_MINOR},
+    options::{Options, Route},
+    plan::{Domains, Survey},
+    report::{self, Report, Site, Warning},
+    splice, validate,
+};
+use spirv_group_builtins::{Model, Request, Scope};
+
+/// What [`link`](crate::link) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linked {
+    /// The linked module. With nothing to link, it is the input.
+    ///
+    /// Beside text that was linked as WGSL, it is that text compiled, with `override` constants at
+    /// their defaults. It is empty if one has none.
+    pub words: Vec<u32>,
+    /// The module in the language of [`Options::emit`], unless that is binary SPIR-V.
+    pub text: Option<String>,
+    /// What was linked, how, and what the result needs.
+    pub report: Report,
+}
+
+/// What [`inspect`](crate::inspect) finds.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// What linking with the same options would replace.
+    pub sites: Vec<Site>,
+    /// Workgroup collectives that only part of the workgroup may reach.
+    pub warnings: Vec<Warning>,
+}
+
+pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
+    let survey = Survey::new(module, options)?;
+    let sites = survey.found.sites.iter().map(|site| report::unlinked(module, site)).collect();
+    Ok(Findings { sites, warnings: report::warnings(module, &survey) })
+}
+
+/// Its result has no text, and its warnings are not yet denied.
+pub fn link(module: &Module, options: &Options) -> Result<Linked> {
+    options.target.check_version(module.minor)?;
+    let mut survey = Survey::new(module, options)?;
+    let domains = survey.plan(module, options, &Route::default())?;
+    let spliced = splice::splice(module, &survey, &domains, options)?;
+
+    let mut report = report::describe(module, &survey, &domains);
+    if survey.found.is_empty() {
+        let outcome = if spliced.words == module.words {
+            "the module is unchanged"
+        } else {
+            "only unused declarations were removed"
+        };
+        report.notes.push(format!("nothing to link: {outcome}"));
+    }
+    report.notes.extend(spliced.notes.into_iter().chain(missed_speed(module, &domains, options)));
+    report::describe_needs(&mut report, &spliced.words, spliced.uses_subgroups, options)?;
+    let input = || splice::without_collectives(module, &survey.found, spliced.words[1]);
+    report.notes.extend(validate::output(&spliced.words, input, options)?);
+    Ok(Linked { words: spliced.words, text: None, report })
+}
+
+fn missed_speed(module: &Module, domains: &Domains, options: &Options) -> Option<String> {
+    let is_fold = |request: &Request| {
+        request.collective.scope == Scope::Workgroup && request.collective.kind.operator().is_some()
+    };
+    let is_slow = domains
+        .list
+        .iter()
+        .any(|domain| domain.setting.features.ops.is_empty() && domain.requests().any(is_fold));
+    let was_not_asked = options.target.subgroup_ops.is_none()
+        && options.target.env.is_none()
+        && !options.polyfills();
+    (is_slow && was_not_asked && module.model() == Model::Shader && module.minor < SUBGROUP_MINOR).then(|| {
+        format!(
+            "SPIR-V 1.{} has no subgroup operations, so workgroup scope uses shared memory alone; \
+             --target-env vulkan1.1 would be faster",
+            module.minor
+        )
+    })
+}

@@ -1,0 +1,127 @@
+//! The report as plain data, which `--report` writes as JSON.
+
+use crate::error::Place;
+use serde::{Deserialize, Serialize};
+
+/// What a link did, and what its output needs. Later releases only add fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format: 1.
+    pub version: u32,
+    /// The output's SPIR-V version, such as `1.3`.
+    pub spirv_version: String,
+    /// Every call site that was linked, in module order.
+    pub sites: Vec<Site>,
+    /// Every entry point, in module order.
+    pub entry_points: Vec<EntryPoint>,
+    /// The Vulkan features or OpenCL extensions that the output's types, memory model, shared
+    /// memory and subgroup operations need.
+    pub device_features: Vec<String>,
+    /// The classes of subgroup operation that the output declares, as `--subgroup-ops` names them.
+    pub subgroup_operations: Vec<String>,
+    /// Things that the user should know, such as a raised version.
+    pub notes: Vec<String>,
+    /// Workgroup collectives that only part of the workgroup may reach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// Entry points that the output's language made us rename.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renames: Vec<Rename>,
+}
+
+/// A likely fault in the input. It displays as its cause, then its remedy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The places and the cause.
+    pub message: String,
+    /// The remedy.
+    pub help: String,
+    /// The call.
+    pub place: Place,
+    /// The branch that decides whether it is made.
+    pub branch: Place,
+    /// What makes the branch's condition differ between invocations.
+    pub value: String,
+}
+
+impl std::fmt::Display for Warning {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}\nhelp: {}", self.message, self.help)
+    }
+}
+
+/// An entry point's name in the input, and in the output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rename {
+    /// In the input.
+    pub from: String,
+    /// In the output.
+    pub to: String,
+}
+
+/// A place where a module uses a collective.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Site {
+    /// The name of the function that holds it, or its id as `%12`.
+    pub function: String,
+    /// `file:line`, where the module has debug information.
+    pub location: Option<String>,
+    /// The instruction that it is or stands for, such as `OpGroupFAdd`.
+    pub instruction: String,
+    /// The import that it calls, if it calls one.
+    pub symbol: Option<String>,
+    /// `workgroup`, `subgroup`, or `runtime` if an operand decides.
+    pub scope: String,
+    /// `reduce`, `inclusive-scan`, `exclusive-scan` or `runtime`, if the instruction takes one.
+    pub operation: Option<String>,
+    /// The type of its value, such as `i32` or `f16x4`. Integer types have no sign.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The strategy's name, or several joined by `+` if an operand decides. Empty until linked.
+    pub strategy: String,
+    /// The most workgroup barriers in one pass of one call, on a linear layout.
+    pub barriers: u32,
+    /// The strategy with those that it builds on, as in `atomic { within: native }`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub plan: String,
+}
+
+/// What linking costs one entry point.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// Its name.
+    pub name: String,
+    /// Its stage, such as `compute` or `kernel`.
+    pub stage: String,
+    /// The shared memory that linking added.
+    pub scratch_bytes: u32,
+    /// The shared memory that it had before, with specialisation constants at their defaults.
+    pub shared_bytes: u32,
+    /// Workgroup barriers added at its start.
+    pub setup_barriers: u32,
+}
+
+impl std::fmt::Display for Site {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{}`", self.function)?;
+        self.location.iter().try_for_each(|location| write!(f, " ({location})"))?;
+        write!(f, ": {} {}", self.instruction, self.scope)?;
+        self.operation.iter().try_for_each(|operation| write!(f, " {operation}"))?;
+        write!(f, " {}", self.ty)?;
+        self.symbol.iter().try_for_each(|symbol| write!(f, ", as {symbol}"))
+    }
+}
+
+impl Report {
+    pub(crate) fn rename(&mut self, from: &str, to: &str, language: &str) {
+        if from != to {
+            self.notes.push(format!("entry point `{from}` is `{to}` in the {language}"));
+            self.renames.push(Rename { from: from.to_owned(), to: to.to_owned() });
+        }
+    }
+}

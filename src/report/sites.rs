@@ -1,0 +1,106 @@
+//! Describes the sites, their plans, and the warnings about them.
+
+use super::format::{EntryPoint, Report, Site, Warning};
+use crate::{
+    error::{Error, Result},
+    find,
+    module::Module,
+    options::Options,
+    plan::{Domains, Survey},
+};
+use spirv_group_builtins::{Scope, Summary};
+use std::collections::BTreeSet;
+
+pub fn unlinked(module: &Module, site: &find::Site) -> Site {
+    fn choice(options: &[impl ToString]) -> String {
+        if let [only] = options { only.to_string() } else { "runtime".to_owned() }
+    }
+    let (call, place) = (&site.call, site.at.place(module));
+    Site {
+        location: place.location(),
+        function: place.function.unwrap_or_default(),
+        instruction: format!("Op{}", call.kind.name()),
+        symbol: site.symbol.clone(),
+        scope: choice(&call.scopes),
+        operation: call.kind.takes_operation().then(|| choice(&call.operations)),
+        ty: call.ty.to_string(),
+        ..Site::default()
+    }
+}
+
+fn linked(module: &Module, domains: &Domains, site: &find::Site) -> Site {
+    let homes = domains.homes(site);
+    let summary = |request| homes.iter().find_map(|home| domains.list[*home].summary(&request));
+    let summaries: Vec<&Summary> = site.call.requests().filter_map(summary).collect();
+    let joined = |text: fn(&Summary) -> &str, between| {
+        summaries
+            .iter()
+            .map(|own| text(own))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect::<Vec<_>>()
+            .join(between)
+    };
+    Site {
+        strategy: joined(|own| own.strategy, "+"),
+        plan: joined(|own| &own.outline, " + "),
+        barriers: summaries.iter().map(|own| own.barriers).max().unwrap_or(0),
+        ..unlinked(module, site)
+    }
+}
+
+pub fn warnings(module: &Module, survey: &Survey) -> Vec<Warning> {
+    let warning = |site: &find::Site| {
+        let found = survey
+            .divergence
+            .get(&site.at.instruction.at)
+            .filter(|_| site.call.scopes == [Scope::Workgroup])?;
+        let (place, branch, own) =
+            (found.call.place(module), found.branch.place(module), site.at.place(module));
+        let through = own.function.filter(|_| found.call.function != site.at.function);
+        Some(Warning {
+            message: format!(
+                "{place} {}{} that only part of the workgroup may reach: the branch in {branch} depends on {}",
+                site.action(Scope::Workgroup),
+                through.map(|function| format!(", through `{function}`,")).unwrap_or_default(),
+                found.value,
+            ),
+            help: "let every invocation make the call, giving the operator's identity where it has no value, and branch afterwards".to_owned(),
+            place,
+            branch,
+            value: found.value.clone(),
+        })
+    };
+    survey.found.sites.iter().filter_map(warning).collect()
+}
+
+/// Fails if there are warnings and the options deny them.
+pub fn deny(warnings: &[Warning], options: &Options) -> Result<()> {
+    let [first, ..] = warnings else { return Ok(()) };
+    let all: Vec<&str> = warnings.iter().map(|warning| &*warning.message).collect();
+    let error = Error::input(all.join("\n")).with_help(&first.help).at(first.place.clone());
+    if options.deny_warnings { Err(error) } else { Ok(()) }
+}
+
+/// The parts of a report that follow from the plan alone.
+pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
+    let entry_points =
+        module.entry_points.iter().zip(&domains.entries).map(|(entry, uses)| EntryPoint {
+            name: entry.name.clone(),
+            stage: entry.stage().to_owned(),
+            scratch_bytes: uses.scratch_bytes,
+            shared_bytes: uses.own.bytes,
+            setup_barriers: uses
+                .domains
+                .iter()
+                .map(|number| domains.list[*number].setup_barriers)
+                .sum(),
+        });
+    Report {
+        version: 1,
+        sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
+        entry_points: entry_points.collect(),
+        warnings: warnings(module, survey),
+        ..Report::default()
+    }
+}
