@@ -8,5 +8,6 @@
 pub mod backend;
 pub mod bench;
 pub mod case;
+pub mod interrupt;
 pub mod probe;
 pub mod runner;

@@ -2,10 +2,10 @@
 
 use crate::{
     backend::{Backend, DeviceInfo, Fault, Job},
-    case::{Flavour, Program, Size, Trial, inputs::Pattern},
+    case::{Flavour, Pattern, Program, Size, Trial},
 };
 use serde::Serialize;
-use spirv_group::Options;
+use spirv_group::{Format, Options};
 use std::collections::BTreeMap;
 
 /// What one workgroup showed.
@@ -42,43 +42,71 @@ pub fn show_shape([x, y, z]: [u32; 3]) -> String {
 }
 
 impl DeviceInfo {
-    pub fn can_launch(&self, shape: [u32; 3]) -> bool {
-        let fits = shape.iter().zip(self.max_shape).all(|(extent, max)| (1..=max).contains(extent));
-        fits && shape.iter().product::<u32>() <= self.max_invocations
+    /// A pipeline that asks for a width may hold only so many subgroups.
+    fn most_invocations(&self, width: Option<u32>) -> u32 {
+        let pinned = width
+            .zip(self.max_pinned_subgroups)
+            .map(|(width, subgroups)| width.saturating_mul(subgroups));
+        self.max_invocations.min(pinned.unwrap_or(u32::MAX))
     }
 
-    pub fn longest_row(&self) -> [u32; 3] {
-        [self.max_invocations.min(self.max_shape[0]), 1, 1]
+    pub fn can_launch(&self, shape: [u32; 3], width: Option<u32>) -> bool {
+        let fits = shape.iter().zip(self.max_shape).all(|(extent, max)| (1..=max).contains(extent));
+        fits && shape.iter().product::<u32>() <= self.most_invocations(width)
+    }
+
+    pub fn longest_row(&self, width: Option<u32>) -> [u32; 3] {
+        [self.most_invocations(width).min(self.max_shape[0]), 1, 1]
+    }
+
+    /// Options for this device. Only wgpu wants a dialect of its own.
+    pub fn options(&self, language: Format, mut options: Options) -> Options {
+        options.emit = language;
+        let is_browser = self.backend == Backend::Webgpu && !self.driver.starts_with("wgpu");
+        options.target.env = "webgpu".parse().ok().filter(|_| is_browser);
+        options.target.shared_memory_bytes.get_or_insert(self.shared_memory_bytes);
+        let modes = [16, 32, 64].map(|bits| format!("shaderRoundingModeRTEFloat{bits}"));
+        let optional = modes.iter().map(String::as_str).chain(["subgroupBroadcastDynamicId"]);
+        optional
+            .filter(|name| !self.features.contains(*name))
+            .for_each(|name| options.target.set_missing(name));
+        options
     }
 
     pub fn has_operations(&self, class: &str) -> bool {
         self.subgroup_operations.iter().any(|own| own == class)
     }
 
-    /// The widths to run at. `None` leaves the choice to a driver that lists none.
+    /// The widths to run at. `None` leaves the choice to the driver, as an ordinary pipeline does.
     pub fn widths(&self) -> Vec<Option<u32>> {
         let listed = self.subgroup_sizes.iter().copied().map(Some);
-        listed.chain(self.subgroup_sizes.is_empty().then_some(None)).collect()
+        listed
+            .chain(
+                (self.subgroup_sizes.is_empty() || self.max_pinned_subgroups.is_some())
+                    .then_some(None),
+            )
+            .collect()
     }
 }
 
 /// Runs a module that has no collectives, and only says where each invocation is.
 pub fn observe(
     info: &DeviceInfo,
-    width: Option<u32>,
+    (width, language): (Option<u32>, Format),
     shape: [u32; 3],
     run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
 ) -> Result<Observation, Fault> {
     let flavour = if info.backend == Backend::Opencl { Flavour::Kernel64 } else { Flavour::Shader };
     let minor = info.spirv_minor.min(3);
     let program = Program {
-        size: Size::Open,
+        size: if language == Format::Spv { Size::Open } else { Size::Fixed },
+        is_portable: language != Format::Spv,
         minor,
         locates_lanes: true,
         ..Program::new(flavour, vec![], width)
     };
     let trial = Trial { program, shape, patterns: vec![Pattern::Random], seed: 0 };
-    let options = Options::default();
+    let options = info.options(language, Options::default());
     let linked = trial.link(&options).map_err(|error| Fault(error.to_string()))?;
     let mut job = trial.job(&linked, &options);
     (job.promises.linear_layout, job.promises.true_width) = (true, true);
@@ -140,19 +168,25 @@ pub struct Probe {
     pub faults: Vec<String>,
     /// Shapes whose subgroups are not linear. That is allowed, and rules out a promise.
     pub nonlinear_shapes: Vec<String>,
+    /// Where the device has several widths, these hold only if the pipeline asks for this one.
     pub safe_flags: Vec<String>,
     pub observations: Vec<Observation>,
 }
 
 pub fn probe(
     info: &DeviceInfo,
-    width: Option<u32>,
+    (width, language): (Option<u32>, Format),
     run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
 ) -> Result<Probe, Fault> {
-    let shapes = [info.longest_row(), [100, 1, 1], [5, 3, 2], [32, 4, 1], [8, 8, 1], [2, 2, 16]];
-    let shapes = shapes.into_iter().filter(|shape| info.can_launch(*shape));
-    let seen =
-        shapes.map(|shape| observe(info, width, shape, run)).collect::<Result<Vec<_>, _>>()?;
+    let shapes =
+        [info.longest_row(width), [100, 1, 1], [5, 3, 2], [32, 4, 1], [8, 8, 1], [2, 2, 16]];
+    let shapes = shapes.into_iter().filter(|shape| {
+        info.can_launch(*shape, width) && (language != Format::Wgsl || shape[1] == 1)
+    });
+    let seen = shapes.map(|shape| observe(info, (width, language), shape, run));
+    let seen = seen
+        .filter(|one| one.as_ref().err() != Some(&Fault::limit()))
+        .collect::<Result<Vec<_>, _>>()?;
     let lanes = seen.iter().map(|one| one.lanes).max().unwrap_or(1);
 
     let mut faults = Vec::new();
@@ -162,7 +196,9 @@ pub fn probe(
             one.reported_width
         ));
     }
-    for one in seen.iter().filter(|one| one.reported_subgroups != one.subgroups) {
+    for one in
+        seen.iter().filter(|one| language == Format::Spv && one.reported_subgroups != one.subgroups)
+    {
         let (shape, reported, real) =
             (show_shape(one.shape), one.reported_subgroups, one.subgroups);
         faults.push(format!(
@@ -181,9 +217,13 @@ pub fn probe(
         safe_flags.push("--no-extended-types".to_owned());
     }
     safe_flags.push(format!("--max-workgroup-size {}", info.max_invocations));
-    // A driver that misreports its width may also change it from one module to the next.
-    let is_honest =
-        seen.iter().all(|one| one.reported_width == lanes) && info.backend != Backend::Simulator;
+    if info.backend == Backend::Opencl {
+        safe_flags.extend(native_scopes(info).map(|scopes| format!("--keep-native {scopes}")));
+    }
+    // A driver that misreports its width, or is free to choose one, may change it from one module
+    // to the next.
+    let is_fixed = width.is_some() && info.backend != Backend::Simulator;
+    let is_honest = is_fixed && seen.iter().all(|one| one.reported_width == lanes);
     if is_honest && seen.iter().all(|one| one.has_width(lanes)) {
         safe_flags.push(format!("--subgroup-size {lanes}"));
         safe_flags.extend(nonlinear_shapes.is_empty().then(|| "--assume-linear-layout".to_owned()));
@@ -196,4 +236,18 @@ pub fn probe(
         safe_flags,
         observations: seen,
     })
+}
+
+/// The scopes at which an OpenCL driver has collectives of its own.
+fn native_scopes(info: &DeviceInfo) -> Option<String> {
+    let all = [
+        ("__opencl_c_work_group_collective_functions", "workgroup"),
+        ("cl_khr_subgroups", "subgroup"),
+    ];
+    let scopes: Vec<&str> = all
+        .into_iter()
+        .filter(|(feature, _)| info.features.contains(*feature))
+        .map(|(_, scope)| scope)
+        .collect();
+    (!scopes.is_empty()).then(|| scopes.join(","))
 }

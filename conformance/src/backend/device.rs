@@ -1,7 +1,11 @@
 //! The interface that every back end implements.
 
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, fmt, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    time::Duration,
+};
 
 /// A kind of driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -13,6 +17,10 @@ pub enum Backend {
     Opencl,
     /// Both kinds of module, on the built-in simulator.
     Simulator,
+    /// WGSL, in wgpu or in the program that --worker names.
+    Webgpu,
+    /// MSL, in the program that --worker names.
+    Metal,
 }
 
 impl fmt::Display for Backend {
@@ -21,6 +29,8 @@ impl fmt::Display for Backend {
             Self::Vulkan => "vulkan",
             Self::Opencl => "opencl",
             Self::Simulator => "simulator",
+            Self::Webgpu => "webgpu",
+            Self::Metal => "metal",
         })
     }
 }
@@ -40,6 +50,9 @@ pub struct DeviceInfo {
     /// Under the names of a link report's `device_features`.
     pub features: BTreeSet<String>,
     pub max_invocations: u32,
+    /// The most subgroups in a workgroup whose pipeline asks for a width.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_pinned_subgroups: Option<u32>,
     pub max_shape: [u32; 3],
     pub shared_memory_bytes: u32,
 }
@@ -48,6 +61,11 @@ pub struct DeviceInfo {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     pub module: Vec<u32>,
+    /// The module in the language that the device takes, unless that is SPIR-V.
+    pub text: Option<String>,
+    pub uses_subgroups: bool,
+    /// Values for WGSL's `override` constants.
+    pub overrides: BTreeMap<String, f64>,
     pub entry_point: String,
     /// The device features to enable, and no others.
     pub features: Vec<String>,
@@ -73,12 +91,23 @@ pub struct Promises {
     pub linear_layout: bool,
     /// Without `arithmetic`, a short subgroup's lanes must be numbered from 0 with no gaps.
     pub gapless_lanes: bool,
+    /// The module's own code needs parted lanes to meet again. No body does.
+    pub reconvergence: bool,
 }
 
 /// Why a back end could not run a job, in the driver's or the simulator's words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{0}")]
 pub struct Fault(pub String);
+
+impl Fault {
+    const LIMIT: &str = "the driver cannot launch this kernel with so many invocations";
+
+    /// Not a failure: the device may do less for one kernel than it does at most.
+    pub fn limit() -> Self {
+        Self(Self::LIMIT.to_owned())
+    }
+}
 
 /// A device that runs modules.
 pub trait Device {

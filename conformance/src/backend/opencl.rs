@@ -1,7 +1,7 @@
 //! OpenCL through opencl3, with the ICD loader opened at run time.
 #![allow(unsafe_code)]
 
-use super::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
+use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
 use opencl3::{
     command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue},
     context::Context,
@@ -22,7 +22,9 @@ impl From<ClError> for Fault {
 
 const CL_DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
 
-const OPERATIONS: [(&str, &str); 6] = [
+const OPERATIONS: [(&str, &str); 8] = [
+    ("cl_khr_subgroup_clustered_reduce", "clustered"),
+    ("cl_khr_subgroup_rotate", "rotate"),
     ("cl_khr_subgroups", "basic"),
     ("cl_khr_subgroup_non_uniform_vote", "vote"),
     ("cl_khr_subgroup_non_uniform_arithmetic", "arithmetic"),
@@ -64,6 +66,13 @@ fn describe(device: &opencl3::device::Device) -> Result<Option<DeviceInfo>, Faul
     if device.max_num_sub_groups().is_ok_and(|count| count > 0) {
         features.insert("cl_khr_subgroups".to_owned());
     }
+    // OpenCL 2 has them all, and does not answer this question.
+    if device
+        .work_group_collective_functions_support()
+        .unwrap_or_else(|_| device.version().is_ok_and(|own| own.starts_with("OpenCL 2")))
+    {
+        features.insert("__opencl_c_work_group_collective_functions".to_owned());
+    }
     let sizes = device.get_data(CL_DEVICE_SUB_GROUP_SIZES_INTEL).unwrap_or_default();
     let sizes = sizes.as_chunks().0.iter().copied().map(usize::from_ne_bytes);
     let word = |size: usize| u32::try_from(size).unwrap_or(u32::MAX);
@@ -83,6 +92,7 @@ fn describe(device: &opencl3::device::Device) -> Result<Option<DeviceInfo>, Faul
             .collect(),
         features,
         max_invocations: word(device.max_work_group_size()?),
+        max_pinned_subgroups: None,
         max_shape: [0, 1, 2].map(|axis| extents.get(axis).copied().map_or(1, word)),
         shared_memory_bytes: word(device.local_mem_size()? as usize),
     }))
@@ -121,6 +131,11 @@ impl Device for OpenCl {
 
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
         let kernel = self.kernel(job)?;
+        if kernel.get_work_group_size(self.context.default_device())?
+            < job.shape.iter().product::<u32>() as usize
+        {
+            return Err(Fault::limit());
+        }
         let buffers = [self.buffer(&job.input)?, self.buffer(&job.output)?];
         for (index, buffer) in (0..).zip(&buffers) {
             // SAFETY: a job's kernel takes two buffers, and these outlive it.

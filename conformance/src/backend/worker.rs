@@ -1,21 +1,30 @@
 //! Runs a driver in a child process, so that its crash or hang costs one job and not the run.
 //!
-//! Drivers and layers print what they like, so requests and replies go through a file. A line on
+//! Drivers and layers print what they like, so requests and replies go through a JSON file. A line on
 //! standard input starts the child, and a marker line on standard output says that it is done.
 
-use super::{Backend, DeviceInfo, Fault, Job};
+use super::{
+    device::{Backend, DeviceInfo, Fault, Job},
+    open::open,
+};
+use crate::interrupt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
     ffi::OsString,
     fs,
     io::{self, BufRead, BufReader, Write},
-    path::{Path, PathBuf},
+    path::Path,
     process::{Child, Command, Stdio},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     time::{Duration, Instant},
 };
 
 const DONE: &str = "spirv-group-conform: done";
+/// How the validation layers' messages can be told. Not all have a VUID.
+const OBJECTIONS: [&str; 5] =
+    ["VUID-", "Validation Error", "Validation Warning", "UNASSIGNED-", "SYNC-HAZARD"];
+/// How long to wait for a line before looking for an interrupt.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
 enum Request<J> {
@@ -26,9 +35,8 @@ enum Request<J> {
 /// How to start workers.
 #[derive(Clone, Debug)]
 pub struct Launcher {
-    /// The `spirv-group-conform` command.
-    pub program: PathBuf,
-    pub backend: Backend,
+    /// The program and its arguments. The mailbox's path follows them.
+    pub command: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
     pub timeout: Duration,
 }
@@ -58,14 +66,20 @@ impl From<io::Error> for Fault {
 }
 
 fn post(mailbox: &Path, message: &impl Serialize) -> io::Result<()> {
-    fs::write(mailbox, postcard::to_stdvec(message).map_err(io::Error::other)?)
+    fs::write(mailbox, serde_json::to_vec(message)?)
 }
 
 fn collect<T: DeserializeOwned>(mailbox: &Path) -> io::Result<T> {
-    postcard::from_bytes(&fs::read(mailbox)?).map_err(io::Error::other)
+    Ok(serde_json::from_slice(&fs::read(mailbox)?)?)
 }
 
 impl Launcher {
+    /// For one of this command's own back ends.
+    pub fn own(program: &Path, backend: Backend, timeout: Duration) -> Self {
+        let command = vec![program.into(), "worker".into(), backend.to_string().into()];
+        Self { command, environment: Vec::new(), timeout }
+    }
+
     pub fn worker(&self) -> Worker {
         Worker { launcher: self.clone(), process: None }
     }
@@ -73,8 +87,14 @@ impl Launcher {
     fn start(&self) -> io::Result<Process> {
         let mailbox = tempfile::NamedTempFile::new()?.into_temp_path();
         let (reader, writer) = io::pipe()?;
-        let child = Command::new(&self.program)
-            .args(["worker", &self.backend.to_string()])
+        let (program, arguments) =
+            self.command.split_first().ok_or_else(|| io::Error::other("its command is empty"))?;
+        let mut command = Command::new(program);
+        // An interrupt from the terminal is for the runner, which then ends its workers.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let child = command
+            .args(arguments)
             .arg(&mailbox)
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::piped())
@@ -107,14 +127,22 @@ impl Worker {
         // If the child has died, the loop below says how.
         _ = process.child.stdin.as_mut().map(|stdin| stdin.write_all(b"\n"));
         let (timeout, start, mut said) = (self.launcher.timeout, Instant::now(), String::new());
+        let mut has_objection = false;
         loop {
-            match process.lines.recv_timeout(timeout.saturating_sub(start.elapsed())) {
+            match process.lines.recv_timeout(PATIENCE) {
+                _ if interrupt::has_come() => return Err(Fault("interrupted".to_owned())),
                 Ok(line) if line == DONE => break,
-                Ok(line) if said.len() < 2000 && !line.is_empty() => said += &format!("\n{line}"),
-                Ok(_) => {}
-                Err(RecvTimeoutError::Timeout) => {
+                _ if start.elapsed() > timeout => {
                     return Err(Fault(format!("the driver hung: no answer in {timeout:?}{said}")));
                 }
+                Ok(line) => {
+                    let objects = OBJECTIONS.iter().any(|sign| line.contains(sign));
+                    if said.len() < 2000 && !line.is_empty() || objects && !has_objection {
+                        said += &format!("\n{line}");
+                    }
+                    has_objection |= objects;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(Fault(format!(
                         "the driver crashed: {}{said}",
@@ -123,7 +151,7 @@ impl Worker {
                 }
             }
         }
-        if said.contains("VUID-") {
+        if has_objection {
             return Err(Fault(format!("the validation layers object:{said}")));
         }
         let reply = collect::<Result<T, Fault>>(&process.mailbox)??;
@@ -134,7 +162,7 @@ impl Worker {
 
 /// The child's side. It ends when its parent does.
 pub fn serve(backend: Backend, mailbox: &Path) -> io::Result<()> {
-    let devices = super::open(backend);
+    let devices = open(backend);
     let devices = || devices.as_ref().map_err(Fault::clone);
     for line in io::stdin().lines() {
         line?;

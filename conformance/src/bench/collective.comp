@@ -7,12 +7,15 @@
 //        2: libclc's scheme: shuffle-up scan, then every invocation adds all partials.
 //        3: subgroup arithmetic, then the first subgroup combines the partials.
 //        4: subgroup arithmetic, then every subgroup combines the partials.
-// Designs 2 to 4 are right only for full subgroups laid out in invocation order.
+//        5: as CUB and rocPRIM do it: the width is a constant, and every invocation adds the few
+//           partials, unrolled. Calls take two banks in turn, so one barrier is enough.
+// Designs 2 to 5 are right only for full subgroups laid out in invocation order.
 #version 450
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_KHR_shader_subgroup_shuffle_relative : require
 #extension GL_EXT_spirv_intrinsics : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_KHR_shader_subgroup_vote : require
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_shader_subgroup_extended_types_float16 : require
@@ -20,6 +23,7 @@ layout(local_size_x_id = 0) in;
 #define N gl_WorkGroupSize.x
 layout(constant_id = 1) const uint CALLS = 16;
 layout(constant_id = 2) const uint MASK = 15;
+layout(constant_id = 3) const uint WIDTH = 32;
 layout(binding = 0) buffer In { uint src[]; };
 layout(binding = 1) buffer Out { uint dst[]; };
 
@@ -57,6 +61,21 @@ spirv_instruction(capabilities = [18], id = 264)
 #endif
 T groupAdd(uint scope, spirv_literal int operation, T x);
 T sum(T x) { return groupAdd(2u, SCAN, x); }
+#elif DESIGN == 5
+shared T slot[2][(N + WIDTH - 1) / WIDTH];
+uint bank = 0;
+T sum(T x) {
+  x = SCAN == 1 ? subgroupInclusiveAdd(x) : subgroupAdd(x);
+  if (gl_SubgroupInvocationID == WIDTH - 1) slot[bank][gl_SubgroupID] = x;
+  barrier();
+  T total = slot[bank][0], before = T(0);
+  [[unroll]] for (uint s = 1; s < N / WIDTH; s++) {
+    if (s == gl_SubgroupID) before = total;
+    total += slot[bank][s];
+  }
+  bank ^= 1;
+  return SCAN == 1 ? before + x : total;
+}
 #else
 shared T slot[N + 1];
 T sum(T x) {

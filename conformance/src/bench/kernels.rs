@@ -81,7 +81,7 @@ impl Kernel {
     /// The hand-written designs that it has.
     pub fn designs(self) -> &'static [u32] {
         match self.operation {
-            Operation::Reduce | Operation::Scan => &[1, 2, 3, 4],
+            Operation::Reduce | Operation::Scan => &[1, 2, 3, 4, 5],
             Operation::Broadcast => &[1],
             Operation::Vote => &[1, 3],
         }
@@ -107,7 +107,7 @@ impl Kernel {
     }
 
     /// A design's module, with its specialisation constants made ordinary ones.
-    pub fn shader(self, compiled: &Compiled, design: u32) -> Option<Vec<u32>> {
+    pub fn shader(self, compiled: &Compiled, design: u32, width: u32) -> Option<Vec<u32>> {
         let (header, mut rest) =
             compiled.modules.get(&self.definitions(design))?.split_at_checked(5)?;
         let (mut words, mut values) = (header.to_vec(), BTreeMap::new());
@@ -118,7 +118,7 @@ impl Kernel {
                 (Op::Decorate, &[_, id, kind, number]) if kind == Decoration::SpecId as u32 => {
                     values.insert(
                         id,
-                        *[self.invocations, self.calls, self.mask()].get(number as usize)?,
+                        *[self.invocations, self.calls, self.mask(), width].get(number as usize)?,
                     );
                 }
                 (Op::SpecConstant, &[_, ty, id, _]) => {
@@ -196,7 +196,7 @@ impl Kernel {
         lanes: u32,
         options: &spirv_group::Options,
     ) -> Option<crate::backend::simulator::Counts> {
-        use crate::case::{Program, Trial, inputs::Pattern};
+        use crate::case::{Pattern, Program, Trial};
         use spirv_group_builtins::{self as builtins, Collective, Kind, Operator, Scalar, Scope};
         let scalar = [Scalar::I32, Scalar::F32, Scalar::F16, Scalar::F64][self.element as usize];
         let sum = Kind::Fold(if scalar == Scalar::I32 { Operator::IAdd } else { Operator::FAdd });
@@ -207,7 +207,7 @@ impl Kernel {
             builtins::Operation::Reduce
         };
         let ty = if kind == Kind::Any { Scalar::Bool } else { scalar }.into();
-        let call = Collective { kind, scope: Scope::Workgroup, operation, ty };
+        let call = Collective::new(kind, Scope::Workgroup, operation, ty);
         let run = |calls| {
             let program = Program::new(flavour, vec![call; calls], Some(lanes));
             let trial = Trial {

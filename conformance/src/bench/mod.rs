@@ -55,9 +55,16 @@ impl<'a> Bench<'a> {
     /// Ours with no flags, ours with the promises if they are true, then the rivals.
     fn entrants(&self, kernel: Kernel) -> Result<Vec<Entrant>, Fault> {
         let shape = [kernel.invocations, 1, 1];
-        let seen = probe::observe(&self.info, self.width, shape, &mut |job| self.device.run(job))?;
+        let seen = probe::observe(
+            &self.info,
+            (self.width, spirv_group::Format::Spv),
+            shape,
+            &mut |job| self.device.run(job),
+        )?;
         let shader = |design| {
-            kernel.shader(&self.compiled, design).ok_or_else(|| fault("a stored kernel is missing"))
+            kernel
+                .shader(&self.compiled, design, seen.lanes)
+                .ok_or_else(|| fault("a stored kernel is missing"))
         };
         let (flavour, bare, rivals) = match self.info.backend {
             Backend::Opencl => {
@@ -101,6 +108,7 @@ impl<'a> Bench<'a> {
         }
         for (name, module) in rivals {
             let mut unchecked = Options::default();
+            unchecked.keep_native.workgroup = true;
             unchecked.validation = spirv_group::Validation::Skip;
             let features =
                 spirv_group::link(&module, &unchecked).map_err(fault)?.report.device_features;
@@ -139,7 +147,7 @@ impl<'a> Bench<'a> {
     pub fn measure(&self, kernel: Kernel) -> Result<Measurement, Fault> {
         let skip =
             |reason: String| Ok(Measurement { kernel, skipped: Some(reason), contenders: vec![] });
-        if !self.info.can_launch([kernel.invocations, 1, 1]) {
+        if !self.info.can_launch([kernel.invocations, 1, 1], self.width) {
             return skip(format!("the device cannot launch {} invocations", kernel.invocations));
         }
         let entrants = self.entrants(kernel)?;

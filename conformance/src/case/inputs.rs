@@ -1,60 +1,12 @@
 //! Input patterns. Float sums and products are exact in any order, except under `Inexact`.
 
 use super::{
-    Program, Trial,
     number::{self, from_float, wrap},
+    program::Program,
+    trial::{Pattern, Trial},
 };
 use fastrand::Rng;
-use spirv_group_builtins::{Class, Collective, Kind, Operator, Scalar, Scope};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pattern {
-    Random,
-    /// The largest and smallest values, which make integers wrap, and infinities.
-    Extremes,
-    Ones,
-    /// Nothing that a zero from a dead lane could hide behind.
-    Negative,
-    /// Only the value that a min or max cannot improve on, such as +inf for a min.
-    Worst,
-    Nan,
-    SignedZeros,
-    /// Sums that depend on their order.
-    Inexact,
-    /// One invocation differs from all the others.
-    Single(usize),
-}
-
-impl Pattern {
-    /// Every pattern, or for a large workgroup the three that find most.
-    pub fn usual(invocations: usize, rng: &mut Rng) -> Vec<Self> {
-        use Pattern::*;
-        let mut rest = vec![
-            Extremes,
-            Ones,
-            Negative,
-            Worst,
-            Nan,
-            SignedZeros,
-            Inexact,
-            Single(rng.usize(..invocations)),
-        ];
-        if invocations > 256 {
-            rng.shuffle(&mut rest);
-            rest.truncate(2);
-        }
-        [vec![Random], rest].concat()
-    }
-
-    /// A single 1 in each position, or in a large workgroup, at both ends and in 31 places between.
-    pub fn sweep(invocations: usize, rng: &mut Rng) -> Vec<Self> {
-        let sample =
-            [0, invocations - 1].into_iter().chain((0..31).map(|_| rng.usize(..invocations)));
-        let positions: Vec<usize> =
-            if invocations <= 128 { (0..invocations).collect() } else { sample.collect() };
-        positions.into_iter().map(Self::Single).collect()
-    }
-}
+use spirv_group_builtins::{Class, Collective, Kind, LaneOp, Operator, Scalar, Scope, Sign, Verb};
 
 pub fn generate(trial: &Trial) -> Vec<u32> {
     let (program, count) = (&trial.program, trial.invocations());
@@ -64,35 +16,128 @@ pub fn generate(trial: &Trial) -> Vec<u32> {
     let rng = &mut Rng::with_seed(trial.seed);
     for (group, &pattern) in trial.patterns.iter().enumerate() {
         for (call, offset) in program.calls.iter().zip(&offsets) {
-            let start = |index: usize| 1 + (group * count + index) * stride + offset;
-            let (scalar, components) = (call.ty.scalar, usize::from(call.ty.components));
-            let columns = match call.kind.operator() {
-                Some(Operator::CMul) => complex_columns(scalar, count, rng),
-                operator => (0..components * call.kind.data_operands())
-                    .map(|_| column(operator, scalar, pattern, count, rng))
-                    .collect(),
-            };
-            let source = source(trial, call, pattern, rng);
+            let (columns, source) =
+                (data(trial, call, pattern, rng), source(trial, call, pattern, rng));
             for index in 0..count {
-                let record = &mut words[start(index)..];
-                for (part, column) in columns.iter().enumerate() {
-                    number::write(scalar, record, part, column[index]);
+                let mut record = Vec::new();
+                for (scalar, column) in &columns {
+                    record.extend(
+                        &[column[index] as u32, (column[index] >> 32) as u32]
+                            [..number::words(*scalar)],
+                    );
                 }
                 let mut rest = source[..call.kind.coordinates()].to_vec();
-                if call.kind.name().contains("Shuffle") && pattern == Pattern::Random {
-                    rest[0] = shuffle_operand(program, rng);
+                // Outside SPIR-V, only a shuffle by index may differ from lane to lane.
+                let may_vary = !program.is_portable || !matches!(call.kind, Kind::Polyfill(_));
+                match call.kind {
+                    Kind::Arg(_) if pattern == Pattern::Random => rest[0] = rng.u32(..count as u32),
+                    Kind::Arg(_) => rest[0] = (count - index) as u32,
+                    _ if call.kind.name().contains("Shuffle")
+                        && pattern == Pattern::Random
+                        && may_vary =>
+                    {
+                        rest[0] = shuffle_operand(program, rng)
+                    }
+                    _ => {}
                 }
+                rest.last_mut()
+                    .into_iter()
+                    .zip(program.constant(call))
+                    .for_each(|(last, constant)| *last = constant);
                 rest.extend(
                     program
                         .diverges(call)
                         .then(|| u32::from(pattern == Pattern::Ones || rng.bool())),
                 );
-                record[columns.len() * number::words(scalar)..][..rest.len()]
-                    .copy_from_slice(&rest);
+                record.extend(rest);
+                words[1 + (group * count + index) * stride + offset..][..record.len()]
+                    .copy_from_slice(&record);
             }
         }
     }
     words
+}
+
+/// For each scalar of a call's data, in order: its type, and its value in each invocation.
+fn data(
+    trial: &Trial,
+    call: &Collective,
+    pattern: Pattern,
+    rng: &mut Rng,
+) -> Vec<(Scalar, Vec<u64>)> {
+    let (scalar, count, items) = (call.ty.scalar, trial.invocations(), call.items as usize);
+    let (components, operator) = (usize::from(call.ty.components), call.kind.operator());
+    let columns: Vec<Vec<u64>> = match call.kind {
+        _ if operator == Some(Operator::CMul) => complex_columns(scalar, count, rng),
+        // The maps x -> ax + b, and then their identity.
+        Kind::Custom | Kind::CustomWithTotal => {
+            let maps = [1, 0].map(|odd| (0..count).map(|_| u64::from(rng.u32(..) | odd)).collect());
+            [&maps[..], &[vec![1; count], vec![0; count]]].concat()
+        }
+        // All the items make one list, whose sums must be exact.
+        Kind::Scan(_) => {
+            let lists: Vec<_> = (0..components)
+                .map(|_| column(operator, scalar, pattern, count * items, rng))
+                .collect();
+            (0..items)
+                .flat_map(|item| {
+                    lists
+                        .iter()
+                        .map(move |list| list.iter().copied().skip(item).step_by(items).collect())
+                })
+                .collect()
+        }
+        Kind::Histogram(_) if pattern != Pattern::Extremes => {
+            (0..items).map(|_| (0..count).map(|_| rng.u64(..count as u64 + 3)).collect()).collect()
+        }
+        // A ballot that lanes look into must be the same for all of them.
+        Kind::Polyfill(LaneOp::InverseBallot) => {
+            (0..4).map(|_| vec![rng.u32(..).into(); count]).collect()
+        }
+        Kind::Polyfill(LaneOp::AllEqual) => {
+            let values = column(
+                Operator::new(Verb::Add, scalar.class(), Sign::Unsigned)
+                    .or(Some(Operator::LogicalOr)),
+                scalar,
+                Pattern::Single(rng.usize(..count)),
+                count,
+                rng,
+            );
+            vec![values; components]
+        }
+        _ => {
+            let ordering = call.kind.keys().map(|_| {
+                if scalar.class() == Class::Float { Operator::FMax } else { Operator::SMax }
+            });
+            let mut one = |_| {
+                let mut values = column(operator.or(ordering), scalar, pattern, count, rng);
+                // Ties show whether an order is stable.
+                if (ordering.is_some() || matches!(call.kind, Kind::Arg(_))) && rng.bool() {
+                    values = (0..count).map(|_| values[rng.usize(..count.min(5))]).collect();
+                }
+                values
+            };
+            (0..components * items * call.kind.data_operands()).map(&mut one).collect()
+        }
+    };
+    // A portable module reads a half through a float, which makes a NaN quiet.
+    let quiet = |bits: u64| {
+        if scalar == Scalar::F16 && trial.program.is_portable && bits & 0x7fff > 0x7c00 {
+            0x7e00
+        } else {
+            bits
+        }
+    };
+    let mut columns: Vec<_> = columns
+        .into_iter()
+        .map(|column| (scalar, column.into_iter().map(quiet).collect()))
+        .collect();
+    if let Kind::SortPairs(_) = call.kind {
+        columns.extend(
+            (0..items).map(|_| (Scalar::I32, (0..count).map(|_| rng.u32(..).into()).collect())),
+        );
+    }
+    columns
 }
 
 /// Mostly within the width, and sometimes past it.
@@ -109,6 +154,22 @@ fn source(trial: &Trial, call: &Collective, pattern: Pattern, rng: &mut Rng) -> 
         (Kind::Broadcast(_), Scope::Workgroup, Pattern::Ones) => [1 % x, 2 % y, 3 % z],
         (Kind::Broadcast(_), Scope::Workgroup, Pattern::Extremes) => [x - 1, y - 1, z - 1],
         (Kind::Broadcast(_), Scope::Workgroup, _) => [rng.u32(..x), rng.u32(..y), rng.u32(..z)],
+        (Kind::Row(_) | Kind::Column(_), ..) => {
+            [[1, 2, 3, 4, 7, 16, 32, 64, x, x * y * z, u32::MAX][rng.usize(..11)]; 3]
+        }
+        (kind, ..) if kind.keys().is_some() => {
+            let bits = call.ty.scalar.bits().max(if call.ty.scalar.class() == Class::Float {
+                32
+            } else {
+                8
+            });
+            let first = if kind.coordinates() == 2 { rng.u32(..bits) / rng.u32(1..9) } else { 0 };
+            let count = rng.u32(..=bits - first) / rng.u32(1..5);
+            if kind.coordinates() == 2 { [first, count, 0] } else { [count; 3] }
+        }
+        (Kind::Polyfill(LaneOp::BitExtract | LaneOp::Rotate | LaneOp::ClusteredRotate), ..) => {
+            [rng.u32(..trial.program.cluster); 3]
+        }
         (_, _, Pattern::Ones) => [1; 3],
         (_, _, Pattern::Extremes) => [trial.program.width.unwrap_or(32) - 1; 3],
         _ => [shuffle_operand(&trial.program, rng); 3],

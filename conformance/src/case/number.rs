@@ -51,11 +51,6 @@ pub fn read(scalar: Scalar, words: &[u32], index: usize) -> u64 {
     }
 }
 
-pub fn write(scalar: Scalar, words: &mut [u32], index: usize, bits: u64) {
-    let count = self::words(scalar);
-    words[count * index..][..count].copy_from_slice(&[bits as u32, (bits >> 32) as u32][..count]);
-}
-
 pub fn show(scalar: Scalar, bits: u64) -> String {
     match scalar.class() {
         Class::Float => format!("{:?} ({bits:#x})", to_float(scalar, bits)),

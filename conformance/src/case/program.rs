@@ -3,7 +3,12 @@
 //! The input starts with the workgroup's size. Then both buffers hold one record per invocation
 //! and pattern. An output record starts with `HEADER_WORDS` words that say where the invocation is.
 
-use spirv_group_builtins::{Collective, Kind, Model, Scope};
+use spirv_group_builtins::{Collective, Kind, LaneOp, Model, Scope};
+
+/// Fills the output before a run, so that a missing store shows.
+pub const POISON: u32 = 0xdead_beef;
+/// Words before and after the output that nothing may write.
+pub const GUARD_WORDS: usize = 4;
 
 /// Subgroup id, lane, reported width and reported number of subgroups.
 pub const HEADER_WORDS: usize = 4;
@@ -44,6 +49,16 @@ pub struct Program {
     pub has_arithmetic: bool,
     /// Builds 64-bit inputs with shifts, since the bitcast crashes lavapipe at width 16.
     pub packs_by_shifts: bool,
+    /// Keeps to what WGSL, MSL and HLSL all have.
+    pub is_portable: bool,
+    /// Calls that take any set of lanes get just some.
+    pub has_divergence: bool,
+    /// A barrier follows each such call, for devices on which parted lanes do not meet without one.
+    pub rejoins: bool,
+    /// The length of every row, as a constant. With none, it comes from the input.
+    pub row_length: Option<u32>,
+    /// The lanes of the clusters that polyfills take: a power of two, up to the width.
+    pub cluster: u32,
 }
 
 impl Flavour {
@@ -78,6 +93,11 @@ impl Program {
             locates_lanes,
             has_arithmetic: true,
             packs_by_shifts: false,
+            is_portable: false,
+            has_divergence: flavour.model() == Model::Shader,
+            rejoins: true,
+            row_length: None,
+            cluster: 1,
         }
     }
 
@@ -87,11 +107,11 @@ impl Program {
 
     /// Whether a word of input decides which invocations make the call.
     pub fn diverges(&self, call: &Collective) -> bool {
-        Self::may_diverge(call) && !self.is_kernel()
+        Self::may_diverge(call) && self.has_divergence
     }
 
     pub fn may_diverge(call: &Collective) -> bool {
-        matches!(call.kind, Kind::DivergentFold(_) | Kind::Ballot) && call.scope == Scope::Subgroup
+        call.kind.takes_any_lanes() && call.scope == Scope::Subgroup
     }
 
     /// Only the running module knows which lanes exist, so it chooses, and writes out its choice.
@@ -99,19 +119,36 @@ impl Program {
         matches!(call.kind, Kind::Broadcast(_)) && call.scope == Scope::Subgroup
     }
 
+    /// A call's last coordinate, where the module has it as a constant. The input repeats it.
+    pub fn constant(&self, call: &Collective) -> Option<u32> {
+        match call.kind {
+            Kind::Row(_) => self.row_length,
+            Kind::Polyfill(LaneOp::Clustered(_) | LaneOp::ClusteredRotate) => Some(self.cluster),
+            Kind::Polyfill(LaneOp::Broadcast) => Some(self.cluster - 1),
+            Kind::Polyfill(LaneOp::QuadBroadcast | LaneOp::QuadSwap) => {
+                Some(call.ty.scalar.bits() % 3)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn input_words(call: &Collective) -> usize {
+        call.inputs().iter().map(|port| port.words()).sum()
+    }
+
+    pub fn output_words(call: &Collective) -> usize {
+        call.outputs().iter().map(|port| port.words()).sum()
+    }
+
     /// Each call has its data, its coordinates, and its switch if it diverges.
     pub fn input_offsets(&self) -> (Vec<usize>, usize) {
-        let size = |call: &Collective| {
-            let operands: u32 = call.parameters().iter().map(|ty| ty.words()).sum();
-            operands as usize + usize::from(self.diverges(call))
-        };
+        let size = |call: &Collective| Self::input_words(call) + usize::from(self.diverges(call));
         offsets(0, self.calls.iter().map(size))
     }
 
     pub fn output_offsets(&self) -> (Vec<usize>, usize) {
-        let size = |call: &Collective| {
-            call.kind.result(call.ty).words() as usize + usize::from(Self::chooses_source(call))
-        };
+        let size =
+            |call: &Collective| Self::output_words(call) + usize::from(Self::chooses_source(call));
         offsets(HEADER_WORDS, self.calls.iter().map(size))
     }
 }

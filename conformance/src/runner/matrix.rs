@@ -3,15 +3,17 @@
 //! A batch's contents depend only on the device, never on a filter, so a case that is run again
 //! alone meets the same module and the same inputs.
 
-use super::variant::{self, Variant};
+use super::{
+    calls::{collectives, is_opencl_builtin, is_sample, is_swept, polyfills},
+    variant::{self, Variant},
+};
 use crate::{
     backend::{Backend, DeviceInfo},
-    case::{Flavour, Program, Trial, inputs::Pattern},
+    case::{Flavour, Pattern, Program, Size, Trial},
     probe::{Observation, show_shape},
 };
-use spirv_group_builtins::{
-    Collective, Direction, Kind, Model, Operation, Operator, Scalar, Scope, Type,
-};
+use spirv_group::Format;
+use spirv_group_builtins::{Collective, Kind, Model, Operator, Scalar, Scope};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Enough calls to mix types on one scratch, and few enough to compile quickly.
@@ -23,6 +25,8 @@ const QUICK_OPENCL_STRIDE: usize = 4;
 pub struct Width {
     pub requested: Option<u32>,
     pub lanes: u32,
+    /// The device has several widths, and this is what an ordinary pipeline gets.
+    pub is_unpinned: bool,
     pub has_barrier_fault: bool,
     /// Each with what a probe saw. The simulator keeps any promise, so it needs none.
     pub shapes: Vec<([u32; 3], Option<Observation>)>,
@@ -36,81 +40,25 @@ pub struct Batch<'a> {
     pub shapes: Vec<&'a ([u32; 3], Option<Observation>)>,
     /// Moves a single 1 through the positions, in place of the usual patterns.
     pub is_sweep: bool,
+    pub language: Format,
 }
 
-pub fn shapes(info: &DeviceInfo, lanes: u32) -> Vec<[u32; 3]> {
+pub fn shapes(info: &DeviceInfo, requested: Option<u32>, lanes: u32) -> Vec<[u32; 3]> {
     let rows = [1, lanes - 1, lanes + 3, lanes * lanes + 1, 17, 65].map(|x| [x, 1, 1]);
     let mut shapes = Vec::new();
-    for shape in
-        rows.into_iter().chain([[2, 3, 5], [32, 4, 1], [2 * lanes, 1, 1], info.longest_row()])
-    {
-        if info.can_launch(shape) && !shapes.contains(&shape) {
+    for shape in rows.into_iter().chain([
+        [2, 3, 5],
+        [32, 4, 1],
+        [2 * lanes, 1, 1],
+        [48, 2, 1],
+        info.longest_row(requested),
+        [(info.longest_row(requested)[0] / 16).max(1) * 16, 1, 1],
+    ]) {
+        if info.can_launch(shape, requested) && !shapes.contains(&shape) {
             shapes.push(shape);
         }
     }
     shapes
-}
-
-/// Every collective of the catalogue in every scalar type, and in one vector type each.
-pub fn collectives(model: Model, scope: Scope) -> Vec<Collective> {
-    let sizes = &Type::VECTOR_SIZES[..if model == Model::Kernel { 4 } else { 3 }];
-    let mut all = Vec::new();
-    for (turn, kind) in Kind::all().enumerate().filter(|(_, kind)| kind.scopes().contains(&scope)) {
-        // OpenCL C has no shuffle of bool, and a subgroup has one dimension.
-        let mut types: Vec<Type> = kind
-            .base_types()
-            .filter(|ty| !matches!(kind, Kind::Shuffle(_)) || *ty != Type::BOOL)
-            .collect();
-        if scope == Scope::Subgroup && matches!(kind, Kind::Broadcast(2..)) {
-            continue;
-        }
-        let vector = Type::vector(types[turn % types.len()].scalar, sizes[turn % sizes.len()]);
-        types.extend(Some(vector).filter(|ty| kind.accepts(*ty) && !types.contains(ty)));
-        // At workgroup scope a divergent fold is the uniform one under another opcode.
-        if scope == Scope::Workgroup && matches!(kind, Kind::DivergentFold(_)) {
-            types.retain(|ty| ty.components == 1 && ty.scalar.is_plain());
-        }
-        for ty in types {
-            all.extend(kind.operations().iter().map(|&operation| Collective {
-                kind,
-                scope,
-                operation,
-                ty,
-            }));
-        }
-    }
-    all
-}
-
-/// The calls that every variant runs: each kind of collective, and each width of type.
-fn is_sample(call: &Collective) -> bool {
-    use {Operation::*, Operator::*, Scalar::*};
-    call.kind == Kind::BallotBitCount && call.operation == Reduce
-        || matches!(
-            (call.kind, call.ty.scalar, call.ty.components, call.operation),
-            (Kind::Fold(IAdd), I32, 1, _)
-                | (Kind::Fold(FAdd), F32, 1, Reduce | InclusiveScan)
-                | (Kind::Fold(FMax), F16, 1, Reduce)
-                | (Kind::Fold(FMin), F64, 1, ExclusiveScan)
-                | (Kind::Fold(SMin), I64, 1, InclusiveScan)
-                | (Kind::Fold(SMax), I8, 1, Reduce)
-                | (Kind::Fold(CMul), F32, 2, Reduce)
-                | (Kind::Any | Kind::Ballot, ..)
-                | (Kind::Broadcast(1 | 3), F32, 1, _)
-                | (Kind::Shuffle(Direction::Xor), I16, 1, _)
-                | (Kind::IntelShuffle(Direction::Down), F32, 1, _)
-        )
-        || call.scope == Scope::Subgroup
-            && (call.kind, call.ty, call.operation)
-                == (Kind::DivergentFold(IAdd), Type::WORD, InclusiveScan)
-}
-
-fn is_swept(call: &Collective) -> bool {
-    let is_sum = matches!(call.kind, Kind::Fold(Operator::IAdd | Operator::FAdd))
-        && call.ty.words() == 1
-        && call.ty.scalar.is_plain();
-    is_sum && call.operation != Operation::ExclusiveScan
-        || matches!(call.kind, Kind::All | Kind::Any)
 }
 
 /// Why a device cannot compute with a type, if it cannot.
@@ -127,22 +75,38 @@ pub fn missing_type(info: &DeviceInfo, model: Model, scalar: Scalar) -> Option<S
 pub fn batches<'a>(
     info: &DeviceInfo,
     widths: &'a [Width],
+    language: Format,
     quick: bool,
     driver_oracle: bool,
 ) -> Vec<Batch<'a>> {
     let models: &[Model] = match info.backend {
-        Backend::Vulkan => &[Model::Shader],
+        Backend::Vulkan | Backend::Webgpu | Backend::Metal => &[Model::Shader],
         Backend::Opencl => &[Model::Kernel],
         Backend::Simulator => &[Model::Shader, Model::Kernel],
     };
-    let variants = models
-        .iter()
-        .flat_map(|model| variant::all(*model, driver_oracle && info.backend == Backend::Opencl));
+    let for_spirv =
+        |model: &Model| variant::all(*model, driver_oracle && info.backend == Backend::Opencl);
+    let variants: Vec<Variant> = match language {
+        Format::Spv => models.iter().flat_map(for_spirv).collect(),
+        _ => variant::in_language(language),
+    };
     let mut groups = Vec::new();
     for variant in variants {
         for &scope in variant.scopes {
-            let mut calls = collectives(variant.flavour.model(), scope);
-            calls.retain(|call| !variant.is_unlinked || is_opencl_builtin(call));
+            let mut calls = if variant.polyfill {
+                polyfills()
+            } else {
+                collectives(variant.flavour.model(), scope)
+            };
+            calls
+                .retain(|call| !variant.is_unlinked || variant.polyfill || is_opencl_builtin(call));
+            // Source languages have no such types, and WGSL's stubs no complex numbers.
+            let is_by_wgsl = language == Format::Wgsl || variant.size == Size::Shared;
+            let translates = |call: &Collective| {
+                !matches!(call.ty.scalar, Scalar::I8 | Scalar::I16 | Scalar::F64)
+                    && !(is_by_wgsl && call.kind == Kind::Fold(Operator::CMul))
+            };
+            calls.retain(|call| language == Format::Spv || translates(call));
             let swept: Vec<Collective> = calls
                 .iter()
                 .copied()
@@ -156,12 +120,18 @@ pub fn batches<'a>(
                     missing_type(info, variant.flavour.model(), call.ty.scalar),
                     call.kind.name().contains("Shuffle"),
                     Program::may_diverge(call),
+                    call.kind.is_extension(),
+                    variant.is_unlinked.then(|| unlinked_class(call)),
                 )
             };
             calls.sort_by_cached_key(class);
             for alike in calls.chunk_by(|a, b| class(a) == class(b)) {
                 // Dealt like cards, so that neighbours in a batch differ in operator and type.
-                let hands = alike.len().div_ceil(BATCH);
+                let hands = alike.len().div_ceil(if alike[0].kind.is_extension() {
+                    BATCH / 2
+                } else {
+                    BATCH
+                });
                 groups.extend((0..hands).map(|hand| {
                     (variant, alike.iter().copied().skip(hand).step_by(hands).collect(), false)
                 }));
@@ -180,39 +150,67 @@ pub fn batches<'a>(
             if quick {
                 shapes = vec![shapes[turn / widths.len() % shapes.len()]];
             }
-            batches.push(Batch { variant, width, calls: calls.clone(), shapes, is_sweep });
+            batches.push(Batch {
+                variant,
+                width,
+                calls: calls.clone(),
+                shapes,
+                is_sweep,
+                language,
+            });
         }
     }
     batches
 }
 
-/// Whether OpenCL 2.0 has it, so that a driver's own version exists.
-fn is_opencl_builtin(call: &Collective) -> bool {
-    let is_core = call.kind.opcode().is_some_and(|op| (261..=271).contains(&(op as u32)));
-    is_core
-        && call.ty.components == 1
-        && (call.ty.scalar.bits() >= 32 || call.kind.operator().is_some() && call.ty == Type::BOOL)
+/// What an unlinked call needs of a device, or of the workgroup: a class, or a number of axes.
+fn unlinked_class(call: &Collective) -> u8 {
+    match call.kind {
+        Kind::Polyfill(op) => op.class().map_or(0, |class| class.bits()),
+        Kind::Broadcast(axes) => axes,
+        _ => 0,
+    }
 }
 
 impl Batch<'_> {
     pub fn case_id(&self, call: &Collective, shape: [u32; 3]) -> String {
         let sweep = if self.is_sweep { "-sweep" } else { "" };
         let width = self.width.requested.unwrap_or(self.width.lanes);
-        format!("{call}/{}{sweep}/{}/w{width}", self.variant.name, show_shape(shape))
+        let own = if self.width.is_unpinned { "/unpinned" } else { "" };
+        format!("{call}/{}{sweep}/{}/w{width}{own}", self.variant.name, show_shape(shape))
     }
 
     /// Why the batch cannot run at a shape, if that is known before linking.
-    pub fn obstacle(&self, info: &DeviceInfo, seen: Option<&Observation>) -> Option<String> {
+    pub fn obstacle(
+        &self,
+        info: &DeviceInfo,
+        shape: [u32; 3],
+        seen: Option<&Observation>,
+    ) -> Option<String> {
         let (variant, lanes) = (&self.variant, self.width.lanes);
         let uses_subgroups = variant.promises_width
             || variant.promises_linear
-            || self.calls[0].scope == Scope::Subgroup;
+            || self.calls[0].scope == Scope::Subgroup && variant.emulate_width.is_none();
+        let is_promised = variant.promises_width || variant.promises_linear;
+        let axes = shape.iter().rposition(|extent| *extent > 1).map_or(1, |axis| axis + 1);
         let reason = if variant.minor > info.spirv_minor {
             format!("the device lacks SPIR-V 1.{}", variant.minor)
         } else if variant.flavour == Flavour::Kernel32 && info.backend != Backend::Simulator {
             "32-bit kernels run only on the simulator".to_owned()
         } else if uses_subgroups && !info.has_operations("basic") {
             "the device has no subgroups".to_owned()
+        } else if self.language == Format::Wgsl && uses_subgroups && axes > 1 {
+            "wgpu gives lane numbers only to a workgroup of one row".to_owned()
+        } else if is_promised
+            && (self.width.is_unpinned || seen.is_none() && info.backend != Backend::Simulator)
+        {
+            "nothing shows that the promises would be true".to_owned()
+        } else if variant.is_unlinked
+            && self.calls[0].scope == Scope::Workgroup
+            && matches!(self.calls[0].kind, Kind::Broadcast(own) if usize::from(own) < axes)
+        {
+            "OpenCL does not say what an id with fewer coordinates than the workgroup means"
+                .to_owned()
         } else if variant.promises_width && seen.is_some_and(|seen| !seen.has_width(lanes)) {
             "--subgroup-size would be a false promise at this shape".to_owned()
         } else if variant.promises_linear && seen.is_some_and(|seen| !seen.is_linear_at(lanes)) {
@@ -231,16 +229,35 @@ impl Batch<'_> {
         let choose = if self.is_sweep { Pattern::sweep } else { Pattern::usual };
         let mut patterns = choose(count, &mut fastrand::Rng::with_seed(seed));
         if self.variant.is_unlinked {
-            // OpenCL leaves these open.
+            // Drivers differ on these, and OpenCL leaves them open.
             patterns.retain(|pattern| !matches!(pattern, Pattern::Nan | Pattern::SignedZeros));
         }
         patterns.resize(patterns.len().next_multiple_of(rounds as usize), Pattern::Random);
-        let has_arithmetic = info.has_operations("arithmetic");
-        let packs_by_shifts =
-            info.backend == Backend::Vulkan && info.features.contains("shaderInt64");
+        let (has_arithmetic, is_portable) =
+            (info.has_operations("arithmetic"), self.language != Format::Spv);
+        let packs_by_shifts = (info.backend == Backend::Vulkan || is_portable)
+            && info.features.contains("shaderInt64");
         let program = Program::new(flavour, self.calls.clone(), self.width.requested);
+        let lanes = self.variant.emulate_width.unwrap_or(self.width.lanes);
+        let lengths =
+            [None, Some(4), Some(lanes), None, Some(5), Some(2 * lanes), Some(1), Some(16)];
         Trial {
-            program: Program { minor, size, rounds, has_arithmetic, packs_by_shifts, ..program },
+            program: Program {
+                minor,
+                size,
+                rounds,
+                has_arithmetic,
+                packs_by_shifts,
+                is_portable,
+                // Browsers refuse a subgroup call that they cannot prove uniform.
+                has_divergence: program.has_divergence
+                    && self.variant.emulate_width.is_none_or(|width| width == 1)
+                    && self.language != Format::Wgsl,
+                rejoins: info.backend == Backend::Simulator,
+                row_length: lengths[seed as usize % lengths.len()],
+                cluster: 1 << lanes.ilog2().min(seed as u32 / 8 % 4),
+                ..program
+            },
             shape,
             patterns,
             seed,

@@ -3,8 +3,8 @@
 use crate::backend::DeviceInfo;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::{Deserialize, Serialize};
-use spirv_group_builtins::{Collective, Kind, Scalar};
-use std::collections::BTreeMap;
+use spirv_group_builtins::{Collective, Scalar};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The summary lists this many failures. The JSON has them all.
 const FAILURES_SHOWN: usize = 10;
@@ -15,6 +15,9 @@ pub enum Status {
     Passed,
     Failed,
     Skipped,
+    /// The run ended before it had a result.
+    #[serde(rename = "not-run")]
+    NotRun,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +45,7 @@ pub struct Case {
 impl Case {
     pub fn new(id: String, device: &str, call: &Collective) -> Self {
         let (instruction, ty) = (format!("Op{}", call.kind.name()), call.ty.scalar.to_string());
-        let (device, status) = (device.to_owned(), Status::Passed);
+        let (device, status) = (device.to_owned(), Status::NotRun);
         Self {
             id,
             device,
@@ -75,21 +78,40 @@ pub struct Outcome {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_run: usize,
+    /// The run was interrupted, or a device could not be tested.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub partial: bool,
     pub seed: u64,
     pub devices: Vec<DeviceInfo>,
     pub cases: Vec<Case>,
 }
 
-fn count<'a>(cases: impl IntoIterator<Item = &'a Case>) -> [usize; 3] {
-    let mut counts = [0; 3];
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn count<'a>(cases: impl IntoIterator<Item = &'a Case>) -> [usize; 4] {
+    let mut counts = [0; 4];
     cases.into_iter().for_each(|case| counts[case.status as usize] += 1);
     counts
 }
 
 impl Outcome {
-    pub fn new(seed: u64, devices: Vec<DeviceInfo>, cases: Vec<Case>) -> Self {
-        let [passed, failed, skipped] = count(&cases);
-        Self { version: 1, passed, failed, skipped, seed, devices, cases }
+    pub fn new(seed: u64, devices: Vec<DeviceInfo>, cases: Vec<Case>, partial: bool) -> Self {
+        let [passed, failed, skipped, not_run] = count(&cases);
+        Self {
+            version: 1,
+            passed,
+            failed,
+            skipped,
+            not_run,
+            partial: partial || not_run > 0,
+            seed,
+            devices,
+            cases,
+        }
     }
 
     pub fn junit(&self) -> Result<String, quick_junit::SerializeError> {
@@ -101,6 +123,7 @@ impl Outcome {
                     Status::Passed => TestCaseStatus::success(),
                     Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
                     Status::Skipped => TestCaseStatus::skipped(),
+                    Status::NotRun => TestCaseStatus::non_success(NonSuccessKind::Error),
                 };
                 if let Some(reason) = &case.reason {
                     status.set_message(reason).set_description(case.failure());
@@ -117,7 +140,7 @@ impl Outcome {
 
 /// One device's table of operation by type, its reasons for skips, and its first failures.
 pub fn summary(cases: &[Case]) -> String {
-    let mut cells = BTreeMap::<(&str, &str), [usize; 3]>::new();
+    let mut cells = BTreeMap::<(&str, &str), [usize; 4]>::new();
     let mut skips = BTreeMap::<&str, usize>::new();
     for case in cases {
         cells.entry((&case.instruction, &case.ty)).or_default()[case.status as usize] += 1;
@@ -127,26 +150,25 @@ pub fn summary(cases: &[Case]) -> String {
     }
     let types = Scalar::ALL.map(|scalar| scalar.to_string());
     let row = |name: &str, cells: [String; 8]| {
-        format!("{name:32}{}\n", cells.map(|cell| format!("{cell:>10}")).concat())
+        format!("{name:34}{}\n", cells.map(|cell| format!("{cell:>10}")).concat())
     };
     let mut text = row("cases passed", types.clone());
-    let mut instructions: Vec<String> =
-        Kind::all().map(|kind| format!("Op{}", kind.name())).collect();
-    instructions.dedup();
-    for name in instructions.iter().filter(|name| cells.keys().any(|(ran, _)| ran == name)) {
+    for name in cells.keys().map(|(name, _)| *name).collect::<BTreeSet<_>>() {
         text += &row(
             name,
-            types.each_ref().map(|ty| match cells.get(&(name.as_str(), ty.as_str())) {
+            types.each_ref().map(|ty| match cells.get(&(name, ty.as_str())) {
                 None => ".".to_owned(),
-                Some([0, 0, _]) => "skipped".to_owned(),
-                Some([passed, 0, _]) => passed.to_string(),
-                Some([_, failed, _]) => format!("{failed} FAIL"),
+                Some([0, 0, 0, _]) => "not run".to_owned(),
+                Some([0, 0, ..]) => "skipped".to_owned(),
+                Some([passed, 0, ..]) => passed.to_string(),
+                Some([_, failed, ..]) => format!("{failed} FAIL"),
             }),
         );
     }
     text.extend(skips.iter().map(|(reason, count)| format!("skipped {count}: {reason}\n")));
     let failures = cases.iter().filter(|case| case.status == Status::Failed).take(FAILURES_SHOWN);
     text.extend(failures.map(|case| format!("FAILED {}\n{}", case.id, case.failure())));
-    let [passed, failed, skipped] = count(cases);
-    text + &format!("{passed} passed, {failed} failed, {skipped} skipped\n")
+    let [passed, failed, skipped, not_run] = count(cases);
+    let rest = if not_run > 0 { format!(", {not_run} not run") } else { String::new() };
+    text + &format!("{passed} passed, {failed} failed, {skipped} skipped{rest}\n")
 }

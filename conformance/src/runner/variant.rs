@@ -1,7 +1,7 @@
 //! The targets and kinds of module that the matrix links for. Together they reach every strategy.
 
 use crate::case::{Flavour, Size};
-use spirv_group::{Options, SubgroupOps as Ops};
+use spirv_group::{Format, Options, SubgroupOps as Ops};
 use spirv_group_builtins::{Collective, Kind, Model, Operation, Scope};
 
 /// One way to build and link a case.
@@ -21,6 +21,9 @@ pub struct Variant {
     pub shared_memory_bytes: Option<u32>,
     /// Runs the module unlinked, on the driver's own collectives.
     pub is_unlinked: bool,
+    /// Its calls are the driver's own subgroup instructions, and not our collectives.
+    pub polyfill: bool,
+    pub emulate_width: Option<u32>,
     pub scopes: &'static [Scope],
     /// The collectives for which it brings a strategy of its own. They run in every type; the
     /// rest run in a sample that has each kind of collective and each width of type.
@@ -44,6 +47,8 @@ const SHADER: Variant = Variant {
     deterministic: false,
     shared_memory_bytes: None,
     is_unlinked: false,
+    polyfill: false,
+    emulate_width: None,
     scopes: &Scope::ALL,
     in_full: |_| false,
 };
@@ -67,15 +72,48 @@ fn is_reduction(call: &Collective) -> bool {
     call.kind.operator().is_some() && call.operation == Operation::Reduce
 }
 
+fn is_extension(call: &Collective) -> bool {
+    call.kind.is_extension()
+}
+
 fn rounds(call: &Collective) -> bool {
     call.kind.operator().is_some_and(|operator| operator.rounds())
 }
 
+fn ops(ops: Ops) -> Option<Ops> {
+    Some(Ops::BASIC | ops)
+}
+
+fn promised(name: &'static str, base: Variant) -> Variant {
+    Variant { name, promises_width: true, promises_linear: true, ..base }
+}
+
+fn polyfill(name: &'static str, ops: Option<Ops>, base: Variant) -> Variant {
+    Variant { name, ops, polyfill: true, scopes: SUBGROUP, in_full: every, ..base }
+}
+
+/// For output in a source language. Two entry points take MSL and HLSL by way of WGSL.
+#[rustfmt::skip]
+pub fn in_language(language: Format) -> Vec<Variant> {
+    let subgroups = Variant { name: "subgroups", ops: Some(Ops::all()), in_full: every, ..SHADER };
+    let mut all = vec![
+        subgroups,
+        Variant { in_full: at_workgroup, ..promised("promised", SHADER) },
+        Variant { name: "shuffle", ops: ops(Ops::SHUFFLE | Ops::VOTE), ..SHADER },
+        Variant { name: "tight-memory", shared_memory_bytes: Some(512), scopes: WORKGROUP, ..SHADER },
+        Variant { name: "loop-two-entries", size: Size::Shared, rounds: 3, scopes: WORKGROUP, in_full: is_extension, ..SHADER },
+        Variant { name: "loop-two-entries-subgroups", size: Size::Shared, rounds: 3, scopes: WORKGROUP, in_full: |_| false, ..subgroups },
+    ];
+    all.push(match language {
+        Format::Wgsl => Variant { scopes: WORKGROUP, in_full: every, ..SHADER },
+        _ => Variant { name: "none", ops: Some(Ops::empty()), scopes: WORKGROUP, ..SHADER },
+    });
+    all
+}
+
 #[rustfmt::skip]
 pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
-    let ops = |ops: Ops| Some(Ops::BASIC | ops);
-    let promised = |name, base| Variant { name, promises_width: true, promises_linear: true, ..base };
-    let shaders = vec![
+    let mut shaders = vec![
         Variant { in_full: every, ..SHADER },
         Variant { in_full: at_workgroup, ..promised("promised", SHADER) },
         Variant { name: "none", minor: 0, scopes: WORKGROUP, in_full: every, ..SHADER },
@@ -98,6 +136,14 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
         Variant { name: "memory-model", flavour: Flavour::VulkanMemoryModel, minor: 5, scopes: WORKGROUP, ..SHADER },
         Variant { name: "loop-two-entries", size: Size::Shared, rounds: 3, scopes: WORKGROUP, ..SHADER },
         Variant { name: "two-entries-1.4", size: Size::Shared, minor: 4, ..SHADER },
+        polyfill("polyfill-ballot-shuffle", ops(Ops::BALLOT | Ops::SHUFFLE), SHADER),
+        polyfill("polyfill-arithmetic", ops(Ops::ARITHMETIC), SHADER),
+        polyfill("polyfill-vote-relative", ops(Ops::VOTE | Ops::SHUFFLE_RELATIVE), SHADER),
+        polyfill("polyfill-basic", ops(Ops::empty()), SHADER),
+        Variant { no_extended_types: true, in_full: |c| !c.ty.scalar.is_plain(), ..polyfill("polyfill-plain-types", ops(Ops::all()), SHADER) },
+        Variant { emulate_width: Some(1), ..polyfill("polyfill-one-lane", None, SHADER) },
+        Variant { emulate_width: Some(32), ..polyfill("polyfill-32-lanes", None, SHADER) },
+        Variant { name: "emulated", emulate_width: Some(8), ..SHADER },
     ];
     let mut kernels = vec![
         Variant { in_full: every, ..KERNEL },
@@ -108,7 +154,11 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
         Variant { name: "kernel-1.0-loop", minor: 0, rounds: 3, scopes: WORKGROUP, ..KERNEL },
         Variant { name: "kernel-deterministic", deterministic: true, promises_bound: true, minor: 4, scopes: WORKGROUP, ..KERNEL },
         Variant { name: "kernel-32-bit", flavour: Flavour::Kernel32, ..KERNEL },
+        polyfill("kernel-polyfill", ops(Ops::SHUFFLE), Variant { promises_bound: true, ..KERNEL }),
+        Variant { emulate_width: Some(8), ..polyfill("kernel-polyfill-8-lanes", None, KERNEL) },
     ];
+    // The driver's own instructions must agree with the oracle that judges their polyfills.
+    shaders.push(Variant { is_unlinked: true, ..polyfill("driver", None, SHADER) });
     kernels.extend(with_driver_oracle.then_some(Variant { name: "driver", is_unlinked: true, in_full: every, ..KERNEL }));
     if model == Model::Shader { shaders } else { kernels }
 }
@@ -116,6 +166,8 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
 impl Variant {
     pub fn options(&self, lanes: u32, max_invocations: u32) -> Options {
         let mut options = Options::default();
+        options.polyfill = self.polyfill && !self.is_unlinked;
+        options.emulate_width = self.emulate_width;
         options.deterministic = self.deterministic;
         let target = &mut options.target;
         target.subgroup_ops = self.ops;

@@ -58,9 +58,32 @@ pub fn function(op: Op) -> Option<Function> {
         Op::FConvert => |a, _, from, to| round(float(a, from), to),
         Op::FOrdLessThan => |a, b, n, _| (float(a, n) < float(b, n)).into(),
         Op::FOrdGreaterThan => |a, b, n, _| (float(a, n) > float(b, n)).into(),
+        Op::Not | Op::LogicalNot => |a, _, _, _| !a,
+        Op::SNegate => |a, _, _, _| a.wrapping_neg(),
+        Op::LogicalEqual => |a, b, _, _| (a == b).into(),
+        Op::ULessThanEqual => |a, b, _, _| (a <= b).into(),
+        Op::SLessThanEqual => |a, b, n, _| (signed(a, n) <= signed(b, n)).into(),
+        Op::SGreaterThanEqual => |a, b, n, _| (signed(a, n) >= signed(b, n)).into(),
+        Op::SConvert => |a, _, n, _| signed(a, n) as u64,
+        Op::ShiftRightArithmetic => |a, b, n, _| signed(a, n).wrapping_shr(b as u32) as u64,
+        Op::ConvertUToF => |a, _, _, to| round(a as f64, to),
+        Op::ConvertFToU => |a, _, n, _| float(a, n) as u64,
+        Op::FOrdEqual => |a, b, n, _| (float(a, n) == float(b, n)).into(),
+        Op::FNegate => |a, _, n, _| a ^ 1 << (n - 1),
         Op::IsNan => |a, _, n, _| float(a, n).is_nan().into(),
         _ => return None,
     })
+}
+
+/// One of GLSL.std.450's instructions, by its number.
+pub fn extended(number: u32) -> Option<Function> {
+    const UNSIGNED_MIN: u32 = 38;
+    const UNSIGNED_MAX: u32 = 41;
+    match number {
+        UNSIGNED_MIN => Some(|a, b, _, _| a.min(b)),
+        UNSIGNED_MAX => Some(|a, b, _, _| a.max(b)),
+        _ => None,
+    }
 }
 
 /// A subgroup fold's combination, and its identity at a width.

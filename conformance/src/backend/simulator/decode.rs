@@ -1,11 +1,14 @@
-//! Turns a module into steps over numbered registers, and refuses what is not simulated.
+//! Turns a module into steps over numbered registers.
 
-use super::{arithmetic, subgroup_ops};
-use crate::backend::Job;
-use rspirv::spirv::{BuiltIn, Capability, Decoration, MemoryModel, Op, StorageClass};
+use super::types::Types;
+use crate::backend::device::Job;
+use rspirv::{
+    grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier},
+    spirv::{BuiltIn, Capability, Decoration, MemoryModel, Op, StorageClass},
+};
 use std::collections::HashMap;
 
-/// `count` consecutive registers that hold one value. Booleans have one bit.
+/// `count` consecutive registers that hold one value.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
     pub first: usize,
@@ -13,13 +16,12 @@ pub struct Place {
     pub bits: u32,
 }
 
-/// The `bits` of a pointer, which no number has.
-pub const POINTER_BITS: u32 = u32::MAX;
-
-/// Pointers hold one of these in their high half, and an element's offset in their low half.
+/// Pointers hold one of these in their high half, and a scalar's offset in their low half.
 pub const INPUT_BUFFER: u64 = 0;
 pub const OUTPUT_BUFFER: u64 = 1;
-pub const FIRST_SHARED: u64 = 2;
+/// An invocation's own variables are registers.
+pub const REGISTERS: u64 = 2;
+pub const FIRST_SHARED: u64 = 3;
 
 #[derive(Debug)]
 pub struct Step {
@@ -28,6 +30,10 @@ pub struct Step {
     /// The operands after the result, as words and as the places that they would name as ids.
     pub words: Vec<u32>,
     pub places: Vec<Place>,
+    /// For an instruction that names a part of something: that part's offset, and what each index
+    /// that is no constant adds to it.
+    pub offset: usize,
+    pub strides: Vec<(usize, usize)>,
 }
 
 #[derive(Default)]
@@ -42,23 +48,16 @@ pub struct Program {
     /// The values that registers start with. The others start undefined.
     pub constants: Vec<(usize, u64)>,
     pub builtins: Vec<(Place, BuiltIn)>,
-    /// The length of each shared array.
+    /// The length of each shared variable.
     pub shared: Vec<usize>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Type {
-    count: usize,
-    bits: u32,
-    /// For a pointer, its pointee's id; for an array, its length.
-    extra: u32,
 }
 
 #[derive(Default)]
 struct Decoder {
     program: Program,
-    types: HashMap<u32, Type>,
-    places: HashMap<u32, Place>,
+    types: Types,
+    /// Each value's place and type.
+    places: HashMap<u32, (Place, u32)>,
     values: HashMap<usize, u64>,
     decorations: HashMap<(u32, u32), u32>,
     entry: Option<u32>,
@@ -77,8 +76,11 @@ impl Program {
         }
         let Decoder { mut program, places, values, entry, .. } = decoder;
         for step in &mut program.steps {
-            step.places =
-                step.words.iter().map(|id| places.get(id).copied().unwrap_or_default()).collect();
+            step.places = step
+                .words
+                .iter()
+                .map(|id| places.get(id).map(|(place, _)| *place).unwrap_or_default())
+                .collect();
         }
         let start = entry.and_then(|id| program.targets.get(&id).copied());
         program.entry = start.ok_or(format!("there is no entry point `{}`", job.entry_point))?;
@@ -88,25 +90,21 @@ impl Program {
 }
 
 impl Decoder {
-    fn ty(&self, id: u32) -> Type {
-        self.types.get(&id).copied().unwrap_or_default()
+    fn reserve(&mut self, type_id: u32) -> Place {
+        let ty = self.types.get(type_id);
+        self.program.registers += ty.count;
+        Place { first: self.program.registers - ty.count, count: ty.count, bits: ty.bits }
     }
 
-    fn allocate(&mut self, type_id: u32, id: u32) -> Place {
-        let Type { count, bits, .. } = self.ty(type_id);
-        let place = Place { first: self.program.registers, count, bits };
-        self.program.registers += count;
-        self.places.insert(id, place);
+    fn define(&mut self, type_id: u32, id: u32, values: impl IntoIterator<Item = u64>) -> Place {
+        let place = self.reserve(type_id);
+        self.places.insert(id, (place, type_id));
+        self.values.extend((place.first..place.first + place.count).zip(values));
         place
     }
 
-    fn define(&mut self, type_id: u32, id: u32, values: Vec<u64>) {
-        let place = self.allocate(type_id, id);
-        self.values.extend((place.first..).zip(values).take(place.count));
-    }
-
     fn value(&self, id: u32) -> Vec<u64> {
-        let place = self.places.get(&id).copied().unwrap_or_default();
+        let (place, _) = self.places.get(&id).copied().unwrap_or_default();
         (place.first..place.first + place.count)
             .filter_map(|at| self.values.get(&at).copied())
             .collect()
@@ -119,28 +117,20 @@ impl Decoder {
     fn take(&mut self, job: &Job, op: Op, words: &[u32]) -> Result<(), String> {
         let word = |index: usize| words.get(index).copied().unwrap_or(0);
         let from = |index: usize| words.get(index..).unwrap_or_default();
-        let ty = match op {
-            Op::TypeBool => Some(Type { count: 1, bits: 1, extra: 0 }),
-            Op::TypeInt | Op::TypeFloat => Some(Type { count: 1, bits: word(1), extra: 0 }),
-            Op::TypeVector => Some(Type { count: word(2) as usize, ..self.ty(word(1)) }),
-            Op::TypeStruct => Some(Type { count: from(1).len(), ..self.ty(word(1)) }),
-            Op::TypePointer => Some(Type { count: 1, bits: POINTER_BITS, extra: word(2) }),
-            Op::TypeArray => {
-                let extra = self.value(word(2)).first().map_or(0, |len| *len as u32);
-                Some(Type { extra, ..self.ty(word(1)) })
-            }
-            Op::TypeVoid | Op::TypeFunction | Op::TypeRuntimeArray => Some(Type::default()),
-            _ => None,
+        let length = if op == Op::TypeArray {
+            self.value(word(2)).first().map_or(0, |len| *len as usize)
+        } else {
+            0
         };
-        self.types.extend(ty.map(|ty| (word(0), ty)));
         match op {
-            _ if ty.is_some() => {}
-            Op::Extension
-            | Op::ExtInstImport
-            | Op::ExecutionMode
-            | Op::ExecutionModeId
-            | Op::Name => {}
-            Op::MemberDecorate | Op::Source | Op::FunctionEnd => {}
+            _ if self.types.declare(op, words, |_| length) => {}
+            Op::Extension | Op::ExtInstImport | Op::ExecutionMode | Op::ExecutionModeId => {}
+            Op::Name
+            | Op::MemberName
+            | Op::MemberDecorate
+            | Op::Source
+            | Op::SourceExtension
+            | Op::FunctionEnd => {}
             Op::Capability => self.program.is_kernel |= word(0) == Capability::Kernel as u32,
             Op::MemoryModel => {
                 self.program.has_vulkan_memory_model = word(1) == MemoryModel::Vulkan as u32
@@ -153,21 +143,24 @@ impl Decoder {
                 self.entry = self.entry.or(name.eq(job.entry_point.bytes()).then_some(word(1)));
             }
             Op::Decorate => _ = self.decorations.insert((word(0), word(1)), word(2)),
-            Op::ConstantTrue => self.define(word(0), word(1), vec![1]),
-            Op::ConstantFalse | Op::ConstantNull => self.define(word(0), word(1), vec![0; 16]),
+            Op::Undef => _ = self.define(word(0), word(1), []),
+            Op::ConstantTrue => _ = self.define(word(0), word(1), [1]),
+            Op::ConstantFalse | Op::ConstantNull => {
+                _ = self.define(word(0), word(1), std::iter::repeat(0))
+            }
             Op::Constant | Op::SpecConstant => {
                 let given = self
                     .decoration(word(1), Decoration::SpecId)
                     .and_then(|id| job.shape.get(id as usize));
-                let value = u64::from(given.copied().unwrap_or(word(2))) | u64::from(word(3)) << 32;
-                self.define(word(0), word(1), vec![value]);
-            }
-            Op::ConstantComposite | Op::SpecConstantComposite => {
                 self.define(
                     word(0),
                     word(1),
-                    from(2).iter().flat_map(|id| self.value(*id)).collect(),
+                    [u64::from(given.copied().unwrap_or(word(2))) | u64::from(word(3)) << 32],
                 );
+            }
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                let values: Vec<u64> = from(2).iter().flat_map(|id| self.value(*id)).collect();
+                self.define(word(0), word(1), values);
             }
             Op::Variable => self.variable(word(0), word(1), word(2), word(3))?,
             _ => self.step(op, words)?,
@@ -175,63 +168,79 @@ impl Decoder {
         Ok(())
     }
 
-    /// A variable that belongs to one invocation is registers; any other is a pointer.
     fn variable(&mut self, pointer: u32, id: u32, storage: u32, start: u32) -> Result<(), String> {
-        let pointee = self.ty(pointer).extra;
-        match StorageClass::from_u32(storage) {
-            Some(StorageClass::Private) => self.define(pointee, id, self.value(start)),
-            Some(StorageClass::Input) => {
+        let (pointee, storage) = (self.types.element(pointer), StorageClass::from_u32(storage));
+        let address = match storage {
+            Some(StorageClass::Private | StorageClass::Function | StorageClass::Input) => {
+                let place = self.reserve(pointee);
                 let builtin = self.decoration(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-                let place = self.allocate(pointee, id);
-                self.program
-                    .builtins
-                    .push((place, builtin.ok_or("only built-in inputs are simulated")?));
+                self.program.builtins.extend(builtin.map(|builtin| (place, builtin)));
+                self.values.extend((place.first..).zip(self.value(start)).collect::<Vec<_>>());
+                REGISTERS << 32 | place.first as u64
             }
             Some(StorageClass::Workgroup) => {
-                self.define(
-                    pointer,
-                    id,
-                    vec![(FIRST_SHARED + self.program.shared.len() as u64) << 32],
-                );
-                self.program.shared.push(self.ty(pointee).extra as usize);
+                self.program.shared.push(self.types.get(pointee).count);
+                (FIRST_SHARED + self.program.shared.len() as u64 - 1) << 32
             }
             Some(StorageClass::StorageBuffer | StorageClass::Uniform) => {
-                let binding = self.decoration(id, Decoration::Binding).unwrap_or(0);
-                self.define(pointer, id, vec![u64::from(binding.min(1)) << 32]);
+                u64::from(self.decoration(id, Decoration::Binding).unwrap_or(0).min(1)) << 32
             }
             other => return Err(format!("variables in {other:?} storage are not simulated")),
+        };
+        self.define(pointer, id, [address]);
+        // A function's variable starts afresh at each call.
+        if storage == Some(StorageClass::Function) && start != 0 {
+            self.step(Op::Store, &[id, start])?;
         }
         Ok(())
     }
 
-    fn step(&mut self, op: Op, words: &[u32]) -> Result<(), String> {
-        let has_result = match op {
-            Op::Label
-            | Op::Store
-            | Op::AtomicStore
-            | Op::ControlBarrier
-            | Op::Return
-            | Op::ReturnValue => false,
-            Op::Branch | Op::BranchConditional | Op::SelectionMerge | Op::LoopMerge => false,
-            Op::Function | Op::FunctionParameter | Op::FunctionCall | Op::Phi | Op::Load => true,
-            Op::AccessChain | Op::InBoundsPtrAccessChain | Op::Select | Op::Bitcast => true,
-            Op::CompositeConstruct | Op::CompositeExtract => true,
-            Op::AtomicIAdd | Op::AtomicUMax | Op::AtomicOr | Op::AtomicXor => true,
-            _ if arithmetic::function(op).is_some() || subgroup_ops::is_simulated(op) => true,
-            _ => return Err(format!("Op{op:?} is not simulated")),
+    /// Fills in the offset and the strides.
+    fn locate(&self, step: &mut Step) {
+        let type_of = |at: usize| self.places.get(&step.words[at]).map_or(0, |(_, ty)| *ty);
+        let (mut ty, first, are_ids) = match step.op {
+            Op::CompositeExtract => (type_of(0), 1, false),
+            Op::CompositeInsert => (type_of(1), 2, false),
+            Op::AccessChain | Op::InBoundsAccessChain => (self.types.element(type_of(0)), 1, true),
+            // The first index steps over whole pointees, as one into an array of them would.
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (type_of(0), 1, true),
+            _ => return,
         };
-        let grammar = rspirv::grammar::INSTRUCTION_TABLE.get(op).operands.iter();
-        let fewest =
-            grammar.filter(|operand| operand.quantifier == rspirv::grammar::OperandQuantifier::One);
-        if words.len() < fewest.count() {
+        for (at, index) in step.words.iter().enumerate().skip(first) {
+            let known = if are_ids {
+                self.value(*index).first().map(|own| *own as usize)
+            } else {
+                Some(*index as usize)
+            };
+            let (offset, inner) = self.types.part(ty, known.unwrap_or(1));
+            if known.is_some() {
+                step.offset += offset
+            } else {
+                step.strides.push((at, offset))
+            }
+            ty = inner;
+        }
+    }
+
+    fn step(&mut self, op: Op, words: &[u32]) -> Result<(), String> {
+        let grammar = INSTRUCTION_TABLE.get(op).operands;
+        if words.len()
+            < grammar.iter().filter(|operand| operand.quantifier == OperandQuantifier::One).count()
+        {
             return Err(format!("Op{op:?} lacks operands"));
         }
+        let has_result =
+            grammar.first().is_some_and(|first| first.kind == OperandKind::IdResultType);
         if let Op::Label | Op::Function = op {
             self.program.targets.insert(words[usize::from(has_result)], self.program.steps.len());
         }
-        let result = if has_result { self.allocate(words[0], words[1]) } else { Place::default() };
+        let result =
+            if has_result { self.define(words[0], words[1], []) } else { Place::default() };
         let words = words[if has_result { 2 } else { 0 }..].to_vec();
-        self.program.steps.push(Step { op, result, words, places: Vec::new() });
+        let mut step =
+            Step { op, result, words, places: Vec::new(), offset: 0, strides: Vec::new() };
+        self.locate(&mut step);
+        self.program.steps.push(step);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Ways to divide a workgroup into subgroups, within what a job was promised.
 
-use crate::backend::Job;
+use crate::backend::device::Job;
 
 pub struct Layout {
     pub name: &'static str,
@@ -10,6 +10,8 @@ pub struct Layout {
     pub reported_count: u32,
     /// As on PoCL, a short subgroup reports the full width, and its missing lanes set ballot bits.
     pub pads_short_subgroup: bool,
+    /// Lanes that a branch has parted meet again where it ends, and not only at a barrier.
+    pub reconverges: bool,
 }
 
 const NAMES: [&str; 8] =
@@ -58,5 +60,6 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
     // Real drivers get NumSubgroups wrong in this way.
     let rounds_down = !is_kernel || pads_short_subgroup;
     let reported_count = if rounds_down { count / reported_width } else { subgroups.len() as u32 };
-    Layout { name, subgroups, reported_width, reported_count, pads_short_subgroup }
+    let reconverges = promises.reconvergence || rng.bool();
+    Layout { name, subgroups, reported_width, reported_count, pads_short_subgroup, reconverges }
 }

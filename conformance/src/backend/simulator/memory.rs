@@ -5,10 +5,11 @@
 //! whatever the schedule.
 
 use super::{
-    Counts,
+    counts::Counts,
     decode::{FIRST_SHARED, INPUT_BUFFER, OUTPUT_BUFFER, Program},
+    registers::Mask,
 };
-use crate::backend::Job;
+use crate::backend::device::Job;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -23,6 +24,15 @@ pub struct Actor {
     pub subgroup: u32,
     pub lane: u32,
     pub subgroup_epoch: u32,
+    /// The lanes that the last of those waited for.
+    pub peers: Mask,
+}
+
+/// What a word holds. Shared memory may hold an undefined value, as a register may.
+#[derive(Clone, Copy)]
+pub struct Content {
+    pub bits: u64,
+    pub is_defined: bool,
 }
 
 /// Stands for more than one subgroup or lane.
@@ -30,7 +40,7 @@ const SEVERAL: u32 = u32::MAX;
 
 #[derive(Clone, Default)]
 struct Word {
-    value: Option<u64>,
+    value: Option<Content>,
     /// For each kind of access: the latest epoch with one, and who made those.
     last: [Option<(u32, Actor)>; 3],
 }
@@ -64,6 +74,10 @@ impl<'a> Memory<'a> {
         self.epoch += u32::from(orders_memory);
     }
 
+    pub fn buffer_len(&self, pointer: u64) -> usize {
+        if pointer >> 32 == INPUT_BUFFER { self.input.len() } else { self.output.len() }
+    }
+
     pub fn is_shared(pointer: u64) -> bool {
         pointer >> 32 >= FIRST_SHARED
     }
@@ -74,9 +88,10 @@ impl<'a> Memory<'a> {
         pointer: u64,
         access: Access,
         actor: Actor,
-        update: impl Fn(Option<u64>) -> Option<u64>,
-    ) -> Result<u64, String> {
+        update: impl Fn(Option<Content>) -> Option<Content>,
+    ) -> Result<Content, String> {
         let (object, offset) = (pointer >> 32, pointer as u32 as usize);
+        let defined = |word: u32| Content { bits: word.into(), is_defined: true };
         let outside = |what| format!("out-of-bounds access: word {offset} of {what}");
         match object {
             INPUT_BUFFER if access != Access::Read => {
@@ -86,13 +101,13 @@ impl<'a> Memory<'a> {
                 return self
                     .input
                     .get(offset)
-                    .map(|word| (*word).into())
+                    .map(|word| defined(*word))
                     .ok_or_else(|| outside("the input"));
             }
             OUTPUT_BUFFER => {
                 let word = self.output.get_mut(offset).ok_or_else(|| outside("the output"))?;
-                *word = update(Some((*word).into())).map_or(*word, |new| new as u32);
-                return Ok((*word).into());
+                *word = update(Some(defined(*word))).map_or(*word, |new| new.bits as u32);
+                return Ok(defined(*word));
             }
             _ => {}
         }
@@ -121,8 +136,10 @@ impl Word {
         const VERBS: [&str; 3] = ["reads", "writes", "atomically updates"];
         let unordered = |earlier: Option<(u32, Actor)>| {
             let (_, other) = earlier.filter(|(then, _)| *then == epoch)?;
+            let has_met = other.lane == SEVERAL || actor.peers >> other.lane & 1 == 1;
             let is_ordered = other.subgroup == actor.subgroup
-                && (other.lane == actor.lane || other.subgroup_epoch < actor.subgroup_epoch);
+                && (other.lane == actor.lane
+                    || has_met && other.subgroup_epoch < actor.subgroup_epoch);
             (!is_ordered).then_some(other)
         };
         for other in [Access::Read, Access::Write, Access::Atomic] {

@@ -1,7 +1,7 @@
 //! One compute pipeline with its two buffers and a recorded command buffer.
 
-use super::{Logical, Physical};
-use crate::backend::{Fault, Job, Loaded};
+use super::handles::{Logical, Queue};
+use crate::backend::device::{Fault, Job, Loaded};
 use ash::vk;
 use std::{
     ffi::CString,
@@ -30,7 +30,7 @@ struct Objects {
 }
 
 pub struct Dispatch<'a> {
-    physical: &'a Physical,
+    queue: &'a Queue,
     device: Rc<Logical>,
     objects: Objects,
     output_words: usize,
@@ -38,13 +38,13 @@ pub struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     pub(super) fn new(
-        physical: &'a Physical,
+        queue: &'a Queue,
         device: Rc<Logical>,
         job: &Job,
         width: Option<u32>,
     ) -> Result<Self, Fault> {
         let mut this =
-            Self { physical, device, objects: Objects::default(), output_words: job.output.len() };
+            Self { queue, device, objects: Objects::default(), output_words: job.output.len() };
         this.create_buffer(0, &job.input)?;
         this.create_buffer(1, &job.output)?;
         this.create_pipeline(job, width)?;
@@ -63,8 +63,8 @@ impl<'a> Dispatch<'a> {
         unsafe {
             buffer.handle = device.create_buffer(&create, None)?;
             let needs = device.get_buffer_memory_requirements(buffer.handle);
-            let instance = &self.physical.instance.raw;
-            let memory = instance.get_physical_device_memory_properties(self.physical.handle);
+            let instance = &self.queue.instance.raw;
+            let memory = instance.get_physical_device_memory_properties(self.queue.handle);
             // Device-local memory first, so that a benchmark on a GPU does not time the bus.
             let mappable = Memory::HOST_VISIBLE | Memory::HOST_COHERENT;
             buffer.memory = [mappable | Memory::DEVICE_LOCAL, mappable]
@@ -168,11 +168,11 @@ impl<'a> Dispatch<'a> {
         use vk::PipelineStageFlags as Stage;
         let (device, objects) = (&self.device.raw, &mut self.objects);
         let compute = vk::PipelineBindPoint::COMPUTE;
-        let timed = self.physical.clock.is_some();
+        let timed = self.queue.clock.is_some();
         // SAFETY: all handles belong to `device`, and the command buffer is new.
         unsafe {
             let create =
-                vk::CommandPoolCreateInfo::default().queue_family_index(self.physical.queue_family);
+                vk::CommandPoolCreateInfo::default().queue_family_index(self.queue.queue_family);
             objects.pool = device.create_command_pool(&create, None)?;
             let allocate = vk::CommandBufferAllocateInfo::default()
                 .command_pool(objects.pool)
@@ -212,11 +212,11 @@ impl Loaded for Dispatch<'_> {
         let start = Instant::now();
         // SAFETY: the command buffer is recorded and idle, and only this thread uses the queue.
         unsafe {
-            let queue = device.get_device_queue(self.physical.queue_family, 0);
+            let queue = device.get_device_queue(self.queue.queue_family, 0);
             device.queue_submit(queue, &submit, vk::Fence::null())?;
             device.queue_wait_idle(queue)?;
         }
-        let Some((period, valid)) = self.physical.clock else { return Ok(start.elapsed()) };
+        let Some((period, valid)) = self.queue.clock else { return Ok(start.elapsed()) };
         let mut ticks = [0u64; 2];
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: the pool has two queries, and the finished submission wrote both.

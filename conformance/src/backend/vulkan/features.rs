@@ -1,76 +1,183 @@
 //! Vulkan's feature structures, addressed by the names that a link report uses.
+//!
+//! A feature that a later version made core comes, on an earlier one, through its extension.
 
-use ash::{khr::workgroup_memory_explicit_layout, vk};
-use std::{collections::BTreeSet, ffi::c_char};
+use ash::{ext, khr, vk};
+use std::{collections::BTreeSet, ffi::CStr};
+
+/// A device's version and extensions.
+pub struct Offer {
+    pub api_version: u32,
+    extensions: Vec<vk::ExtensionProperties>,
+}
+
+impl Offer {
+    pub fn new(instance: &ash::Instance, device: vk::PhysicalDevice, api_version: u32) -> Self {
+        // SAFETY: `device` came from `instance`.
+        let extensions = unsafe { instance.enumerate_device_extension_properties(device) };
+        Self { api_version, extensions: extensions.unwrap_or_default() }
+    }
+
+    pub fn has(&self, name: &CStr) -> bool {
+        self.extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+    }
+
+    /// Whether the device has something that came with an extension and is core from a version.
+    pub fn has_from(&self, version: u32, name: &CStr) -> bool {
+        self.api_version >= version || self.has(name)
+    }
+}
 
 #[derive(Default)]
 pub struct Features {
     core: vk::PhysicalDeviceFeatures,
+    storage16: vk::PhysicalDevice16BitStorageFeatures<'static>,
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    narrow: vk::PhysicalDeviceShaderFloat16Int8Features<'static>,
+    extended: vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures<'static>,
+    model: vk::PhysicalDeviceVulkanMemoryModelFeatures<'static>,
+    maintenance: vk::PhysicalDeviceMaintenance4Features<'static>,
+    control: vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>,
     layout: vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR<'static>,
+    rotate: vk::PhysicalDeviceShaderSubgroupRotateFeaturesKHR<'static>,
 }
 
 impl Features {
-    fn flags(&mut self) -> [(&'static str, &mut vk::Bool32); 11] {
-        [
-            ("shaderInt8", &mut self.v12.shader_int8),
-            ("shaderInt16", &mut self.core.shader_int16),
-            ("shaderInt64", &mut self.core.shader_int64),
-            ("shaderFloat16", &mut self.v12.shader_float16),
-            ("shaderFloat64", &mut self.core.shader_float64),
-            ("shaderSubgroupExtendedTypes", &mut self.v12.shader_subgroup_extended_types),
-            ("vulkanMemoryModel", &mut self.v12.vulkan_memory_model),
-            ("vulkanMemoryModelDeviceScope", &mut self.v12.vulkan_memory_model_device_scope),
-            ("maintenance4", &mut self.v13.maintenance4),
-            ("subgroupSizeControl", &mut self.v13.subgroup_size_control),
-            ("workgroupMemoryExplicitLayout", &mut self.layout.workgroup_memory_explicit_layout),
-        ]
+    /// Each feature, with the extension that it needs on this device.
+    fn flags(
+        &mut self,
+        offer: &Offer,
+    ) -> Vec<(&'static str, &mut vk::Bool32, Option<&'static CStr>)> {
+        let before_1_3 = |name| Some(name).filter(|_| offer.api_version < vk::API_VERSION_1_3);
+        let mut flags = vec![
+            ("shaderInt16", &mut self.core.shader_int16, None),
+            ("shaderInt64", &mut self.core.shader_int64, None),
+            ("shaderFloat64", &mut self.core.shader_float64, None),
+            ("storageBuffer16BitAccess", &mut self.storage16.storage_buffer16_bit_access, None),
+            (
+                "maintenance4",
+                &mut self.maintenance.maintenance4,
+                before_1_3(khr::maintenance4::NAME),
+            ),
+            (
+                "subgroupSizeControl",
+                &mut self.control.subgroup_size_control,
+                before_1_3(ext::subgroup_size_control::NAME),
+            ),
+            (
+                "workgroupMemoryExplicitLayout",
+                &mut self.layout.workgroup_memory_explicit_layout,
+                Some(khr::workgroup_memory_explicit_layout::NAME),
+            ),
+            (
+                "shaderSubgroupRotate",
+                &mut self.rotate.shader_subgroup_rotate,
+                Some(khr::shader_subgroup_rotate::NAME),
+            ),
+            (
+                "shaderSubgroupRotateClustered",
+                &mut self.rotate.shader_subgroup_rotate_clustered,
+                Some(khr::shader_subgroup_rotate::NAME),
+            ),
+        ];
+        let (v12, narrow, model) = (&mut self.v12, &mut self.narrow, &mut self.model);
+        let promoted = [
+            (
+                "shaderInt8",
+                &mut v12.shader_int8,
+                &mut narrow.shader_int8,
+                khr::shader_float16_int8::NAME,
+            ),
+            (
+                "shaderFloat16",
+                &mut v12.shader_float16,
+                &mut narrow.shader_float16,
+                khr::shader_float16_int8::NAME,
+            ),
+            (
+                "shaderSubgroupExtendedTypes",
+                &mut v12.shader_subgroup_extended_types,
+                &mut self.extended.shader_subgroup_extended_types,
+                khr::shader_subgroup_extended_types::NAME,
+            ),
+            (
+                "vulkanMemoryModel",
+                &mut v12.vulkan_memory_model,
+                &mut model.vulkan_memory_model,
+                khr::vulkan_memory_model::NAME,
+            ),
+            (
+                "vulkanMemoryModelDeviceScope",
+                &mut v12.vulkan_memory_model_device_scope,
+                &mut model.vulkan_memory_model_device_scope,
+                khr::vulkan_memory_model::NAME,
+            ),
+        ];
+        let is_core = offer.api_version >= vk::API_VERSION_1_2;
+        flags.extend(promoted.map(|(name, core, own, extension)| {
+            if is_core { (name, core, None) } else { (name, own, Some(extension)) }
+        }));
+        flags.push(("subgroupBroadcastDynamicId", &mut v12.subgroup_broadcast_dynamic_id, None));
+        flags
     }
 
-    pub fn named(names: &[String]) -> Self {
-        let mut features = Self::default();
-        for (name, flag) in features.flags() {
-            *flag = names.iter().any(|wanted| wanted == name).into();
+    /// The features of these names, and the extensions that a device needs for them.
+    pub fn named(names: &[String], offer: &Offer) -> (Self, Vec<&'static CStr>) {
+        let (mut features, mut extensions) = (Self::default(), BTreeSet::new());
+        for (name, flag, extension) in features.flags(offer) {
+            let is_wanted = names.iter().any(|wanted| wanted == name);
+            *flag = is_wanted.into();
+            extensions.extend(extension.filter(|_| is_wanted));
         }
-        features
+        let sets_float_mode = names
+            .iter()
+            .any(|name| name.starts_with("shaderRounding") || name.starts_with("shaderSignedZero"));
+        extensions.extend(
+            (sets_float_mode && offer.api_version < vk::API_VERSION_1_2)
+                .then_some(khr::shader_float_controls::NAME),
+        );
+        // A device that is not fully conformant must be told that its user knows.
+        extensions.extend(Some(khr::portability_subset::NAME).filter(|name| offer.has(name)));
+        (features, extensions.into_iter().collect())
     }
 
     pub fn supported(
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
-        api_version: u32,
+        offer: &Offer,
     ) -> BTreeSet<String> {
-        // SAFETY: `device` came from `instance`.
-        let extensions = unsafe { instance.enumerate_device_extension_properties(device) };
-        let has_layout = extensions.unwrap_or_default().iter().any(|extension| {
-            extension.extension_name_as_c_str() == Ok(workgroup_memory_explicit_layout::NAME)
-        });
         let mut features = Self::default();
-        let mut chain = features.chain(api_version, has_layout);
+        let mut chain = features.chain(offer.api_version, &|name| offer.has(name));
         // SAFETY: the chain holds only structures that the device defines.
         unsafe { instance.get_physical_device_features2(device, &mut chain) };
         features.core = chain.features;
-        let present = features.flags().into_iter().filter(|(_, flag)| **flag == vk::TRUE);
-        present.map(|(name, _)| name.to_owned()).collect()
+        let present = features.flags(offer).into_iter().filter(|(_, flag, _)| **flag == vk::TRUE);
+        present.map(|(name, ..)| name.to_owned()).collect()
     }
 
-    pub fn extensions(&self) -> Vec<*const c_char> {
-        let wanted = self.layout.workgroup_memory_explicit_layout == vk::TRUE;
-        wanted.then_some(workgroup_memory_explicit_layout::NAME.as_ptr()).into_iter().collect()
-    }
-
-    pub fn chain(&mut self, api_version: u32, layout: bool) -> vk::PhysicalDeviceFeatures2<'_> {
-        let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
-        if api_version >= vk::API_VERSION_1_2 {
-            chain = chain.push_next(&mut self.v12);
-        }
-        if api_version >= vk::API_VERSION_1_3 {
-            chain = chain.push_next(&mut self.v13);
-        }
-        if layout {
-            chain = chain.push_next(&mut self.layout);
-        }
-        chain
+    /// The structures that a version defines, and those of the extensions that it `has`.
+    pub fn chain(
+        &mut self,
+        api_version: u32,
+        has: &dyn Fn(&CStr) -> bool,
+    ) -> vk::PhysicalDeviceFeatures2<'_> {
+        let (is_1_2, is_1_3) =
+            (api_version >= vk::API_VERSION_1_2, api_version >= vk::API_VERSION_1_3);
+        let links: [(bool, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 9] = [
+            (true, &mut self.storage16),
+            (is_1_2, &mut self.v12),
+            (!is_1_2 && has(khr::shader_float16_int8::NAME), &mut self.narrow),
+            (!is_1_2 && has(khr::shader_subgroup_extended_types::NAME), &mut self.extended),
+            (!is_1_2 && has(khr::vulkan_memory_model::NAME), &mut self.model),
+            (is_1_3 || has(khr::maintenance4::NAME), &mut self.maintenance),
+            (is_1_3 || has(ext::subgroup_size_control::NAME), &mut self.control),
+            (has(khr::workgroup_memory_explicit_layout::NAME), &mut self.layout),
+            (has(khr::shader_subgroup_rotate::NAME), &mut self.rotate),
+        ];
+        let defined = links.into_iter().filter(|(is_defined, _)| *is_defined);
+        defined
+            .fold(vk::PhysicalDeviceFeatures2::default().features(self.core), |chain, (_, link)| {
+                chain.push_next(link)
+            })
     }
 }

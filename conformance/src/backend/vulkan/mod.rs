@@ -3,28 +3,17 @@
 
 mod dispatch;
 mod features;
+mod handles;
 
-use super::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
-use ash::vk;
-use features::Features;
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
+use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
+use ash::{ext, khr, vk};
+use features::{Features, Offer};
+use handles::{Instance, Logical, Queue};
+use std::{cell::RefCell, rc::Rc};
 
 impl From<vk::Result> for Fault {
     fn from(result: vk::Result) -> Self {
         Fault(format!("Vulkan returned {result:?}: {result}"))
-    }
-}
-
-struct Instance {
-    raw: ash::Instance,
-    /// Keeps the loader library mapped.
-    _entry: ash::Entry,
-}
-
-impl Drop for Instance {
-    fn drop(&mut self) {
-        // SAFETY: every logical device holds an `Rc` of the instance, so none is left.
-        unsafe { self.raw.destroy_instance(None) }
     }
 }
 
@@ -34,7 +23,19 @@ pub fn open() -> Result<Vec<Box<dyn Device>>, Fault> {
     let entry = unsafe { ash::Entry::load() }
         .map_err(|error| Fault(format!("cannot load the Vulkan loader: {error}")))?;
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-    let create = vk::InstanceCreateInfo::default().application_info(&application);
+    // The loader hides drivers such as MoltenVK from a program that does not ask for them.
+    // SAFETY: the loader is loaded.
+    let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+    let has_portability = offered
+        .iter()
+        .any(|own| own.extension_name_as_c_str() == Ok(khr::portability_enumeration::NAME));
+    let portability = [khr::portability_enumeration::NAME.as_ptr()];
+    let mut create = vk::InstanceCreateInfo::default().application_info(&application);
+    if has_portability {
+        create = create
+            .enabled_extension_names(&portability)
+            .flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
     // SAFETY: `create` and what it points to outlive the call.
     let raw = unsafe { entry.create_instance(&create, None) }?;
     let instance = Rc::new(Instance { raw, _entry: entry });
@@ -45,38 +46,25 @@ pub fn open() -> Result<Vec<Box<dyn Device>>, Fault> {
 }
 
 struct Physical {
-    instance: Rc<Instance>,
-    handle: vk::PhysicalDevice,
-    api_version: u32,
-    queue_family: u32,
-    /// Nanoseconds per tick and the mask of valid bits, where the queue has timestamps.
-    clock: Option<(f64, u64)>,
+    queue: Queue,
+    offer: Offer,
     /// Whether there are several subgroup sizes, and a pipeline may ask for one.
     selectable_width: bool,
     info: DeviceInfo,
-    /// One logical device per set of features, so a job gets just those that it names.
-    logical: RefCell<BTreeMap<Vec<String>, Rc<Logical>>>,
+    /// The last job's logical device, and its features: a job gets just those that it names.
+    logical: RefCell<Option<(Vec<String>, Rc<Logical>)>>,
 }
 
-struct Logical {
-    raw: ash::Device,
-    _instance: Rc<Instance>,
-}
-
-impl Drop for Logical {
-    fn drop(&mut self) {
-        // SAFETY: every dispatch holds an `Rc` of its device, so none is left.
-        unsafe { self.raw.destroy_device(None) }
-    }
-}
-
-const OPERATIONS: [(vk::SubgroupFeatureFlags, &str); 6] = [
+const OPERATIONS: [(vk::SubgroupFeatureFlags, &str); 9] = [
     (vk::SubgroupFeatureFlags::BASIC, "basic"),
     (vk::SubgroupFeatureFlags::VOTE, "vote"),
     (vk::SubgroupFeatureFlags::ARITHMETIC, "arithmetic"),
     (vk::SubgroupFeatureFlags::BALLOT, "ballot"),
     (vk::SubgroupFeatureFlags::SHUFFLE, "shuffle"),
     (vk::SubgroupFeatureFlags::SHUFFLE_RELATIVE, "shuffle-relative"),
+    (vk::SubgroupFeatureFlags::CLUSTERED, "clustered"),
+    (vk::SubgroupFeatureFlags::QUAD, "quad"),
+    (vk::SubgroupFeatureFlags::ROTATE_KHR, "rotate"),
 ];
 
 impl Physical {
@@ -101,13 +89,20 @@ impl Physical {
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut control = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
         let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup);
-        if api_version >= vk::API_VERSION_1_2 {
+        let (offer, mut floats) = (
+            Offer::new(raw, handle, api_version),
+            vk::PhysicalDeviceFloatControlsProperties::default(),
+        );
+        if offer.has_from(vk::API_VERSION_1_2, khr::driver_properties::NAME) {
             chain = chain.push_next(&mut driver);
         }
-        if api_version >= vk::API_VERSION_1_3 {
+        if offer.has_from(vk::API_VERSION_1_2, khr::shader_float_controls::NAME) {
+            chain = chain.push_next(&mut floats);
+        }
+        if offer.has_from(vk::API_VERSION_1_3, ext::subgroup_size_control::NAME) {
             chain = chain.push_next(&mut control);
         }
-        // SAFETY: the chain holds only structures that the device's version defines.
+        // SAFETY: the chain holds only structures that the device defines.
         unsafe { raw.get_physical_device_properties2(handle, &mut chain) };
 
         let selectable_width = control.min_subgroup_size < control.max_subgroup_size
@@ -118,13 +113,27 @@ impl Physical {
             false => vec![subgroup.subgroup_size],
         };
         let limits = base.limits;
-        let mut max_invocations = limits.max_compute_work_group_invocations;
-        if selectable_width {
-            // A pipeline that asks for a width may hold only so many subgroups.
-            let narrowest = control.max_compute_workgroup_subgroups;
-            max_invocations =
-                max_invocations.min(narrowest.saturating_mul(control.min_subgroup_size));
-        }
+        let modes = [
+            ("shaderRoundingModeRTEFloat16", floats.shader_rounding_mode_rte_float16),
+            ("shaderRoundingModeRTEFloat32", floats.shader_rounding_mode_rte_float32),
+            ("shaderRoundingModeRTEFloat64", floats.shader_rounding_mode_rte_float64),
+            (
+                "shaderSignedZeroInfNanPreserveFloat16",
+                floats.shader_signed_zero_inf_nan_preserve_float16,
+            ),
+            (
+                "shaderSignedZeroInfNanPreserveFloat32",
+                floats.shader_signed_zero_inf_nan_preserve_float32,
+            ),
+            (
+                "shaderSignedZeroInfNanPreserveFloat64",
+                floats.shader_signed_zero_inf_nan_preserve_float64,
+            ),
+        ];
+        let mut features = Features::supported(raw, handle, &offer);
+        features.extend(
+            modes.into_iter().filter(|(_, has)| *has == vk::TRUE).map(|(name, _)| name.to_owned()),
+        );
         let text = |name: Result<&std::ffi::CStr, _>| {
             name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
         };
@@ -145,45 +154,43 @@ impl Physical {
                 .filter(|(flag, _)| subgroup.supported_operations.contains(*flag))
                 .map(|(_, name)| (*name).to_owned())
                 .collect(),
-            features: Features::supported(raw, handle, api_version),
-            max_invocations,
+            features,
+            max_invocations: limits.max_compute_work_group_invocations,
+            max_pinned_subgroups: selectable_width
+                .then_some(control.max_compute_workgroup_subgroups),
             max_shape: limits.max_compute_work_group_size,
             shared_memory_bytes: limits.max_compute_shared_memory_size,
         };
         let bits = family.timestamp_valid_bits.min(64);
-        Some(Self {
-            instance: Rc::clone(instance),
-            handle,
-            api_version,
-            queue_family,
-            clock: (bits > 0).then(|| (limits.timestamp_period.into(), u64::MAX >> (64 - bits))),
-            selectable_width,
-            info,
-            logical: RefCell::default(),
-        })
+        let clock = (bits > 0).then(|| (limits.timestamp_period.into(), u64::MAX >> (64 - bits)));
+        let queue = Queue { instance: Rc::clone(instance), handle, queue_family, clock };
+        Some(Self { queue, offer, selectable_width, info, logical: RefCell::default() })
     }
 
     fn logical(&self, names: Vec<String>) -> Result<Rc<Logical>, Fault> {
-        if let Some(logical) = self.logical.borrow().get(&names) {
-            return Ok(Rc::clone(logical));
+        // A device with other features is freed before the next is made.
+        if let Some((_, logical)) = self.logical.take().filter(|(own, _)| *own == names) {
+            self.logical.replace(Some((names, Rc::clone(&logical))));
+            return Ok(logical);
         }
         if let Some(name) = names.iter().find(|name| !self.info.features.contains(*name)) {
             return Err(Fault(format!("the device lacks {name}")));
         }
-        let mut features = Features::named(&names);
-        let extensions = features.extensions();
-        let mut chain = features.chain(self.api_version, !extensions.is_empty());
+        let (mut features, enabled) = Features::named(&names, &self.offer);
+        let mut chain = features.chain(self.offer.api_version, &|name| enabled.contains(&name));
+        let extensions: Vec<_> = enabled.iter().map(|name| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default()
-            .queue_family_index(self.queue_family)
+            .queue_family_index(self.queue.queue_family)
             .queue_priorities(&[1.0])];
         let create = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut chain);
         // SAFETY: `create` and its chain outlive the call, and name only supported features.
-        let raw = unsafe { self.instance.raw.create_device(self.handle, &create, None) }?;
-        let logical = Rc::new(Logical { raw, _instance: Rc::clone(&self.instance) });
-        self.logical.borrow_mut().insert(names, Rc::clone(&logical));
+        let raw =
+            unsafe { self.queue.instance.raw.create_device(self.queue.handle, &create, None) }?;
+        let logical = Rc::new(Logical { raw, _instance: Rc::clone(&self.queue.instance) });
+        self.logical.replace(Some((names, Rc::clone(&logical))));
         Ok(logical)
     }
 }
@@ -196,7 +203,11 @@ impl Device for Physical {
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
         let width = job.subgroup_size.filter(|_| self.selectable_width);
         let mut features = job.features.clone();
+        let rotates = features.iter().any(|name| name == "shaderSubgroupRotate");
+        features.extend(
+            self.info.features.get("shaderSubgroupRotateClustered").filter(|_| rotates).cloned(),
+        );
         features.extend(width.map(|_| "subgroupSizeControl".to_owned()));
-        Ok(Box::new(dispatch::Dispatch::new(self, self.logical(features)?, job, width)?))
+        Ok(Box::new(dispatch::Dispatch::new(&self.queue, self.logical(features)?, job, width)?))
     }
 }

@@ -1,8 +1,8 @@
 //! Writes one call of a collective, from loading its operands to storing its result.
 
-use super::Writer;
-use crate::case::Program;
-use spirv_group_builtins::{Collective, Role, Scalar, Scope, Type};
+use super::writer::Writer;
+use crate::case::program::Program;
+use spirv_group_builtins::{Collective, Kind, Role, Scalar, Scope, Type};
 use spirv_group_mangling::{CType, Symbol};
 use std::sync::LazyLock;
 
@@ -56,13 +56,13 @@ impl Writer<'_> {
     }
 
     pub(super) fn call(&mut self, call: &Collective, mut input: usize, mut output: usize) {
+        if call.kind.is_extension() {
+            return self.extension(call, input, output);
+        }
         let (data_type, result) = (self.value_type(call, call.ty), call.kind.result(call.ty));
         let mut operands = Vec::new();
         for _ in 0..call.kind.data_operands() {
-            let parts = (0..call.ty.components)
-                .map(|_| self.load_scalar(&mut input, call.ty.scalar))
-                .collect();
-            operands.push(self.compose(&data_type, parts));
+            operands.push(self.load_value(&mut input, call.ty, &data_type));
         }
         let mut coordinates: Vec<String> =
             (0..call.kind.coordinates()).map(|_| self.load_word(&mut input)).collect();
@@ -70,7 +70,12 @@ impl Writer<'_> {
             coordinates[0] = self.running_lane(&coordinates[0]);
             self.store_word(&mut (output + result.words() as usize), &coordinates[0]);
         }
-        if !coordinates.is_empty() {
+        if let Some((last, constant)) = coordinates.last_mut().zip(self.program.constant(call)) {
+            *last = self.word(constant as usize);
+        }
+        if let Kind::Polyfill(_) = call.kind {
+            operands.extend(coordinates);
+        } else if !coordinates.is_empty() {
             let scalar =
                 if call.scope == Scope::Workgroup { self.size_type() } else { Scalar::I32 };
             let ty = self.ty(Type::vector(scalar, coordinates.len() as u8));
@@ -87,15 +92,18 @@ impl Writer<'_> {
         });
 
         let result_type = self.value_type(call, result);
-        let value = self.collective(call, &result_type, &data_type, &operands.join(" "));
-        for part in 0..result.components {
-            let value = match result.components {
-                1 => value.clone(),
-                _ => self.op("CompositeExtract", result.scalar, &format!("{value} {part}")),
-            };
-            self.store_scalar(&mut output, result.scalar, value);
+        let value = match call.kind {
+            Kind::Polyfill(op) => self.own_instruction(call, op, &operands.join(" ")),
+            _ => self.collective(call, &result_type, &data_type, &operands.join(" ")),
+        };
+        self.store_value(&mut output, result, &value);
+        if let Some(merge) = merge {
+            self.line(&merge);
+            let (scope, semantics) = (self.word(Scope::Workgroup as usize), self.word(0x108));
+            self.program
+                .rejoins
+                .then(|| self.line(&format!("OpControlBarrier {scope} {scope} {semantics}")));
         }
-        merge.into_iter().for_each(|merge| self.line(&merge));
     }
 
     /// The bare instruction where the linker takes that whatever the target, and else an import.

@@ -1,7 +1,7 @@
 //! Moves scalars between buffer words and their own types.
 
-use super::Writer;
-use crate::case::GUARD_WORDS;
+use super::writer::Writer;
+use crate::case::program::GUARD_WORDS;
 use spirv_group_builtins::{Scalar, Type};
 
 impl Writer<'_> {
@@ -24,6 +24,16 @@ impl Writer<'_> {
             Scalar::F16 if self.program.is_kernel() => {
                 let bits = self.resize(word, Scalar::I32, Scalar::I16);
                 self.op("Bitcast", scalar, &bits)
+            }
+            Scalar::F16 if self.program.is_portable => {
+                self.text.sets.insert(("%glsl", "GLSL.std.450"));
+                let pair = self.op(
+                    "ExtInst",
+                    Type::vector(Scalar::F32, 2),
+                    &format!("%glsl UnpackHalf2x16 {word}"),
+                );
+                let float = self.op("CompositeExtract", Scalar::F32, &format!("{pair} 0"));
+                self.op("FConvert", scalar, &float)
             }
             Scalar::F16 => {
                 let pair = self.op("Bitcast", Type::vector(scalar, 2), &word);
@@ -60,6 +70,21 @@ impl Writer<'_> {
                 let bits = self.op("Bitcast", Scalar::I16, &value);
                 self.resize(bits, Scalar::I16, Scalar::I32)
             }
+            Scalar::F16 if self.program.is_portable => {
+                let float = self.op("FConvert", Scalar::F32, &value);
+                let pair = self.op(
+                    "CompositeConstruct",
+                    Type::vector(Scalar::F32, 2),
+                    &format!("{float} {float}"),
+                );
+                self.op("ExtInst", Type::WORD, &format!("%glsl PackHalf2x16 {pair}"))
+            }
+            Scalar::I64 if self.program.is_portable => {
+                let low = self.resize(value.clone(), scalar, Scalar::I32);
+                self.store_word(at, &low);
+                let high = self.with("ShiftRightLogical", scalar.into(), &value, 32);
+                self.resize(high, scalar, Scalar::I32)
+            }
             Scalar::F16 => {
                 let pair = self.op(
                     "CompositeConstruct",
@@ -78,6 +103,22 @@ impl Writer<'_> {
             _ => self.resize(value, scalar, Scalar::I32),
         };
         self.store_word(at, &word);
+    }
+
+    pub(super) fn load_value(&mut self, at: &mut usize, ty: Type, named: &str) -> String {
+        let parts = ty.scalars().map(|scalar| self.load_scalar(at, scalar)).collect();
+        self.compose(named, parts)
+    }
+
+    pub(super) fn store_value(&mut self, at: &mut usize, ty: Type, value: &str) {
+        for part in 0..ty.components {
+            let scalar = if ty.components == 1 {
+                value.to_owned()
+            } else {
+                self.op("CompositeExtract", ty.scalar, &format!("{value} {part}"))
+            };
+            self.store_scalar(at, ty.scalar, scalar);
+        }
     }
 
     pub(super) fn compose(&mut self, ty: &str, parts: Vec<String>) -> String {

@@ -30,12 +30,17 @@ pub enum Command {
     Run(Run),
     /// Show each device, probe its subgroups, and print the link flags that are safe there
     #[command(after_help = "Example:\n  spirv-group-conform devices --backend vulkan")]
-    Devices(Selection),
+    Devices(Devices),
     /// Time the linked bodies beside hand-written ones
     #[command(
         after_help = "Example:\n  spirv-group-conform bench --filter scan/f32 --json bench.json"
     )]
     Bench(Bench),
+    /// Run a saved failure again, against the values stored with it
+    #[command(
+        after_help = "Example:\n  spirv-group-conform replay conform-failures/FOLDER --device NAME"
+    )]
+    Replay(Replay),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -56,6 +61,32 @@ pub struct Selection {
     /// Also write the results as JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Link to this language [default: what the back end takes]. The simulator runs the same bodies as SPIR-V
+    #[arg(long, value_name = "LANGUAGE")]
+    pub emit: Option<spirv_group::Format>,
+    /// For Vulkan, a command that reads that language on standard input and writes SPIR-V
+    #[arg(long, value_name = "COMMAND", requires = "emit")]
+    pub compiler: Option<String>,
+    /// A command that runs the jobs, in place of the built-in back end
+    #[arg(long, value_name = "COMMAND", requires = "backend")]
+    pub worker: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Devices {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Probe every subgroup size, and not only a few
+    #[arg(long)]
+    pub all_sizes: bool,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// A folder that `run` saved
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
 }
 
 #[derive(Args)]

@@ -1,0 +1,38 @@
+//! Vulkan objects that others must not outlive.
+
+use ash::vk;
+use std::rc::Rc;
+
+pub struct Instance {
+    pub raw: ash::Instance,
+    /// Keeps the loader library mapped.
+    pub _entry: ash::Entry,
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: every logical device holds an `Rc` of the instance, so none is left.
+        unsafe { self.raw.destroy_instance(None) }
+    }
+}
+
+pub struct Logical {
+    pub raw: ash::Device,
+    pub _instance: Rc<Instance>,
+}
+
+impl Drop for Logical {
+    fn drop(&mut self) {
+        // SAFETY: every dispatch holds an `Rc` of its device, so none is left.
+        unsafe { self.raw.destroy_device(None) }
+    }
+}
+
+/// A device's compute queue.
+pub struct Queue {
+    pub instance: Rc<Instance>,
+    pub handle: vk::PhysicalDevice,
+    pub queue_family: u32,
+    /// Nanoseconds per tick and the mask of valid bits, where the queue has timestamps.
+    pub clock: Option<(f64, u64)>,
+}

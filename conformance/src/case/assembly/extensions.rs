@@ -1,0 +1,179 @@
+//! Writes a marked call, as a header would for a collective that has no instruction.
+
+use super::writer::Writer;
+use spirv_group_builtins::{Collective, MAGIC, Marker, Port, Scope, Type};
+
+/// Composes the maps x -> ax + b that two pairs of words stand for.
+const COMPOSE: &str = "%product = OpIMul %i32 %a0 %b0\n%scaled = OpIMul %i32 %a1 %b0\n%sum = OpIAdd %i32 %scaled %b1\n";
+
+impl Writer<'_> {
+    /// A Kernel sees any port as an array of scalars. A Shader's has its own type.
+    fn shape_of(&self, port: Port) -> Port {
+        match self.program.is_kernel() {
+            true => Port {
+                ty: port.ty.scalar.into(),
+                count: port.count * u32::from(port.ty.components),
+            },
+            false => port,
+        }
+    }
+
+    fn port_type(&mut self, Port { ty, count }: Port) -> String {
+        let (element, len) = (self.ty(ty), self.word(count as usize));
+        if count == 1 {
+            element
+        } else {
+            self.global(format!("%array{count}_{ty}"), &format!("OpTypeArray {element} {len}"))
+        }
+    }
+
+    fn local_pointer(&mut self, ty: &str) -> String {
+        self.global(format!("{ty}_local"), &format!("OpTypePointer Function {ty}"))
+    }
+
+    /// A new variable, and its type.
+    fn local(&mut self, port: Port) -> (String, String) {
+        let ty = self.port_type(port);
+        let (pointer, name) =
+            (self.local_pointer(&ty), format!("%local{}", self.text.variables.len()));
+        self.text.variables += &format!("{name} = OpVariable {pointer} Function\n");
+        (name, pointer)
+    }
+
+    /// Calls the cases' own operator, which a Kernel gives three pointers.
+    fn probe(&mut self, x: &str, pair: Port) -> String {
+        let (pair, word, [zero, one]) =
+            (self.port_type(pair), self.local_pointer("%i32"), [0, 1].map(|at| self.word(at)));
+        let (pointer, is_new) =
+            (self.local_pointer(&pair), !self.text.declared.contains("%compose_type"));
+        let (result, parameters) = if self.program.is_kernel() {
+            ("%i32", vec![&*pointer; 3])
+        } else {
+            (&*pair, vec![&*pair; 2])
+        };
+        self.global(
+            "%compose_type".to_owned(),
+            &format!("OpTypeFunction {result} {}", parameters.join(" ")),
+        );
+        let mut text = format!("%compose = OpFunction {result} None %compose_type\n");
+        text.extend(
+            ["%a", "%b", "%out_pair"]
+                .iter()
+                .zip(&parameters)
+                .map(|(name, ty)| format!("{name} = OpFunctionParameter {ty}\n")),
+        );
+        text += "%compose_start = OpLabel\n";
+        for (name, at) in [("%a", 0), ("%a", 1), ("%b", 0), ("%b", 1)] {
+            text += &match self.program.is_kernel() {
+                true => format!(
+                    "{name}{at}p = OpInBoundsAccessChain {word} {name} {}\n{name}{at} = OpLoad %i32 {name}{at}p\n",
+                    [&zero, &one][at]
+                ),
+                false => format!("{name}{at} = OpCompositeExtract %i32 {name} {at}\n"),
+            };
+        }
+        let end = if self.program.is_kernel() {
+            "OpStore %out_pair %composed\nOpReturnValue %sum"
+        } else {
+            "OpReturnValue %composed"
+        };
+        text += &format!(
+            "{COMPOSE}%composed = OpCompositeConstruct {pair} %product %sum\n{end}\nOpFunctionEnd\n"
+        );
+        self.text.functions.extend(is_new.then_some(text));
+        self.typed(
+            "FunctionCall",
+            result,
+            &format!("%compose {}", vec![x; parameters.len()].join(" ")),
+        )
+    }
+
+    fn kernel_call(&mut self, call: &Collective, marker: String, operands: &[(String, String)]) {
+        let ty = self.ty(call.ty);
+        let sample = self.global(format!("%null_{}", call.ty), &format!("OpConstantNull {ty}"));
+        let head = [
+            (marker, "%i32".to_owned()),
+            (self.word(call.items as usize), "%i32".to_owned()),
+            (sample, ty),
+        ];
+        let (values, types): (Vec<String>, Vec<String>) =
+            head.iter().chain(operands).cloned().unzip();
+        let name = format!("_Z16spirv_group_call{}", types.concat().replace('%', "_"));
+        if self.text.declared.insert(name.clone()) {
+            self.need("Linkage");
+            let signature = self.global(
+                format!("%type{name}"),
+                &format!("OpTypeFunction %void {}", types.join(" ")),
+            );
+            let parameters: String = types
+                .iter()
+                .enumerate()
+                .map(|(at, ty)| format!("%{name}_{at} = OpFunctionParameter {ty}\n"))
+                .collect();
+            self.text.annotations +=
+                &format!("OpDecorate %{name} LinkageAttributes \"{name}\" Import\n");
+            self.text.imports += &format!(
+                "%{name} = OpFunction %void None {signature}\n{parameters}OpFunctionEnd\n"
+            );
+        }
+        self.typed("FunctionCall", "%void", &format!("%{name} {}", values.join(" ")));
+    }
+
+    fn shader_call(&mut self, marker: String, operands: &[(String, String)]) {
+        self.text.sets.insert(("%ours", "NonSemantic.SpirvGroup"));
+        self.text.extensions.insert("SPV_KHR_non_semantic_info");
+        self.need("Groups");
+        let values: Vec<&str> = operands.iter().map(|(value, _)| &**value).collect();
+        self.typed("ExtInst", "%void", &format!("%ours 1 {marker} {}", values.join(" ")));
+        let (scope, magic) = (self.word(Scope::Workgroup as usize), self.word(MAGIC as usize));
+        self.op("GroupBroadcast", Type::WORD, &format!("{scope} {magic} {magic}"));
+    }
+
+    pub(super) fn extension(&mut self, call: &Collective, mut input: usize, mut output: usize) {
+        let (inputs, mut operands) = (call.inputs(), Vec::new());
+        for (at, port) in
+            inputs.iter().map(|port| self.shape_of(*port)).enumerate().collect::<Vec<_>>()
+        {
+            let (element, ty) = (self.ty(port.ty), self.port_type(port));
+            let items =
+                (0..port.count).map(|_| self.load_value(&mut input, port.ty, &element)).collect();
+            let value = self.compose(&ty, items);
+            let is_coordinate = at + call.kind.coordinates() >= inputs.len();
+            operands.push(match self.program.constant(call).filter(|_| is_coordinate) {
+                Some(constant) => (self.word(constant as usize), ty),
+                None if is_coordinate || !self.program.is_kernel() => (value, ty),
+                None => {
+                    let (variable, pointer) = self.local(port);
+                    self.line(&format!("OpStore {variable} {value}"));
+                    (variable, pointer)
+                }
+            });
+        }
+        if call.kind.is_custom() {
+            operands.insert(0, (self.probe(&operands[0].0, inputs[0]), "%i32".to_owned()));
+        }
+        let ports: Vec<Port> = call.outputs().into_iter().map(|port| self.shape_of(port)).collect();
+        let results: Vec<(String, String)> = ports.iter().map(|port| self.local(*port)).collect();
+        operands.extend(results.iter().cloned());
+        let marker = self.word(
+            Marker::of(call.kind, call.scope, call.operation).map_or(0, |marker| marker.0 as usize),
+        );
+        if self.program.is_kernel() {
+            self.kernel_call(call, marker, &operands)
+        } else {
+            self.shader_call(marker, &operands)
+        }
+        for (port, (variable, _)) in ports.into_iter().zip(results) {
+            let ty = self.port_type(port);
+            let whole = self.typed("Load", &ty, &variable);
+            for item in 0..port.count {
+                let value = if port.count == 1 {
+                    whole.clone()
+                } else {
+                    self.op("CompositeExtract", port.ty, &format!("{whole} {item}"))
+                };
+                self.store_value(&mut output, port.ty, &value);
+            }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The expected results, from the documented semantics. It takes the catalogue's names, and none
+//! of its arithmetic or identities.
+
+mod expected;
+mod folds;
+mod group;
+mod judge;
+mod keyed;
+mod lanes;
+mod prefixes;
+
+pub use expected::Check;
+pub use judge::Judge;

@@ -1,0 +1,8 @@
+//! The subcommands.
+
+pub mod arguments;
+pub mod bench;
+mod destination;
+pub mod devices;
+pub mod run;
+mod selection;

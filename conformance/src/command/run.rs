@@ -1,0 +1,107 @@
+//! `run` and `replay`.
+
+use super::{
+    arguments::{Replay, Run},
+    destination::{Destination, Result},
+    selection::{PROBE_TIMEOUT, title},
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use spirv_group_conform::{
+    backend::{Backend, Device, simulator::Simulator},
+    interrupt,
+    runner::{self, Settings, outcome, saved::Saved},
+};
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+/// A bar on a terminal, and elsewhere a line for each twentieth.
+fn show(bar: &ProgressBar, done: usize, all: usize) {
+    bar.set_length(all as u64);
+    bar.set_position(done as u64);
+    if bar.is_hidden() && done * 20 / all != (done - 1) * 20 / all {
+        _ = writeln!(io::stderr(), "progress: {done}/{all} modules");
+    }
+}
+
+pub fn run(arguments: &Run) -> Result<()> {
+    interrupt::listen()?;
+    let (selection, timeout) =
+        (&arguments.selection, Duration::from_secs(arguments.timeout.into()));
+    let (json, junit) = (
+        Destination::open(selection.json.as_deref())?,
+        Destination::open(arguments.junit.as_deref())?,
+    );
+    let chosen = match selection.choose(selection.backend.unwrap_or(Backend::Vulkan), timeout) {
+        Err(why) if selection.backend.is_none() && selection.wants(&Simulator.info()) => {
+            selection.say(&format!("running on the simulator, since {why}"));
+            selection.choose(Backend::Simulator, timeout)?
+        }
+        chosen => chosen?,
+    };
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    let settings = Settings {
+        quick: arguments.quick,
+        driver_oracle: arguments.driver_oracle,
+        filter: arguments.filter.clone(),
+        only_width: selection.subgroup_size,
+        seed: arguments.seed,
+        jobs: arguments.jobs.map_or(cores, usize::from),
+        failures: arguments.failures.clone(),
+        route: selection.route(),
+    };
+    let (mut cases, mut broken) = (Vec::new(), Vec::new());
+    for device in chosen.iter().take_while(|_| !interrupt::has_come()) {
+        selection.say(&title(&device.info));
+        let progress = ProgressBar::new(0).with_style(ProgressStyle::with_template(
+            "{wide_bar} {pos}/{len} modules, {eta} left",
+        )?);
+        let own = runner::run(device, &settings, &|done, all| show(&progress, done, all));
+        progress.finish_and_clear();
+        match own {
+            Ok(own) => {
+                selection.say(&outcome::summary(&own));
+                cases.extend(own);
+            }
+            Err(fault) => broken.push(format!("{} could not be tested: {fault}", device.info.name)),
+        }
+    }
+    let outcome = outcome::Outcome::new(
+        arguments.seed,
+        chosen.into_iter().map(|device| device.info).collect(),
+        cases,
+        interrupt::has_come() || !broken.is_empty(),
+    );
+    Destination::write(json, || Ok(serde_json::to_string_pretty(&outcome)?))?;
+    Destination::write(junit, || Ok(outcome.junit()?))?;
+    match outcome {
+        _ if interrupt::has_come() => Err("interrupted: the results are partial".into()),
+        _ if !broken.is_empty() => Err(broken.join("\n").into()),
+        outcome::Outcome { failed: 1.., .. } => {
+            Err(format!("{} cases failed", outcome.failed).into())
+        }
+        outcome::Outcome { passed: 0, .. } => {
+            Err("nothing ran: every case was filtered out or skipped".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
+    let saved = Saved::read(folder)
+        .map_err(|error| format!("cannot read the case in {}: {error}", folder.display()))?;
+    let mut wrong = 0;
+    for device in selection.choose(selection.backend.unwrap_or(saved.backend), PROBE_TIMEOUT)? {
+        let faults = device.connect()(&saved.job)
+            .map_or_else(|fault| vec![fault.0], |output| saved.faults(&output));
+        selection.say(&format!(
+            "{}: {}",
+            title(&device.info),
+            if faults.is_empty() { "passed" } else { "FAILED" }
+        ));
+        faults.iter().take(10).for_each(|fault| selection.say(&format!("  {fault}")));
+        wrong += faults.len();
+    }
+    if wrong == 0 { Ok(()) } else { Err(format!("the case still fails, in {wrong} places").into()) }
+}

@@ -1,0 +1,99 @@
+//! Chooses devices.
+
+use super::{arguments::Selection, destination::Result};
+use spirv_group::Format;
+use spirv_group_conform::{
+    backend::{Backend, Device, DeviceInfo, simulator::Simulator, worker::Launcher},
+    runner::Chosen,
+};
+use std::{
+    io::{self, Write},
+    path::Path,
+    time::Duration,
+};
+
+pub const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
+
+impl Selection {
+    /// Text for people makes way for JSON on standard output. A closed pipe stops nothing.
+    pub fn say(&self, text: &str) {
+        _ = match self.json.as_deref() == Some(Path::new("-")) {
+            true => writeln!(io::stderr(), "{text}"),
+            false => writeln!(io::stdout(), "{text}"),
+        };
+    }
+
+    /// The flags that reach the same device in the same way.
+    pub fn route(&self) -> Vec<String> {
+        let emit = self.emit.map(|language| format!("{language:?}").to_lowercase());
+        let flags = [("--emit", &emit), ("--compiler", &self.compiler), ("--worker", &self.worker)];
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?]))
+            .flatten()
+            .collect()
+    }
+
+    pub fn wants(&self, info: &DeviceInfo) -> bool {
+        let described = format!("{} {}", info.name, info.driver).to_lowercase();
+        self.device.as_ref().is_none_or(|name| described.contains(&name.to_lowercase()))
+    }
+
+    pub fn no_device(&self, backend: Backend, offered: &[DeviceInfo]) -> String {
+        let names: Vec<&str> = offered.iter().map(|info| &*info.name).collect();
+        match self.device.as_ref().filter(|_| !names.is_empty()) {
+            Some(name) => {
+                format!("no {backend} device matches `{name}`; there is: {}", names.join(", "))
+            }
+            None => format!("there is no {backend} device"),
+        }
+    }
+
+    pub fn choose(&self, backend: Backend, timeout: Duration) -> Result<Vec<Chosen>> {
+        let mut launcher = Launcher::own(&std::env::current_exe()?, backend, timeout);
+        if let Some(command) = &self.worker {
+            launcher.command = shell_words::split(command)?.into_iter().map(Into::into).collect();
+        }
+        let compiler = self.compiler.as_deref().map(shell_words::split).transpose()?;
+        let language = match (self.emit, backend) {
+            (None | Some(Format::Wgsl), Backend::Webgpu) => Format::Wgsl,
+            (None | Some(Format::Msl), Backend::Metal) => Format::Msl,
+            (None | Some(Format::Spv), Backend::Vulkan | Backend::Opencl | Backend::Simulator) => {
+                Format::Spv
+            }
+            (Some(language @ (Format::Wgsl | Format::Msl | Format::Hlsl)), _)
+                if backend == Backend::Simulator || compiler.is_some() =>
+            {
+                language
+            }
+            (Some(language), _) => {
+                return Err(format!(
+                    "the {backend} back end does not take {language:?}; pass --compiler COMMAND"
+                )
+                .into());
+            }
+        };
+        let offered = match backend {
+            Backend::Simulator => vec![Simulator.info()],
+            _ => launcher
+                .worker()
+                .devices()
+                .map_err(|fault| format!("there is no {backend} device: {fault}"))?,
+        };
+        let chosen = offered.iter().cloned().enumerate().filter(|(_, info)| self.wants(info));
+        let chosen: Vec<_> = chosen
+            .map(|(index, info)| Chosen {
+                launcher: launcher.clone(),
+                index,
+                info,
+                language,
+                compiler: compiler.clone(),
+            })
+            .collect();
+        if chosen.is_empty() { Err(self.no_device(backend, &offered).into()) } else { Ok(chosen) }
+    }
+}
+
+pub fn title(info: &DeviceInfo) -> String {
+    format!("{} ({}; {})", info.name, info.backend, info.driver)
+}
