@@ -56,7 +56,7 @@ impl Fold for LaneRows {
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let length = folder.length.unwrap_or(1.into());
+        let length = b.min(folder.length.unwrap_or(1.into()), self.width);
         if self.operation == Operation::Reduce && self.has_full_blocks {
             return butterfly::reduce_blocks(b, folder, value, length, self.width);
         }

@@ -12,8 +12,8 @@ fn has_ballot(setting: &Setting) -> bool {
     setting.has(SubgroupOps::BALLOT) && setting.knows_lane()
 }
 
-/// How many invocations of the run are not at their places in the caller's subgroup. It is the same
-/// in every lane, and takes no barrier.
+/// A count of misplaced invocations, which is 0 only if the caller's subgroup is regular. It is the
+/// same in every lane, and takes no barrier.
 pub fn strays(b: &Body) -> Value {
     let (index, width, invocations) = (b.index(), b.width(), b.invocations());
     let someone = match has_ballot(b.setting) {
@@ -22,15 +22,16 @@ pub fn strays(b: &Body) -> Value {
     };
     let first = b.sub(someone, b.rem(someone, width));
     let is_placed = b.equal(index, b.add(first, b.lane()));
-    let placed = match has_ballot(b.setting) {
-        true => b.count_bits(&b.ballot(is_placed)),
-        false => {
-            b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_placed, 1, 0))
-        }
+    let count = |condition| match has_ballot(b.setting) {
+        true => b.count_bits(&b.ballot(condition)),
+        false => b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(condition, 1, 0)),
     };
-    let due =
-        b.select(b.divides(width, invocations), width, b.min(width, b.sub(invocations, first)));
-    b.sub(due, placed)
+    let placed = count(is_placed);
+    // Only a short run leaves room in its subgroup for an invocation of another.
+    b.update(b.not(b.divides(width, invocations)), &[b.sub(width, placed)], || {
+        let due = b.min(width, b.sub(invocations, first));
+        vec![b.add(b.sub(due, placed), count(b.not(is_placed)))]
+    })[0]
 }
 
 /// Whether the caller is the last of its run of `length` invocations.

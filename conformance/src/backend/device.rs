@@ -93,6 +93,8 @@ pub struct Promises {
     pub gapless_lanes: bool,
     /// The module's own code needs parted lanes to meet again. No body does.
     pub reconvergence: bool,
+    /// The module's own shuffles may read lanes that are not running, and it stores what they give.
+    pub stores_undefined: bool,
 }
 
 /// Why a back end could not run a job, in the driver's or the simulator's words.

@@ -41,6 +41,10 @@ impl Trial {
                 linear_layout: target.assume_linear_layout,
                 gapless_lanes: shuffles || !is_native,
                 reconvergence: !program.rejoins,
+                stores_undefined: program
+                    .calls
+                    .iter()
+                    .any(|call| matches!(call.kind, Kind::Polyfill(_))),
             },
             seed: self.seed,
             input: inputs::generate(self),

@@ -20,6 +20,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 const BATCH: usize = 12;
 /// OpenCL compilers are several times slower, so a quick run takes only one batch in this many.
 const QUICK_OPENCL_STRIDE: usize = 4;
+const QUICK_INVOCATIONS: u32 = 160;
 
 /// One width of a device, with the shapes to run there.
 pub struct Width {
@@ -148,6 +149,11 @@ pub fn batches<'a>(
         {
             let mut shapes: Vec<_> = width.shapes.iter().collect();
             if quick {
+                // Only a workgroup's basic folds learn enough from a large shape to be worth its time.
+                let is_basic = calls[0].scope == Scope::Workgroup && !calls[0].kind.is_extension();
+                let is_small =
+                    |shape: &[u32; 3]| shape.iter().product::<u32>() <= QUICK_INVOCATIONS;
+                shapes.retain(|(shape, _)| is_small(shape) || is_basic && !is_sweep);
                 shapes = vec![shapes[turn / widths.len() % shapes.len()]];
             }
             batches.push(Batch {

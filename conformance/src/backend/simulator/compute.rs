@@ -86,7 +86,9 @@ pub fn run(own: &mut Registers, step: &Step) -> bool {
                 .is_some();
         }
         op => {
-            return arithmetic::function(op).map(|function| apply(own, step, function, a)).is_some();
+            return arithmetic::function(op)
+                .map(|function| apply(own, step, function, a))
+                .is_some();
         }
     }
     true

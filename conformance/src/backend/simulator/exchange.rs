@@ -101,7 +101,8 @@ fn query(own: &Registers, step: &Step, lane: usize) -> Option<u64> {
 pub fn run(own: &mut Registers, step: &Step, counts: &mut Counts) -> Result<(), String> {
     let (to, first) = (step.result, own.active.trailing_zeros() as usize);
     let unknown = || Err(format!("Op{:?} is not simulated", step.op));
-    if !format!("{:?}", step.op).starts_with("GroupNonUniform") {
+    let core = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
+    if !core.contains(&(step.op as u32)) && step.op != Op::GroupNonUniformRotateKHR {
         return unknown();
     }
     if source(own, step, first).is_some() {

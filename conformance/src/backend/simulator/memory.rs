@@ -37,6 +37,7 @@ pub struct Content {
 
 /// Stands for more than one subgroup or lane.
 const SEVERAL: u32 = u32::MAX;
+const RUBBISH: u32 = 0x5bad_5bad;
 
 #[derive(Clone, Default)]
 struct Word {
@@ -50,6 +51,8 @@ pub struct Memory<'a> {
     pub output: Vec<u32>,
     shared: Vec<Vec<Word>>,
     epoch: u32,
+    /// An undefined value becomes `RUBBISH` in the output, and is no fault.
+    pub takes_undefined: bool,
     pub counts: Counts,
 }
 
@@ -61,6 +64,7 @@ impl<'a> Memory<'a> {
             output: job.output.clone(),
             shared,
             epoch: 0,
+            takes_undefined: job.promises.stores_undefined,
             counts: Counts::default(),
         }
     }
@@ -106,7 +110,8 @@ impl<'a> Memory<'a> {
             }
             OUTPUT_BUFFER => {
                 let word = self.output.get_mut(offset).ok_or_else(|| outside("the output"))?;
-                *word = update(Some(defined(*word))).map_or(*word, |new| new.bits as u32);
+                let bits = |new: Content| if new.is_defined { new.bits as u32 } else { RUBBISH };
+                *word = update(Some(defined(*word))).map_or(*word, bits);
                 return Ok(defined(*word));
             }
             _ => {}

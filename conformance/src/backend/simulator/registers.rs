@@ -117,8 +117,16 @@ impl Registers {
         undefined: Mask,
         mut value: impl FnMut(&Self, usize) -> u64,
     ) {
-        for lane in lanes(self.active) {
-            self.values[register * self.width + lane] = value(self, lane);
+        let first = register * self.width;
+        // The usual case, and several times faster than walking the mask.
+        if self.active == below(self.width) {
+            for lane in 0..self.width {
+                self.values[first + lane] = value(self, lane);
+            }
+        } else {
+            for lane in lanes(self.active) {
+                self.values[first + lane] = value(self, lane);
+            }
         }
         self.undefined[register] =
             self.undefined[register] & !self.active | undefined & self.active;

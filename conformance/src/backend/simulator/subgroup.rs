@@ -303,7 +303,8 @@ impl<'a> Subgroup<'a> {
                 bits: own.get(register, lane),
                 is_defined: own.is_defined(register, lane),
             };
-            if access != Access::Read && !new.is_defined && !Memory::is_shared(address) {
+            let may_be_undefined = Memory::is_shared(address) || memory.takes_undefined;
+            if access != Access::Read && !new.is_defined && !may_be_undefined {
                 own.require_defined(register, "a value to store")?;
             }
             let (subgroup_epoch, peers) = self.met[lane];

@@ -1,0 +1,121 @@
+// A conformance worker that runs WGSL in Dawn, through the npm package `webgpu`:
+//   spirv-group-conform run --backend webgpu --worker 'node conformance/workers/dawn.mjs'
+// The package must be on NODE_PATH. docs/conformance.md has the protocol.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { createInterface } from "node:readline";
+
+/**
+ * @typedef {object} Job
+ * @property {string} text
+ * @property {string} entry_point
+ * @property {boolean} uses_subgroups
+ * @property {string[]} features
+ * @property {Record<string, number>} overrides
+ * @property {number} groups
+ * @property {number[]} input
+ * @property {number[]} output
+ */
+
+/** @type {{ create(flags: string[]): GPU, globals: object }} */
+const dawn = createRequire(import.meta.url)("webgpu");
+Object.assign(globalThis, dawn.globals);
+const gpu = dawn.create([]);
+
+/** @returns {Promise<GPUAdapter>} */
+async function newAdapter() {
+  const adapter = await gpu.requestAdapter();
+  if (!adapter) throw new Error("Dawn has no adapter");
+  return adapter;
+}
+
+async function list() {
+  const { info, limits, features } = await newAdapter();
+  const classes = ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle-relative", "quad"];
+  const halves = ["shaderFloat16", "storageBuffer16BitAccess", "shaderSubgroupExtendedTypes"];
+  const device = {
+    backend: "webgpu",
+    name: info.device,
+    driver: `Dawn on ${info.description}`,
+    is_cpu: info.isFallbackAdapter,
+    spirv_minor: 6,
+    subgroup_sizes: [],
+    subgroup_operations: features.has("subgroups") ? classes : [],
+    features: features.has("shader-f16") ? halves : [],
+    max_invocations: limits.maxComputeInvocationsPerWorkgroup,
+    max_shape: [limits.maxComputeWorkgroupSizeX, limits.maxComputeWorkgroupSizeY, limits.maxComputeWorkgroupSizeZ],
+    shared_memory_bytes: limits.maxComputeWorkgroupStorageSize,
+  };
+  return [device];
+}
+
+/**
+ * A device with only the features that the job needs.
+ * @param {Job} job
+ */
+async function open(job) {
+  const adapter = await newAdapter();
+  /** @type {GPUFeatureName[]} */
+  const requiredFeatures = [];
+  if (job.uses_subgroups) requiredFeatures.push("subgroups");
+  if (job.features.includes("shaderFloat16")) requiredFeatures.push("shader-f16");
+  const names = /** @type {const} */ ([
+    "maxComputeInvocationsPerWorkgroup",
+    "maxComputeWorkgroupSizeX",
+    "maxComputeWorkgroupSizeY",
+    "maxComputeWorkgroupSizeZ",
+    "maxComputeWorkgroupStorageSize",
+  ]);
+  const requiredLimits = Object.fromEntries(names.map((name) => [name, adapter.limits[name]]));
+  return adapter.requestDevice({ requiredFeatures, requiredLimits });
+}
+
+/**
+ * @param {GPUDevice} device
+ * @param {Job} job
+ */
+async function run(device, job) {
+  device.pushErrorScope("validation");
+  const module = device.createShaderModule({ code: job.text });
+  const compute = { module, entryPoint: job.entry_point, constants: job.overrides };
+  const pipeline = device.createComputePipeline({ layout: "auto", compute });
+  const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+  const buffers = [job.input, job.output].map((words) => {
+    const buffer = device.createBuffer({ size: 4 * words.length, usage });
+    device.queue.writeBuffer(buffer, 0, Uint32Array.from(words));
+    return buffer;
+  });
+  const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
+  const copy = device.createBuffer({ size: buffers[1].size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
+  const encoder = device.createCommandEncoder();
+  const pass = encoder.beginComputePass();
+  pass.setPipeline(pipeline);
+  pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+  pass.dispatchWorkgroups(job.groups);
+  pass.end();
+  encoder.copyBufferToBuffer(buffers[1], 0, copy, 0, copy.size);
+  device.queue.submit([encoder.finish()]);
+  const error = await device.popErrorScope();
+  if (error) throw new Error(error.message);
+  await copy.mapAsync(GPUMapMode.READ);
+  return Array.from(new Uint32Array(copy.getMappedRange()));
+}
+
+/** @param {"List" | { Run: [number, Job] }} request */
+async function answer(request) {
+  if (request === "List") return list();
+  const device = await open(request.Run[1]);
+  return run(device, request.Run[1]).finally(() => device.destroy());
+}
+
+const mailbox = process.argv[2];
+for await (const _ of createInterface({ input: process.stdin })) {
+  const reply = await answer(JSON.parse(readFileSync(mailbox, "utf8"))).then(
+    (Ok) => ({ Ok }),
+    (error) => ({ Err: String(error) }),
+  );
+  writeFileSync(mailbox, JSON.stringify(reply));
+  console.log("\nspirv-group-conform: done");
+}
+process.exit();

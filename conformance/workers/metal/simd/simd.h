@@ -1,0 +1,1 @@
+// Generated MSL includes this. The shim has everything in metal_stdlib.

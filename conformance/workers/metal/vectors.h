@@ -1,0 +1,58 @@
+// Metal's scalar and vector types, as far as generated code uses them.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+namespace metal {
+using uchar = unsigned char;
+using ushort = unsigned short;
+using uint = unsigned;
+using ulong = unsigned long;
+using half = _Float16;
+inline half operator""_h(long double value) { return half(value); }
+
+template <class T, uint N> struct Parts;
+template <class T> struct Parts<T, 2> { T x, y; };
+template <class T> struct Parts<T, 3> { T x, y, z, padding; };
+template <class T> struct Parts<T, 4> { T x, y, z, w; };
+
+template <class T, uint N> struct alignas(sizeof(Parts<T, N>)) vec : Parts<T, N> {
+    constexpr vec() : Parts<T, N>{} {}
+    vec(T all) { for (uint at = 0; at < N; at++) (*this)[at] = all; }
+    template <class U> explicit vec(vec<U, N> other) { put(0, other); }
+    template <class A, class B, class... Rest> vec(A a, B b, Rest... rest) {
+        uint at = put(put(0, a), b);
+        ((at = put(at, rest)), ...);
+    }
+    T& operator[](uint at) { return (&this->x)[at]; }
+    T operator[](uint at) const { return (&this->x)[at]; }
+
+  private:
+    template <class U> uint put(uint at, U part) { return (*this)[at] = T(part), at + 1; }
+    template <class U, uint M> uint put(uint at, vec<U, M> parts) {
+        for (uint from = 0; from < M; from++) at = put(at, parts[from]);
+        return at;
+    }
+};
+
+#define SHIM_VECTORS(T) using T##2 = vec<T, 2>; using T##3 = vec<T, 3>; using T##4 = vec<T, 4>;
+SHIM_VECTORS(bool) SHIM_VECTORS(short) SHIM_VECTORS(ushort) SHIM_VECTORS(int) SHIM_VECTORS(uint)
+SHIM_VECTORS(long) SHIM_VECTORS(ulong) SHIM_VECTORS(half) SHIM_VECTORS(float)
+
+template <uint N, class F> auto each(F part) {
+    vec<decltype(part(0)), N> result;
+    for (uint at = 0; at < N; at++) result[at] = part(at);
+    return result;
+}
+
+#define SHIM_OPERATOR(op, R) \
+    template <class T, uint N> auto operator op(vec<T, N> a, vec<T, N> b) { return each<N>([&](uint at) { return R(a[at] op b[at]); }); } \
+    template <class T, uint N> auto operator op(vec<T, N> a, decltype(T()) b) { return a op vec<T, N>(b); }
+#define SHIM_ARITHMETIC(op) SHIM_OPERATOR(op, T) \
+    template <class T, uint N> void operator op##=(vec<T, N>& a, vec<T, N> b) { a = a op b; }
+SHIM_ARITHMETIC(+) SHIM_ARITHMETIC(-) SHIM_ARITHMETIC(*) SHIM_ARITHMETIC(/) SHIM_ARITHMETIC(%) SHIM_ARITHMETIC(&)
+SHIM_ARITHMETIC(|) SHIM_ARITHMETIC(^) SHIM_ARITHMETIC(<<) SHIM_ARITHMETIC(>>)
+SHIM_OPERATOR(==, bool) SHIM_OPERATOR(!=, bool) SHIM_OPERATOR(<, bool) SHIM_OPERATOR(>=, bool)
+} // namespace metal
+
+template <class To, class From> To as_type(From from) { return __builtin_bit_cast(To, from); }
