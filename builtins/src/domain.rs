@@ -7,8 +7,8 @@ use crate::{
     plan::{Routine, Sheet},
     request::{Request, Unsupported},
     select::select,
+    setting::{Setting, Shape},
     setup,
-    target::{Setting, Shape},
 };
 use std::{
     collections::{BTreeMap, BTreeSet},

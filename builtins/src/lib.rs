@@ -12,9 +12,9 @@ mod plan;
 mod request;
 mod routine;
 mod select;
+mod setting;
 mod setup;
 mod subgroup;
-mod target;
 mod workgroup;
 mod write;
 
@@ -23,7 +23,7 @@ pub use catalogue::*;
 pub use domain::{Domain, Room, Summary, obstacle};
 pub use request::{Request, Unsupported};
 pub use rspirv::spirv;
-pub use target::{
+pub use setting::{
     Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Setting, Shape, SubgroupOps,
 };
 pub use write::{

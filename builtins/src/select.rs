@@ -15,6 +15,7 @@ use crate::{
         sorting::Sorting,
         uniform::Uniform,
     },
+    setting::{Layout, Setting, Shape, SubgroupOps},
     subgroup::{
         butterfly::Butterfly,
         direct::Direct,
@@ -26,7 +27,6 @@ use crate::{
         serial::Serial,
         single_lane::SingleLane,
     },
-    target::{Layout, Setting, Shape, SubgroupOps},
     workgroup::{
         atomic::Atomic,
         banked::Banked,

@@ -3,7 +3,7 @@
 use crate::{
     build::{Body, Fact, LaneCount, Region, Slots, Value, Variable},
     plan::Sheet,
-    target::Setting,
+    setting::Setting,
     workgroup::{atomic, regularity},
 };
 use rspirv::spirv::{BuiltIn, Op};

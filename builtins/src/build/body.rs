@@ -4,7 +4,7 @@ use super::{
     code::{Block, Expression, Statement, Variable},
     value::{Source, Temp, Value},
 };
-use crate::{catalogue::Type, target::Setting};
+use crate::{catalogue::Type, setting::Setting};
 use rspirv::spirv::Op;
 use std::cell::{Cell, RefCell};
 

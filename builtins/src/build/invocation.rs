@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    target::{Layout, Shape},
+    setting::{Layout, Shape},
 };
 use rspirv::spirv::{BuiltIn, Op};
 

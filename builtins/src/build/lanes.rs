@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    target::{MAX_WIDTH, Setting, SubgroupOps as Ops},
+    setting::{MAX_WIDTH, Setting, SubgroupOps as Ops},
 };
 use rspirv::spirv::{BuiltIn, Op};
 

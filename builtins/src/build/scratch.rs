@@ -3,7 +3,7 @@
 //! It is divided into regions, each with one rule for when it may be written. Bodies that keep a
 //! region's rule can follow each other in any order with no barrier between them.
 
-use crate::{catalogue::Scalar, target::Setting};
+use crate::{catalogue::Scalar, setting::Setting};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

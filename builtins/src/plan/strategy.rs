@@ -5,7 +5,7 @@ use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Operation,
     monoid::{Folder, Monoid},
-    target::Setting,
+    setting::Setting,
 };
 use std::{collections::BTreeSet, fmt::Debug, rc::Rc};
 

@@ -6,7 +6,7 @@ use crate::{
     build::{Body, Value},
     monoid::Folder,
     plan::{Fold, FoldPlan, Sheet, Task},
-    target::Setting,
+    setting::Setting,
 };
 use std::rc::Rc;
 

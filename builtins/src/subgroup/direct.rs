@@ -3,7 +3,7 @@
 use crate::{
     build::{Body, LaneCount, Value},
     plan::{Pick, PickPlan, Sheet},
-    target::Setting,
+    setting::Setting,
 };
 use std::rc::Rc;
 

@@ -8,7 +8,7 @@ use crate::{
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Sheet, Task},
-    target::{Setting, SubgroupOps},
+    setting::{Setting, SubgroupOps},
 };
 use std::rc::Rc;
 

@@ -7,7 +7,7 @@ use crate::{
     catalogue::{Class, Operation, Operator, Scalar, Type, Verb},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Sheet, Task},
-    target::{Setting, SubgroupOps},
+    setting::{Setting, SubgroupOps},
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;

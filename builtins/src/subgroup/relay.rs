@@ -9,7 +9,7 @@ use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Scalar,
     plan::Sheet,
-    target::{MAX_WIDTH, Setting},
+    setting::{MAX_WIDTH, Setting},
 };
 use rspirv::spirv::Op;
 use std::{cell::Cell, rc::Rc};

@@ -4,7 +4,7 @@ use super::one_by_one::{Hear, Turns};
 use crate::{
     build::{Body, Value},
     plan::Sheet,
-    target::Setting,
+    setting::Setting,
 };
 use std::rc::Rc;
 

@@ -9,7 +9,7 @@ use crate::{
     catalogue::{Operator, Scalar},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    target::Setting,
+    setting::Setting,
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;

@@ -13,8 +13,8 @@ use crate::{
     catalogue::Scalar,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Rows, Sheet, Task},
+    setting::SubgroupOps,
     subgroup::butterfly,
-    target::SubgroupOps,
 };
 use std::rc::Rc;
 

@@ -22,8 +22,8 @@ use crate::{
     catalogue::{Operation, Operator, Scalar},
     monoid::{Factor, Folder, Monoid},
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    setting::SubgroupOps,
     subgroup::native::Native,
-    target::SubgroupOps,
 };
 use std::rc::Rc;
 

@@ -7,7 +7,7 @@ use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Scalar,
     plan::{Pick, PickPlan, Sheet},
-    target::Setting,
+    setting::Setting,
 };
 use std::rc::Rc;
 

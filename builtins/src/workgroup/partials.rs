@@ -18,8 +18,8 @@ use crate::{
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    setting::{Shape, SubgroupOps},
     subgroup::native::Native,
-    target::{Shape, SubgroupOps},
 };
 use rspirv::spirv::BuiltIn;
 use std::rc::Rc;

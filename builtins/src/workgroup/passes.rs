@@ -3,7 +3,7 @@
 use crate::{
     build::{Body, Region, Slots, Value},
     plan::Sheet,
-    target::{Setting, Shape},
+    setting::{Setting, Shape},
 };
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::{Operation, Type},
-    target::{Setting, SubgroupOps},
+    setting::{Setting, SubgroupOps},
 };
 use rspirv::spirv::Op;
 
@@ -24,7 +24,9 @@ pub fn strays(b: &Body) -> Value {
     let is_placed = b.equal(index, b.add(first, b.lane()));
     let count = |condition| match has_ballot(b.setting) {
         true => b.count_bits(&b.ballot(condition)),
-        false => b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(condition, 1, 0)),
+        false => {
+            b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(condition, 1, 0))
+        }
     };
     let placed = count(is_placed);
     // Only a short run leaves room in its subgroup for an invocation of another.

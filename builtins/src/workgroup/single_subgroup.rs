@@ -5,7 +5,7 @@ use crate::{
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Pick, PickPlan, Sheet, Task},
-    target::Setting,
+    setting::Setting,
 };
 use std::rc::Rc;
 

@@ -9,7 +9,7 @@ use crate::{
     build::{Source, Temp, Value},
     call::Id,
     catalogue::{Scalar, Type},
-    target::Setting,
+    setting::Setting,
 };
 use rspirv::spirv::{
     BuiltIn, Capability, Decoration, FunctionControl, MemoryAccess, Op, StorageClass,

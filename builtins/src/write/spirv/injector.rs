@@ -11,7 +11,7 @@ use crate::{
     call::{Call, Id, Parameter, Role, Signature},
     catalogue::{MAGIC, Marker, Operation, Scalar, Scope, Type},
     domain::Domain,
-    target::Setting,
+    setting::Setting,
 };
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use std::collections::{BTreeSet, HashMap};

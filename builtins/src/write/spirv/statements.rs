@@ -8,7 +8,7 @@ use crate::{
     },
     call::{Combiner, Id},
     catalogue::{Class, LaneOp, Scope, Type},
-    target::SubgroupOps,
+    setting::SubgroupOps,
 };
 use rspirv::spirv::{
     Decoration, FPFastMathMode, LoopControl, MemoryAccess, MemorySemantics, Op, StorageClass,

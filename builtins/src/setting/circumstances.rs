@@ -1,0 +1,117 @@
+//! Everything that a plan may depend on, and what follows from it.
+
+use super::{features::Features, layout::Layout, quirks::Quirks, subgroup_ops::SubgroupOps};
+use crate::catalogue::Scalar;
+
+/// Where a body learns the workgroup's extents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Fixed([u32; 3]),
+    /// Each entry point stores its own on entry: they differ, or are specialisation constants.
+    Stored,
+    /// A Kernel's `WorkgroupSize` built-in.
+    Launched,
+    /// A Shader library has no entry point to ask, so its first call measures the workgroup.
+    Measured,
+}
+
+/// The circumstances that a set of call sites share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub features: Features,
+    pub layout: Layout,
+    pub quirks: Quirks,
+    pub deterministic: bool,
+    /// The module declares 64-bit integers, so using them asks no more of the device.
+    pub has_int64: bool,
+    pub shape: Shape,
+    pub max_invocations: Option<u32>,
+    /// Every caller is a compute, task or mesh shader, or a kernel.
+    pub has_workgroup: bool,
+    /// Every caller's entry point is in this module, so code can run at its start.
+    pub closed: bool,
+}
+
+impl Setting {
+    pub(crate) fn has(&self, ops: SubgroupOps) -> bool {
+        self.features.ops.contains(ops)
+    }
+
+    /// Whether an invocation can keep values from set-up, and between calls.
+    pub(crate) fn keeps_state(&self) -> bool {
+        self.closed && self.features.private_storage
+    }
+
+    /// Whether scratch holds this scalar as it is, and not as words.
+    pub(crate) fn keeps_whole(&self, scalar: Scalar) -> bool {
+        match scalar {
+            // Its way to a word would be a conversion, which may change a NaN's bits.
+            Scalar::F16 => !self.features.resizing_bitcasts,
+            _ => scalar.bits() == 64 && self.quirks.joining_words_crashes,
+        }
+    }
+
+    /// The workgroup's size, if it is fixed.
+    pub(crate) fn invocations(&self) -> Option<u32> {
+        let Shape::Fixed(extents) = self.shape else { return None };
+        Some(extents.iter().product())
+    }
+
+    /// The width, where an invocation's lane and subgroup follow from its index.
+    pub(crate) fn linear_width(&self) -> Option<u32> {
+        self.layout.linear_width().filter(|_| self.has_workgroup)
+    }
+
+    /// The width, where every subgroup is promised to have that many lanes.
+    pub(crate) fn full_width(&self) -> Option<u32> {
+        let divides = |width: u32| match self.shape {
+            Shape::Fixed([x, y, z]) if self.layout.is_linear() => (x * y * z).is_multiple_of(width),
+            Shape::Fixed([x, ..]) => x.is_multiple_of(width),
+            _ => false,
+        };
+        self.layout.width().filter(|&width| width == 1 || self.has_workgroup && divides(width))
+    }
+
+    /// The most subgroups that a workgroup can have.
+    pub(crate) fn max_subgroups(&self) -> Option<u32> {
+        let packed = self.linear_width().or(self.full_width());
+        Some(self.max_invocations?.div_ceil(packed.unwrap_or(1)))
+    }
+
+    /// Whether a whole subgroup's lanes are sure to be numbered from 0 without gaps.
+    pub(crate) fn has_gapless_lanes(&self) -> bool {
+        self.features.counted_lanes
+            || self.has_workgroup && self.layout.is_linear()
+            || self.full_width().is_some()
+    }
+
+    pub(crate) fn has_lane_builtin(&self) -> bool {
+        let is_one_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
+        !self.quirks.lane_needs_one_row || !self.has_workgroup || is_one_row
+    }
+
+    /// Whether an invocation can learn the number by which a shuffle names it.
+    pub(crate) fn knows_lane(&self) -> bool {
+        self.has_lane_builtin() || self.linear_width().is_some()
+    }
+
+    /// Whether an invocation can learn its subgroup's number.
+    pub(crate) fn knows_subgroup(&self) -> bool {
+        self.has(SubgroupOps::BASIC)
+            && (self.features.subgroup_ids || self.linear_width().is_some())
+    }
+
+    /// Whether each lane can read a lane of its own choice.
+    pub(crate) fn can_shuffle(&self) -> bool {
+        let by_distance =
+            self.has(SubgroupOps::SHUFFLE_RELATIVE) && self.features.varying_distances;
+        (self.has(SubgroupOps::SHUFFLE) || by_distance) && self.knows_lane()
+    }
+
+    /// Whether all lanes can read one that is chosen at run time.
+    pub(crate) fn can_broadcast(&self) -> bool {
+        self.can_shuffle()
+            || self.has(SubgroupOps::BALLOT) && self.features.dynamic_broadcast
+            || self.has(SubgroupOps::ARITHMETIC)
+    }
+}

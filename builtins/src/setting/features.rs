@@ -1,0 +1,105 @@
+//! What the output's language and the device offer, by their specifications.
+
+use super::subgroup_ops::SubgroupOps;
+use crate::catalogue::Scalar;
+
+/// The two families of SPIR-V module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Model {
+    Shader,
+    Kernel,
+}
+
+/// The API that runs the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Consumer {
+    Vulkan,
+    OpenCl,
+    WebGpu,
+    Metal,
+    Direct3d,
+}
+
+/// The language that bodies are written in, which a translator may then take further.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// At least SPIR-V 1.`minor`.
+    Spirv {
+        minor: u8,
+    },
+    Wgsl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Features {
+    pub ops: SubgroupOps,
+    /// Ballot may be used for a ballot even if `ops` lacks it.
+    pub ballot_on_demand: bool,
+    /// Subgroup operations take 8-, 16- and 64-bit types.
+    pub extended_types: bool,
+    /// A broadcast's lane need not be a constant.
+    pub dynamic_broadcast: bool,
+    /// There are scans beyond sums and products, and subgroup operations on 64 bits.
+    pub(crate) every_fold: bool,
+    /// The lanes of one relative shuffle may each give their own distance.
+    pub(crate) varying_distances: bool,
+    /// Part of a subgroup may reach a shuffle or a subgroup barrier without the rest.
+    pub(crate) divergent_shuffles: bool,
+    pub(crate) election: bool,
+    pub(crate) subgroup_barriers: bool,
+    /// A built-in numbers the subgroups.
+    pub(crate) subgroup_ids: bool,
+    /// Lanes are numbered from 0 without gaps, and built-ins count them and the subgroups.
+    pub(crate) counted_lanes: bool,
+    /// An invocation can have variables outside its functions.
+    pub(crate) private_storage: bool,
+    /// The compiler refuses a barrier unless it can prove that the whole workgroup reaches it.
+    pub(crate) demands_uniformity: bool,
+    /// A bitcast may change the number of components.
+    pub(crate) resizing_bitcasts: bool,
+    /// Each shared variable counts as a multiple of this many bytes.
+    pub(crate) shared_granule: u32,
+    has_bytes: bool,
+    has_doubles: bool,
+}
+
+impl Features {
+    pub fn new(consumer: Consumer, dialect: Dialect, ops: SubgroupOps) -> Self {
+        let runs_spirv = matches!(consumer, Consumer::Vulkan | Consumer::OpenCl);
+        let is_metal_from_spirv = consumer == Consumer::Metal && dialect != Dialect::Wgsl;
+        Self {
+            ops,
+            ballot_on_demand: false,
+            extended_types: true,
+            dynamic_broadcast: runs_spirv && matches!(dialect, Dialect::Spirv { minor: 5.. }),
+            every_fold: runs_spirv,
+            varying_distances: runs_spirv,
+            divergent_shuffles: consumer != Consumer::OpenCl,
+            election: dialect != Dialect::Wgsl,
+            subgroup_barriers: runs_spirv || is_metal_from_spirv,
+            subgroup_ids: runs_spirv || is_metal_from_spirv,
+            counted_lanes: consumer == Consumer::OpenCl,
+            private_storage: consumer != Consumer::OpenCl,
+            demands_uniformity: consumer == Consumer::WebGpu,
+            resizing_bitcasts: runs_spirv,
+            shared_granule: match consumer {
+                Consumer::WebGpu | Consumer::Metal => 16,
+                _ => 1,
+            },
+            has_bytes: runs_spirv || is_metal_from_spirv,
+            has_doubles: runs_spirv,
+        }
+    }
+
+    pub(crate) fn has_type(&self, scalar: Scalar) -> bool {
+        match scalar {
+            Scalar::I8 => self.has_bytes,
+            Scalar::F64 => self.has_doubles,
+            _ => true,
+        }
+    }
+
+    pub(crate) fn can_vote(&self) -> bool {
+        self.ops.intersects(SubgroupOps::VOTE | SubgroupOps::ARITHMETIC | SubgroupOps::BALLOT)
+    }
+}

@@ -1,0 +1,42 @@
+//! Faults of drivers and translators that bodies keep clear of.
+//!
+//! A module does not say which driver will run it, so a quirk holds for every driver of its API.
+
+use super::features::{Consumer, Dialect};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Quirks {
+    /// A subgroup min or max may give NaN though some lane has a number. Only Vulkan forbids that.
+    pub(crate) nan_wins_min_and_max: bool,
+    /// lavapipe can crash on a bitcast of two words to 64 bits, and translators get it wrong.
+    pub(crate) joining_words_crashes: bool,
+    /// naga refuses the lane's number in a workgroup of more than one row.
+    pub(crate) lane_needs_one_row: bool,
+    /// Intel's CPU compiler can crash on a choice between halves.
+    pub(crate) choosing_halves_crashes: bool,
+    /// Intel's CPU compiler can crash when it reads a subgroup built-in again after a subgroup
+    /// barrier in a loop.
+    pub(crate) rereading_builtins_crashes: bool,
+    /// Intel's CPU compiler vectorises a loop of float additions, which reorders them.
+    pub(crate) reorders_float_loops: bool,
+    /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
+    pub(crate) pads_short_subgroup: bool,
+    /// PoCL gets a shuffle wrong unless every subgroup reaches it.
+    pub(crate) shuffles_need_every_subgroup: bool,
+}
+
+impl Quirks {
+    pub fn new(consumer: Consumer, dialect: Dialect) -> Self {
+        let is_opencl = consumer == Consumer::OpenCl;
+        Self {
+            nan_wins_min_and_max: consumer != Consumer::Vulkan,
+            joining_words_crashes: !is_opencl,
+            lane_needs_one_row: dialect == Dialect::Wgsl,
+            choosing_halves_crashes: is_opencl,
+            rereading_builtins_crashes: is_opencl,
+            reorders_float_loops: is_opencl,
+            pads_short_subgroup: is_opencl,
+            shuffles_need_every_subgroup: is_opencl,
+        }
+    }
+}
