@@ -51,6 +51,18 @@ pub enum ErrorKind {
     Linker,
 }
 
+impl ErrorKind {
+    /// `input`, `target`, `tool` or `linker`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Target => "target",
+            Self::Tool => "tool",
+            Self::Linker => "linker",
+        }
+    }
+}
+
 /// Why something could not be read or linked. It displays as its cause, then its remedy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {

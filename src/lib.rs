@@ -54,6 +54,8 @@
 #![warn(missing_docs)]
 
 mod analysis;
+#[cfg(feature = "cli")]
+mod command;
 mod error;
 mod find;
 mod header;
@@ -70,6 +72,9 @@ mod splice;
 mod symbols;
 mod validate;
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use command::command;
 pub use error::{Error, ErrorKind, Place};
 pub use header::{Language, header};
 pub use languages::read;

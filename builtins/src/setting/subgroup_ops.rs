@@ -1,5 +1,6 @@
 //! The classes of subgroup operation.
 
+use crate::catalogue::{Direction, LaneOp};
 use rspirv::spirv::Capability;
 
 bitflags::bitflags! {
@@ -50,5 +51,24 @@ impl SubgroupOps {
     /// `subgroup_rotate`.
     pub const fn from_vulkan(mask: u32) -> Self {
         Self::from_bits_truncate(mask as u8)
+    }
+}
+
+impl LaneOp {
+    /// `None` for rotation, which is no class here.
+    pub fn class(self) -> Option<SubgroupOps> {
+        use LaneOp::*;
+        Some(match self {
+            Elect | Lane | Width | Members | SubgroupId | Subgroups => SubgroupOps::BASIC,
+            All | Any | AllEqual => SubgroupOps::VOTE,
+            Broadcast | BroadcastFirst | Ballot | InverseBallot | Mask(_) => SubgroupOps::BALLOT,
+            BitExtract | BitCount | FindLowest | FindHighest => SubgroupOps::BALLOT,
+            Shuffle(Direction::Index | Direction::Xor) => SubgroupOps::SHUFFLE,
+            Shuffle(Direction::Up | Direction::Down) => SubgroupOps::SHUFFLE_RELATIVE,
+            Fold(_) => SubgroupOps::ARITHMETIC,
+            Clustered(_) => SubgroupOps::CLUSTERED,
+            QuadBroadcast | QuadSwap => SubgroupOps::QUAD,
+            Rotate | ClusteredRotate => return None,
+        })
     }
 }

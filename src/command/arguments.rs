@@ -1,10 +1,10 @@
 //! The command line.
 
-use crate::{failure::Failure, files};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use spirv_group::{
+use super::{failure::Failure, files};
+use crate::{
     Constant, Format, KeepNative, Language, LibraryKind, Options, Target, TargetEnv, Validation,
 };
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::{fmt::Display, path::PathBuf, str::FromStr};
 
 /// Links subgroup and workgroup collectives into SPIR-V modules.
@@ -245,7 +245,7 @@ impl From<Kind> for LibraryKind {
     }
 }
 
-fn subgroup_ops(list: &str) -> Result<String, spirv_group::Error> {
+fn subgroup_ops(list: &str) -> Result<String, crate::Error> {
     Target::default().set_subgroup_ops(list).map(|()| list.to_owned())
 }
 

@@ -1,6 +1,6 @@
 //! What the command says when it fails.
 
-use spirv_group::ErrorKind;
+use crate::ErrorKind;
 use std::{
     io::{self, Write},
     path::Path,
@@ -18,7 +18,7 @@ pub fn shown(path: &Path) -> String {
 }
 
 impl Failure {
-    pub fn at(path: &Path) -> impl Fn(spirv_group::Error) -> Self {
+    pub fn at(path: &Path) -> impl Fn(crate::Error) -> Self {
         move |error| Self(format!("{}: {}", shown(path), Self::from(error).0))
     }
 
@@ -27,15 +27,15 @@ impl Failure {
     }
 }
 
-impl From<spirv_group::Error> for Failure {
-    fn from(error: spirv_group::Error) -> Self {
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
         let blame = match error.kind() {
             ErrorKind::Input => "\nnote: the fault is in the input",
             ErrorKind::Target => {
                 "\nnote: the fault is in the target or flags chosen for this input"
             }
             ErrorKind::Linker => "\nnote: the fault is in the linker, not the input",
-            _ => "",
+            ErrorKind::Tool => "",
         };
         Self(format!("{error}{blame}"))
     }

@@ -1,30 +1,27 @@
-//! The `spirv-group` command.
-#![forbid(unsafe_code)]
+//! What each subcommand does.
 
-mod arguments;
-mod explain;
-mod failure;
-mod files;
-
-use arguments::{Check, Cli, Command, Common, Library, Link};
+use super::arguments::{Check, Cli, Command, Common, Library, Link};
+use super::failure::{Failure, is_stream, shown, tell, to_json};
+use super::{explain, files};
+use crate::{Findings, Format, Linked, Options};
 use clap::{CommandFactory, Parser};
-use failure::{Failure, is_stream, shown, tell, to_json};
-use spirv_group::{Findings, Format, Linked, Options};
-use std::{path::Path, process::ExitCode};
+use std::{ffi::OsString, path::Path};
 
-fn main() -> ExitCode {
-    let command = Cli::parse().command;
+/// Runs the command with these arguments, its own name first, and gives its exit code. It takes
+/// over the process's panic hook, and exits the process on `--help` or a malformed command line.
+pub fn command(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let (command, own_thread) = (Cli::parse_from(arguments).command, std::thread::current().id());
     // The library turns naga's panics, which happen on other threads, into errors.
-    std::panic::set_hook(Box::new(|panic| {
-        if std::thread::current().name() == Some("main") {
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() == own_thread {
             tell("error", &format!("{panic}\nnote: the fault is in the linker; please report it"));
         }
     }));
     match run(command) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(Failure(message)) => {
             tell("error", &message);
-            ExitCode::FAILURE
+            1
         }
     }
 }
@@ -35,7 +32,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Check(arguments) => check(&arguments),
         Command::Lookup { json, symbols } => explain::lookup(&symbols, json),
         Command::Symbols { json, filter } => explain::symbols(filter.as_deref(), json),
-        Command::Header { language } => files::print(spirv_group::header(language.into())),
+        Command::Header { language } => files::print(crate::header(language.into())),
         Command::Library(arguments) => library(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -50,7 +47,7 @@ fn is_wgsl(path: &Path) -> bool {
 }
 
 #[cfg(feature = "naga")]
-use spirv_group::{inspect_wgsl, link_wgsl};
+use crate::{inspect_wgsl, link_wgsl};
 
 #[cfg(not(feature = "naga"))]
 fn from_wgsl<T>(_: &Path, _: &Options) -> Result<T, Failure> {
@@ -61,7 +58,7 @@ fn from_wgsl<T>(_: &Path, _: &Options) -> Result<T, Failure> {
 fn from_wgsl<T>(
     path: &Path,
     options: &Options,
-    run: fn(&str, &str, &Options) -> Result<T, spirv_group::Error>,
+    run: fn(&str, &str, &Options) -> Result<T, crate::Error>,
 ) -> Result<T, Failure> {
     run(&files::read_text(path)?, &shown(path), options).map_err(Failure::at(path))
 }
@@ -69,9 +66,9 @@ fn from_wgsl<T>(
 fn from_spirv<T>(
     path: &Path,
     options: &Options,
-    run: fn(&[u32], &Options) -> Result<T, spirv_group::Error>,
+    run: fn(&[u32], &Options) -> Result<T, crate::Error>,
 ) -> Result<T, Failure> {
-    let words = spirv_group::read(&files::read(path)?, &options.target);
+    let words = crate::read(&files::read(path)?, &options.target);
     words.and_then(|words| run(&words, options)).map_err(Failure::at(path))
 }
 
@@ -82,15 +79,14 @@ fn link(Link { input, wgsl, common }: &Link) -> Result<(), Failure> {
         true => from_wgsl(input, &options, link_wgsl)?,
         #[cfg(not(feature = "naga"))]
         true => from_wgsl(input, &options)?,
-        false => from_spirv(input, &options, spirv_group::link)?,
+        false => from_spirv(input, &options, crate::link)?,
     };
     deliver(linked, common, Some(input))
 }
 
 fn library(Library { kind, symbols, common }: &Library) -> Result<(), Failure> {
-    let symbols =
-        symbols.iter().map(|name| spirv_group::lookup(name)).collect::<Result<Vec<_>, _>>()?;
-    deliver(spirv_group::library(&symbols, kind.map(Into::into), &common.options()?)?, common, None)
+    let symbols = symbols.iter().map(|name| crate::lookup(name)).collect::<Result<Vec<_>, _>>()?;
+    deliver(crate::library(&symbols, kind.map(Into::into), &common.options()?)?, common, None)
 }
 
 /// A module may replace its own input, in its own language. Nothing else may replace anything that
@@ -148,7 +144,7 @@ fn inspect(path: &Path, options: &Options) -> Result<Findings, Failure> {
         true => from_wgsl(path, options, inspect_wgsl),
         #[cfg(not(feature = "naga"))]
         true => from_wgsl(path, options),
-        false => from_spirv(path, options, spirv_group::inspect),
+        false => from_spirv(path, options, crate::inspect),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Files and standard streams. A file is replaced whole or not at all.
 
-use crate::failure::{Failure, is_stream};
-use spirv_group::MAX_MODULE_BYTES;
+use super::failure::{Failure, is_stream};
+use crate::MAX_MODULE_BYTES;
 use std::{
     fs,
     io::{self, Read, Write},

@@ -1,11 +1,11 @@
 //! `lookup` and `symbols`.
 
-use crate::{
+use super::{
     failure::{Failure, to_json},
     files,
 };
+use crate::Symbol;
 use serde::Serialize;
-use spirv_group::Symbol;
 use std::path::Path;
 
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ pub fn lookup(arguments: &[String], json: bool) -> Result<(), Failure> {
     }
     let (mut known, mut errors) = (Vec::new(), Vec::new());
     for name in names {
-        match spirv_group::lookup(&name) {
+        match crate::lookup(&name) {
             Ok(symbol) => known.push(Explained { spellings: symbol.other_spellings(), symbol }),
             Err(error) => errors.push(error.to_string()),
         }
@@ -60,7 +60,7 @@ pub fn symbols(filter: Option<&str>, json: bool) -> Result<(), Failure> {
         format!("{}\t{}\t{}\n", symbol.symbol, symbol.instruction, symbol.signature)
     };
     let wanted = filter.unwrap_or_default().to_lowercase();
-    let mut symbols = spirv_group::symbols();
+    let mut symbols = crate::symbols();
     symbols.retain(|symbol| line(symbol).to_lowercase().contains(&wanted));
     if symbols.is_empty() {
         return Err(Failure(format!("no symbol contains `{wanted}`")));

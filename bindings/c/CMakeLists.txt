@@ -1,0 +1,39 @@
+# Builds the libraries with cargo, and installs them with a CMake package and a pkg-config file.
+cmake_minimum_required(VERSION 3.20)
+file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/../../Cargo.toml version REGEX "^version = " LIMIT_COUNT 1)
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(spirv_group VERSION ${version} LANGUAGES C)
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+find_program(CARGO cargo REQUIRED)
+set(SPIRV_GROUP_CARGO_DIR ${CMAKE_CURRENT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds")
+add_custom_target(libraries ALL
+  COMMAND ${CARGO} build --release --locked -p spirv-group-c --target-dir ${SPIRV_GROUP_CARGO_DIR}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  USES_TERMINAL VERBATIM)
+
+foreach(suffix ${CMAKE_STATIC_LIBRARY_SUFFIX} ${CMAKE_SHARED_LIBRARY_SUFFIX})
+  install(PROGRAMS ${SPIRV_GROUP_CARGO_DIR}/release/libspirv_group_c${suffix}
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libspirv_group${suffix})
+endforeach()
+install(FILES include/spirv_group.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+# What the static library needs beside it.
+if(APPLE)
+  set(system_libraries c++)
+else()
+  set(system_libraries stdc++ m pthread dl)
+endif()
+list(JOIN system_libraries " -l" system_flags)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/spirv_group)
+configure_package_config_file(cmake/spirv_group-config.cmake.in spirv_group-config.cmake
+  INSTALL_DESTINATION ${package} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file(spirv_group-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config-version.cmake DESTINATION ${package})
+
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/spirv-group.pc.in spirv-group.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spirv-group.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

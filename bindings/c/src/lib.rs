@@ -1,0 +1,13 @@
+//! The C interface. `include/spirv_group.h` is generated from it, and states each contract.
+//!
+//! Every `unsafe` block here rests on the one rule at the top of that header: a pointer is null or
+//! valid, and a string ends in a zero.
+#![expect(clippy::missing_safety_doc, reason = "the header has one rule for every function")]
+
+mod error;
+mod linked;
+mod options;
+#[cfg(feature = "native")]
+mod vulkan;
+#[cfg(target_family = "wasm")]
+mod wasm;

@@ -1,0 +1,96 @@
+//! Linking, and what it gives.
+
+use crate::{
+    error::{Result, SpirvGroupError, c_string, given, guarded, misuse, or_null, text},
+    options::SpirvGroupOptions,
+};
+use std::{
+    ffi::{CString, c_char, c_void},
+    mem::MaybeUninit,
+    ptr, slice,
+};
+
+/// A linked module, or a header.
+pub struct SpirvGroupOutput {
+    words: Vec<u32>,
+    text: Option<CString>,
+    report: Option<CString>,
+}
+
+/// The caller's pointer, which is null after a failure.
+fn deliver(
+    output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
+    make: impl FnOnce() -> Result<SpirvGroupOutput>,
+) -> Option<Box<SpirvGroupError>> {
+    guarded(|| {
+        let output = given("output", output)?.write(None);
+        *output = Some(Box::new(make()?));
+        Ok(())
+    })
+}
+
+/// Links `size` bytes of binary SPIR-V, SPIR-V assembly or WGSL. `name` is the file's name, for
+/// messages. With null `options` it uses the defaults.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_group_link(
+    data: *const c_void,
+    size: usize,
+    name: *const c_char,
+    options: Option<&SpirvGroupOptions>,
+    output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
+) -> Option<Box<SpirvGroupError>> {
+    deliver(output, || {
+        let data = given("data", (!data.is_null()).then_some(data))?;
+        // SAFETY: the header's rule.
+        let (bytes, name) =
+            unsafe { (slice::from_raw_parts(data.cast(), size), text("name", name)?) };
+        let linked =
+            spirv_group::link_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
+        let report =
+            serde_json::to_string(&linked.report).map_err(|why| misuse(&why.to_string()))?;
+        let text = linked.text.as_deref().map(c_string);
+        Ok(SpirvGroupOutput { words: linked.words, text, report: Some(c_string(&report)) })
+    })
+}
+
+/// Gives, as the output's text, the header for a language that `spirv-group header` names.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_group_header(
+    language: *const c_char,
+    output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
+) -> Option<Box<SpirvGroupError>> {
+    deliver(output, || {
+        // SAFETY: the header's rule.
+        let header = spirv_group::header(unsafe { text("language", language) }?.parse()?);
+        Ok(SpirvGroupOutput { words: Vec::new(), text: Some(c_string(&header)), report: None })
+    })
+}
+
+/// The linked SPIR-V.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_output_words(output: Option<&SpirvGroupOutput>) -> *const u32 {
+    output.map_or(ptr::null(), |output| output.words.as_ptr())
+}
+
+/// Its size in bytes, as `VkShaderModuleCreateInfo` takes it.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_output_size(output: Option<&SpirvGroupOutput>) -> usize {
+    output.map_or(0, |output| size_of_val(&output.words[..]))
+}
+
+/// The module in the language of the option "emit". It is null for binary SPIR-V.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_output_text(output: Option<&SpirvGroupOutput>) -> *const c_char {
+    or_null(output.and_then(|output| output.text.as_ref()))
+}
+
+/// The report, with any warnings, as JSON. It is null for a header.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_output_report(output: Option<&SpirvGroupOutput>) -> *const c_char {
+    or_null(output.and_then(|output| output.report.as_ref()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_output_free(output: Option<Box<SpirvGroupOutput>>) {
+    drop(output);
+}

@@ -1,0 +1,32 @@
+//! A target from Vulkan's own structures.
+
+use crate::{
+    error::{SpirvGroupError, given, guarded},
+    options::SpirvGroupOptions,
+};
+use ash::vk::{
+    PhysicalDeviceFeatures, PhysicalDeviceProperties, PhysicalDeviceSubgroupProperties,
+    PhysicalDeviceVulkan12Features,
+};
+use spirv_group::Target;
+
+/// Replaces the target with a Vulkan device: its properties, and the features that you enable on
+/// it. `features_1_2` may be null. It makes no promise, so set any promises afterwards.
+#[unsafe(no_mangle)]
+pub extern "C" fn spirv_group_options_set_vulkan(
+    options: Option<&mut SpirvGroupOptions>,
+    properties: Option<&PhysicalDeviceProperties>,
+    subgroups: Option<&PhysicalDeviceSubgroupProperties>,
+    features: Option<&PhysicalDeviceFeatures>,
+    features_1_2: Option<&PhysicalDeviceVulkan12Features>,
+) -> Option<Box<SpirvGroupError>> {
+    guarded(|| {
+        given("options", options)?.0.target = Target::from_vulkan(
+            given("properties", properties)?,
+            given("subgroups", subgroups)?,
+            given("features", features)?,
+            features_1_2,
+        );
+        Ok(())
+    })
+}

@@ -1,0 +1,134 @@
+// Calls the C interface, compiled to WebAssembly.
+
+/** @import { Device, Linked, Options, Place } from "./index.d.ts" */
+/** @typedef {Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }} Exports */
+
+const url = new URL("spirv_group.wasm", import.meta.url);
+const compiled = await WebAssembly.compile(
+  url.protocol === "file:"
+    ? await (await import("node:fs/promises")).readFile(url)
+    : await (await fetch(url)).arrayBuffer(),
+);
+/** @returns {Exports} */
+const instantiate = () => /** @type {Exports} */ (new WebAssembly.Instance(compiled).exports);
+let wasm = instantiate();
+
+export class LinkError extends Error {
+  /**
+   * @param {string} message
+   * @param {string} kind
+   * @param {string | null} remedy
+   * @param {Place} place
+   */
+  constructor(message, kind, remedy, place = { function: null, file: null, line: null }) {
+    super(message);
+    Object.assign(this, { name: "LinkError", kind, remedy, place });
+  }
+}
+
+/**
+ * @param {number} address
+ * @returns {string | null}
+ */
+function read(address) {
+  const bytes = new Uint8Array(wasm.memory.buffer, address >>> 0);
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  return address ? decoder.decode(bytes.subarray(0, bytes.indexOf(0))) : null;
+}
+
+/**
+ * Lends the module a string that ends in a zero.
+ * @template T
+ * @param {string} text
+ * @param {(address: number, size: number) => T} use
+ * @returns {T}
+ */
+function lend(text, use) {
+  const bytes = new TextEncoder().encode(text);
+  const address = wasm.spirv_group_allocate(bytes.length + 1) >>> 0;
+  new Uint8Array(wasm.memory.buffer, address).set(bytes);
+  const result = use(address, bytes.length);
+  wasm.spirv_group_release(address, bytes.length + 1);
+  return result;
+}
+
+/** @param {number} error */
+function check(error) {
+  if (!error) return;
+  /** @type {(name: string) => string | null} */
+  const field = (name) => read(wasm[`spirv_group_error_${name}`](error));
+  const line = wasm.spirv_group_error_line(error) || null;
+  const place = { function: field("function"), file: field("file"), line };
+  throw new LinkError(field("message") ?? "", field("kind") ?? "", field("help"), place);
+}
+
+/**
+ * @param {Device} device
+ * @returns {Options}
+ */
+function targetOf({ features, limits }) {
+  const classes = "vote,arithmetic,ballot,shuffle,shuffle-relative,quad";
+  return {
+    subgroupOps: features.has("subgroups") ? classes : "none",
+    maxSharedMemory: limits.maxComputeWorkgroupStorageSize,
+    maxWorkgroupSize: limits.maxComputeInvocationsPerWorkgroup,
+  };
+}
+
+/**
+ * naga validates the output, in place of spirv-val.
+ * @param {Omit<Options, "name">} options
+ * @returns {string[][]}
+ */
+function flagsOf({ device, emit = "wgsl", override = {}, ...rest }) {
+  const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value != null));
+  const standard = emit === "wgsl" && { targetEnv: "webgpu" };
+  const all = { emit, skipValidation: true, ...standard, ...(device && targetOf(device)), ...given };
+  const flags = Object.entries(all).map(([name, value]) => [
+    name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
+    String(value),
+  ]);
+  return [...flags, ...Object.entries(override).map((pair) => ["override", pair.join("=")])];
+}
+
+/**
+ * @param {string} source
+ * @param {string} name
+ * @param {string[][]} flags
+ * @returns {Linked}
+ */
+function linkWith(source, name, flags) {
+  const options = wasm.spirv_group_options_new();
+  for (const [flag, value] of flags) {
+    check(lend(flag, (key) => lend(value, (text) => wasm.spirv_group_options_set(options, key, text))));
+  }
+  const slot = wasm.spirv_group_allocate(4) >>> 0;
+  check(lend(source, (data, size) => lend(name, (file) => wasm.spirv_group_link(data, size, file, options, slot))));
+  const [output] = new Uint32Array(wasm.memory.buffer, slot, 1);
+  const words = wasm.spirv_group_output_words(output) >>> 0;
+  const linked = {
+    text: read(wasm.spirv_group_output_text(output)) ?? "",
+    spirv: new Uint32Array(wasm.memory.buffer.slice(words, words + wasm.spirv_group_output_size(output))),
+    report: JSON.parse(read(wasm.spirv_group_output_report(output)) ?? ""),
+  };
+  wasm.spirv_group_output_free(output);
+  wasm.spirv_group_release(slot, 4);
+  wasm.spirv_group_options_free(options);
+  return linked;
+}
+
+/**
+ * @param {string} source
+ * @param {Options} options
+ * @returns {Linked}
+ */
+export function link(source, { name = "input.wgsl", ...options } = {}) {
+  const flags = flagsOf(options);
+  try {
+    return linkWith(source, name, flags);
+  } catch (error) {
+    // A trap leaves the module's memory unsound. A new instance also frees what the call held.
+    wasm = instantiate();
+    throw error instanceof LinkError ? error : new LinkError(`the linker stopped: ${error}`, "linker", null);
+  }
+}

@@ -1,0 +1,9 @@
+//! The `spirv-group` command. It is in the library so that the Python package can hold it too.
+
+mod arguments;
+mod explain;
+mod failure;
+mod files;
+mod run;
+
+pub use run::command;
