@@ -3,8 +3,11 @@
 //! A vector, a qualified name and each of its prefixes is spelled out once. After that it is a
 //! substitution: `S_`, `S0_`, `S1_` and so on, in order of first appearance.
 
-use crate::{CType, MAX_NESTING, Primitive, Signature};
+use crate::{CType, Primitive, Signature};
 use spirv_group_builtins::Type;
+
+/// The most names in one qualified name. The catalogue's have three.
+pub const MAX_NESTING: usize = 16;
 
 fn source_name(name: &str) -> String {
     format!("{}{name}", name.len())

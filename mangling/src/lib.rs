@@ -11,5 +11,6 @@ mod plain;
 mod symbol;
 
 pub use ctype::{CType, Primitive, Signature};
-pub use lookup::{MAX_NESTING, MAX_SYMBOL_BYTES, Unknown, lookup, recognise};
+pub use itanium::MAX_NESTING;
+pub use lookup::{MAX_SYMBOL_BYTES, Unknown, lookup, recognise};
 pub use symbol::{Symbol, table};

@@ -5,8 +5,6 @@ use spirv_group_builtins::{Class, Scalar};
 
 /// The longest symbol that is read. The catalogue's are under 120 bytes.
 pub const MAX_SYMBOL_BYTES: usize = 1024;
-/// The most names in one qualified name. The catalogue's have three.
-pub const MAX_NESTING: usize = 16;
 
 /// Text that is not a collective's symbol.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

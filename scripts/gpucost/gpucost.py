@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rdna import Lanes, Shape, Workgroup
+from isa import Lanes, Shape
+from rdna import Workgroup
 
 SCRATCH = tempfile.TemporaryDirectory()
 INPUT = np.random.default_rng(1).integers(0, 2**32, 1 << 16, dtype="u4")

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Prints what the linked bodies cost on an AMD GPU, beside hand-written code.
 
-Each figure is the best rival's cost over ours, so above 1 ours is cheaper. Every contender's machine
-code must give the values that numpy gives. docs/performance.md has the method.
+Each figure is the best rival's cost over ours, so above 1 ours is cheaper. Every contender's
+machine code must give the values that numpy gives. docs/performance.md has the method.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import gpucost
 import numpy as np
-from rdna import Lanes
+from isa import Lanes
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDS = ["reduce", "scan"]
@@ -59,7 +59,7 @@ def cost(case: Case, design: int, linker: tuple[str, ...] = (), is_open: bool = 
     """Design 0 is ours. With `is_open`, a specialisation constant gives the size."""
     macros = {"DESIGN": design, "N": case.size, "WIDTH": case.width, "CALLS": case.calls}
     if case.kernel in FOLDS:
-        source = ROOT / "conformance/src/bench/collective.comp"
+        source = Path(__file__).with_name("folds.comp")
         macros |= {"SCAN": FOLDS.index(case.kernel), "FLOAT": case.variety}
     else:
         source = Path(__file__).with_name("extras.comp")

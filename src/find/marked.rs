@@ -1,8 +1,9 @@
 //! Calls that a header marks with a number, for collectives that SPIR-V has no instruction for.
 //!
 //! In a Shader such a call is instruction 1 of the set `NonSemantic.SpirvGroup`, which optimisers
-//! leave alone. Its operands are a marker, the inputs, and pointers for the outputs. A broadcast of
-//! the magic number follows it, so that a call that was stripped does not go unnoticed.
+//! leave alone. Its operands are a marker, the inputs, and pointers for the outputs. A tripwire
+//! follows it, so that a call that was stripped does not go unnoticed: a sum of the magic number.
+//! Slang can name no set of its own, so there it is a spare number of `NonSemantic.DebugPrintf`.
 //!
 //! In a Kernel it is a call of the import `spirv_group_call`. The marker is followed by the number
 //! of items and a value of their type, since the data come through pointers that have no type.
@@ -20,15 +21,24 @@ use spirv_group_builtins::{
 };
 
 pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
+pub const BORROWED_SET: &str = "NonSemantic.DebugPrintf";
+pub const BORROWED_NUMBER: u32 = MAGIC >> 16;
+/// DXC drops the extension that Vulkan's validator wants for `Groups`, unless an instruction is its own.
+pub const TRIPWIRE: Op = Op::GroupIAddNonUniformAMD;
 pub const IMPORT: &str = "spirv_group_call";
 
 pub fn is_import(symbol: &str) -> bool {
     symbol.starts_with(&format!("_Z{}{IMPORT}", IMPORT.len()))
 }
 
+/// For an `OpExtInst`.
+pub fn is_call(module: &Module, instruction: Instruction) -> bool {
+    let set = if instruction.word(4) == BORROWED_NUMBER { BORROWED_SET } else { INSTRUCTION_SET };
+    module.imports_set(instruction.id(3), set)
+}
+
 pub fn is_tripwire(module: &Module, instruction: Instruction) -> bool {
-    instruction.is(Op::GroupBroadcast)
-        && [4, 5].map(|at| module.constant(instruction.id(at))) == [Some(MAGIC); 2]
+    instruction.is(TRIPWIRE) && module.constant(instruction.id(5)) == Some(MAGIC)
 }
 
 pub fn destroyed(module: &Module, at: Position, what: &str) -> Error {

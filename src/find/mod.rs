@@ -9,6 +9,6 @@ mod search;
 mod site;
 
 pub use lanes::{Lacking, lane_op};
-pub use marked::{IMPORT, INSTRUCTION_SET};
+pub use marked::{BORROWED_NUMBER, BORROWED_SET, IMPORT, INSTRUCTION_SET, TRIPWIRE};
 pub use search::{Found, find};
 pub use site::{Position, Site};

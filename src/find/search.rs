@@ -102,10 +102,8 @@ impl<'a> Search<'a, '_> {
             |word| module.constant(instruction.id(word)) == Some(Scope::Subgroup as u32);
         let site = match op {
             Op::FunctionCall => self.call(at)?,
-            Op::ExtInst if module.imports_set(instruction.id(3), marked::INSTRUCTION_SET) => {
-                Some(self.marked(at)?)
-            }
-            Op::GroupBroadcast if marked::is_tripwire(module, instruction) => {
+            Op::ExtInst if marked::is_call(module, instruction) => Some(self.marked(at)?),
+            marked::TRIPWIRE if marked::is_tripwire(module, instruction) => {
                 if !std::mem::take(&mut self.is_armed) {
                     return Err(marked::destroyed(
                         module,

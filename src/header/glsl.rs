@@ -6,8 +6,8 @@ use super::{
     },
     functions::{self, Function},
 };
-use crate::find::INSTRUCTION_SET;
-use spirv_group_builtins::{Class, Kind, MAGIC, Operation, Scalar, Scope, Sign};
+use crate::find::{INSTRUCTION_SET, TRIPWIRE};
+use spirv_group_builtins::{Class, Kind, MAGIC, Operation, Scalar, Scope, Sign, spirv::Capability};
 
 const SPELLING: Spelling = Spelling { vector: "uvec" };
 
@@ -119,8 +119,11 @@ pub fn header() -> String {
          #extension GL_EXT_shader_explicit_arithmetic_types : require\n\n\
          #define SPIRV_GROUP_MARKED \
          spirv_instruction(extensions = [\"SPV_KHR_non_semantic_info\"], set = \"{INSTRUCTION_SET}\", id = 1)\n\
-         {}\n#define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, {MAGIC:#x}u, {MAGIC:#x}u)\n",
-        bare(Kind::Broadcast(1), "uint")[0].replace("GroupBroadcast", "GroupTripwire"),
+         spirv_instruction(extensions = [\"SPV_AMD_shader_ballot\"], capabilities = [{}], id = {}) \
+         uint spirvGroupTripwire(uint scope, spirv_literal int operation, uint x);\n\
+         #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, 0, {MAGIC:#x}u)\n",
+        Capability::Groups as u32,
+        TRIPWIRE as u32,
     );
     text.extend(FAMILIES.map(|(name, class, sign)| family(name, class, sign)));
     let histograms =

@@ -4,16 +4,14 @@ use super::{
     c_like::{Spelling, define, guarded, hygienic, wave_aliases},
     functions::{self, Function, Slot},
 };
-use crate::find::INSTRUCTION_SET;
-use spirv_group_builtins::{
-    MAGIC,
-    spirv::{Capability, Op},
-};
+use crate::find::{INSTRUCTION_SET, TRIPWIRE};
+use spirv_group_builtins::{MAGIC, spirv::Capability};
 use std::collections::BTreeSet;
 
 const SPELLING: Spelling = Spelling { vector: "uint" };
 
-/// A marked call's name and its declaration, by its numbers of inputs and of outputs.
+/// A marked call's name and its declaration, by its numbers of inputs and of outputs. DXC writes
+/// a `void` one wrongly, so it has a result.
 fn raw(inputs: usize, outputs: usize) -> (String, String) {
     let (name, all) = (format!("spirvGroupCall{inputs}_{outputs}"), 0..inputs + outputs);
     let types: Vec<String> = all.clone().map(|at| format!("typename P{at}")).collect();
@@ -24,7 +22,7 @@ fn raw(inputs: usize, outputs: usize) -> (String, String) {
         .collect();
     let declaration = format!(
         "template<{}> [[vk::ext_extension(\"SPV_KHR_non_semantic_info\")]] \
-         [[vk::ext_instruction(1, \"{INSTRUCTION_SET}\")]] void {name}(uint marker{parameters});\n",
+         [[vk::ext_instruction(1, \"{INSTRUCTION_SET}\")]] uint {name}(uint marker{parameters});\n",
         types.join(", ")
     );
     (name, declaration)
@@ -68,12 +66,12 @@ pub fn header() -> String {
     }
     guarded(&format!(
         "{}\n[[vk::ext_capability({})]] [[vk::ext_extension(\"SPV_AMD_shader_ballot\")]] [[vk::ext_instruction({})]] \
-         uint spirvGroupTripwire(uint scope, uint x, uint id);\n\
-         #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, {MAGIC:#x}u, {MAGIC:#x}u)\n{}\n{text}\
+         uint spirvGroupTripwire(uint scope, [[vk::ext_literal]] uint operation, uint x);\n\
+         #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, 0u, {MAGIC:#x}u)\n{}\n{text}\
          // The functions on items are templates, so this has nothing to declare.\n#define SPIRV_GROUP_ITEMS(T, K)\n{}",
         wave_aliases(),
         Capability::Groups as u32,
-        Op::GroupBroadcast as u32,
+        TRIPWIRE as u32,
         declarations.into_iter().collect::<String>(),
         define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs),
     ))

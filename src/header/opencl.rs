@@ -120,8 +120,15 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
             .collect(),
     );
     let (parameters, operands) = (parameters.join(", "), operands.join(", "));
+    // clang declares a built-in only if nothing else has its name.
+    let is_overload = marker.family() == Some(Family::Scan) && function.slots[0] == Slot::Value;
+    let built_in = if is_overload {
+        format!("T __attribute__((overloadable, convergent)) {name}(T x); ")
+    } else {
+        String::new()
+    };
     format!(
-        "SPIRV_GROUP_INLINE {result} {name}({parameters}) {{ {before}{IMPORT}({head}, {operands});{after} }}"
+        "{built_in}SPIRV_GROUP_INLINE {result} {name}({parameters}) {{ {before}{IMPORT}({head}, {operands});{after} }}"
     )
 }
 

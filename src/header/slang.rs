@@ -6,7 +6,7 @@ use super::{
     },
     functions::{self, Function},
 };
-use crate::find::INSTRUCTION_SET;
+use crate::find::{BORROWED_NUMBER, TRIPWIRE};
 use spirv_group_builtins::{Kind, MAGIC, Operation, Scalar, Scope};
 
 const SPELLING: Spelling = Spelling { vector: "uint" };
@@ -74,9 +74,9 @@ pub fn header() -> String {
     );
     text += &format!(
         "\n\n#define SPIRV_GROUP_MARKED OpExtension \"SPV_KHR_non_semantic_info\"; \
-         %set = OpExtInstImport \"{INSTRUCTION_SET}\"; %call:$$void = OpExtInst %set 1\n\
+         %call:$$void = OpExtInst debugPrintf {BORROWED_NUMBER}\n\
          #define SPIRV_GROUP_TRIPWIRE OpCapability Groups; OpExtension \"SPV_AMD_shader_ballot\"; \
-         %tripwire:$$uint = OpGroupBroadcast Workgroup $({MAGIC:#x}u) $({MAGIC:#x}u)\n"
+         %tripwire:$$uint = Op{TRIPWIRE:?} Workgroup Reduce $({MAGIC:#x}u)\n"
     );
     text.extend(
         functions::singles().iter().map(|own| marked(own, &format!("{}<T>", own.name)) + "\n"),

@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Result},
-    module::{Instruction, Module},
+    module::{Edits, Instruction, Module, encode},
     options::Format,
     pipeline::Linked,
 };
@@ -58,6 +58,9 @@ pub fn translate(mut linked: Linked, format: Format) -> Result<Linked> {
 }
 
 /// The text, and the entry point's name in it.
+///
+/// Each caller sets `force_temporary`. Without it a shuffle that feeds an `OpSelect` lands inside
+/// `?:`, where only some lanes run it.
 fn compile<T: CompilableTarget>(
     compiler: Compiler<T>,
     options: &T::Options,
@@ -71,14 +74,37 @@ fn compile<T: CompilableTarget>(
     Ok((artifact.to_string(), written))
 }
 
+/// SPIRV-Cross writes an atomic store as an exchange into a variable that it may not declare.
+fn with_exchanges(module: &Module) -> Vec<u32> {
+    let (mut edits, mut bound) = (Edits::new(module), module.bound);
+    for store in module.all().filter(|own| own.is(Op::AtomicStore)) {
+        let result = [module.type_of(store.id(4)).map_or(0, |ty| ty.0), bound];
+        edits.replace(store, encode(Op::AtomicExchange, [&result, store.from(1)].concat()));
+        bound += 1;
+    }
+    let mut words = edits.finish();
+    words[3] = bound;
+    words
+}
+
 fn hlsl(module: &Module) -> Result<(String, String), SpirvCrossError> {
-    let mut compiler = Compiler::<Hlsl>::new(spirv_cross2::Module::from_words(module.words))?;
+    let words = with_exchanges(module);
+    let mut compiler = Compiler::<Hlsl>::new(spirv_cross2::Module::from_words(&words))?;
     // HLSL has no such built-in, so it becomes a constant buffer that the host fills.
     compiler.remap_num_workgroups_builtin();
     let mut options = Hlsl::options();
-    options.shader_model = HlslShaderModel::ShaderModel6_2;
-    options.enable_16bit_types = true;
+    // Only 6.2 can load and store other widths than 32 bits, in a way that fewer compilers read.
+    let has_other_widths = module
+        .globals()
+        .any(|ty| matches!(ty.op(), Some(Op::TypeInt | Op::TypeFloat)) && ty.word(2) != 32);
+    options.shader_model = if has_other_widths {
+        HlslShaderModel::ShaderModel6_2
+    } else {
+        HlslShaderModel::ShaderModel6_0
+    };
+    options.enable_16bit_types = has_other_widths;
     options.use_entry_point_name = true;
+    options.common.force_temporary = true;
     compile(compiler, &options, module)
 }
 
@@ -136,6 +162,7 @@ fn metal(module: &Module) -> Result<(String, String), SpirvCrossError> {
     let mut options = Msl::options();
     options.version = MslVersion::new(2, 3, 0);
     options.buffer_size_buffer_index = next.buffer;
+    options.common.force_temporary = true;
     let (text, name) = compile(compiler, &options, module)?;
 
     // SPIRV-Cross would look for each size under its buffer's own index.

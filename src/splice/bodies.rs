@@ -69,11 +69,14 @@ pub fn splice(
 /// The call has the site's own result id, so its users need no change.
 pub(super) fn call(site: &Site, body: Id, injector: &mut Injector) -> Vec<u32> {
     let old = site.at.instruction;
+    // HLSL's marked calls have a result that nothing uses.
+    let result_type =
+        if site.call.signature.result.is_some() { old.id(1) } else { injector.void() };
     let call = |ty: Id, result: Id| {
         encode(Op::FunctionCall, [ty, result, body].iter().chain(&site.arguments).map(|id| id.0))
     };
     let Some((component, whole)) = site.component.zip(site.call.signature.result.as_ref()) else {
-        return call(old.id(1), old.id(2));
+        return call(result_type, old.id(2));
     };
     let vector = injector.fresh();
     [

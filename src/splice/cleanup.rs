@@ -2,7 +2,7 @@
 //! the sites needed.
 
 use crate::{
-    find::{Found, INSTRUCTION_SET},
+    find::{BORROWED_NUMBER, BORROWED_SET, Found, INSTRUCTION_SET},
     module::{Edits, HEADER_WORDS, Instruction, Module, Section, encode},
 };
 use spirv_group_builtins::{
@@ -43,7 +43,8 @@ pub fn remove_unlinked_parts(
         edits.remove(instruction);
     }
     for probe in &found.probes {
-        edits.replace(*probe, encode(Op::Undef, [probe.word(1), probe.word(2)]));
+        edits.remove(*probe);
+        edits.append(Section::Globals, encode(Op::Undef, [probe.word(1), probe.word(2)]));
     }
     let has_linkage = remove_annotations(edits, module, gone);
 
@@ -54,10 +55,18 @@ pub fn remove_unlinked_parts(
     let preamble = || module.instructions(HEADER_WORDS..module.end_of(Section::Names));
     let mut sets: Vec<String> =
         preamble().filter(|set| set.is(Op::ExtInstImport)).map(|set| set.string(2).0).collect();
-    // The header asks for this extension whether or not the shader makes a marked call.
-    let had_header =
-        sets.iter().any(|set| set == INSTRUCTION_SET) || unneeded.contains(&Capability::Groups);
-    sets.retain(|set| set != INSTRUCTION_SET);
+    let prints = |own: Instruction| {
+        own.is(Op::ExtInst)
+            && own.word(4) != BORROWED_NUMBER
+            && module.imports_set(own.id(3), BORROWED_SET)
+    };
+    let set_goes = |set: &str| {
+        set == INSTRUCTION_SET
+            || set == BORROWED_SET && !found.is_empty() && !module.all().any(prints)
+    };
+    // The header asks for the sets' extension whether or not the shader makes a marked call.
+    let had_header = sets.iter().any(|set| set_goes(set)) || unneeded.contains(&Capability::Groups);
+    sets.retain(|set| !set_goes(set));
     let extension_goes = |name: &str| match EXTENSIONS.iter().find(|(known, _)| *known == name) {
         Some((_, needs)) => {
             let stays = |c: &Capability| module.has_capability(*c) && !unneeded.contains(c);
@@ -74,7 +83,7 @@ pub fn remove_unlinked_parts(
         let goes = match instruction.op() {
             Some(Op::Capability) => unneeded.iter().any(|c| *c as u32 == instruction.word(1)),
             Some(Op::Extension) => extension_goes(&instruction.string(1).0),
-            Some(Op::ExtInstImport) => instruction.string(2).0 == INSTRUCTION_SET,
+            Some(Op::ExtInstImport) => set_goes(&instruction.string(2).0),
             _ => false,
         };
         if goes {

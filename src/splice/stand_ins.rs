@@ -2,7 +2,7 @@
 
 use super::{capabilities, cleanup};
 use crate::{
-    find::Found,
+    find::{Found, TRIPWIRE},
     module::{Edits, Module, encode},
     options::Options,
 };
@@ -26,12 +26,7 @@ pub fn without_collectives(input: &Module, found: &Found, version: u32) -> Vec<u
         }
     }
     let kept = Found {
-        leftovers: found
-            .leftovers
-            .iter()
-            .filter(|own| own.is(Op::GroupBroadcast))
-            .copied()
-            .collect(),
+        leftovers: found.leftovers.iter().filter(|own| own.is(TRIPWIRE)).copied().collect(),
         ..Found::default()
     };
     let kept = Found { callees: found.callees.clone(), sites: found.sites.clone(), ..kept };

@@ -137,3 +137,30 @@ fn help_version_and_completions() {
     assert_says(&run(&["--version"], "").text(), &[env!("CARGO_PKG_VERSION")]);
     assert_says(&run(&["completions", "bash"], "").text(), &["--subgroup-ops"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_output_destroys_an_input_or_earlier_data() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy("tests/stored/swiftshader-profile.json", folder.path().join("device.json")).unwrap();
+    fs::copy("examples/compact.wgsl", folder.path().join("a.wgsl")).unwrap();
+    let script = "echo earlier >log; ln -s device.json alias.json; before=$(cat device.json a.wgsl)
+        \"$0\" link a.wgsl -o a.spv --report /dev/stdout >>log; head -n 2 log
+        \"$0\" link a.wgsl -o a.spv --device-profile device.json --report alias.json
+        \"$0\" link a.wgsl -o device.json --device-profile device.json
+        \"$0\" link a.wgsl -o a.spv --report ./a.wgsl
+        \"$0\" link a.wgsl -o a.wgsl --emit msl
+        test \"$before\" = \"$(cat device.json a.wgsl)\"";
+    let output =
+        Command::new("sh").args(["-c", script, COMMAND]).current_dir(&folder).output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(0), &b"earlier\n{\n"[..]));
+    assert_eq!(String::from_utf8_lossy(&output.stderr).matches("would overwrite").count(), 4);
+}
+
+#[test]
+fn cr_line_ends_and_a_tiny_library_are_not_truncated() {
+    let link = ["link", "-", "-o", "-"];
+    assert!(run(&link, shader(SUM).replace('\n', "\r")).stdout == run(&link, shader(SUM)).stdout);
+    let tiny = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%uint = OpTypeInt 32 0";
+    assert_says(&run(&link, tiny).stderr, &["nothing to link"]);
+}

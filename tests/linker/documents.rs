@@ -2,8 +2,11 @@
 
 use pretty_assertions::assert_eq;
 use spirv_group::{Language, Report};
-use spirv_group_builtins::{Kind, Strategy};
-use std::{collections::BTreeSet, fs};
+use spirv_group_builtins::{Kind, Scalar};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
 fn keep_current(path: &str, expected: &str) {
     if std::env::var_os("UPDATE").is_some() {
@@ -33,6 +36,8 @@ fn the_headers_are_current() {
         (Language::Slang, ".slang"),
         (Language::Wgsl, ".wgsl"),
         (Language::WgslF16, "_f16.wgsl"),
+        (Language::Hlsl, ".hlsl"),
+        (Language::OpenCl, "_opencl.h"),
     ];
     for (language, ending) in files {
         keep_current(&format!("include/spirv_group{ending}"), &spirv_group::header(language));
@@ -40,7 +45,7 @@ fn the_headers_are_current() {
 }
 
 fn instructions() -> impl Iterator<Item = Kind> {
-    Kind::all().filter(|kind| !matches!(kind, Kind::Broadcast(2..)))
+    Kind::instructions().filter(|kind| !matches!(kind, Kind::Broadcast(2..)))
 }
 
 #[test]
@@ -56,6 +61,26 @@ fn the_table_of_builtins_is_current() {
         format!("| `Op{}` | {} | {types} | {scopes} | {identity} |", kind.name(), kind.meaning())
     });
     keep_table("docs/builtins.md", "| Instruction | Result | Types | Scopes | Identity |", rows);
+}
+
+#[test]
+fn the_table_of_extensions_is_current() {
+    let mut rows = BTreeMap::<String, (BTreeSet<Scalar>, Kind)>::new();
+    for kind in Kind::extensions() {
+        let operator = kind.operator().map(|operator| format!("{operator:?}"));
+        let name = kind.name().replace(operator.as_deref().unwrap_or("Descending"), "");
+        rows.entry(name)
+            .or_insert((BTreeSet::new(), kind))
+            .0
+            .extend(kind.base_types().map(|ty| ty.scalar));
+    }
+    let rows = rows.into_iter().map(|(name, (types, kind))| {
+        let types: Vec<String> = types.iter().map(Scalar::to_string).collect();
+        let types = if types.len() == 8 { "all".to_owned() } else { types.join(" ") };
+        let scopes = if kind.scopes().len() == 2 { "both" } else { "workgroup" };
+        format!("| `Op{name}` | {} | {types} | {scopes} |", kind.meaning())
+    });
+    keep_table("docs/extensions.md", "| In a report | Result | Types | Scopes |", rows);
 }
 
 #[test]
@@ -77,14 +102,6 @@ fn the_table_of_names_is_current() {
         )
     });
     keep_table("docs/symbols.md", "| Instruction | Names |", rows);
-}
-
-#[test]
-fn every_strategy_is_documented() {
-    let page = fs::read_to_string("docs/targets.md").unwrap();
-    Strategy::NAMES
-        .iter()
-        .for_each(|(_, name)| assert!(page.contains(&format!("| `{name}` |")), "{name}"));
 }
 
 #[test]

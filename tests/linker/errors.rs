@@ -41,9 +41,7 @@ fn impossible_calls() {
 #[test]
 fn targets_that_cannot_serve_a_call() {
     let with = |ops| targeting(|target| target.subgroup_ops = Some(ops));
-    let open = shader(SUBGROUP_SUM)
-        .replace(";annotations", "OpDecorate %size BuiltIn WorkgroupSize")
-        .replace(";globals", "%v3 = OpTypeVector %uint 3\n%n = OpSpecConstant %uint 8\n%size = OpSpecConstantComposite %v3 %n %one %one");
+    let open = specialised(SUBGROUP_SUM);
     let old = targeting(|target| target.env = "vulkan1.0".parse().ok());
     for (text, options, phrases) in [
         (
@@ -56,7 +54,7 @@ fn targets_that_cannot_serve_a_call() {
         (
             shader(SUBGROUP_SUM).replace("1.3", "1.0"),
             old.clone(),
-            ["vulkan1.0 stops short", "vulkan1.1"],
+            ["no subgroup operations", "vulkan1.1"],
         ),
         (shader(SUM), old, ["SPIR-V 1.3", "vulkan1.0 stops at 1.0"]),
         (shader(SUM), targeting(|target| target.subgroup_size = Some(0)), ["is 0", "1 to 128"]),
@@ -97,11 +95,17 @@ fn a_module_cut_at_any_byte_is_refused() {
         for end in 0..whole.len() {
             let outcome = spirv_group::read(&whole[..end], &unchecked.target)
                 .and_then(|words| spirv_group::link(&words, &unchecked));
-            assert_eq!(
-                outcome.err().map(|error| error.kind()),
-                Some(ErrorKind::Input),
-                "{name} cut at {end}"
-            );
+            match outcome {
+                Err(error) => assert_eq!(error.kind(), ErrorKind::Input, "{name} cut at {end}"),
+                // A library's first instructions are a valid library with nothing in it.
+                Ok(empty) => {
+                    let (linked, text) = link_words(&empty.words, &Options::default());
+                    assert!(
+                        linked.report.entry_points.is_empty() && !text.contains('%'),
+                        "{name} cut at {end}"
+                    );
+                }
+            }
         }
     }
 }

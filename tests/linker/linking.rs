@@ -47,7 +47,7 @@ fn the_version_rises_only_when_needed_or_allowed() {
 
 #[test]
 fn with_nothing_to_link_the_output_is_the_input() {
-    let words = assemble(&shader(""));
+    let words = assemble(&shader("").replace("OpCapability Groups", ""));
     for words in [words.iter().map(|word| word.swap_bytes()).collect(), words] {
         let linked = spirv_group::link(&words, &Options::default()).unwrap();
         assert_eq!(linked.words, words);
@@ -71,13 +71,7 @@ fn other_imports_and_their_capability_stay() {
 
 #[test]
 fn a_kernel_needs_shuffles_only_for_subgroup_scope() {
-    let kernel = |body| {
-        let text =
-            shader(body).replace("Capability Shader", "Capability Kernel\nOpCapability Addresses");
-        let text =
-            text.replace("Logical GLSL450", "Physical32 OpenCL").replace("GLCompute", "Kernel");
-        link(&text, &Options::default()).0.report
-    };
+    let kernel = |body| link(&kernel(body), &Options::default()).0.report;
     assert_eq!(kernel(SCAN).device_features, [""; 0]);
     assert_eq!(kernel(SCAN).entry_points[0].scratch_bytes, 1024);
     assert_eq!(kernel(SUBGROUP_SUM).subgroup_operations, ["shuffle"]);
@@ -143,9 +137,9 @@ fn with_second_entry(text: &str, stage: &str, mode: &str, callee: &str) -> Strin
 fn scratch_is_sized_for_each_entry_point() {
     let own_scan = "%o = OpGroupIAdd %uint %workgroup InclusiveScan %one";
     for (call, expected) in [
-        ("", [0, 1024]),
-        (own_scan, [32, 1024]),
-        ("%o = OpFunctionCall %uint %tile %one", [1024, 1024]),
+        ("", [0, 904]),
+        (own_scan, [32, 904]),
+        ("%o = OpFunctionCall %uint %tile %one", [904, 904]),
     ] {
         for version in ["1.3", "1.4"] {
             let text = with_second_entry(&shader(SCAN), "GLCompute", "LocalSize 8 1 1", call)
@@ -236,4 +230,28 @@ fn a_chain_of_a_hundred_thousand_calls_needs_no_stack() {
         .unwrap()
         .unwrap();
     assert_eq!(linked.report.entry_points[0].scratch_bytes, 12);
+}
+
+#[test]
+fn a_long_chain_of_else_if_links_with_a_note() {
+    let arm = |n| {
+        format!(
+            "OpSelectionMerge %m{n} None\nOpBranchConditional %no %m{n} %a{n}\n%a{n} = OpLabel\n"
+        )
+    };
+    let end = |n| format!("OpBranch %m{n}\n%m{n} = OpLabel\n");
+    let chain: String = (0..400).map(arm).chain((0..400).rev().map(end)).collect();
+    let text = shader(&(chain + SUM)).replace(";globals", "%no = OpConstantFalse %bool");
+    let linked = spirv_group::link(&assemble(&text), &Options::default()).unwrap();
+    assert_says(&linked.report.notes[0], &["not validated", "more than 128 deep"]);
+}
+
+#[test]
+fn a_capability_that_the_validator_does_not_know_gets_a_note() {
+    let mut words = assemble(&shader(SUM));
+    words.splice(5..5, [2 << 16 | 17, 8000]);
+    assert_says(
+        &spirv_group::link(&words, &Options::default()).unwrap().report.notes[0],
+        &["not validated", "8000"],
+    );
 }

@@ -1,11 +1,17 @@
 //! The linker, through its library and its command. No test here needs a driver.
 
 mod command;
+mod divergence;
 mod documents;
 mod errors;
 mod linking;
+mod needs;
+mod profiles;
 mod properties;
+mod remedies;
 mod snapshots;
+mod splicing;
+mod structure;
 mod support;
 mod symbols;
 mod targets;

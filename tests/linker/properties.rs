@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
-use rspirv::spirv::Op;
+use rspirv::spirv::{Capability, Op};
 use spirv_group::{Options, SubgroupOps, Validation};
 
 fn instructions(words: &[u32]) -> Vec<&[u32]> {
@@ -60,7 +60,9 @@ proptest! {
         for instruction in &input {
             let name = op(instruction).map(|op| format!("{op:?}")).unwrap_or_default();
             let is_owned = ["Group", "SubgroupShuffle", "Capability", "Extension", "EntryPoint"].iter().any(|owned| name.starts_with(owned));
-            prop_assert!(is_owned || output.any(|kept| kept == instruction), "lost or moved: {instruction:?}");
+            // A kernel's helpers that hold a collective are marked for inlining.
+            let is_helper = name == "Function" && input.contains(&vec![2 << 16 | Op::Capability as u32, Capability::Kernel as u32]);
+            prop_assert!(is_owned || is_helper || output.any(|kept| kept == instruction), "lost or moved: {instruction:?}");
         }
     }
 

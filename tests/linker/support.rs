@@ -55,6 +55,20 @@ pub fn fragment(body: &str) -> String {
     shader(body).replace("GLCompute", "Fragment").replace("LocalSize 256 1 1", "OriginUpperLeft")
 }
 
+/// The same, as a kernel.
+pub fn kernel(body: &str) -> String {
+    let text =
+        shader(body).replace("Capability Shader", "Capability Kernel\nOpCapability Addresses");
+    text.replace("Logical GLSL450", "Physical32 OpenCL").replace("GLCompute", "Kernel")
+}
+
+/// The same, with specialisation constant 7 for its size.
+pub fn specialised(body: &str) -> String {
+    shader(body)
+        .replace(";annotations", "OpDecorate %size BuiltIn WorkgroupSize\nOpDecorate %n SpecId 7")
+        .replace(";globals", "%v3 = OpTypeVector %uint 3\n%n = OpSpecConstant %uint 8\n%size = OpSpecConstantComposite %v3 %n %one %one")
+}
+
 /// The same, with `%import` declared under a symbol's name as uint(uint).
 pub fn importing(symbol: &str, body: &str) -> String {
     shader(body)
@@ -165,4 +179,11 @@ pub fn run(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
         stdout: output.stdout,
         stderr: String::from_utf8(output.stderr).unwrap(),
     }
+}
+
+/// Options, by the names of their flags.
+pub fn with(flags: &[(&str, &str)]) -> Options {
+    let mut options = Options::default();
+    flags.iter().for_each(|(name, value)| options.set(name, value).unwrap());
+    options
 }

@@ -55,7 +55,7 @@ fn with_no_limit_scratch_shrinks_to_fit_16_kib_only_where_it_can() {
     let scratch = |words| {
         link(&sharing(words, SCAN), &Options::default()).0.report.entry_points[0].scratch_bytes
     };
-    assert_eq!([4096 - 16, 4096].map(scratch), [64, 1024]);
+    assert_eq!([4096 - 16, 4096].map(scratch), [64, 904]);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn without_extended_types_wide_values_travel_as_words() {
 fn scratch_meets_its_budgets_and_is_shared() {
     let many: String = (0..20).map(|n| SCAN.replace("%r", &format!("%r{n}")) + "\n").collect();
     for (options, bytes) in
-        [(Options::default(), 1024), (promised(32, false), 64), (promised(32, true), 64)]
+        [(Options::default(), 904), (promised(32, false), 64), (promised(32, true), 64)]
     {
         assert_eq!([scratch(SCAN, &options), scratch(&many, &options)], [bytes; 2]);
     }
@@ -149,7 +149,7 @@ fn a_profile_sets_features_and_limits_but_promises_nothing() {
     let target = Target::from_device_profile(&json).unwrap();
     assert_eq!(
         (target.subgroup_ops, target.shared_memory_bytes, target.subgroup_size),
-        (Some(Ops::all()), Some(32768), None)
+        (Some(Ops::all() - Ops::CLUSTERED), Some(32768), None)
     );
     assert_eq!(
         Target::from_device_profile(&format!("\u{feff}{}", json.replace('\n', "\r\n"))).unwrap(),
@@ -166,7 +166,7 @@ fn a_profile_sets_features_and_limits_but_promises_nothing() {
 
     let relative_only =
         Target::from_device_profile(&json.replace("SHUFFLE_BIT", "QUAD_BIT")).unwrap();
-    assert_eq!(relative_only.subgroup_ops, Some(Ops::all() - Ops::SHUFFLE));
+    assert_eq!(relative_only.subgroup_ops, Some(Ops::all() - Ops::CLUSTERED - Ops::SHUFFLE));
     for (broken, cause) in [
         ("{}", "no `maxCompute"),
         ("[1,", "EOF"),

@@ -95,7 +95,7 @@ fn metal_gets_only_what_it_has() {
     assert!(scan.contains("simd_shuffle_up(") && !scan.contains("simd_prefix"), "{scan}");
     assert_says(
         &msl("%r = OpGroupSMin %uint %subgroup Reduce %x", None),
-        &["as_type<int>(", "simd_min("],
+        &["2147483648u", "simd_min("],
     );
     let shuffled = msl(SUBGROUP_SUM, Some(Ops::SHUFFLE));
     assert!(
@@ -112,10 +112,11 @@ fn metal_gets_only_what_it_has() {
 }
 
 #[test]
-fn hlsl_does_not_trust_its_made_up_subgroup_id() {
+fn hlsl_needs_no_subgroup_id() {
     let (linked, text) = link(&shader(SCAN), &emitting(Format::Hlsl, None));
-    assert_eq!(linked.report.sites[0].strategy, "shared-memory");
-    assert_says(&text, &["[numthreads(256, 1, 1)]", "GroupMemoryBarrierWithGroupSync"]);
+    assert_eq!(linked.report.sites[0].strategy, "checked");
+    assert_says(&text, &["[numthreads(256, 1, 1)]", "WavePrefixSum"]);
+    assert!(!link_words(&linked.words, &Options::default()).1.contains("BuiltIn SubgroupId"));
 }
 
 #[test]
@@ -149,19 +150,27 @@ fn what_a_language_cannot_express_is_an_error() {
             own("OpControlBarrier %subgroup %subgroup %semantics"),
             Format::Hlsl,
             None,
-            "into a workgroup barrier",
+            "HLSL has no subgroup barrier",
         ),
     ] {
         assert_says(&refusal(&text, &emitting(format, ops)), &[cause]);
     }
-    for (name, cause) in
-        [("glsl.lines", "specialisation constant"), ("opencl.translator15-v1.0", "")]
-    {
-        let error =
-            spirv_group::link(&corpus_module(name), &emitting(Format::Msl, None)).unwrap_err();
-        assert!(
-            error.kind() == spirv_group::ErrorKind::Target && error.message().contains(cause),
-            "{error}"
-        );
+    for (name, format, cause) in [
+        ("glsl.lines", Format::Wgsl, "specialisation constant"),
+        ("opencl.translator15-v1.0", Format::Msl, "Kernel module"),
+    ] {
+        let error = spirv_group::link(&corpus_module(name), &emitting(format, None)).unwrap_err();
+        assert_eq!(error.kind(), spirv_group::ErrorKind::Target);
+        assert_says(error.message(), &[cause]);
     }
+}
+
+#[test]
+fn specialisation_constants_and_metals_bindings_are_carried() {
+    let text = |format| link_words(&corpus_module("glsl.lines"), &emitting(format, None)).1;
+    assert_says(
+        &text(Format::Msl),
+        &["[[function_constant(0)]]", "[[buffer(0)]]", "[[buffer(1)]]"],
+    );
+    assert_says(&text(Format::Hlsl), &["#ifndef SPIRV_CROSS_CONSTANT_ID_0"]);
 }

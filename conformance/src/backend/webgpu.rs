@@ -83,7 +83,7 @@ impl Device for WebGpu {
         let required_features = named
             .map(|(feature, _)| feature)
             .chain(job.uses_subgroups.then_some(wgpu::Features::SUBGROUP))
-            .collect();
+            .fold(wgpu::Features::empty(), |all, one| all | one);
         let request = wgpu::DeviceDescriptor {
             required_features,
             required_limits: self.adapter.limits(),

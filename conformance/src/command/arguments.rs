@@ -93,7 +93,7 @@ pub struct Replay {
 pub struct Run {
     #[command(flatten)]
     pub selection: Selection,
-    /// Run each batch of cases at one shape and width; on OpenCL, one batch in four
+    /// Run each batch of cases at one shape and width; with no filter, only a sample that the seed picks
     #[arg(long)]
     pub quick: bool,
     /// Only cases whose id contains this, in any case; * and ? are wildcards

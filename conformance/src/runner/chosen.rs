@@ -14,6 +14,7 @@ use std::{
 /// A device with more widths than this runs at a sample of them, unless asked.
 const MAX_WIDTHS: usize = 9;
 
+#[derive(Clone)]
 pub struct Chosen {
     pub launcher: Launcher,
     pub index: usize,
@@ -76,8 +77,14 @@ impl Chosen {
         };
         let widths = self.offered_widths(only, !quick).into_iter().map(|requested| {
             let row = [info.longest_row(requested)[0].min(256), 1, 1];
-            let lanes =
-                observe(requested, row)?.map_or(requested.unwrap_or(1), |seen| seen.lanes.min(128));
+            // A kernel may take fewer invocations than its device, but never fewer than a subgroup.
+            let seen = match observe(requested, row) {
+                Err(fault) if fault == Fault::limit() => {
+                    observe(requested, [requested.unwrap_or(1), 1, 1])
+                }
+                seen => seen,
+            };
+            let lanes = seen?.map_or(requested.unwrap_or(1), |seen| seen.lanes.min(128));
             // A shape that defeats even the probe will fail its cases, which says more.
             let shapes = matrix::shapes(info, requested, lanes)
                 .into_iter()

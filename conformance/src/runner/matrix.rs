@@ -4,7 +4,7 @@
 //! alone meets the same module and the same inputs.
 
 use super::{
-    calls::{collectives, is_opencl_builtin, is_sample, is_swept, polyfills},
+    calls::{collectives, is_sample, is_swept, polyfills},
     variant::{self, Variant},
 };
 use crate::{
@@ -18,8 +18,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Enough calls to mix types on one scratch, and few enough to compile quickly.
 const BATCH: usize = 12;
-/// OpenCL compilers are several times slower, so a quick run takes only one batch in this many.
-const QUICK_OPENCL_STRIDE: usize = 4;
+
 const QUICK_INVOCATIONS: u32 = 160;
 
 /// One width of a device, with the shapes to run there.
@@ -72,12 +71,32 @@ pub fn missing_type(info: &DeviceInfo, model: Model, scalar: Scalar) -> Option<S
     (!info.features.contains(&feature)).then(|| format!("the device lacks {feature}"))
 }
 
-/// With `quick`, each batch runs at one width and shape, and successive batches take the next.
+/// How much of the matrix to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Full,
+    /// Each batch runs at one width and shape, and successive batches take the next.
+    OneShape,
+    /// As `OneShape`, for one batch in every few. Consecutive seeds take different ones.
+    Sample {
+        seed: u64,
+    },
+}
+
+/// One batch in this many keeps a run on two cores under a minute.
+fn sample_stride(backend: Backend) -> usize {
+    match backend {
+        Backend::Simulator => 2,
+        Backend::Vulkan | Backend::Webgpu | Backend::Metal => 3,
+        Backend::Opencl => 6,
+    }
+}
+
 pub fn batches<'a>(
     info: &DeviceInfo,
     widths: &'a [Width],
     language: Format,
-    quick: bool,
+    extent: Extent,
     driver_oracle: bool,
 ) -> Vec<Batch<'a>> {
     let models: &[Model] = match info.backend {
@@ -99,8 +118,7 @@ pub fn batches<'a>(
             } else {
                 collectives(variant.flavour.model(), scope)
             };
-            calls
-                .retain(|call| !variant.is_unlinked || variant.polyfill || is_opencl_builtin(call));
+            calls.retain(|call| variant.takes(call));
             // Source languages have no such types, and WGSL's stubs no complex numbers.
             let is_by_wgsl = language == Format::Wgsl || variant.size == Size::Shared;
             let translates = |call: &Collective| {
@@ -139,9 +157,15 @@ pub fn batches<'a>(
             }
         }
     }
-    let stride = if quick && info.backend == Backend::Opencl { QUICK_OPENCL_STRIDE } else { 1 };
+    let (quick, stride) = (extent != Extent::Full, sample_stride(info.backend));
+    let (first, stride) = match extent {
+        Extent::Sample { seed } => (seed as usize % stride, stride),
+        _ => (0, 1),
+    };
     let mut batches = Vec::new();
-    for (turn, (variant, calls, is_sweep)) in groups.into_iter().step_by(stride).enumerate() {
+    for (turn, (variant, calls, is_sweep)) in
+        groups.into_iter().skip(first).step_by(stride).enumerate()
+    {
         for width in widths
             .iter()
             .skip(if quick { turn % widths.len().max(1) } else { 0 })

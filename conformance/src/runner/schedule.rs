@@ -3,7 +3,7 @@
 use super::{
     attempt::{Run, Settings},
     chosen::Chosen,
-    matrix,
+    matrix::{self, Extent},
     outcome::Case,
 };
 use crate::backend::Fault;
@@ -16,13 +16,13 @@ pub fn run(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Vec<Case>, Fault> {
     let widths = device.widths(settings.only_width, settings.quick)?;
-    let batches = matrix::batches(
-        &device.info,
-        &widths,
-        device.language,
-        settings.quick,
-        settings.driver_oracle,
-    );
+    let extent = match (settings.quick, &settings.filter) {
+        (false, _) => Extent::Full,
+        (true, Some(_)) => Extent::OneShape,
+        (true, None) => Extent::Sample { seed: settings.seed },
+    };
+    let batches =
+        matrix::batches(&device.info, &widths, device.language, extent, settings.driver_oracle);
     let (run, all) =
         (Run::new(device, settings), batches.iter().map(|batch| batch.shapes.len()).sum());
     let (next, finished) = (AtomicUsize::new(0), AtomicUsize::new(0));

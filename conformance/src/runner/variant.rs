@@ -1,8 +1,9 @@
 //! The targets and kinds of module that the matrix links for. Together they reach every strategy.
 
+use super::calls::is_opencl_builtin;
 use crate::case::{Flavour, Size};
 use spirv_group::{Format, Options, SubgroupOps as Ops};
-use spirv_group_builtins::{Collective, Kind, Model, Operation, Scope};
+use spirv_group_builtins::{Collective, Kind, Model, Operation, Scalar, Scope};
 
 /// One way to build and link a case.
 #[derive(Clone, Copy, Debug)]
@@ -164,6 +165,18 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
 }
 
 impl Variant {
+    /// An instruction that a polyfill leaves alone is the driver's, and `driver` runs those.
+    pub fn takes(&self, call: &Collective) -> bool {
+        match (call.kind, self.ops) {
+            (Kind::Polyfill(op), Some(ops)) => {
+                let is_extended = !call.ty.scalar.is_plain() && call.ty.scalar != Scalar::F64;
+                op.class().is_none_or(|class| !ops.contains(class))
+                    || is_extended && self.no_extended_types
+            }
+            _ => !self.is_unlinked || self.polyfill || is_opencl_builtin(call),
+        }
+    }
+
     pub fn options(&self, lanes: u32, max_invocations: u32) -> Options {
         let mut options = Options::default();
         options.polyfill = self.polyfill && !self.is_unlinked;

@@ -5,7 +5,7 @@ use spirv_group::Options;
 use spirv_group_builtins::{Collective, Kind, Operation, Operator, Scalar, Scope};
 use spirv_group_conform::{
     backend::{Device, simulator::Simulator},
-    case::{Flavour, Program, Trial, inputs::Pattern},
+    case::{Flavour, Pattern, Program, Trial},
     runner::{
         self,
         outcome::{Case, Outcome, Status},
@@ -14,14 +14,13 @@ use spirv_group_conform::{
 use std::{fs, path::Path, time::Duration};
 
 fn conform(driver: &Driver, arguments: &str) -> String {
-    Workshop::new().sh_on(&driver.0.environment, &format!("spirv-group-conform {arguments}"))
+    Workshop::new().sh_on(&driver.launcher.environment, &format!("spirv-group-conform {arguments}"))
 }
 
 /// The command fails on any failure, so only the number that passed is left to check.
 fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
     let Some(driver) = driver else { return };
-    let json =
-        conform(&driver, &format!("run --backend {} --json - {arguments}", driver.0.backend));
+    let json = conform(&driver, &format!("run --backend {} --json - {arguments}", driver.backend));
     let outcome: Outcome = serde_json::from_str(&json).unwrap();
     assert!(outcome.passed >= at_least, "only {} passed", outcome.passed);
 }
@@ -78,7 +77,7 @@ fn the_simulator_gives_a_real_drivers_words() {
     let Some(driver) = Driver::lavapipe(8) else { return };
     let all = Scope::ALL
         .into_iter()
-        .flat_map(|scope| runner::matrix::collectives(Flavour::Shader.model(), scope));
+        .flat_map(|scope| runner::calls::collectives(Flavour::Shader.model(), scope));
     let calls = all.filter(|call| call.ty == Scalar::I32.into()).step_by(4).collect();
     let program = Program::new(Flavour::Shader, calls, Some(8));
     let (trial, options) = (
@@ -87,12 +86,17 @@ fn the_simulator_gives_a_real_drivers_words() {
     );
     let mut job = trial.job(&trial.link(&options).unwrap(), &options);
     (job.promises.linear_layout, job.promises.true_width) = (true, true);
-    assert_eq!(Simulator.run(&job).unwrap(), driver.0.worker().run(0, &job).unwrap());
+    assert_eq!(Simulator.run(&job).unwrap(), driver.launcher.worker().run(0, &job).unwrap());
 }
 
 #[test]
 fn the_oracle_agrees_with_intels_own_collectives() {
     passes(Driver::intel(), "--driver-oracle --subgroup-size 8 --filter '32/driver/65x'", 40);
+    passes(
+        Driver::intel(),
+        "--driver-oracle --subgroup-size 8 --filter 'Broadcast/*32/driver/2x3x5'",
+        2,
+    );
 }
 
 #[test]
@@ -116,11 +120,8 @@ fn without_flags_faulty_drivers_get_right_results() {
         (Operator::SMin, Scalar::I8),
     ];
     let calls = types.into_iter().flat_map(|(operator, scalar)| {
-        Operation::ALL.map(|operation| Collective {
-            kind: Kind::Fold(operator),
-            scope: Scope::Workgroup,
-            operation,
-            ty: scalar.into(),
+        Operation::ALL.map(|operation| {
+            Collective::new(Kind::Fold(operator), Scope::Workgroup, operation, scalar.into())
         })
     });
     let program = Program::new(Flavour::Shader, calls.collect(), None);
@@ -132,7 +133,7 @@ fn without_flags_faulty_drivers_get_right_results() {
                 patterns: Pattern::usual(30, &mut fastrand::Rng::with_seed(1)),
                 seed: 1,
             };
-            let (options, mut worker) = (Options::default(), driver.0.worker());
+            let (options, mut worker) = (Options::default(), driver.launcher.worker());
             let job = trial.job(&trial.link(&options).unwrap(), &options);
             let verdicts =
                 runner::execute(&trial, &job, &options, &mut |job| worker.run(0, job)).unwrap();
@@ -143,11 +144,8 @@ fn without_flags_faulty_drivers_get_right_results() {
 
 #[test]
 fn deterministic_sums_have_the_same_bits_on_every_driver() {
-    let calls = Operation::ALL.map(|operation| Collective {
-        kind: Kind::Fold(Operator::FAdd),
-        scope: Scope::Workgroup,
-        operation,
-        ty: Scalar::F32.into(),
+    let calls = Operation::ALL.map(|operation| {
+        Collective::new(Kind::Fold(Operator::FAdd), Scope::Workgroup, operation, Scalar::F32.into())
     });
     let trial = Trial {
         program: Program::new(Flavour::Shader, calls.to_vec(), None),
@@ -163,7 +161,7 @@ fn deterministic_sums_have_the_same_bits_on_every_driver() {
         options.deterministic = deterministic;
         let job = trial.job(&trial.link(&options).unwrap(), &options);
         let outputs: Vec<_> =
-            drivers.iter().map(|driver| driver.0.worker().run(0, &job).unwrap()).collect();
+            drivers.iter().map(|driver| driver.launcher.worker().run(0, &job).unwrap()).collect();
         assert_eq!(outputs.iter().all(|output| *output == outputs[0]), deterministic);
     }
 }
@@ -225,9 +223,11 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
     let Some(driver) = Driver::swiftshader() else { return };
     let shop = Workshop::new();
     let mut device = runner::Chosen {
-        info: driver.0.worker().devices().unwrap().remove(0),
-        launcher: driver.0,
+        info: driver.launcher.worker().devices().unwrap().remove(0),
+        launcher: driver.launcher,
         index: 0,
+        language: spirv_group::Format::Spv,
+        compiler: None,
     };
     // A stand-in for the worker that fails on large jobs, which some shapes make and later ones do not.
     for (fault, said) in [("kill -SEGV $$", "crashed"), ("exec sleep 60", "hung")] {
@@ -236,18 +236,16 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
              echo | {CONFORM} \"$@\"\ndone\n"
         );
         shop.sh(&format!("echo {} >{said}; chmod +x {said}", shell_words::quote(&script)));
-        (device.launcher.program, device.launcher.timeout) =
-            (shop.path(said), Duration::from_secs(5));
+        (device.launcher.command[0], device.launcher.timeout) =
+            (shop.path(said).into(), Duration::from_secs(5));
         let settings = runner::Settings {
-            quick: false,
-            driver_oracle: false,
             filter: Some("workgroup/GroupAny/bool/none-sweep/".to_owned()),
-            only_width: None,
             seed: 1,
             jobs: 1,
             failures: shop.path("failures"),
+            ..Default::default()
         };
-        let cases = runner::run(&device, &settings, &indicatif::ProgressBar::hidden()).unwrap();
+        let cases = runner::run(&device, &settings, &|_, _| ()).unwrap();
         let failed = cases.iter().position(|case| case.status == Status::Failed).unwrap();
         let Case { reason: Some(reason), repeat: Some(repeat), saved: Some(saved), .. } =
             &cases[failed]
@@ -262,13 +260,13 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
 
 #[test]
 fn the_benchmark_checks_and_times_every_contender() {
-    for (driver, contenders) in [(Driver::lavapipe(8), 6), (Driver::intel(), 3)] {
+    for (driver, contenders) in [(Driver::lavapipe(8), 7), (Driver::intel(), 3)] {
         let Some(driver) = driver else { continue };
         let json = conform(
             &driver,
             &format!(
                 "bench --backend {} --filter scan/f16/64/1/ --rounds 1 --json -",
-                driver.0.backend
+                driver.backend
             ),
         );
         let results: serde_json::Value = serde_json::from_str(&json).unwrap();

@@ -1,130 +1,97 @@
-//! Emitted WGSL, through wgpu, against the oracle.
+//! The quick matrix and the examples, in each output language.
 
-#[expect(dead_code, reason = "its `main` runs as a program")]
-#[path = "../../../examples/compact.rs"]
-mod compact;
+use crate::{consumers::*, support::*};
+use spirv_group_conform::runner::{self, Settings, outcome};
 
-use crate::support::*;
-use spirv_group::{Format, Options, SubgroupOps as Ops};
-use spirv_group_builtins::{Model, Scalar, Scope};
-use spirv_group_conform::{
-    backend::Fault,
-    case::{Flavour, Program, Trial, inputs::Pattern},
-    runner::{self, matrix},
-};
+fn passes_the_quick_matrix(consumer: Option<Consumer>, at_least: usize) {
+    let Some(consumer) = consumer else { return };
+    let shop = Workshop::new();
+    let settings = Settings {
+        quick: true,
+        seed: 1,
+        jobs: 2,
+        failures: shop.path("failures"),
+        ..Settings::default()
+    };
+    let cases = runner::run(&consumer.chosen, &settings, &|_, _| ()).unwrap();
+    let count = |status| cases.iter().filter(|case| case.status == status).count();
+    let (passed, skipped) = (count(outcome::Status::Passed), count(outcome::Status::Skipped));
+    assert!(passed >= at_least && passed + skipped == cases.len(), "{}", outcome::summary(&cases));
+}
 
 #[test]
-fn emitted_wgsl_matches_the_oracle() {
-    let opened = compact::open()
-        .ok()
-        .filter(|(device, _)| device.features().contains(wgpu::Features::SUBGROUP));
-    let Some((device, queue)) = required("a wgpu device with subgroups", opened) else { return };
-    let targets = [
-        (Scope::Workgroup, None, 1),
-        (Scope::Subgroup, None, 1),
-        (Scope::Workgroup, Some(Ops::empty()), 5),
-        (Scope::Subgroup, Some(Ops::SHUFFLE), 5),
-    ];
-    for (scope, ops, stride) in targets {
-        let mut calls = matrix::collectives(Model::Shader, scope);
-        // The test modules' own packing of other types does not translate; WGSL forbids divergence.
-        calls.retain(|call| call.ty.scalar.is_plain() && !Program::may_diverge(call));
-        let calls: Vec<_> = calls.into_iter().step_by(stride).collect();
-        for (turn, calls) in calls.chunks(12).enumerate() {
-            // A subgroup case writes out its lane, which naga allows only in one row.
-            let shape = [[100, 1, 1], [256, 1, 1], [5, 3, 2]]
-                [turn % if scope == Scope::Workgroup { 3 } else { 2 }];
-            let patterns = Pattern::usual(30, &mut fastrand::Rng::with_seed(1));
-            let trial = Trial {
-                program: Program::new(Flavour::Shader, calls.to_vec(), None),
-                shape,
-                patterns,
-                seed: 1,
-            };
-            let mut options = Options::default();
-            (options.emit, options.target.subgroup_ops) = (Format::Wgsl, ops);
-            let linked = trial.link(&options).unwrap();
-            let verdicts =
-                runner::execute(&trial, &trial.job(&linked, &options), &options, &mut |job| {
-                    compact::dispatch(
-                        &device,
-                        &queue,
-                        linked.text.as_ref().unwrap(),
-                        [&job.input, &job.output],
-                        job.groups,
-                    )
-                    .map_err(|error| Fault(error.to_string()))
-                });
-            for (call, verdict) in calls.iter().zip(verdicts.unwrap()) {
-                assert_eq!(verdict, None, "{call} with {ops:?} at {shape:?}");
-            }
+fn wgsl_in_wgpu() {
+    passes_the_quick_matrix(Consumer::wgpu(), 1000);
+}
+
+#[test]
+fn wgsl_in_dawn() {
+    passes_the_quick_matrix(Consumer::dawn(), 800);
+}
+
+#[test]
+fn msl_as_cpp() {
+    passes_the_quick_matrix(Consumer::metal(), 1000);
+}
+
+#[test]
+fn hlsl_through_glslang() {
+    passes_the_quick_matrix(Consumer::glslang(), 800);
+}
+
+#[test]
+fn hlsl_through_dxc() {
+    passes_the_quick_matrix(Consumer::dxc(), 1000);
+}
+
+fn compaction() -> (Vec<u32>, Vec<u32>) {
+    let values = (0..100).map(|i| i * 7 % 23 - 15);
+    let packed = values.clone().filter(|x| *x > 0).chain([0; 100]).take(100);
+    (values.map(|x| x as u32).collect(), packed.map(|x| x as u32).collect())
+}
+
+#[test]
+fn the_shader_examples_run_in_every_language() {
+    let shop = Workshop::new();
+    let script = "python examples/compile_slang.py examples/offsets.slang include offsets.spv
+                  glslc -O --target-env=vulkan1.1 -Iinclude examples/softmax.comp -o softmax.spv";
+    if !has_tools(&["glslc"]) || shop.slang(script).is_none() {
+        return;
+    }
+    let (values, packed) = compaction();
+    let offsets: Vec<u32> = (0..100).map(|end| packed[..end].iter().sum()).collect();
+    let logits: Vec<f64> = (0..100).map(|i| f64::from(80 + i * 7 % 23)).collect();
+    let bits: Vec<u32> = logits.iter().map(|x| (*x as f32).to_bits()).collect();
+    for consumer in Consumer::all() {
+        consumer.check(
+            &shop.path("examples/compact.wgsl"),
+            BOTH_WAYS,
+            &Dispatch::row(100, &values, 100),
+            &packed,
+        );
+        consumer.check(
+            &shop.path("offsets.spv"),
+            BOTH_WAYS,
+            &Dispatch::row(100, &packed, 100),
+            &offsets,
+        );
+        let linked = consumer.link(&shop.path("softmax.spv"), &[]).unwrap();
+        for (x, found) in logits.iter().zip(consumer.run(&linked, &Dispatch::row(100, &bits, 100)))
+        {
+            let ratio = f64::from(f32::from_bits(found))
+                * logits.iter().map(|y| (y - x).exp()).sum::<f64>();
+            assert!((ratio - 1.0).abs() < 1e-4, "{}: {ratio}", consumer.name);
         }
     }
 }
 
 #[test]
-fn emitted_wgsl_carries_halves_and_64_bit_integers() {
-    let wanted =
-        wgpu::Features::SUBGROUP | wgpu::Features::SHADER_F16 | wgpu::Features::SHADER_INT64;
-    let opened = compact::open().ok().filter(|(device, _)| device.features().contains(wanted));
-    let Some((device, queue)) = required("a wgpu device with f16 and i64", opened) else { return };
-    let values: Vec<u32> = (0..100).map(|i| 30 - i * 7 % 23).collect();
-    let expected: Vec<u32> =
-        (0..100).map(|i| values[..i].iter().min().map_or(99, |least| *least)).collect();
-    // WGSL has no 64-bit integers of its own, and so no stub for them: this one is for OpGroupUMin.
-    let wide_stub =
-        "fn wide(x: u64) -> u64 { var marker = vec2u(0x53475250u, 0x22010bu); return x; }";
-    for (scalar, result) in [
-        (Scalar::F16, "u32(min(workgroupExclusiveMin(f16(a[i])), 99h))"),
-        (Scalar::I64, "min(u32(wide(u64(a[i]) << 31u) >> 31u), 99u)"),
-    ] {
-        let source = format!(
-            "enable f16; @group(0) @binding(0) var<storage> a: array<u32>; @group(0) @binding(1) var<storage, read_write> b: array<u32>;
-             @compute @workgroup_size(100) fn main(@builtin(local_invocation_index) i: u32) {{ b[i] = {result}; }} {wide_stub}"
-        );
-        let mut options = Options::default();
-        options.emit = Format::Wgsl;
-        let wgsl = spirv_group::link_wgsl(&source, "a.wgsl", &options).unwrap().text.unwrap();
-        assert_eq!(
-            compact::dispatch(&device, &queue, &wgsl, [&values, &[0; 100]], 1).unwrap(),
-            expected,
-            "{scalar}"
-        );
-    }
-}
-
-#[test]
-fn a_shuffle_network_runs_in_a_workgroup_of_several_rows() {
-    let opened = compact::open()
-        .ok()
-        .filter(|(device, _)| device.features().contains(wgpu::Features::SUBGROUP));
-    let Some((device, queue)) = required("a wgpu device with subgroups", opened) else { return };
-    let source = "
-        @group(0) @binding(0) var<storage> a: array<u32>;
-        @group(0) @binding(1) var<storage, read_write> b: array<u32>;
-        @compute @workgroup_size(10, 10) fn main(@builtin(local_invocation_index) i: u32) {
-            b[i] = subgroupInclusiveMax(a[i]) + 1000 * subgroupMin(i);
-        }";
-    let mut options = Options::default();
-    options.emit = Format::Wgsl;
-    let wgsl = spirv_group::link_wgsl(source, "a.wgsl", &options).unwrap().text.unwrap();
-    let values: Vec<u32> = (0..100).map(|i| i * 7 % 23).collect();
-    let output = compact::dispatch(&device, &queue, &wgsl, [&values, &[0; 100]], 1).unwrap();
-    for (i, result) in output.iter().enumerate() {
-        assert_eq!(Some(&(result % 1000)), values[*result as usize / 1000..=i].iter().max());
-    }
-}
-
-#[test]
-fn the_compaction_example_runs() {
-    if required("a wgpu device", compact::open().ok()).is_some() {
-        let expected: Vec<i32> = (0..100)
-            .map(|i| i * 7 % 23 - 15)
-            .filter(|x| *x > 0)
-            .chain([0; 100])
-            .take(100)
-            .collect();
-        let example = std::path::Path::new(CONFORM).with_file_name("examples/compact");
-        assert_eq!(Workshop::new().sh(example.to_str().unwrap()), format!("{expected:?}\n"));
-    }
+fn the_rust_examples_run() {
+    let Some(driver) = Driver::lavapipe(8) else { return };
+    let run = |name: &str| {
+        let example = built().join("examples").join(name);
+        Workshop::new().sh_on(&driver.launcher.environment, example.to_str().unwrap())
+    };
+    assert_eq!(run("compact"), format!("{:?}\n", compaction().1));
+    assert_eq!(run("gallery").matches(": right\n").count(), 6);
 }

@@ -2,6 +2,13 @@
 
 mod clang_names;
 mod conformance;
+mod consumers;
+mod control_flow;
+mod gpu_cost;
+mod headers;
+mod languages;
+mod polyfill;
+mod real_devices;
 mod recipes;
+mod reports;
 mod support;
-mod webgpu;

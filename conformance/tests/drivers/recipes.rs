@@ -141,16 +141,8 @@ fn the_glsl_header_has_every_type() {
 
 #[test]
 fn slang() {
-    let (Some(tools), Some(driver)) =
-        (existing("slangpy", cache().join("slang/bin")), Driver::lavapipe(8))
-    else {
-        return;
-    };
     let shop = Workshop::new();
-    let sh = |script: &str| {
-        shop.sh_on(&driver.0.environment, &format!("PATH={}:$PATH\n{script}", tools.display()))
-    };
-    sh(&recipe("Slang"));
+    let Some(driver) = shop.slang(&recipe("Slang")).and(Driver::lavapipe(8)) else { return };
     let expected: Vec<u32> = input(200).chunks(100).flat_map(exclusive_sums).collect();
     assert_eq!(
         driver.run(shop.module("offsets.linked.spv"), "main", [100, 1, 1], &input(200)),
@@ -175,7 +167,7 @@ fn slang() {
         ),
     )
     .unwrap();
-    sh("python examples/compile_slang.py all.slang include all.spv");
+    shop.slang("python examples/compile_slang.py all.slang include all.spv");
     assert_signs(&shop, count + 1);
 }
 
@@ -373,7 +365,9 @@ fn a_profile_from_vulkaninfo() {
     {
         let script = "vulkaninfo --json -o device.json
                       spirv-group link examples/sum.spvasm -o /dev/null --device-profile device.json --report -";
-        assert!(Workshop::new().sh_on(&driver.0.environment, script).contains("\"arithmetic\""));
+        assert!(
+            Workshop::new().sh_on(&driver.launcher.environment, script).contains("\"arithmetic\"")
+        );
     }
 }
 

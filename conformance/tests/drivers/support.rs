@@ -11,6 +11,7 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
     process::Command,
+    sync::Once,
     time::Duration,
 };
 
@@ -46,9 +47,37 @@ pub fn existing(what: &str, path: PathBuf) -> Option<PathBuf> {
     required(what, path.exists().then_some(path))
 }
 
+/// The folder with the `spirv-group` command and the examples. They belong to another package, which
+/// cargo does not build for these tests, so this does.
+pub fn built() -> &'static Path {
+    static BUILD: Once = Once::new();
+    BUILD.call_once(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args([
+            "build",
+            "--quiet",
+            "--locked",
+            "--workspace",
+            "--bin",
+            "spirv-group",
+            "--examples",
+        ]);
+        cargo.args((!cfg!(debug_assertions)).then_some("--release")).current_dir(checkout());
+        // Build scripts watch these, and would run again.
+        let is_cargos = |name: &str| {
+            name.starts_with("CARGO_PKG") || name.starts_with("CARGO_MANIFEST") || name == "OUT_DIR"
+        };
+        env::vars()
+            .filter(|(name, _)| is_cargos(name))
+            .for_each(|(name, _)| _ = cargo.env_remove(name));
+        assert!(cargo.status().unwrap().success());
+    });
+    Path::new(CONFORM).parent().unwrap()
+}
+
 /// This build's commands, then the installed tools, then the system's.
-fn search_path() -> Vec<PathBuf> {
-    let ours = [Path::new(CONFORM).with_file_name(""), cache().join("tools/bin")];
+pub fn search_path() -> Vec<PathBuf> {
+    let ours = [built().to_owned(), cache().join("tools/bin")];
     ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())).collect()
 }
 
@@ -57,13 +86,22 @@ pub fn has_tools(names: &[&str]) -> bool {
     names.iter().all(|name| required(name, find(name)).is_some())
 }
 
-/// An empty folder in which `examples`, `include` and `corpus` are the project's.
+/// An empty folder with links to the project's examples, headers and test inputs.
 pub struct Workshop(tempfile::TempDir);
 
 impl Workshop {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for shared in ["examples", "include", "tests/corpus"].map(|name| checkout().join(name)) {
+        for shared in [
+            "examples",
+            "include",
+            "tests/corpus",
+            "tests/headers",
+            "tests/reports",
+            "tests/stored",
+        ]
+        .map(|name| checkout().join(name))
+        {
             std::os::unix::fs::symlink(&shared, folder.path().join(shared.file_name().unwrap()))
                 .unwrap();
         }
@@ -91,6 +129,16 @@ impl Workshop {
         stdout
     }
 
+    /// Runs a script whose `python` has Slang, which needs a Vulkan device.
+    pub fn slang(&self, script: &str) -> Option<String> {
+        let (tools, driver) =
+            (existing("slangpy", cache().join("slang/bin"))?, Driver::lavapipe(8)?);
+        Some(self.sh_on(
+            &driver.launcher.environment,
+            &format!("PATH={}:$PATH\n{script}", tools.display()),
+        ))
+    }
+
     pub fn module(&self, name: &str) -> Vec<u32> {
         spirv_group::read(&fs::read(self.path(name)).unwrap(), &Default::default()).unwrap()
     }
@@ -103,18 +151,17 @@ pub fn recipe(heading: &str) -> String {
     section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0.to_owned()
 }
 
-pub struct Driver(pub Launcher);
+pub struct Driver {
+    pub backend: Backend,
+    pub launcher: Launcher,
+}
 
 impl Driver {
     fn new(backend: Backend, environment: Vec<(&str, OsString)>) -> Self {
         let environment =
             environment.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        Self(Launcher {
-            program: CONFORM.into(),
-            backend,
-            environment,
-            timeout: Duration::from_secs(300),
-        })
+        let own = Launcher::own(Path::new(CONFORM), backend, Duration::from_secs(300));
+        Self { backend, launcher: Launcher { environment, ..own } }
     }
 
     fn vulkan(what: &str, manifest: PathBuf) -> Option<Self> {
@@ -125,7 +172,7 @@ impl Driver {
     }
 
     pub fn with(mut self, name: &str, value: impl Into<OsString>) -> Self {
-        self.0.environment.push((name.into(), value.into()));
+        self.launcher.environment.push((name.into(), value.into()));
         self
     }
 
@@ -191,6 +238,6 @@ impl Driver {
             output: vec![POISON; input.len()],
             ..Job::default()
         };
-        self.0.worker().run(0, &job).unwrap()
+        self.launcher.worker().run(0, &job).unwrap()
     }
 }

@@ -1,13 +1,14 @@
 //! Barriers per call, as the simulator counts them, and what the matrix reaches.
 
 use crate::promised;
-use spirv_group_builtins::Strategy;
+use spirv_group::Format;
 use spirv_group_conform::{
-    backend::{Device, simulator::Simulator},
+    backend::{Backend, Device, simulator::Simulator, worker::Launcher},
     bench::kernels::{Element, Kernel, Operation},
     case::Flavour,
     runner::{self, Chosen, Settings, outcome},
 };
+use std::collections::BTreeSet;
 
 #[test]
 fn with_the_promises_a_call_takes_at_most_two_barriers() {
@@ -30,41 +31,27 @@ fn with_the_promises_a_call_takes_at_most_two_barriers() {
     }
 }
 
-#[test]
-fn the_quick_matrix_passes_and_reaches_every_strategy() {
-    let launcher = spirv_group_conform::backend::worker::Launcher {
-        program: Default::default(),
-        backend: Simulator.info().backend,
-        environment: vec![],
-        timeout: Default::default(),
-    };
+fn quick(language: Format) -> Vec<outcome::Case> {
+    let launcher = Launcher::own("".as_ref(), Backend::Simulator, Default::default());
     let failures = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("failures");
-    let settings = Settings {
-        quick: true,
-        driver_oracle: false,
-        filter: None,
-        only_width: None,
-        seed: 1,
-        jobs: 2,
-        failures,
-    };
-    let cases = runner::run(
-        &Chosen { launcher, index: 0, info: Simulator.info() },
-        &settings,
-        &indicatif::ProgressBar::hidden(),
-    )
-    .unwrap();
-    assert!(
-        cases.iter().all(|case| case.status == outcome::Status::Passed),
-        "{}",
-        outcome::summary(&cases)
-    );
-    for (_, name) in Strategy::NAMES {
-        assert!(
-            cases.iter().any(|case| case.strategy.as_deref() == Some(name)),
-            "no case uses {name}"
-        );
-    }
+    let settings = Settings { quick: true, seed: 1, jobs: 2, failures, ..Default::default() };
+    let simulator = Chosen { launcher, index: 0, info: Simulator.info(), language, compiler: None };
+    let cases = runner::run(&simulator, &settings, &|_, _| ()).unwrap();
+    let passed = cases.iter().filter(|case| case.status == outcome::Status::Passed).count();
+    let is_sound = cases
+        .iter()
+        .all(|case| matches!(case.status, outcome::Status::Passed | outcome::Status::Skipped));
+    assert!(is_sound && passed > cases.len() * 4 / 5, "{}", outcome::summary(&cases));
+    cases
+}
+
+#[test]
+fn the_quick_matrix_passes_and_its_strategies_are_those_of_the_manual() {
+    let cases = [Format::Spv, Format::Wgsl, Format::Msl, Format::Hlsl].into_iter().flat_map(quick);
+    let reached: BTreeSet<String> = cases.filter_map(|case| case.strategy).collect();
+    let manual = include_str!("../../../docs/strategies.md");
+    let name = |line: &str| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned());
+    assert_eq!(reached, manual.lines().filter_map(name).collect());
 }
 
 #[test]

@@ -8,12 +8,12 @@ use spirv_group::Options;
 use spirv_group_builtins::{Collective, Kind, Operation, Scalar, Scope};
 use spirv_group_conform::{
     backend::{Device, Job, simulator::Simulator},
-    case::{Flavour, Program, Trial, inputs::Pattern},
+    case::{Flavour, Pattern, Program, Trial},
     runner,
 };
 
 fn workgroup(kind: Kind, operation: Operation, scalar: Scalar) -> Collective {
-    Collective { kind, scope: Scope::Workgroup, operation, ty: scalar.into() }
+    Collective::new(kind, Scope::Workgroup, operation, scalar.into())
 }
 
 fn trial(calls: Vec<Collective>, shape: [u32; 3], width: u32) -> Trial {

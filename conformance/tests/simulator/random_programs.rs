@@ -6,7 +6,7 @@ use spirv_group::{ErrorKind, Options, SubgroupOps};
 use spirv_group_builtins::Scope;
 use spirv_group_conform::{
     case::{Flavour, Size},
-    runner::matrix,
+    runner::calls,
 };
 
 proptest! {
@@ -25,7 +25,7 @@ proptest! {
         seed: u64,
     ) {
         let scopes = if ops == Some(0) { &Scope::ALL[..1] } else { &Scope::ALL };
-        let all: Vec<_> = scopes.iter().flat_map(|scope| matrix::collectives(flavour.model(), *scope)).collect();
+        let all: Vec<_> = scopes.iter().flat_map(|scope| calls::collectives(flavour.model(), *scope)).collect();
         let mut trial = trial(picks.iter().map(|pick| *pick.get(&all)).collect(), shape, width);
         (trial.seed, trial.program.flavour, trial.program.size) = (seed, flavour, size);
         trial.program.minor = if flavour == Flavour::VulkanMemoryModel || flags[4] { 5 } else { 3 };

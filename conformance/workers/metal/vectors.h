@@ -55,4 +55,10 @@ SHIM_ARITHMETIC(|) SHIM_ARITHMETIC(^) SHIM_ARITHMETIC(<<) SHIM_ARITHMETIC(>>)
 SHIM_OPERATOR(==, bool) SHIM_OPERATOR(!=, bool) SHIM_OPERATOR(<, bool) SHIM_OPERATOR(>=, bool)
 } // namespace metal
 
+// Metal has its scalar and vector types outside the namespace too.
+#define SHIM_GLOBAL(T) using metal::T##2, metal::T##3, metal::T##4;
+SHIM_GLOBAL(bool) SHIM_GLOBAL(short) SHIM_GLOBAL(ushort) SHIM_GLOBAL(int) SHIM_GLOBAL(uint)
+SHIM_GLOBAL(long) SHIM_GLOBAL(ulong) SHIM_GLOBAL(half) SHIM_GLOBAL(float)
+using metal::half, metal::uchar, metal::uint, metal::ulong, metal::ushort, metal::operator""_h;
+
 template <class To, class From> To as_type(From from) { return __builtin_bit_cast(To, from); }

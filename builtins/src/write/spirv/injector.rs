@@ -179,6 +179,10 @@ impl<'a> Injector<'a> {
         self.module.fresh()
     }
 
+    pub fn void(&mut self) -> Id {
+        self.module.void()
+    }
+
     /// The id of a constant word, for the linker's own edits.
     pub fn word(&mut self, word: u32) -> Id {
         Id(self.module.word(word))

@@ -1,0 +1,102 @@
+// Links subgroup and workgroup collectives into shaders. MIT OR Apache-2.0.
+// Generated from bindings/c/src: run the tests with UPDATE=1 to refresh it.
+//
+// - Every pointer that you pass is null or valid, and every string is UTF-8 and ends in a zero.
+// - A call that can fail gives null on success, and otherwise an error for you to free.
+// - Each object has one function that frees it, and with it the strings and words that it gave.
+// - Any thread may make any call. Options may be shared while no thread changes them.
+
+#ifndef SPIRV_GROUP_H
+#define SPIRV_GROUP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct VkPhysicalDeviceFeatures;
+struct VkPhysicalDeviceProperties;
+struct VkPhysicalDeviceSubgroupProperties;
+struct VkPhysicalDeviceVulkan12Features;
+
+// Why a call failed.
+typedef struct SpirvGroupError SpirvGroupError;
+
+// How to link.
+typedef struct SpirvGroupOptions SpirvGroupOptions;
+
+// A linked module, or a header.
+typedef struct SpirvGroupOutput SpirvGroupOutput;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Whose fault it is: "input", "target", "tool" or "linker".
+const char *spirv_group_error_kind(const struct SpirvGroupError *error);
+
+// The place and the cause.
+const char *spirv_group_error_message(const struct SpirvGroupError *error);
+
+// The remedy, or null.
+const char *spirv_group_error_help(const struct SpirvGroupError *error);
+
+// The function of the input that it is in, or null.
+const char *spirv_group_error_function(const struct SpirvGroupError *error);
+
+// The source file that it is in, or null.
+const char *spirv_group_error_file(const struct SpirvGroupError *error);
+
+// The line of that file, from 1, or 0.
+uint32_t spirv_group_error_line(const struct SpirvGroupError *error);
+
+void spirv_group_error_free(struct SpirvGroupError *error);
+
+// Links `size` bytes of binary SPIR-V, SPIR-V assembly or WGSL. `name` is the file's name, for
+// messages. With null `options` it uses the defaults.
+struct SpirvGroupError *spirv_group_link(const void *data,
+                                         size_t size,
+                                         const char *name,
+                                         const struct SpirvGroupOptions *options,
+                                         struct SpirvGroupOutput **output);
+
+// Gives, as the output's text, the header for a language that `spirv-group header` names.
+struct SpirvGroupError *spirv_group_header(const char *language, struct SpirvGroupOutput **output);
+
+// The linked SPIR-V.
+const uint32_t *spirv_group_output_words(const struct SpirvGroupOutput *output);
+
+// Its size in bytes, as `VkShaderModuleCreateInfo` takes it.
+size_t spirv_group_output_size(const struct SpirvGroupOutput *output);
+
+// The module in the language of the option "emit". It is null for binary SPIR-V.
+const char *spirv_group_output_text(const struct SpirvGroupOutput *output);
+
+// The report, with any warnings, as JSON. It is null for a header.
+const char *spirv_group_output_report(const struct SpirvGroupOutput *output);
+
+void spirv_group_output_free(struct SpirvGroupOutput *output);
+
+// The defaults, which are right for any workgroup shape, subgroup width and lane layout.
+struct SpirvGroupOptions *spirv_group_options_new(void);
+
+// Sets what a flag of `spirv-group link` sets, as in ("subgroup-size", "32"). A switch takes
+// "true" or "false". "device-profile" takes the profile's text and replaces the target, so set
+// it first.
+struct SpirvGroupError *spirv_group_options_set(struct SpirvGroupOptions *options,
+                                                const char *name,
+                                                const char *value);
+
+void spirv_group_options_free(struct SpirvGroupOptions *options);
+
+// Replaces the target with a Vulkan device: its properties, and the features that you enable on
+// it. `features_1_2` may be null. It makes no promise, so set any promises afterwards.
+struct SpirvGroupError *spirv_group_options_set_vulkan(struct SpirvGroupOptions *options,
+                                                       const struct VkPhysicalDeviceProperties *properties,
+                                                       const struct VkPhysicalDeviceSubgroupProperties *subgroups,
+                                                       const struct VkPhysicalDeviceFeatures *features,
+                                                       const struct VkPhysicalDeviceVulkan12Features *features_1_2);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SPIRV_GROUP_H */

@@ -1,0 +1,129 @@
+//! Each language's header, from source to results, on the collectives beyond plain folds.
+
+use crate::{consumers::*, support::*};
+use std::path::Path;
+
+const SIZE: usize = 70;
+const STRIDE: usize = 9;
+
+fn input() -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..SIZE).map(|_| rng.u32(..1000)).chain([STRIDE as u32]).collect()
+}
+
+/// What `tests/headers/extras.inc` computes.
+fn expected() -> Vec<u32> {
+    let x: Vec<i32> = input()[..SIZE].iter().map(|x| *x as i32).collect();
+    let items: Vec<i32> = x.iter().flat_map(|x| [x - 500, x % 7 - 3]).collect();
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_by_key(|at| items[*at]);
+    let composed = |end: usize, step: &dyn Fn(usize) -> (i32, i32)| {
+        (0..end).map(step).fold(0i32, |shift, (by, add)| shift.wrapping_mul(by).wrapping_add(add))
+    };
+    let best = x.iter().map(|x| x % 16).max().unwrap();
+    let results = |i: usize| {
+        let (last, pair) = (items.len() - 1, [2 * i, 2 * i + 1]);
+        [
+            x[..i].iter().sum(),
+            x.iter().sum(),
+            x.iter().position(|x| x % 16 == best).unwrap() as i32,
+            best - 20,
+            x.chunks(8).nth(i / 8).unwrap().iter().min().unwrap() - 500,
+            x[i - i % STRIDE..i].iter().sum(),
+            *x[i % STRIDE..].iter().step_by(STRIDE).max().unwrap(),
+            (0..SIZE).filter(|j| (x[*j] % 8, *j) < (x[i] % 8, i)).count() as i32,
+            x.iter().filter(|x| *x % 100 == i as i32).count() as i32,
+            composed(i, &|j| (x[j] | 1, j as i32)),
+            composed(SIZE, &|j| (x[j] | 1, j as i32)),
+            composed(SIZE, &|j| (3, x[j])),
+            items[..=pair[0]].iter().sum(),
+            items[..=pair[1]].iter().sum(),
+            items.iter().sum(),
+            x.iter().max().unwrap() - 500,
+            x.iter().map(|x| x % 7 - 3).max().unwrap(),
+            items[order[pair[0]]],
+            items[order[pair[1]]],
+            order[pair[0]] as i32,
+            order[pair[1]] as i32,
+            items[order[last - pair[0]]],
+            items[order[last - pair[1]]],
+            x[..=i].iter().min().unwrap() - 500,
+        ]
+    };
+    (0..SIZE).flat_map(results).map(|result| result as u32).collect()
+}
+
+fn check(consumers: impl IntoIterator<Item = Consumer>, path: &Path, entry_point: &'static str) {
+    let dispatch = Dispatch { entry_point, ..Dispatch::row(SIZE as u32, &input(), 24 * SIZE) };
+    consumers.into_iter().for_each(|own| own.check(path, BOTH_WAYS, &dispatch, &expected()));
+}
+
+#[test]
+fn glsl() {
+    if has_tools(&["glslc", "glslang"]) {
+        let shop = Workshop::new();
+        shop.sh("glslc --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
+                 glslang -V -gVS -Iinclude headers/extras.comp -o b.spv");
+        check(Consumer::all(), &shop.path("a.spv"), "main");
+        check(Consumer::of(Driver::swiftshader()), &shop.path("b.spv"), "main");
+    }
+}
+
+#[test]
+fn an_operator_that_an_optimiser_inlined_is_refused_with_the_remedy() {
+    if has_tools(&["glslc"]) {
+        let shop = Workshop::new();
+        let said = shop.sh("glslc -O --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
+             spirv-group link a.spv -o a.spv 2>&1 || echo refused
+             glslc --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
+             spirv-group link a.spv -o a.spv; spirv-opt -O a.spv -o a.spv");
+        assert!(
+            said.contains("optimiser") && said.contains("help: ") && said.contains("refused"),
+            "{said}"
+        );
+        check(Consumer::of(Driver::lavapipe(8)), &shop.path("a.spv"), "main");
+    }
+}
+
+#[test]
+fn wgsl() {
+    check(Consumer::all(), &checkout().join("tests/headers/extras.wgsl"), "main");
+}
+
+#[test]
+fn slang() {
+    let shop = Workshop::new();
+    let script = "cat include/spirv_group.slang headers/extras.hlsl >a.slang
+                  python examples/compile_slang.py a.slang headers a.spv";
+    if shop.slang(script).is_some() {
+        check(Consumer::of(Driver::lavapipe(8)), &shop.path("a.spv"), "main");
+    }
+}
+
+#[test]
+fn hlsl_through_dxc() {
+    if Consumer::dxc().is_some() {
+        let shop = Workshop::new();
+        shop.sh(&format!(
+            "(cat include/spirv_group.hlsl; sed -e '/#include/{{r headers/extras.inc' -e 'd}}' headers/extras.hlsl) |
+             {}/conformance/workers/dxc --spirv-only >a.spv",
+            checkout().display()
+        ));
+        check(Consumer::of(Driver::lavapipe(8)), &shop.path("a.spv"), "main");
+    }
+}
+
+#[test]
+fn opencl_c() {
+    if has_tools(&["clang-22", "clang-15", "llvm-spirv-15"]) {
+        let shop = Workshop::new();
+        for compile in [
+            "clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -Iinclude -c headers/extras.cl -o a.spv",
+            "clang-22 -cl-std=CL2.0 --target=spirv64 -O0 -Iinclude -c headers/extras.cl -o a.spv",
+            "clang-15 -cl-std=CL2.0 --target=spir64 -O2 -Iinclude -c -emit-llvm headers/extras.cl; llvm-spirv-15 extras.bc -o a.spv",
+        ] {
+            shop.sh(compile);
+            check(Consumer::of(Driver::intel()), &shop.path("a.spv"), "extras");
+        }
+    }
+}

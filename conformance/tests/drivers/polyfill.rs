@@ -1,0 +1,76 @@
+//! A shader that uses every class gives the driver's own results under each lesser target.
+
+use crate::{consumers::*, support::*};
+
+fn dispatch(words_each: usize) -> Dispatch {
+    let mut rng = fastrand::Rng::with_seed(1);
+    Dispatch::row(64, &(0..64).map(|_| rng.u32(..1000)).collect::<Vec<_>>(), 64 * words_each)
+}
+
+#[test]
+fn every_class_under_each_lesser_target() {
+    let Some(lavapipe) = Consumer::of(Driver::lavapipe(8)).filter(|_| has_tools(&["glslang"]))
+    else {
+        return;
+    };
+    let (shop, dispatch) = (Workshop::new(), dispatch(32));
+    shop.sh("for diverge in 0 1; do
+               glslang -V --target-env vulkan1.1 -DDIVERGE=$diverge headers/every_class.comp -o $diverge.spv
+             done");
+    let own = |name| lavapipe.run(&lavapipe.link(&shop.path(name), &[]).unwrap(), &dispatch);
+    let expected = own("1.spv");
+    for ops in [
+        "basic",
+        "vote",
+        "arithmetic",
+        "ballot",
+        "shuffle",
+        "shuffle-relative",
+        "ballot,shuffle",
+        "clustered,quad,rotate",
+    ] {
+        let linked = lavapipe
+            .link(&shop.path("1.spv"), &[("polyfill", "true"), ("subgroup-ops", ops)])
+            .unwrap();
+        let declared = &linked.report.subgroup_operations;
+        assert!(
+            declared.iter().all(|class| class == "basic" || ops.contains(class)),
+            "{ops}: {declared:?}"
+        );
+        assert_eq!(lavapipe.run(&linked, &dispatch), expected, "{ops}");
+    }
+    let others = Consumer::of(Driver::swiftshader())
+        .into_iter()
+        .chain(Consumer::metal())
+        .chain(Consumer::glslang());
+    for other in others {
+        other.check(&shop.path("0.spv"), &[&[("emulate-width", "8")]], &dispatch, &own("0.spv"));
+    }
+}
+
+#[test]
+fn wgsl_subgroup_calls_run_with_fewer_classes_or_none() {
+    let (Some(wgpu), Some(dawn)) = (Consumer::wgpu(), Consumer::dawn()) else { return };
+    let (shop, dispatch) = (Workshop::new(), dispatch(1));
+    let source = "enable subgroups;
+        @group(0) @binding(0) var<storage> a: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> o: array<u32>;
+        @compute @workgroup_size(64)
+        fn main(@builtin(local_invocation_index) i: u32, @builtin(subgroup_invocation_id) lane: u32) {
+            let x = a[i];
+            o[i] = subgroupExclusiveAdd(x) + 3 * subgroupMax(x) + 5 * subgroupBallot(x > 500).x + 7 * lane
+                + 11 * subgroupShuffleXor(x, 1u) + 13 * quadSwapY(x) + 17 * subgroupBroadcastFirst(x)
+                + u32(subgroupAny(x > 950));
+        }";
+    let path = shop.path("a.wgsl");
+    std::fs::write(&path, source).unwrap();
+    let expected = dawn.run(&dawn.link(&path, &[]).unwrap(), &dispatch);
+    for consumer in [wgpu, dawn] {
+        let lesser = ["arithmetic", "ballot,shuffle"]
+            .map(|ops| [("polyfill", "true"), ("subgroup-ops", ops)]);
+        consumer.check(&path, &[&lesser[0], &lesser[1]], &dispatch, &expected);
+        let emulated = consumer.link(&path, &[("emulate-width", "8")]).unwrap();
+        assert!(emulated.report.subgroup_operations.is_empty());
+        assert_eq!(consumer.run(&emulated, &dispatch), expected);
+    }
+}

@@ -1,0 +1,88 @@
+// A Vulkan driver that passes every call to REAL_DRIVER, and plays the part that PRETEND names:
+//   portable: as MoltenVK, it makes a device only if the portability subset is enabled.
+//   old:      it is Vulkan 1.1, so later features come only through extensions.
+//   widths:   it has two subgroup sizes, and a pipeline that asks for one may have 56 subgroups.
+//   noisy:    it prints a validation message that has no VUID.
+// In any part, it refuses a second live device.
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <vulkan/vulkan.h>
+
+static const char SUBSET[] = "VK_KHR_portability_subset";
+static VkInstance instance;
+static PFN_vkDestroyDevice destroy;
+static int live_devices;
+
+static int plays(const char *part) { return !strcmp(getenv("PRETEND"), part); }
+static void *symbol(const char *name) { return dlsym(dlopen(getenv("REAL_DRIVER"), RTLD_NOW), name); }
+#define LOOK_UP ((PFN_vkGetInstanceProcAddr)symbol("vk_icdGetInstanceProcAddr"))
+#define REAL(name) ((PFN_##name)LOOK_UP(instance, #name))
+
+static void *find(const void *chain, VkStructureType type) {
+  VkBaseOutStructure *link = (VkBaseOutStructure *)chain;
+  while (link && link->sType != type) link = link->pNext;
+  return link;
+}
+
+static void own_vkGetPhysicalDeviceProperties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out) {
+  REAL(vkGetPhysicalDeviceProperties)(gpu, out);
+  if (plays("old")) out->apiVersion = VK_API_VERSION_1_1;
+}
+
+static void own_vkGetPhysicalDeviceProperties2(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *out) {
+  REAL(vkGetPhysicalDeviceProperties2)(gpu, out);
+  VkPhysicalDeviceSubgroupSizeControlProperties *sizes = find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+  if (sizes && plays("widths")) {
+    sizes->minSubgroupSize = sizes->maxSubgroupSize / 2;
+    sizes->maxComputeWorkgroupSubgroups = 56;
+    sizes->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+  }
+}
+
+static VkResult own_vkEnumerateDeviceExtensionProperties(VkPhysicalDevice gpu, const char *layer, uint32_t *count, VkExtensionProperties *out) {
+  VkResult result = REAL(vkEnumerateDeviceExtensionProperties)(gpu, layer, count, out);
+  if (out && plays("portable")) strcpy(out[*count - 1].extensionName, SUBSET);
+  return result;
+}
+
+static VkResult own_vkCreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInfo *given, const VkAllocationCallbacks *allocator, VkDevice *device) {
+  const char *names[64];
+  VkDeviceCreateInfo info = *given;
+  info.ppEnabledExtensionNames = names, info.enabledExtensionCount = 0;
+  for (uint32_t at = 0; at < given->enabledExtensionCount; at++)
+    if (strcmp(given->ppEnabledExtensionNames[at], SUBSET)) names[info.enabledExtensionCount++] = given->ppEnabledExtensionNames[at];
+  if (plays("portable") && info.enabledExtensionCount == given->enabledExtensionCount) return VK_ERROR_EXTENSION_NOT_PRESENT;
+  if (plays("old") && find(given, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)) return VK_ERROR_FEATURE_NOT_PRESENT;
+  if (plays("noisy")) fputs("Validation Warning: [ BestPractices ] a message with no id\n", stderr);
+  return live_devices++ ? VK_ERROR_TOO_MANY_OBJECTS : REAL(vkCreateDevice)(gpu, &info, allocator, device);
+}
+
+static void own_vkDestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator) {
+  live_devices--;
+  destroy(device, allocator);
+}
+
+static PFN_vkVoidFunction own_vkGetDeviceProcAddr(VkDevice device, const char *name) {
+  PFN_vkVoidFunction real = REAL(vkGetDeviceProcAddr)(device, name);
+  if (strcmp(name, "vkDestroyDevice")) return real;
+  destroy = (PFN_vkDestroyDevice)real;
+  return (PFN_vkVoidFunction)own_vkDestroyDevice;
+}
+
+VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *version) {
+  *version = 5;
+  return ((VkResult(*)(uint32_t *))symbol("vk_icdNegotiateLoaderICDInterfaceVersion"))(version);
+}
+
+PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance given, const char *name) {
+  if (given) instance = given;
+#define OWN(function) if (!strcmp(name, #function)) return (PFN_vkVoidFunction)own_##function
+  OWN(vkGetPhysicalDeviceProperties);
+  OWN(vkGetPhysicalDeviceProperties2);
+  OWN(vkEnumerateDeviceExtensionProperties);
+  OWN(vkCreateDevice);
+  OWN(vkGetDeviceProcAddr);
+  return LOOK_UP(given, name);
+}

@@ -1,0 +1,189 @@
+//! The inputs of `tests/reports`, each of which stands for a kind of fault, give their right values.
+
+use crate::{consumers::*, support::*};
+use spirv_group::Format;
+
+fn input() -> Vec<u32> {
+    (0..512).map(|i| i * 7 % 47).collect()
+}
+
+fn running_sums(values: impl Iterator<Item = u32>) -> Vec<u32> {
+    values.scan(0, |sum, value| Some(*sum + value).inspect(|next| *sum = *next)).collect()
+}
+
+fn total() -> u32 {
+    input()[..64].iter().sum()
+}
+
+fn glsl(shop: &Workshop, name: &str) -> std::path::PathBuf {
+    shop.sh(&format!(
+        "glslang -V --target-env vulkan1.1 -Iinclude reports/{name}.comp -o {name}.spv"
+    ));
+    shop.path(&format!("{name}.spv"))
+}
+
+#[test]
+fn wgsl_inputs_run_in_every_language() {
+    let (shop, a) = (Workshop::new(), &input()[..64]);
+    let halvings = (0..6).flat_map(|shift| a.iter().map(move |x| x >> shift)).sum();
+    let dispatch = Dispatch::row(64, a, 64);
+    for consumer in Consumer::all() {
+        for (name, expected) in [
+            ("scan", running_sums(a.iter().copied())),
+            ("uniform-exit", vec![total(); 64]),
+            ("vote-loop", vec![halvings; 64]),
+            ("atomic-array", vec![64 * a.iter().skip(1).step_by(4).sum::<u32>(); 64]),
+        ] {
+            consumer.check(
+                &shop.path(&format!("reports/{name}.wgsl")),
+                BOTH_WAYS,
+                &dispatch,
+                &expected,
+            );
+        }
+        let named = Dispatch { entry_point: "pass1", ..dispatch.clone() };
+        consumer.check(&shop.path("reports/entry-name.wgsl"), BOTH_WAYS, &named, &[total(); 64]);
+
+        let width = if consumer.language() == Format::Msl { 32 } else { 8 };
+        let maxima: u32 =
+            a.chunks(width).map(|lanes| lanes.iter().max().unwrap() * width as u32).sum();
+        consumer.check(&shop.path("reports/enable.wgsl"), &[&[]], &dispatch, &[maxima; 64]);
+
+        let (path, thrice) = (shop.path("reports/override.wgsl"), [3 * total(); 64]);
+        consumer.check(&path, &[&[("override", "gain=3")]], &dispatch, &thrice);
+        if consumer.language() == Format::Wgsl {
+            let by_host =
+                Dispatch { overrides: [("gain".to_owned(), 3.0)].into(), ..dispatch.clone() };
+            consumer.check(&path, BOTH_WAYS, &by_host, &thrice);
+        }
+    }
+}
+
+#[test]
+fn the_host_sets_a_workgroup_size_that_is_an_override() {
+    let shop = Workshop::new();
+    shop.sh(
+        "(echo 'override size = 64u;'; sed 's/size(64)/size(size)/' reports/scan.wgsl) >a.wgsl",
+    );
+    for consumer in [Consumer::wgpu(), Consumer::dawn()].into_iter().flatten() {
+        for size in [1, 100, 300] {
+            let overrides = [("size".to_owned(), size.into())].into();
+            let dispatch = Dispatch { overrides, ..Dispatch::row(size, &input(), size as usize) };
+            let expected = running_sums(input().into_iter().take(size as usize));
+            consumer.check(&shop.path("a.wgsl"), BOTH_WAYS, &dispatch, &expected);
+        }
+    }
+}
+
+#[test]
+fn glsl_inputs_run_in_every_language() {
+    if !has_tools(&["glslang"]) {
+        return;
+    }
+    let shop = Workshop::new();
+    let floats: Vec<u32> = (0..64).map(|i| (i as f32 - 100.0).to_bits()).collect();
+    let [writeonly, infinity] = ["writeonly", "infinity"].map(|name| glsl(&shop, name));
+    for consumer in Consumer::all() {
+        consumer.check(&writeonly, BOTH_WAYS, &Dispatch::row(64, &input(), 64), &[total(); 64]);
+        consumer.check(&infinity, BOTH_WAYS, &Dispatch::row(64, &floats, 64), &[floats[49]; 64]);
+    }
+}
+
+#[test]
+fn a_continue_from_slang_runs_in_every_language() {
+    let shop = Workshop::new();
+    if shop.slang("python examples/compile_slang.py reports/continue.slang include a.spv").is_none()
+    {
+        return;
+    }
+    let kept = |own: &[u32]| own.iter().filter(|v| *v % 2 == 0).take_while(|v| **v <= 40).sum();
+    let expected = running_sums(input().chunks(8).map(kept));
+    for consumer in Consumer::all() {
+        consumer.check(&shop.path("a.spv"), BOTH_WAYS, &Dispatch::row(64, &input(), 64), &expected);
+    }
+}
+
+#[test]
+fn an_unused_header_leaves_nothing_for_a_driver_to_refuse() {
+    let Some(old) = Consumer::of(Driver::debian_lavapipe()).filter(|_| has_tools(&["glslang"]))
+    else {
+        return;
+    };
+    let shop = Workshop::new();
+    old.check(&glsl(&shop, "unused-header"), &[&[]], &Dispatch::row(64, &[9], 64), &[9; 64]);
+    let text = shop.sh("spirv-group link unused-header.spv -o - --emit spvasm");
+    let declared =
+        text.lines().filter(|line| line.contains("OpCapability") || line.contains("OpExtension"));
+    assert_eq!(declared.map(str::trim).collect::<Vec<_>>(), ["OpCapability Shader"]);
+}
+
+#[test]
+fn nested_loops_give_what_they_do_without_subgroups() {
+    if !has_tools(&["glslang"]) {
+        return;
+    }
+    let shop = Workshop::new();
+    let module = glsl(&shop, "nested-loops");
+    for consumer in Driver::every_vulkan().filter_map(|driver| Consumer::of(Some(driver))) {
+        for seed in 0..6 {
+            let dispatch =
+                Dispatch { shape: [4, 3, 2], ..Dispatch::row(24, &input()[seed..], 8 * 24) };
+            let expected = consumer
+                .run(&consumer.link(&module, &[("subgroup-ops", "none")]).unwrap(), &dispatch);
+            assert!(expected.chunks(8).all(|own| own[4] != 0));
+            consumer.check(&module, &[&[("deny-warnings", "false")]], &dispatch, &expected);
+        }
+    }
+}
+
+#[test]
+fn kernels_give_what_they_do_unlinked() {
+    let Some(intel) = Consumer::of(Driver::intel()).filter(|_| has_tools(&["clang-22"])) else {
+        return;
+    };
+    let shop = Workshop::new();
+    for (name, level, shape, words) in
+        [("nested-helpers", 0, [16, 2, 1], 32), ("thirteen", 2, [13, 1, 1], 104)]
+    {
+        shop.sh(&format!(
+            "clang-22 -cl-std=CL2.0 --target=spirv64 -O{level} -c reports/{name}.cl -o a.spv"
+        ));
+        let dispatch = Dispatch { entry_point: "k", shape, ..Dispatch::row(1, &input(), words) };
+        let unlinked = intel.link(&shop.path("a.spv"), &[("keep-native", "workgroup")]).unwrap();
+        let expected = intel.run(&unlinked, &dispatch);
+        assert!(unlinked.report.sites.is_empty() && (level > 0 || expected == [496; 32]));
+        intel.check(&shop.path("a.spv"), &[&[("deny-warnings", "false")]], &dispatch, &expected);
+    }
+}
+
+#[test]
+fn an_early_return_gets_a_warning_and_still_ends() {
+    if !has_tools(&["glslang"]) {
+        return;
+    }
+    let shop = Workshop::new();
+    let module = glsl(&shop, "early-return");
+    for consumer in
+        [Driver::lavapipe(8), Driver::swiftshader()].into_iter().filter_map(Consumer::of)
+    {
+        let linked = consumer.link(&module, &[("deny-warnings", "false")]).unwrap();
+        assert_eq!(linked.report.warnings.len(), 1);
+        assert_eq!(consumer.run(&linked, &Dispatch::row(64, &[21], 64))[21..], [0; 43]);
+    }
+}
+
+#[test]
+fn a_mesh_shader_has_its_own_limit_and_a_newer_module_gets_a_note() {
+    if existing("conda-forge's glslang", cache().join("tools/bin/glslang")).is_none() {
+        return;
+    }
+    let shop = Workshop::new();
+    let said = shop.sh(
+        "glslang -V --quiet --target-env vulkan1.3 -Iinclude reports/mesh-limit.mesh -o a.spv
+         spirv-group link a.spv -o a.spv --device-profile stored/profiles.json --profile-name mesh --report - 2>&1 || true",
+    );
+    assert!(said.contains("limit of 28672 bytes"), "{said}");
+    glsl(&shop, "newer-capability");
+    let said = shop.sh("spirv-group link newer-capability.spv -o a.spv 2>&1; spirv-val a.spv; spirv-group check a.spv");
+    assert!(said.contains("note: the output was not validated"), "{said}");
+}

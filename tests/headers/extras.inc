@@ -1,0 +1,41 @@
+// Calls each kind of extension on `x`, and writes 24 results. GLSL, Slang and HLSL all include it.
+struct Affine { uint scale; uint shift; };
+Affine affine(uint scale, uint shift) { Affine made; made.scale = scale; made.shift = shift; return made; }
+Affine compose(Affine a, Affine b) { return affine(a.scale * b.scale, a.shift * b.scale + b.shift); }
+SPIRV_GROUP_OPERATOR(Compose, Affine, compose, affine(1u, 0u))
+SPIRV_GROUP_ITEMS(int, 2)
+
+void extras(uint i, uint x, uint stride) {
+  uint at = 24u * i, total;
+  dst[at + 0u] = workgroupExclusiveAdd(x, total);
+  dst[at + 1u] = total;
+  float best;
+  dst[at + 2u] = workgroupArgMax(float(x % 16u) - 20.0f, i, best);
+  dst[at + 3u] = uint(int(best));
+  dst[at + 4u] = uint(workgroupRowMin(int(x) - 500, 8u));
+  dst[at + 5u] = workgroupRowExclusiveAdd(x, stride);
+  dst[at + 6u] = workgroupColumnMax(x, stride);
+  dst[at + 7u] = workgroupRank(x, 3u);
+  dst[at + 8u] = workgroupHistogram(x % 100u);
+  Affine whole;
+  dst[at + 9u] = workgroupExclusiveCompose(affine(x | 1u, i), whole).shift;
+  dst[at + 10u] = whole.shift;
+  dst[at + 11u] = workgroupCompose(affine(3u, x)).shift;
+
+  int own[2], items[2], sum;
+  uint values[2];
+  own[0] = int(x) - 500; own[1] = int(x % 7u) - 3; values[0] = 2u * i; values[1] = 2u * i + 1u;
+  items = own;
+  workgroupInclusiveAddItems(items, sum);
+  dst[at + 12u] = uint(items[0]); dst[at + 13u] = uint(items[1]); dst[at + 14u] = uint(sum);
+  items = own;
+  workgroupMaxEach(items);
+  dst[at + 15u] = uint(items[0]); dst[at + 16u] = uint(items[1]);
+  items = own;
+  workgroupSort(items, values);
+  dst[at + 17u] = uint(items[0]); dst[at + 18u] = uint(items[1]); dst[at + 19u] = values[0]; dst[at + 20u] = values[1];
+  items = own;
+  workgroupSortDescending(items);
+  dst[at + 21u] = uint(items[0]); dst[at + 22u] = uint(items[1]);
+  dst[at + 23u] = uint(workgroupInclusiveMin(own[0]));
+}
