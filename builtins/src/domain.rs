@@ -113,7 +113,7 @@ impl Domain {
 
     /// The body for one of its requests. OpenCL's `int` predicates and `size_t` ids convert here.
     pub(crate) fn code(&self, request: &Request, signature: &Signature) -> Code {
-        let b = Body::new(&self.setting);
+        let b = Body::new(&self.setting, &self.scratch);
         let scalars = signature.inputs().flat_map(|parameter| parameter.form.scalars());
         let inputs: Vec<Value> = scalars.map(|scalar| b.fresh(scalar)).collect();
         let block = b.block(|| {
@@ -135,7 +135,7 @@ impl Domain {
 
     /// `None` if there is nothing to set up.
     pub(crate) fn setup(&self) -> Option<Block> {
-        let b = Body::new(&self.setting);
+        let b = Body::new(&self.setting, &self.scratch);
         let write = || {
             setup::emit(&b, &self.facts);
             Vec::new()

@@ -40,6 +40,7 @@ use crate::{
         segmented::{Segmented, Transposed},
         shared_memory::SharedMemory,
         single_subgroup::{self, SingleSubgroup, Twice},
+        snug::Snug,
         split::Split,
     },
 };
@@ -51,6 +52,7 @@ type Candidate = fn(&Planner, &Task) -> Option<FoldPlan>;
 /// `shared-memory` serves whatever none of these does.
 const WORKGROUP_FOLDS: &[Candidate] = &[
     one_subgroup,
+    Snug::plan,
     LaneRows::plan,
     Banked::plan,
     Atomic::plan,

@@ -4,7 +4,7 @@ use crate::{
     build::{Body, Fact, LaneCount, Region, Slots, Value, Variable},
     plan::Sheet,
     setting::Setting,
-    workgroup::{atomic, regularity},
+    workgroup::{atomic, banked, regularity},
 };
 use rspirv::spirv::{BuiltIn, Op};
 use std::collections::BTreeSet;
@@ -30,6 +30,9 @@ pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
     }
     if has(Fact::Strays) || has(Fact::Linear) {
         keep(Fact::Strays, regularity::strays(b));
+    }
+    for &fact in facts {
+        banked::work_out(b, fact).inspect(|value| keep(fact, *value));
     }
     if has(Fact::CounterCleared) || has(Fact::Linear) {
         b.in_first_invocation(|| {

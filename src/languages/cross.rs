@@ -2,6 +2,7 @@
 
 use crate::{
     error::{Error, Result},
+    find::lane_op,
     module::{Edits, Instruction, Module, encode},
     options::Format,
     pipeline::Linked,
@@ -57,10 +58,32 @@ pub fn translate(mut linked: Linked, format: Format) -> Result<Linked> {
     Ok(linked)
 }
 
-/// The text, and the entry point's name in it.
+/// The module without two things that SPIRV-Cross gets wrong.
 ///
-/// Each caller sets `force_temporary`. Without it a shuffle that feeds an `OpSelect` lands inside
-/// `?:`, where only some lanes run it.
+/// - It moves a subgroup operation into the `?:` that uses it, where only some lanes run it. Under
+///   `force_temporary`, a copy of the result keeps it in its place.
+/// - In HLSL it writes an atomic store as an exchange into a variable that it may not declare.
+fn safeguarded(module: &Module, format: Format) -> Vec<u32> {
+    let (mut edits, mut bound) = (Edits::new(module), module.bound);
+    for old in module.all() {
+        let new = if lane_op(old).is_some() {
+            [old.with_word(2, bound), encode(Op::CopyObject, [old.word(1), old.word(2), bound])]
+                .concat()
+        } else if old.is(Op::AtomicStore) && format == Format::Hlsl {
+            let result = [module.type_of(old.id(4)).map_or(0, |ty| ty.0), bound];
+            encode(Op::AtomicExchange, [&result, old.from(1)].concat())
+        } else {
+            continue;
+        };
+        edits.replace(old, new);
+        bound += 1;
+    }
+    let mut words = edits.finish();
+    words[3] = bound;
+    words
+}
+
+/// The text, and the entry point's name in it.
 fn compile<T: CompilableTarget>(
     compiler: Compiler<T>,
     options: &T::Options,
@@ -74,21 +97,8 @@ fn compile<T: CompilableTarget>(
     Ok((artifact.to_string(), written))
 }
 
-/// SPIRV-Cross writes an atomic store as an exchange into a variable that it may not declare.
-fn with_exchanges(module: &Module) -> Vec<u32> {
-    let (mut edits, mut bound) = (Edits::new(module), module.bound);
-    for store in module.all().filter(|own| own.is(Op::AtomicStore)) {
-        let result = [module.type_of(store.id(4)).map_or(0, |ty| ty.0), bound];
-        edits.replace(store, encode(Op::AtomicExchange, [&result, store.from(1)].concat()));
-        bound += 1;
-    }
-    let mut words = edits.finish();
-    words[3] = bound;
-    words
-}
-
 fn hlsl(module: &Module) -> Result<(String, String), SpirvCrossError> {
-    let words = with_exchanges(module);
+    let words = safeguarded(module, Format::Hlsl);
     let mut compiler = Compiler::<Hlsl>::new(spirv_cross2::Module::from_words(&words))?;
     // HLSL has no such built-in, so it becomes a constant buffer that the host fills.
     compiler.remap_num_workgroups_builtin();
@@ -111,7 +121,8 @@ fn hlsl(module: &Module) -> Result<(String, String), SpirvCrossError> {
 /// Buffers, textures and samplers each go in order of group and binding. Push constants follow the
 /// buffers, and then the sizes of the buffers that have run-time arrays, in order of declaration.
 fn metal(module: &Module) -> Result<(String, String), SpirvCrossError> {
-    let mut compiler = Compiler::<Msl>::new(spirv_cross2::Module::from_words(module.words))?;
+    let words = safeguarded(module, Format::Msl);
+    let mut compiler = Compiler::<Msl>::new(spirv_cross2::Module::from_words(&words))?;
     let stage = compiler.execution_model()?;
     let variables = || module.globals().filter(|global| global.is(Op::Variable));
     let number = |variable: Instruction, decoration| {

@@ -2,6 +2,7 @@
 
 use super::{
     code::{Block, Expression, Statement, Variable},
+    scratch::Scratch,
     value::{Source, Temp, Value},
 };
 use crate::{catalogue::Type, setting::Setting};
@@ -11,13 +12,20 @@ use std::cell::{Cell, RefCell};
 /// Methods take `&self` so that calls nest as the expressions that they build do.
 pub struct Body<'a> {
     pub setting: &'a Setting,
+    /// How far the second bank lies from the first.
+    pub(super) bank_len: u32,
     statements: RefCell<Vec<Statement>>,
     temps: Cell<u32>,
 }
 
 impl<'a> Body<'a> {
-    pub fn new(setting: &'a Setting) -> Self {
-        Self { setting, statements: RefCell::default(), temps: Cell::new(0) }
+    pub fn new(setting: &'a Setting, scratch: &Scratch) -> Self {
+        Self {
+            setting,
+            bank_len: scratch.bank_len(),
+            statements: RefCell::default(),
+            temps: Cell::new(0),
+        }
     }
 
     /// A value that some statement has yet to define.

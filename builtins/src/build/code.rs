@@ -20,6 +20,22 @@ pub enum Fact {
     Linear,
     /// The first counter is 0. It has no value.
     CounterCleared,
+    /// Whether it is the last of its run.
+    EndsRun(Run),
+    /// Its run's slot.
+    OwnSlot(Run),
+    /// The first slot that it reads.
+    FirstRead(Run),
+    /// Whether that slot is of a run before its own.
+    ReadsEarlier(Run),
+}
+
+/// The invocations that share a slot of `Region::Banks`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Run {
+    Subgroup,
+    /// Sixteen lanes.
+    Block,
 }
 
 /// A variable with one instance per invocation.
@@ -36,7 +52,9 @@ impl Variable {
     pub fn ty(self) -> Type {
         match self {
             Self::Shape => Type::vector(Scalar::I32, 3),
-            Self::Fact(Fact::Leader | Fact::Linear) => Type::BOOL,
+            Self::Fact(Fact::Leader | Fact::Linear | Fact::EndsRun(_) | Fact::ReadsEarlier(_)) => {
+                Type::BOOL
+            }
             Self::Turn(_) | Self::Fact(_) => Type::WORD,
         }
     }

@@ -63,11 +63,11 @@ impl Body<'_> {
         self.push(Statement::Atomic(op, address, word.into()));
     }
 
-    /// This call's half of `Region::Banks`: the function gives the place of each of its slots.
-    pub fn take_bank(&self) -> impl Fn(Value) -> Value + Copy {
+    /// This call's bank of `Region::Banks`, as a number to add to each slot.
+    pub fn take_bank(&self) -> Value {
         let turn = self.load(Variable::Turn(Region::Banks));
-        self.store(Variable::Turn(Region::Banks), self.xor(turn, 1));
-        move |slot| self.add(self.mul(slot, 2), turn)
+        self.store(Variable::Turn(Region::Banks), self.xor(turn, self.bank_len));
+        turn
     }
 
     /// The element of the one invocation that `speaks`, in a way that WGSL counts as uniform.

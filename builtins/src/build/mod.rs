@@ -14,7 +14,7 @@ mod value;
 mod words;
 
 pub(crate) use body::Body;
-pub(crate) use code::{Fact, Unrolling, Variable};
+pub(crate) use code::{Fact, Run, Unrolling, Variable};
 pub(crate) use lanes::LaneCount;
 pub(crate) use scratch::{Array, Region, Scratch, Slots};
 pub(crate) use value::{Source, Temp, Value};

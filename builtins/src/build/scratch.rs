@@ -14,7 +14,7 @@ pub enum Region {
     Outbox,
     /// One slot per invocation, which others touch only between a call's first and last barriers.
     Own,
-    /// Even and odd slots, which calls take in turn. A call has its half until the barrier of the
+    /// Two banks of slots, which calls take in turn. A call has its bank until the barrier of the
     /// next call that uses the region, so one barrier is enough.
     Banks,
     /// Three accumulators that calls take in turn.
@@ -111,6 +111,16 @@ impl Scratch {
         other.0.iter().for_each(|(array, len)| self.grow(*array, *len));
     }
 
+    /// The longest use of one bank.
+    pub fn bank_len(&self) -> u32 {
+        self.0
+            .iter()
+            .filter(|(array, _)| array.region == Region::Banks)
+            .map(|(_, len)| *len)
+            .max()
+            .unwrap_or(0)
+    }
+
     /// Each array with its length and its offset in bytes, and the end of the last. The widest
     /// cells come first, so only the start can need padding.
     pub fn layout(&self, start: u32) -> (Vec<(Array, u32, u32)>, u32) {
@@ -118,7 +128,8 @@ impl Scratch {
         arrays.sort_by_key(|(array, _)| std::cmp::Reverse(array.cell.bits()));
         let mut end = start;
         let place = |(&array, &len): (&Array, &u32)| {
-            let size = array.cell.bits() / 8;
+            let second_bank = if array.region == Region::Banks { self.bank_len() } else { 0 };
+            let (len, size) = (len.saturating_add(second_bank), array.cell.bits() / 8);
             let offset = end.checked_next_multiple_of(size).unwrap_or(u32::MAX);
             end = offset.saturating_add(len.saturating_mul(size));
             (array, len, offset)

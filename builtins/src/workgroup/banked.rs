@@ -9,13 +9,14 @@
 
 use super::regularity::ends_run;
 use crate::{
-    build::{Body, Region, Slots, Value},
-    catalogue::Scalar,
-    monoid::Folder,
+    build::{Body, Fact, Region, Run, Slots, Value},
+    catalogue::{Operation, Operator, Scalar},
+    monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Rows, Sheet, Task},
     setting::SubgroupOps,
     subgroup::butterfly,
 };
+use rspirv::spirv::Op;
 use std::rc::Rc;
 
 const BLOCK: u32 = 16;
@@ -29,12 +30,50 @@ pub struct Banked {
     task: Task,
     /// `None` for a reduction.
     within: Option<FoldPlan>,
+    /// An exclusive sum of integers is an inclusive one less the value, which GPUs do faster.
+    subtracts: bool,
+    run: Run,
     slots: Slots,
     is_guarded: bool,
 }
 
-/// Gives the place of a run's slot in this call's bank.
-pub type Bank<'a> = &'a dyn Fn(Value) -> Value;
+/// A slot that a lane has read.
+pub struct Read {
+    run: Value,
+    exists: Value,
+    is_earlier: Value,
+    pub element: Vec<Value>,
+}
+
+fn length(b: &Body, run: Run) -> Value {
+    if run == Run::Subgroup { b.width() } else { BLOCK.into() }
+}
+
+fn runs(b: &Body, run: Run) -> Value {
+    b.div_ceil(b.invocations(), length(b, run))
+}
+
+/// How many lanes it takes to read every slot: a power of two.
+fn readers(b: &Body, run: Run) -> Value {
+    let runs = runs(b, run);
+    [1, 2, 4, 8]
+        .into_iter()
+        .fold(1.into(), |lanes, half: u32| b.select(b.less(half, runs), 2 * half, lanes))
+}
+
+/// The value of one of this strategy's facts. Drivers do not move them out of the caller's loops.
+pub fn work_out(b: &Body, fact: Fact) -> Option<Value> {
+    let own = |run| b.div(b.index(), length(b, run));
+    let first =
+        |run| b.mul(b.mask(b.index(), b.sub(readers(b, run), 1)), b.div_ceil(runs(b, run), BLOCK));
+    Some(match fact {
+        Fact::EndsRun(run) => ends_run(b, length(b, run)),
+        Fact::OwnSlot(run) => own(run),
+        Fact::FirstRead(run) => first(run),
+        Fact::ReadsEarlier(run) => b.less(first(run), own(run)),
+        _ => return None,
+    })
+}
 
 impl Banked {
     /// With `extra` more words in each slot.
@@ -49,15 +88,18 @@ impl Banked {
             && setting
                 .invocations()
                 .is_none_or(|size| size.is_multiple_of(BLOCK) && size <= LARGEST);
+        let is_sum = |factor: &Factor| matches!(factor, Factor::Row(Operator::IAdd, _));
+        let subtracts = task.is_exclusive() && task.monoid.0.iter().all(is_sum);
+        let scan = if subtracts { Operation::InclusiveScan } else { task.operation };
         let within = match task.is_scan() {
-            true => Some(planner.lanes(&task.step(task.operation))?),
+            true => Some(planner.lanes(&task.step(scan))?),
             false => None,
         };
         let run = if task.is_scan() { width } else { BLOCK };
         let capacity = setting.max_invocations.unwrap_or(LARGEST).min(LARGEST).div_ceil(run);
         let fits = 2 * capacity * (task.monoid.words() + extra as u32) <= planner.fold_budget();
         let parts = [task.monoid.parts(), vec![Scalar::I32; extra]].concat();
-        let slots = Slots::new(setting, Region::Banks, 2 * capacity, &parts);
+        let slots = Slots::new(setting, Region::Banks, capacity, &parts);
         let is_whole_runs = |length: &u32| length.is_multiple_of(run) && *length > 0;
         let is_guarded = match &task.rows {
             Rows::Each(None) => true,
@@ -65,7 +107,15 @@ impl Banked {
             Rows::Each(Some(lengths)) => !lengths.iter().all(is_whole_runs),
             Rows::WholeGroup => false,
         } || setting.invocations().is_none();
-        (suits && fits).then(|| Self { task: task.clone(), within, slots, is_guarded })
+        let run = if task.is_scan() { Run::Subgroup } else { Run::Block };
+        (suits && fits).then(|| Self {
+            task: task.clone(),
+            within,
+            subtracts,
+            run,
+            slots,
+            is_guarded,
+        })
     }
 
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
@@ -73,74 +123,74 @@ impl Banked {
         Some(Rc::new(Self::new(planner, task, 0)?))
     }
 
-    fn run(&self, b: &Body) -> Value {
-        if self.task.is_scan() { b.width() } else { BLOCK.into() }
-    }
-
     /// Step 1, without the write. A reduction's result counts only in a run's last invocation.
     pub fn fold_run(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        match &self.within {
-            Some(within) => within.emit(b, folder, value),
-            None => butterfly::reduce_blocks(b, folder, value, BLOCK.into(), BLOCK),
-        }
-    }
-
-    pub fn publish(&self, b: &Body, bank: Bank, slot: &[Value]) {
-        let run = self.run(b);
-        b.when(ends_run(b, run), || b.write(&self.slots, bank(b.div(b.index(), run)), slot));
-    }
-
-    /// The slots that this lane reads, in order, each with its run's number and whether that exists.
-    pub fn read(&self, b: &Body, bank: Bank) -> Vec<(Value, Value, Vec<Value>)> {
-        let runs = b.div_ceil(b.invocations(), self.run(b));
-        let (lanes, stretch) = (self.readers(b), b.div_ceil(runs, BLOCK));
-        let first = b.mul(b.mask(b.index(), b.sub(lanes, 1)), stretch);
-        let is_even = b.equal(b.mul(lanes, stretch), runs);
-        let read = |step: u32| {
-            let run = b.add(first, step);
-            let exists = b.both(b.less(step, stretch), b.either(is_even, b.less(run, runs)));
-            // A slot that does not exist stands for the first, so that a driver can drop the read.
-            let stand_in =
-                if step == 0 { 0.into() } else { b.select(b.less(step, stretch), 0, first) };
-            let stand_in = b.select(b.either(is_even, b.less(stand_in, runs)), stand_in, 0);
-            (run, exists, b.read(&self.slots, bank(b.select(exists, run, stand_in))))
+        let Some(within) = &self.within else {
+            return butterfly::reduce_blocks(b, folder, value, BLOCK.into(), BLOCK);
         };
-        (0..(self.slots.len / 2).div_ceil(BLOCK)).map(read).collect()
+        let scanned = within.emit(b, folder, value);
+        let less_own = |(sum, own): (&Value, &Value)| b.apply(Op::ISub, sum.ty, &[*sum, *own]);
+        if self.subtracts { scanned.iter().zip(value).map(less_own).collect() } else { scanned }
     }
 
-    /// How many lanes it takes to read every slot: a power of two.
-    fn readers(&self, b: &Body) -> Value {
-        let runs = b.div_ceil(b.invocations(), self.run(b));
-        [1, 2, 4, 8]
-            .into_iter()
-            .fold(1.into(), |lanes, half: u32| b.select(b.less(half, runs), 2 * half, lanes))
+    pub fn publish(&self, b: &Body, bank: Value, element: &[Value]) {
+        b.when(b.fact(Fact::EndsRun(self.run)), || {
+            b.write(&self.slots, b.add(b.fact(Fact::OwnSlot(self.run)), bank), element)
+        });
+    }
+
+    /// The slots that this lane reads, in order.
+    pub fn read(&self, b: &Body, bank: Value) -> Vec<Read> {
+        let (runs, first) = (runs(b, self.run), b.fact(Fact::FirstRead(self.run)));
+        let stretch = b.div_ceil(runs, BLOCK);
+        let is_even = b.equal(b.mul(readers(b, self.run), stretch), runs);
+        let is_written = |slot| b.either(is_even, b.less(slot, runs));
+        // A slot past the stretch stands for its first, so that a driver can drop the read.
+        let read = |step: u32| {
+            let slot = b.select(b.less(step, stretch), b.add(first, step), first);
+            let is_earlier = match step {
+                0 => b.fact(Fact::ReadsEarlier(self.run)),
+                _ => b.less(slot, b.fact(Fact::OwnSlot(self.run))),
+            };
+            let is_due = if step == 0 { true.into() } else { b.less(step, stretch) };
+            Read {
+                run: slot,
+                exists: b.both(is_due, is_written(slot)),
+                is_earlier,
+                element: b.read(&self.slots, b.add(b.select(is_written(slot), slot, 0), bank)),
+            }
+        };
+        (0..self.slots.len.div_ceil(BLOCK)).map(read).collect()
     }
 
     /// Step 2, from what `read` and `fold_run` gave.
-    pub fn join(
-        &self,
-        b: &Body,
-        folder: &Folder,
-        slots: &[(Value, Value, Vec<Value>)],
-        local: &[Value],
-    ) -> Vec<Value> {
-        let mine = b.div(b.index(), self.run(b));
-        let row = |run| folder.length.map(|length| b.div(b.mul(run, self.run(b)), length));
-        let fold = |counts: &dyn Fn(Value) -> Value| {
-            let shares = slots.iter().map(|(run, exists, slot)| {
-                let is_near =
-                    row(*run).zip(row(mine)).map_or(true.into(), |(a, own)| b.equal(a, own));
-                (b.both(b.both(*exists, is_near), counts(*run)), slot[..local.len()].to_vec())
+    pub fn join(&self, b: &Body, folder: &Folder, reads: &[Read], local: &[Value]) -> Vec<Value> {
+        let is_near = |read: &Read| {
+            let start = b.mul(read.run, length(b, self.run));
+            folder
+                .length
+                .map_or(true.into(), |row| b.equal(b.div(start, row), b.div(b.index(), row)))
+        };
+        let fold = |counts: &dyn Fn(&Read) -> Value| {
+            let own = reads.iter().fold(None, |sum: Option<Vec<Value>>, read| {
+                let counts = b.both(b.both(read.exists, is_near(read)), counts(read));
+                let element = &read.element[..local.len()];
+                Some(match sum {
+                    None => folder.only_if(b, counts, element),
+                    Some(sum) => b.choose(counts, &folder.combine(b, &sum, element), &sum),
+                })
             });
-            let own = shares.fold(None, |sum: Option<Vec<Value>>, (counts, slot)| match sum {
-                None => Some(folder.only_if(b, counts, &slot)),
-                Some(sum) => Some(b.choose(counts, &folder.combine(b, &sum, &slot), &sum)),
-            });
-            let most = (self.slots.len / 2).min(BLOCK);
-            butterfly::reduce_repeated(b, folder, &own.unwrap_or_default(), self.readers(b), most)
+            let most = self.slots.len.min(BLOCK);
+            butterfly::reduce_repeated(
+                b,
+                folder,
+                &own.unwrap_or_default(),
+                readers(b, self.run),
+                most,
+            )
         };
         self.task.results(
-            || folder.combine(b, &fold(&|run| b.less(run, mine)), local),
+            || folder.combine(b, &fold(&|read| read.is_earlier), local),
             || fold(&|_| true.into()),
         )
     }
@@ -149,7 +199,10 @@ impl Banked {
 impl Fold for Banked {
     fn sheet(&self) -> Sheet {
         let within = self.within.as_ref().map_or(Sheet::new("butterfly"), |within| within.sheet());
-        Sheet::new("banked")
+        let facts = [Fact::EndsRun, Fact::OwnSlot, Fact::FirstRead, Fact::ReadsEarlier];
+        facts
+            .into_iter()
+            .fold(Sheet::new("banked"), |sheet, fact| sheet.fact(fact(self.run)))
             .part("within", within)
             .part("across", Sheet::new("butterfly"))
             .slots(&self.slots)
@@ -165,14 +218,14 @@ impl Fold for Banked {
         let is_wide = b.both(b.at_least(width, NARROWEST), b.divides(BLOCK, width));
         let has_room = b.both(b.at_least(LARGEST, invocations), b.divides(BLOCK, invocations));
         let has_whole_runs =
-            folder.length.map_or(true.into(), |length| b.divides(self.run(b), length));
+            folder.length.map_or(true.into(), |row| b.divides(length(b, self.run), row));
         b.both(b.both(is_wide, has_room), has_whole_runs)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let (bank, local) = (b.take_bank(), self.fold_run(b, folder, value));
-        self.publish(b, &bank, &self.task.fold_through(b, folder, &local, value));
+        self.publish(b, bank, &self.task.fold_through(b, folder, &local, value));
         b.barrier();
-        self.join(b, folder, &self.read(b, &bank), &local)
+        self.join(b, folder, &self.read(b, bank), &local)
     }
 }

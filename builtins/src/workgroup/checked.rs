@@ -13,7 +13,7 @@
 //! next window fills it. Trip 0 has the runs.
 
 use super::{
-    banked::{Bank, Banked},
+    banked::Banked,
     regularity::ends_run,
     team::{List, Seat, Team},
 };
@@ -106,13 +106,14 @@ impl Checked {
         b: &Body,
         folder: &Folder,
         wide: &Banked,
-        bank: Bank,
+        bank: Value,
         local: &[Value],
     ) -> Vec<Value> {
         let slots = wide.read(b, bank);
-        let theirs = slots.iter().fold(0.into(), |all, (.., slot)| b.or(slot[local.len()], all));
-        // No count of strays is negative, so these are equal only if both are 0.
-        let astray = b.any(b.differs(theirs, b.sub(0, b.fact(Fact::Strays))));
+        // A slot has the width less its writer's strays, so these are equal only if both have none.
+        let own = b.add(b.width(), b.fact(Fact::Strays));
+        let differs = slots.iter().map(|slot| b.differs(slot.element[local.len()], own));
+        let astray = b.any(differs.fold(false.into(), |any, one| b.either(any, one)));
         let nothing = self.task.results(|| local.to_vec(), || local.to_vec());
         let results = Self::unless_astray(b, folder, astray, &nothing, || {
             wide.join(b, folder, &slots, local)
@@ -229,13 +230,15 @@ impl Fold for Checked {
             b.both(b.not(is_wide), b.at_least(self.inbox.len, b.div_ceil(b.invocations(), width)));
         let fold_and = |fold: &dyn Fn() -> Vec<Value>, publish: &dyn Fn(&[Value])| {
             let local = Self::unless_astray(b, folder, b.differs(strays, 0), value, fold);
-            publish(&[self.task.fold_through(b, folder, &local, value), vec![strays]].concat());
+            publish(&self.task.fold_through(b, folder, &local, value));
             local
         };
         let narrowly = || {
             fold_and(&|| self.within.emit(b, folder, value), &|slot| {
                 let publishes = b.both(has_runs, ends_run(b, width));
-                b.when(publishes, || b.write(&self.inbox, b.div(b.index(), width), slot));
+                b.when(publishes, || {
+                    b.write(&self.inbox, b.div(b.index(), width), &[slot, &[strays]].concat())
+                });
             })
         };
         let Some((wide, bank)) = wide else {
@@ -243,14 +246,17 @@ impl Fold for Checked {
             b.barrier();
             return self.finish_by_team(b, folder, has_runs, &local, value);
         };
-        let widely =
-            || fold_and(&|| wide.fold_run(b, folder, value), &|slot| wide.publish(b, &bank, slot));
+        let widely = || {
+            fold_and(&|| wide.fold_run(b, folder, value), &|slot| {
+                wide.publish(b, bank, &[slot, &[b.sub(width, strays)]].concat())
+            })
+        };
         let local = b.branch(is_wide, widely, narrowly);
         b.barrier();
         let unfinished =
             [vec![true.into()], self.task.results(|| local.clone(), || local.clone())].concat();
         let found =
-            b.update(is_wide, &unfinished, || self.finish_wide(b, folder, wide, &bank, &local));
+            b.update(is_wide, &unfinished, || self.finish_wide(b, folder, wide, bank, &local));
         b.update(found[0], &found[1..], || self.finish_by_team(b, folder, has_runs, &local, value))
     }
 }

@@ -20,7 +20,7 @@ impl Mailbox {
     pub fn plan(setting: &Setting, parts: &[Scalar]) -> PickPlan {
         let (region, len) = match setting.keeps_state() {
             _ if setting.features.demands_uniformity => (Region::Uniform, 1),
-            true => (Region::Banks, 2),
+            true => (Region::Banks, 1),
             false => (Region::Inbox, 1),
         };
         Rc::new(Self { slots: Slots::new(setting, region, len, parts) })
@@ -37,7 +37,7 @@ impl Pick for Mailbox {
         let is_source = b.equal(b.index(), source);
         let slot = match self.slots.region {
             Region::Uniform => return b.announce(&self.slots, is_source, element),
-            Region::Banks => b.take_bank()(0.into()),
+            Region::Banks => b.take_bank(),
             _ => 0.into(),
         };
         b.when(is_source, || b.write(&self.slots, slot, element));

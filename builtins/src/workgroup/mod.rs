@@ -16,5 +16,6 @@ pub(crate) mod regularity;
 pub(crate) mod segmented;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
+pub(crate) mod snug;
 pub(crate) mod split;
 pub(crate) mod team;

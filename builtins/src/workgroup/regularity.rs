@@ -16,12 +16,13 @@ fn has_ballot(setting: &Setting) -> bool {
 /// same in every lane, and takes no barrier.
 pub fn strays(b: &Body) -> Value {
     let (index, width, invocations) = (b.index(), b.width(), b.invocations());
-    let someone = match has_ballot(b.setting) {
-        true => b.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[index]),
-        false => b.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, index),
+    let run = b.div(index, width);
+
+    let someones = match has_ballot(b.setting) {
+        true => b.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[run]),
+        false => b.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, run),
     };
-    let first = b.sub(someone, b.rem(someone, width));
-    let is_placed = b.equal(index, b.add(first, b.lane()));
+    let is_placed = b.both(b.equal(run, someones), b.equal(b.rem(index, width), b.lane()));
     let count = |condition| match has_ballot(b.setting) {
         true => b.count_bits(&b.ballot(condition)),
         false => {
@@ -31,7 +32,7 @@ pub fn strays(b: &Body) -> Value {
     let placed = count(is_placed);
     // Only a short run leaves room in its subgroup for an invocation of another.
     b.update(b.not(b.divides(width, invocations)), &[b.sub(width, placed)], || {
-        let due = b.min(width, b.sub(invocations, first));
+        let due = b.min(width, b.sub(invocations, b.mul(someones, width)));
         vec![b.add(b.sub(due, placed), count(b.not(is_placed)))]
     })[0]
 }

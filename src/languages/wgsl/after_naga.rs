@@ -75,9 +75,19 @@ fn pass_as_argument(
 ) {
     let (ty, mut takers) = (module.global_variables[global].ty, HashSet::new());
     for (handle, function) in module.functions.iter_mut() {
-        let mut takes =
-            function.expressions.iter().any(|(_, own)| *own == Expression::GlobalVariable(global));
-        each_call(&mut function.body, &mut |callee, _| takes |= takers.contains(&callee));
+        // naga gives every function an expression for every global, used or not.
+        let is_it = |own: &Handle<Expression>| {
+            function.expressions[*own] == Expression::GlobalVariable(global)
+        };
+        let mut takes = function.expressions.iter().any(|(_, own)| match own {
+            Expression::Load { pointer: base }
+            | Expression::Access { base, .. }
+            | Expression::AccessIndex { base, .. } => is_it(base),
+            _ => false,
+        });
+        each_call(&mut function.body, &mut |callee, arguments| {
+            takes |= takers.contains(&callee) || arguments.iter().any(is_it)
+        });
         if !takes {
             continue;
         }

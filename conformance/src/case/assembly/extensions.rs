@@ -126,7 +126,8 @@ impl Writer<'_> {
         let values: Vec<&str> = operands.iter().map(|(value, _)| &**value).collect();
         self.typed("ExtInst", "%void", &format!("%ours 1 {marker} {}", values.join(" ")));
         let (scope, magic) = (self.word(Scope::Workgroup as usize), self.word(MAGIC as usize));
-        self.op("GroupBroadcast", Type::WORD, &format!("{scope} {magic} {magic}"));
+        self.text.extensions.insert("SPV_AMD_shader_ballot");
+        self.op("GroupIAddNonUniformAMD", Type::WORD, &format!("{scope} Reduce {magic}"));
     }
 
     pub(super) fn extension(&mut self, call: &Collective, mut input: usize, mut output: usize) {
