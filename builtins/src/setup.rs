@@ -28,8 +28,11 @@ pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
     {
         keep(Fact::LaneCount, b.count_in_scratch(&slots));
     }
-    if has(Fact::Strays) || has(Fact::Linear) {
-        keep(Fact::Strays, regularity::strays(b));
+    if has(Fact::Placed) || has(Fact::Linear) {
+        keep(Fact::Placed, regularity::placed(b));
+    }
+    if has(Fact::Due) {
+        keep(Fact::Due, b.sub(b.mul(b.width(), 2), b.fact(Fact::Placed)));
     }
     for &fact in facts {
         banked::work_out(b, fact).inspect(|value| keep(fact, *value));
@@ -46,7 +49,7 @@ pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
         b.barrier();
     }
     if has(Fact::Linear) {
-        b.when(b.differs(b.fact(Fact::Strays), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
+        b.when(b.differs(regularity::strays(b), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
         b.barrier();
         keep(Fact::Linear, b.equal(b.read(&verdict, 0)[0], 0));
     }

@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any
 
 SHIM = Path(__file__).parent / "metal"
+# The shim tells where an invocation waits by its stack of calls.
+FLAGS = "-std=c++20 -w -fdeclspec -fno-omit-frame-pointer -Dalways_inline=noinline -shared -fPIC"
 DEVICE = {
     "backend": "metal",
     "name": "MSL as C++",
@@ -63,8 +65,7 @@ def as_cpp(text: str) -> str:
 def run(job: dict[str, Any]) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/kernel.so"
-        flags = "-std=c++20 -w -O0 -fno-omit-frame-pointer -Dalways_inline=noinline -shared -fPIC"
-        compiler = [os.environ.get("CXX", "clang++-22"), *flags.split(), "-I", str(SHIM)]
+        compiler = [os.environ.get("CXX", "clang++-22"), *FLAGS.split(), "-I", str(SHIM)]
         compiled = subprocess.run(
             [*compiler, "-o", library, "-x", "c++", "-"],
             input=as_cpp(job["text"]),

@@ -14,9 +14,12 @@ pub enum Fact {
     Leader,
     /// How many lanes its subgroup has, where finding out takes scratch.
     LaneCount,
-    /// 0 if its subgroup is exactly one aligned run of invocations, in order, and more if not.
-    Strays,
-    /// Whether that is so of every subgroup.
+    /// The width, less its subgroup's strays. It has none if it is exactly one aligned run of
+    /// invocations, in order.
+    Placed,
+    /// The width, plus its strays. One subgroup's `Placed` equals another's `Due` only if neither has any.
+    Due,
+    /// Whether no subgroup has any.
     Linear,
     /// The first counter is 0. It has no value.
     CounterCleared,

@@ -149,6 +149,20 @@ impl Body<'_> {
         (0..).zip(words).map(|(at, word)| self.mask(word, self.bits_below(lanes, at))).collect()
     }
 
+    /// How many lanes a ballot finds the predicate true in.
+    pub fn count_votes(&self, predicate: Value) -> Value {
+        if !self.setting.features.ballot_counts {
+            return self.count_bits(&self.ballot(predicate));
+        }
+        let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
+        let count = Expression::Subgroup(
+            Op::GroupNonUniformBallotBitCount,
+            Some(Operation::Reduce),
+            vec![ballot],
+        );
+        self.evaluate(Type::WORD, count)
+    }
+
     pub fn any(&self, condition: Value) -> Value {
         if self.setting.has(Ops::VOTE) {
             return self.subgroup(Op::GroupNonUniformAny, Type::BOOL, &[condition]);

@@ -46,6 +46,8 @@ pub struct Features {
     /// Part of a subgroup may reach a shuffle or a subgroup barrier without the rest.
     pub(crate) divergent_shuffles: bool,
     pub(crate) election: bool,
+    /// An instruction counts a ballot's bits.
+    pub(crate) ballot_counts: bool,
     pub(crate) subgroup_barriers: bool,
     /// A built-in numbers the subgroups.
     pub(crate) subgroup_ids: bool,
@@ -76,6 +78,7 @@ impl Features {
             varying_distances: runs_spirv,
             divergent_shuffles: consumer != Consumer::OpenCl,
             election: dialect != Dialect::Wgsl,
+            ballot_counts: consumer == Consumer::Vulkan,
             subgroup_barriers: runs_spirv || is_metal_from_spirv,
             subgroup_ids: runs_spirv || is_metal_from_spirv,
             counted_lanes: consumer == Consumer::OpenCl,

@@ -14,7 +14,7 @@
 
 use super::{
     banked::Banked,
-    regularity::ends_run,
+    regularity::{ends_run, strays},
     team::{List, Seat, Team},
 };
 use crate::{
@@ -89,12 +89,12 @@ impl Checked {
     fn unless_astray(
         b: &Body,
         folder: &Folder,
-        astray: Value,
+        astray: impl FnOnce() -> Value,
         otherwise: &[Value],
         then: impl FnOnce() -> Vec<Value>,
     ) -> Vec<Value> {
         b.update(
-            if folder.monoid.is_custom() { b.not(astray) } else { true.into() },
+            if folder.monoid.is_custom() { b.not(astray()) } else { true.into() },
             otherwise,
             then,
         )
@@ -110,20 +110,23 @@ impl Checked {
         local: &[Value],
     ) -> Vec<Value> {
         let slots = wide.read(b, bank);
-        // A slot has the width less its writer's strays, so these are equal only if both have none.
-        let own = b.add(b.width(), b.fact(Fact::Strays));
-        let differs = slots.iter().map(|slot| b.differs(slot.element[local.len()], own));
+        let differs =
+            slots.iter().map(|slot| b.differs(slot.element[local.len()], b.fact(Fact::Due)));
         let astray = b.any(differs.fold(false.into(), |any, one| b.either(any, one)));
         let nothing = self.task.results(|| local.to_vec(), || local.to_vec());
-        let results = Self::unless_astray(b, folder, astray, &nothing, || {
-            wide.join(b, folder, &slots, local)
-        });
+        let results = Self::unless_astray(
+            b,
+            folder,
+            || astray,
+            &nothing,
+            || wide.join(b, folder, &slots, local),
+        );
         [vec![astray], results].concat()
     }
 
     /// The team's turn. It gives the next carry.
     fn fold_inbox(&self, b: &Body, folder: &Folder, len: Value, carry: &[Value]) -> Vec<Value> {
-        let (index, is_regular) = (b.index(), b.equal(b.fact(Fact::Strays), 0));
+        let (index, is_regular) = (b.index(), b.equal(strays(b), 0));
         let is_member = match self.team.is_alone() {
             true => b.equal(index, 0),
             false => b.branch(
@@ -215,21 +218,24 @@ impl Fold for Checked {
         let narrow = Sheet::new("checked")
             .part("within", self.within.sheet())
             .part("across", self.team.sheet());
-        let sheet = self.wide.iter().fold(narrow, |sheet, wide| sheet.part("wide", wide.sheet()));
+        let sheet = self
+            .wide
+            .iter()
+            .fold(narrow, |sheet, wide| sheet.part("wide", wide.sheet()).fact(Fact::Due));
         let sheet =
-            sheet.slots(&self.inbox).slots(&self.outbox).slots(&self.verdict).fact(Fact::Strays);
+            sheet.slots(&self.inbox).slots(&self.outbox).slots(&self.verdict).fact(Fact::Placed);
         let shared = u32::from(self.wide.is_some());
         sheet.barriers(2 - shared)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let (strays, width) = (b.fact(Fact::Strays), b.width());
+        let width = b.width();
         let wide = self.wide.as_ref().map(|wide| (wide, b.take_bank()));
         let is_wide = self.wide.as_ref().map_or(false.into(), |wide| wide.holds(b, folder));
         let has_runs =
             b.both(b.not(is_wide), b.at_least(self.inbox.len, b.div_ceil(b.invocations(), width)));
         let fold_and = |fold: &dyn Fn() -> Vec<Value>, publish: &dyn Fn(&[Value])| {
-            let local = Self::unless_astray(b, folder, b.differs(strays, 0), value, fold);
+            let local = Self::unless_astray(b, folder, || b.differs(strays(b), 0), value, fold);
             publish(&self.task.fold_through(b, folder, &local, value));
             local
         };
@@ -237,7 +243,7 @@ impl Fold for Checked {
             fold_and(&|| self.within.emit(b, folder, value), &|slot| {
                 let publishes = b.both(has_runs, ends_run(b, width));
                 b.when(publishes, || {
-                    b.write(&self.inbox, b.div(b.index(), width), &[slot, &[strays]].concat())
+                    b.write(&self.inbox, b.div(b.index(), width), &[slot, &[strays(b)]].concat())
                 });
             })
         };
@@ -248,7 +254,7 @@ impl Fold for Checked {
         };
         let widely = || {
             fold_and(&|| wide.fold_run(b, folder, value), &|slot| {
-                wide.publish(b, bank, &[slot, &[b.sub(width, strays)]].concat())
+                wide.publish(b, bank, &[slot, &[b.fact(Fact::Placed)]].concat())
             })
         };
         let local = b.branch(is_wide, widely, narrowly);

@@ -2,7 +2,7 @@
 //! invocations, or the workgroup's last few, in order.
 
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, Fact, Region, Slots, Value},
     catalogue::{Operation, Type},
     setting::{Setting, SubgroupOps},
 };
@@ -12,9 +12,13 @@ fn has_ballot(setting: &Setting) -> bool {
     setting.has(SubgroupOps::BALLOT) && setting.knows_lane()
 }
 
-/// A count of misplaced invocations, which is 0 only if the caller's subgroup is regular. It is the
-/// same in every lane, and takes no barrier.
+/// A count of misplaced invocations, which is 0 only if the caller's subgroup is regular.
 pub fn strays(b: &Body) -> Value {
+    b.sub(b.width(), b.fact(Fact::Placed))
+}
+
+/// The value of `Fact::Placed`. It is the same in every lane, and takes no barrier.
+pub fn placed(b: &Body) -> Value {
     let (index, width, invocations) = (b.index(), b.width(), b.invocations());
     let run = b.div(index, width);
 
@@ -24,16 +28,16 @@ pub fn strays(b: &Body) -> Value {
     };
     let is_placed = b.both(b.equal(run, someones), b.equal(b.rem(index, width), b.lane()));
     let count = |condition| match has_ballot(b.setting) {
-        true => b.count_bits(&b.ballot(condition)),
+        true => b.count_votes(condition),
         false => {
             b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(condition, 1, 0))
         }
     };
     let placed = count(is_placed);
     // Only a short run leaves room in its subgroup for an invocation of another.
-    b.update(b.not(b.divides(width, invocations)), &[b.sub(width, placed)], || {
+    b.update(b.not(b.divides(width, invocations)), &[placed], || {
         let due = b.min(width, b.sub(invocations, b.mul(someones, width)));
-        vec![b.add(b.sub(due, placed), count(b.not(is_placed)))]
+        vec![b.sub(width, b.add(b.sub(due, placed), count(b.not(is_placed))))]
     })[0]
 }
 

@@ -5,9 +5,8 @@
 //!    slot the fold of those before it.
 //! 3. Each invocation folds the runs' totals from left to right, then its own slot, then its value.
 //!
-//! A run's total goes in its first slot, and a third barrier guards the slots' reuse. With the
-//! layout promises the totals go to the outbox instead, so that an invocation reads no slot but
-//! its own and two barriers are enough.
+//! A run's total goes in its first slot, and a third barrier guards the slots' reuse. `Totals` has
+//! two other ways to take step 3, in the same order.
 
 use super::passes::{Passes, Window};
 use crate::{
@@ -22,14 +21,26 @@ use std::rc::Rc;
 pub const RUN: u32 = 16;
 /// Slots where the workgroup's size is open.
 const DEFAULT_SLOTS: u32 = 256;
+/// Every invocation may as well fold so few totals itself.
+const FEW_RUNS: u32 = 2;
 
 #[derive(Debug)]
 pub struct SharedMemory {
     task: Task,
     passes: Passes,
     slots: Slots,
-    /// `None` if a run's total goes in its first slot.
-    outbox: Option<Slots>,
+    totals: Totals,
+}
+
+#[derive(Debug)]
+enum Totals {
+    InPlace,
+    /// They go to the outbox, so that an invocation reads no slot but its own, and two barriers are
+    /// enough.
+    Apart(Slots),
+    /// One invocation folds them before the third barrier, and leaves in the outbox what comes
+    /// before each run, and last the whole. The others then have no loop.
+    Relayed(Slots),
 }
 
 impl SharedMemory {
@@ -41,18 +52,24 @@ impl SharedMemory {
         let passes = Passes::new(setting, setting.max_invocations, wanted.min(affordable));
         let has_outbox = passes.is_single && setting.layout.is_linear();
         let region = if has_outbox { Region::Own } else { Region::Inbox };
+        let (runs, outbox) =
+            (passes.capacity.div_ceil(RUN), |len| planner.slots(Region::Outbox, len, &task.monoid));
         Rc::new(Self {
             slots: planner.slots(region, passes.capacity, &task.monoid),
-            outbox: has_outbox.then(|| {
-                planner.slots(Region::Outbox, passes.capacity.div_ceil(RUN), &task.monoid)
-            }),
+            totals: if has_outbox {
+                Totals::Apart(outbox(runs))
+            } else if runs > FEW_RUNS && !setting.keeps_state() {
+                Totals::Relayed(outbox(if task.is_scan() { runs + 1 } else { 1 }))
+            } else {
+                Totals::InPlace
+            },
             task: task.clone(),
             passes,
         })
     }
 
     fn totals(&self) -> (&Slots, u32) {
-        self.outbox.as_ref().map_or((&self.slots, RUN), |outbox| (outbox, 1))
+        if let Totals::Apart(outbox) = &self.totals { (outbox, 1) } else { (&self.slots, RUN) }
     }
 
     /// Step 2.
@@ -72,6 +89,43 @@ impl SharedMemory {
         });
         b.write(totals, b.mul(index, spacing), &sum);
     }
+
+    /// The rest of step 3, and any last barrier. It gives the fold of the carry and every run, and
+    /// for a scan, of the carry and those before `own`.
+    fn fold_totals(
+        &self,
+        b: &Body,
+        folder: &Folder,
+        carry: &[Value],
+        (runs, own): (Value, Value),
+    ) -> (Vec<Value>, Vec<Value>) {
+        let ((totals, spacing), is_scan) = (self.totals(), self.task.is_scan());
+        let add = |sum: &[Value], run| folder.combine(b, sum, &b.read(totals, b.mul(run, spacing)));
+        if let Totals::Relayed(outbox) = &self.totals {
+            b.in_first_invocation(|| {
+                let whole = b.fold_range((runs, 1), carry, |run, sum| {
+                    b.when(is_scan.into(), || b.write(outbox, run, sum));
+                    add(sum, run)
+                });
+                b.write(outbox, outbox.len - 1, &whole);
+            });
+            b.barrier();
+            return (
+                b.read(outbox, outbox.len - 1),
+                if is_scan { b.read(outbox, own) } else { vec![] },
+            );
+        }
+        let mut state = b.fold_range((runs, 1), &carry.repeat(2), |run, state| {
+            let (sum, before) = state.split_at(carry.len());
+            [add(sum, run), b.choose(b.both(is_scan.into(), b.equal(run, own)), sum, before)]
+                .concat()
+        });
+        if matches!(self.totals, Totals::InPlace) {
+            b.barrier();
+        }
+        let before = state.split_off(carry.len());
+        (state, before)
+    }
 }
 
 /// The identity, with -0 for float sums. Adding that changes nothing, so the bits agree whether or
@@ -89,15 +143,16 @@ fn nothing(folder: &Folder) -> Vec<Value> {
 impl Fold for SharedMemory {
     fn sheet(&self) -> Sheet {
         let sheet = Sheet::new("shared-memory").with(self.passes.sheet()).slots(&self.slots);
-        match &self.outbox {
-            Some(outbox) => sheet.slots(outbox).barriers(2),
-            None => sheet.barriers(3),
+        match &self.totals {
+            Totals::InPlace => sheet.barriers(3),
+            Totals::Apart(outbox) => sheet.slots(outbox).barriers(2),
+            Totals::Relayed(outbox) => sheet.slots(outbox).barriers(3),
         }
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let (task, index, nothing) = (&self.task, b.index(), nothing(folder));
-        let (parts, (totals, spacing)) = (value.len(), self.totals());
+        let parts = value.len();
         let end = self.passes.run(b, b.invocations(), &nothing.repeat(2), |window, state| {
             let (is_mine, slot) = window.place(b, index);
             let runs = b.div_ceil(window.len, RUN);
@@ -106,26 +161,20 @@ impl Fold for SharedMemory {
             b.when(b.less(index, runs), || self.fold_run(b, folder, &nothing, window));
             b.barrier();
 
-            let my_run = b.select(is_mine, b.div(slot, RUN), u32::MAX);
-            let mut state = b.fold_range((runs, 1), state, |run, state| {
-                let (total, before) = state.split_at(parts);
-                let is_due = if task.is_scan() { b.equal(run, my_run) } else { false.into() };
-                let next = folder.combine(b, total, &b.read(totals, b.mul(run, spacing)));
-                [next, b.choose(is_due, total, before)].concat()
-            });
+            let mut within = Vec::new();
             if task.is_scan() {
-                let before = state.split_off(parts);
-                let mut within =
-                    b.choose(b.divides(RUN, slot), &nothing, &b.read(&self.slots, slot));
+                within = b.choose(b.divides(RUN, slot), &nothing, &b.read(&self.slots, slot));
                 if task.operation == Operation::InclusiveScan {
                     within = folder.combine(b, &within, value);
                 }
-                state.extend(b.choose(is_mine, &folder.combine(b, &before, &within), &before));
             }
-            if self.outbox.is_none() {
-                b.barrier();
+            let (carry, scanned) = state.split_at(parts);
+            let (total, before) = self.fold_totals(b, folder, carry, (runs, b.div(slot, RUN)));
+            match task.is_scan() {
+                true => [total, b.choose(is_mine, &folder.combine(b, &before, &within), scanned)]
+                    .concat(),
+                false => [&total, scanned].concat(),
             }
-            state
         });
         let (total, scanned) = end.split_at(parts);
         let has_negative_zero = task.is_exclusive() && nothing != folder.identity;

@@ -33,7 +33,7 @@ impl Snug {
 
 impl Fold for Snug {
     fn sheet(&self) -> Sheet {
-        Sheet::new("snug").part("within", self.0.sheet()).fact(Fact::Strays)
+        Sheet::new("snug").part("within", self.0.sheet()).fact(Fact::Placed)
     }
 
     fn is_guarded(&self) -> bool {
@@ -41,7 +41,7 @@ impl Fold for Snug {
     }
 
     fn holds(&self, b: &Body, _: &Folder) -> Value {
-        b.both(b.at_least(b.width(), b.invocations()), b.equal(b.fact(Fact::Strays), 0))
+        b.both(b.at_least(b.width(), b.invocations()), b.equal(b.fact(Fact::Placed), b.width()))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

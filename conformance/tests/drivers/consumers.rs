@@ -71,7 +71,14 @@ impl Consumer {
     }
 
     pub fn glslang() -> Option<Self> {
-        Self::hlsl("glslang", "glslang-hlsl").filter(|_| has_tools(&["glslang"]))
+        let mut own = Self::hlsl("glslang", "glslang-hlsl")
+            .filter(|_| has_tools(&["glslang", "spirv-as"]))?;
+        // Its HLSL has no such types. DXC runs those cases.
+        own.chosen
+            .info
+            .features
+            .retain(|name| !["shaderFloat16", "shaderInt64"].contains(&&**name));
+        Some(own)
     }
 
     pub fn dxc() -> Option<Self> {

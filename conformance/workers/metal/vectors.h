@@ -9,7 +9,7 @@ using ushort = unsigned short;
 using uint = unsigned;
 using ulong = unsigned long;
 using half = _Float16;
-inline half operator""_h(long double value) { return half(value); }
+
 
 template <class T, uint N> struct Parts;
 template <class T> struct Parts<T, 2> { T x, y; };
@@ -25,7 +25,11 @@ template <class T, uint N> struct alignas(sizeof(Parts<T, N>)) vec : Parts<T, N>
         ((at = put(at, rest)), ...);
     }
     T& operator[](uint at) { return (&this->x)[at]; }
-    T operator[](uint at) const { return (&this->x)[at]; }
+T operator[](uint at) const { return (&this->x)[at]; }
+    vec<T, 2> low() const { return {(*this)[0], (*this)[1]}; }
+    vec<T, 2> high() const { return {(*this)[2], (*this)[3]}; }
+    __declspec(property(get = low)) vec<T, 2> xy;
+    __declspec(property(get = high)) vec<T, 2> zw;
 
   private:
     template <class U> uint put(uint at, U part) { return (*this)[at] = T(part), at + 1; }
@@ -59,6 +63,7 @@ SHIM_OPERATOR(==, bool) SHIM_OPERATOR(!=, bool) SHIM_OPERATOR(<, bool) SHIM_OPER
 #define SHIM_GLOBAL(T) using metal::T##2, metal::T##3, metal::T##4;
 SHIM_GLOBAL(bool) SHIM_GLOBAL(short) SHIM_GLOBAL(ushort) SHIM_GLOBAL(int) SHIM_GLOBAL(uint)
 SHIM_GLOBAL(long) SHIM_GLOBAL(ulong) SHIM_GLOBAL(half) SHIM_GLOBAL(float)
-using metal::half, metal::uchar, metal::uint, metal::ulong, metal::ushort, metal::operator""_h;
+using metal::half, metal::uchar, metal::uint, metal::ulong, metal::ushort;
+inline half operator""h(long double value) { return half(value); }
 
 template <class To, class From> To as_type(From from) { return __builtin_bit_cast(To, from); }
