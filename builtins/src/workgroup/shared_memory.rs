@@ -10,7 +10,7 @@
 
 use super::passes::{Passes, Window};
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, Region, Slots, Unrolling, Value},
     catalogue::{Operation, Operator},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
@@ -72,21 +72,35 @@ impl SharedMemory {
         if let Totals::Apart(outbox) = &self.totals { (outbox, 1) } else { (&self.slots, RUN) }
     }
 
+    /// SIMD back ends run straight code in every subgroup, masked, but branch around a loop.
+    fn unrolling(&self) -> Unrolling {
+        if matches!(self.totals, Totals::Relayed(_)) {
+            Unrolling::Forbidden
+        } else {
+            Unrolling::Allowed
+        }
+    }
+
     /// Step 2.
     fn fold_run(&self, b: &Body, folder: &Folder, nothing: &[Value], window: Window) {
         let (index, (totals, spacing)) = (b.index(), self.totals());
         let first = b.mul(index, RUN);
         let is_whole = window.len.known().is_some_and(|len| len.is_multiple_of(RUN));
-        let sum = b.fold_range((RUN.min(self.slots.len), 1), nothing, |step, sum| {
-            let slot = b.add(first, step);
-            b.update(if is_whole { true.into() } else { b.less(slot, window.len) }, sum, || {
-                let next = folder.combine(b, sum, &b.read(&self.slots, slot));
-                if self.task.is_scan() {
-                    b.write(&self.slots, slot, sum);
-                }
-                next
-            })
-        });
+        let sum = b.fold_range_with(
+            self.unrolling(),
+            (RUN.min(self.slots.len).into(), 1.into()),
+            nothing,
+            |step, sum| {
+                let slot = b.add(first, step);
+                b.update(if is_whole { true.into() } else { b.less(slot, window.len) }, sum, || {
+                    let next = folder.combine(b, sum, &b.read(&self.slots, slot));
+                    if self.task.is_scan() {
+                        b.write(&self.slots, slot, sum);
+                    }
+                    next
+                })
+            },
+        );
         b.write(totals, b.mul(index, spacing), &sum);
     }
 
@@ -103,10 +117,11 @@ impl SharedMemory {
         let add = |sum: &[Value], run| folder.combine(b, sum, &b.read(totals, b.mul(run, spacing)));
         if let Totals::Relayed(outbox) = &self.totals {
             b.in_first_invocation(|| {
-                let whole = b.fold_range((runs, 1), carry, |run, sum| {
-                    b.when(is_scan.into(), || b.write(outbox, run, sum));
-                    add(sum, run)
-                });
+                let whole =
+                    b.fold_range_with(self.unrolling(), (runs, 1.into()), carry, |run, sum| {
+                        b.when(is_scan.into(), || b.write(outbox, run, sum));
+                        add(sum, run)
+                    });
                 b.write(outbox, outbox.len - 1, &whole);
             });
             b.barrier();
