@@ -4,7 +4,7 @@ use super::site::{Position, Site, operation_numbered};
 use crate::{
     error::Result,
     module::{Instruction, Module},
-    options::Options,
+    options::{Format, Options},
 };
 use spirv_group_builtins::{
     Call, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Signature, SubgroupOps, Type,
@@ -18,14 +18,27 @@ pub struct Lacking {
     ops: SubgroupOps,
     rotation: bool,
     extended_types: bool,
+    /// SPIRV-Cross cannot write these as HLSL, and they are only arithmetic on a ballot.
+    ballot_queries: bool,
 }
 
 impl Lacking {
-    /// `None` without a polyfill.
+    /// `None` if nothing is rebuilt.
     pub fn new(options: &Options, module: Option<&Module>) -> Option<Self> {
         let (target, is_emulated) = (&options.target, options.emulated_width(module).is_some());
         let listed = target.subgroup_ops.map_or(SubgroupOps::all(), |ops| ops | SubgroupOps::BASIC);
-        options.polyfills().then_some(Self {
+        let ballot_queries = options.emit == Format::Hlsl && module.is_some();
+        if !options.polyfills() {
+            let ops = SubgroupOps::empty();
+            return ballot_queries.then_some(Self {
+                ops,
+                rotation: false,
+                extended_types: false,
+                ballot_queries,
+            });
+        }
+        Some(Self {
+            ballot_queries,
             ops: if is_emulated { SubgroupOps::all() } else { !listed },
             rotation: is_emulated || target.subgroup_ops.is_some() && !target.subgroup_rotate,
             extended_types: target.no_extended_types,
@@ -33,9 +46,14 @@ impl Lacking {
     }
 
     pub fn lacks(self, op: LaneOp, scalar: Scalar) -> bool {
+        let is_query = matches!(
+            op,
+            LaneOp::InverseBallot | LaneOp::BitExtract | LaneOp::FindLowest | LaneOp::FindHighest
+        );
         let is_extended = !scalar.is_plain() && scalar != Scalar::F64;
         op.class().map_or(self.rotation, |class| self.ops.contains(class))
             || is_extended && self.extended_types
+            || is_query && self.ballot_queries
     }
 }
 

@@ -18,7 +18,7 @@ use spirv_cross2::{
 };
 use spirv_group_builtins::{
     Scope,
-    spirv::{Capability, Decoration, Op, StorageClass},
+    spirv::{BuiltIn, Capability, Decoration, Op, StorageClass},
 };
 
 /// What SPIRV-Cross would write wrong, or write for a compiler to refuse.
@@ -36,6 +36,14 @@ fn obstacle(module: &Module, format: Format) -> Option<&'static str> {
         Format::Msl if module.has_capability(Capability::Float64) => Some("Metal has no f64"),
         Format::Hlsl if module.all().any(is_subgroup_barrier) => {
             Some("HLSL has no subgroup barrier")
+        }
+        Format::Hlsl
+            if module
+                .globals()
+                .filter_map(|own| module.builtin(own.result()?))
+                .any(|own| matches!(own, BuiltIn::SubgroupId | BuiltIn::NumSubgroups)) =>
+        {
+            Some("HLSL has no SubgroupId or NumSubgroups, unless --emulate-width N makes them")
         }
         _ => None,
     }

@@ -73,7 +73,7 @@ fn other_imports_and_their_capability_stay() {
 fn a_kernel_needs_shuffles_only_for_subgroup_scope() {
     let kernel = |body| link(&kernel(body), &Options::default()).0.report;
     assert_eq!(kernel(SCAN).device_features, [""; 0]);
-    assert_eq!(kernel(SCAN).entry_points[0].scratch_bytes, 1024);
+    assert_eq!(kernel(SCAN).entry_points[0].scratch_bytes, 1092);
     assert_eq!(kernel(SUBGROUP_SUM).subgroup_operations, ["shuffle"]);
 }
 

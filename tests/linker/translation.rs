@@ -174,3 +174,14 @@ fn specialisation_constants_and_metals_bindings_are_carried() {
     );
     assert_says(&text(Format::Hlsl), &["#ifndef SPIRV_CROSS_CONSTANT_ID_0"]);
 }
+
+#[test]
+fn hlsl_gets_a_ballots_queries_as_arithmetic() {
+    let body = "%all = OpGroupNonUniformBallot %v4 %subgroup %yes\n%r = OpGroupNonUniformBallotFindLSB %uint %subgroup %all";
+    let text = shader(body)
+        .replace("Capability Groups", "Capability GroupNonUniformBallot")
+        .replace(";globals", "%v4 = OpTypeVector %uint 4\n%yes = OpConstantTrue %bool");
+    let (linked, text) = link(&text, &emitting(Format::Hlsl, None));
+    assert_eq!(linked.report.sites[0].strategy, "polyfill");
+    assert_says(&text, &["WaveActiveBallot", "countbits"]);
+}

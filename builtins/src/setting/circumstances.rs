@@ -87,7 +87,8 @@ impl Setting {
 
     pub(crate) fn has_lane_builtin(&self) -> bool {
         let is_one_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
-        !self.quirks.lane_needs_one_row || !self.has_workgroup || is_one_row
+        !matches!(self.layout, Layout::Emulated(_))
+            && (!self.quirks.lane_needs_one_row || !self.has_workgroup || is_one_row)
     }
 
     /// Whether an invocation can learn the number by which a shuffle names it.

@@ -64,7 +64,8 @@ impl Checked {
             planner.lanes(&task.step(scan))
         })?;
         let narrowest = setting.layout.width().unwrap_or(NARROWEST);
-        let wanted = setting.invocations().map_or(DEFAULT_SLOTS, |size| size.div_ceil(narrowest));
+        let most = setting.max_invocations.map_or(DEFAULT_SLOTS, |size| size.div_ceil(narrowest));
+        let wanted = if setting.invocations().is_some() { most } else { most.min(DEFAULT_SLOTS) };
         let per_slot = task.monoid.words() * (1 + u32::from(task.is_scan())) + 1;
         let capacity = wanted.min(planner.fold_budget() / per_slot);
         if capacity < wanted.min(DEFAULT_SLOTS / 4) {

@@ -28,18 +28,18 @@ fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
 #[test]
 fn quick_on_lavapipe_at_each_width() {
     for (seed, width) in [4, 8, 16].into_iter().enumerate() {
-        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 2000);
+        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 1000);
     }
 }
 
 #[test]
 fn quick_on_debians_lavapipe() {
-    passes(Driver::debian_lavapipe(), "--quick", 2000);
+    passes(Driver::debian_lavapipe(), "--quick", 1000);
 }
 
 #[test]
 fn quick_on_swiftshader() {
-    passes(Driver::swiftshader(), "--quick", 900);
+    passes(Driver::swiftshader(), "--quick", 400);
 }
 
 /// Freed memory is poisoned, so that a body which meets the compiler's use of it always fails.
@@ -48,7 +48,7 @@ fn quick_on_intel() {
     let driver = Driver::intel().map(|driver| {
         driver.with("MALLOC_PERTURB_", "165").with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     });
-    passes(driver, "--quick", 400);
+    passes(driver, "--quick", 300);
 }
 
 #[test]

@@ -1,25 +1,22 @@
 //! Barriers per call, as the simulator counts them, and what the matrix reaches.
 
-use crate::promised;
-use spirv_group::Format;
+use crate::{complaint, promised, trial, workgroup};
+use spirv_group::{Format, Options};
+use spirv_group_builtins::{Collective, Kind, Operation, Operator, Scalar};
 use spirv_group_conform::{
     backend::{Backend, Device, simulator::Simulator, worker::Launcher},
-    bench::kernels::{Element, Kernel, Operation},
+    bench::kernels::Kernel,
     case::Flavour,
     runner::{self, Chosen, Settings, outcome},
 };
 use std::collections::BTreeSet;
 
 #[test]
-fn with_the_promises_a_call_takes_at_most_two_barriers() {
+fn with_the_promises_a_shaders_call_takes_one_barrier_and_a_kernels_two() {
     for kernel in Kernel::all().into_iter().filter(|kernel| kernel.calls == 1) {
         let barriers =
             |flavour, width| kernel.counts(flavour, width, &promised(width)).unwrap().barriers;
-        let takes_one = matches!(
-            (kernel.operation, kernel.element),
-            (Operation::Reduce | Operation::Vote, Element::U32) | (Operation::Broadcast, _)
-        );
-        assert_eq!(barriers(Flavour::Shader, 32), if takes_one { 1 } else { 2 }, "{kernel:?}");
+        assert_eq!(barriers(Flavour::Shader, 32), 1, "{kernel:?}");
         assert_eq!(barriers(Flavour::Kernel64, 32), 2, "{kernel:?}");
         if kernel.invocations == 64 {
             assert_eq!(
@@ -45,10 +42,24 @@ fn quick(language: Format) -> Vec<outcome::Case> {
     cases
 }
 
+/// Eight sums at once, where scratch cannot take whole elements. It gives the strategy.
+fn in_very_little_memory() -> String {
+    let each = Collective {
+        items: 8,
+        ..workgroup(Kind::Each(Operator::FAdd), Operation::Reduce, Scalar::F32)
+    };
+    let (trial, mut options) = (trial(vec![each; 2], [100, 1, 1], 8), Options::default());
+    options.target.shared_memory_bytes = Some(100);
+    let linked = trial.link(&options).unwrap();
+    assert_eq!(complaint(&trial, &trial.job(&linked, &options), &options), None);
+    linked.report.sites[0].strategy.clone()
+}
+
 #[test]
 fn the_quick_matrix_passes_and_its_strategies_are_those_of_the_manual() {
     let cases = [Format::Spv, Format::Wgsl, Format::Msl, Format::Hlsl].into_iter().flat_map(quick);
-    let reached: BTreeSet<String> = cases.filter_map(|case| case.strategy).collect();
+    let strategies = cases.filter_map(|case| case.strategy).filter(|name| name != "driver");
+    let reached: BTreeSet<String> = strategies.chain([in_very_little_memory()]).collect();
     let manual = include_str!("../../../docs/strategies.md");
     let name = |line: &str| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned());
     assert_eq!(reached, manual.lines().filter_map(name).collect());

@@ -3,7 +3,7 @@
 use crate::{complaint, trial};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use spirv_group::{ErrorKind, Options, SubgroupOps};
-use spirv_group_builtins::Scope;
+use spirv_group_builtins::{Model, Scope};
 use spirv_group_conform::{
     case::{Flavour, Size},
     runner::calls,
@@ -29,6 +29,7 @@ proptest! {
         let mut trial = trial(picks.iter().map(|pick| *pick.get(&all)).collect(), shape, width);
         (trial.seed, trial.program.flavour, trial.program.size) = (seed, flavour, size);
         trial.program.minor = if flavour == Flavour::VulkanMemoryModel || flags[4] { 5 } else { 3 };
+        trial.program.has_divergence = flavour.model() == Model::Shader;
         trial.program.rounds = if flags[5] { 3 } else { 1 };
 
         let mut options = Options::default();
@@ -39,7 +40,7 @@ proptest! {
         (target.no_extended_types, target.max_workgroup_size) = (flags[3], Some(300));
 
         match trial.link(&options) {
-            Ok(linked) => prop_assert_eq!(complaint(&trial, &trial.job(&linked, &options), &options), None),
+            Ok(linked) => prop_assert_eq!(complaint(&trial, &trial.job(&linked, &options), &options), None, "{:?}", trial.program.calls),
             Err(error) => prop_assert!(error.kind() == ErrorKind::Target && error.message().contains("memory limit"), "{}", error),
         }
     }

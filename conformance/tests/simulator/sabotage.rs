@@ -27,15 +27,19 @@ fn without_line(text: &str, word: &str, nth: usize) -> String {
         .collect()
 }
 
+fn no_subgroups() -> Options {
+    let mut options = Options::default();
+    options.target.subgroup_ops = Some(SubgroupOps::empty());
+    options
+}
+
 fn scans() -> Trial {
     trial(vec![workgroup(Kind::Fold(IAdd), InclusiveScan, I32); 2], [32, 4, 1], 8)
 }
 
 #[test]
 fn any_removed_barrier() {
-    let mut no_subgroups = Options::default();
-    no_subgroups.target.subgroup_ops = Some(SubgroupOps::empty());
-    for (options, barriers) in [(Options::default(), 4), (promised(8), 2), (no_subgroups, 3)] {
+    for (options, barriers) in [(Options::default(), 2), (promised(8), 2), (no_subgroups(), 3)] {
         for nth in 0..barriers {
             let said =
                 sabotaged(&scans(), &options, |text| without_line(text, "OpControlBarrier", nth));
@@ -54,11 +58,11 @@ fn a_barrier_without_memory_semantics() {
 
 #[test]
 fn a_wrong_identity() {
-    let minimum = trial(vec![workgroup(Kind::Fold(FMin), ExclusiveScan, F32)], [1, 1, 1], 8);
-    let said = sabotaged(&minimum, &Options::default(), |text| {
-        text.replace("%float 0x1p+128", "%float 0x1.fffffep+127")
+    let minimum = trial(vec![workgroup(Kind::Fold(UMin), ExclusiveScan, I32)], [1, 1, 1], 8);
+    let said = sabotaged(&minimum, &no_subgroups(), |text| {
+        text.replace("%uint 4294967295", "%uint 2147483647")
     });
-    assert!(said.contains("invocation 0") && said.contains("expected inf"), "{said}");
+    assert!(said.contains("invocation 0") && said.contains("0xffffffff"), "{said}");
 }
 
 #[test]
@@ -66,7 +70,8 @@ fn a_scan_that_assumes_linear_lanes() {
     let (trial, options) = (scans(), promised(8));
     let mut job = trial.job(&trial.link(&options).unwrap(), &options);
     job.promises.linear_layout = false;
-    assert!(complaint(&trial, &job, &options).unwrap().contains("expected"));
+    let said = complaint(&trial, &job, &options).unwrap();
+    assert!(["expected", "dead lane", "race"].iter().any(|sign| said.contains(sign)), "{said}");
 }
 
 #[test]
@@ -117,8 +122,22 @@ fn a_vote_that_splits_the_workgroup() {
 
 #[test]
 fn an_unknown_instruction_is_refused_by_name() {
-    assert_eq!(
-        sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpSDiv")),
-        "OpSDiv is not simulated"
-    );
+    let said = sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpSDiv"));
+    assert!(said.starts_with("OpSDiv is not simulated"), "{said}");
+}
+
+#[test]
+fn a_subgroup_operation_after_a_branch_that_parted_the_lanes() {
+    let sum = trial(vec![workgroup(Kind::Fold(IAdd), Reduce, I32)], [100, 1, 1], 8);
+    let parted = |text: &str| {
+        let line = text.lines().find(|line| line.contains("= OpGroupNonUniformIAdd")).unwrap();
+        let branch = "%leads = OpGroupNonUniformElect %bool %uint_3
+            OpSelectionMerge %met None
+            OpBranchConditional %leads %alone %met
+            %alone = OpLabel
+            OpBranch %met
+            %met = OpLabel";
+        text.replacen(line, &format!("{branch}\n{line}"), 1)
+    };
+    assert!(sabotaged(&sum, &Options::default(), parted).contains("expected"));
 }
