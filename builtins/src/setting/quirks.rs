@@ -19,6 +19,8 @@ pub struct Quirks {
     pub(crate) rereading_builtins_crashes: bool,
     /// Intel's CPU compiler vectorises a loop of float additions, which reorders them.
     pub(crate) reorders_float_loops: bool,
+    /// Intel's CPU runtime runs a branch's straight code in every subgroup, masked, and skips only loops.
+    pub(crate) masks_straight_code: bool,
     /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
     pub(crate) pads_short_subgroup: bool,
     /// PoCL gets a shuffle wrong unless every subgroup reaches it.
@@ -35,6 +37,7 @@ impl Quirks {
             choosing_halves_crashes: is_opencl,
             rereading_builtins_crashes: is_opencl,
             reorders_float_loops: is_opencl,
+            masks_straight_code: is_opencl,
             pads_short_subgroup: is_opencl,
             shuffles_need_every_subgroup: is_opencl,
         }

@@ -30,6 +30,8 @@ pub struct SharedMemory {
     passes: Passes,
     slots: Slots,
     totals: Totals,
+    /// For the loops that only a few invocations run.
+    unrolling: Unrolling,
 }
 
 #[derive(Debug)]
@@ -40,6 +42,7 @@ enum Totals {
     Apart(Slots),
     /// One invocation folds them before the third barrier, and leaves in the outbox what comes
     /// before each run, and last the whole. The others then have no loop.
+    /// In a loop of passes this crashes Intel's compiler.
     Relayed(Slots),
 }
 
@@ -58,27 +61,23 @@ impl SharedMemory {
             slots: planner.slots(region, passes.capacity, &task.monoid),
             totals: if has_outbox {
                 Totals::Apart(outbox(runs))
-            } else if runs > FEW_RUNS && !setting.keeps_state() {
+            } else if runs > FEW_RUNS && passes.is_single && setting.quirks.masks_straight_code {
                 Totals::Relayed(outbox(if task.is_scan() { runs + 1 } else { 1 }))
             } else {
                 Totals::InPlace
             },
             task: task.clone(),
             passes,
+            unrolling: if setting.quirks.masks_straight_code {
+                Unrolling::Forbidden
+            } else {
+                Unrolling::Allowed
+            },
         })
     }
 
     fn totals(&self) -> (&Slots, u32) {
         if let Totals::Apart(outbox) = &self.totals { (outbox, 1) } else { (&self.slots, RUN) }
-    }
-
-    /// SIMD back ends run straight code in every subgroup, masked, but branch around a loop.
-    fn unrolling(&self) -> Unrolling {
-        if matches!(self.totals, Totals::Relayed(_)) {
-            Unrolling::Forbidden
-        } else {
-            Unrolling::Allowed
-        }
     }
 
     /// Step 2.
@@ -87,7 +86,7 @@ impl SharedMemory {
         let first = b.mul(index, RUN);
         let is_whole = window.len.known().is_some_and(|len| len.is_multiple_of(RUN));
         let sum = b.fold_range_with(
-            self.unrolling(),
+            self.unrolling,
             (RUN.min(self.slots.len).into(), 1.into()),
             nothing,
             |step, sum| {
@@ -118,7 +117,7 @@ impl SharedMemory {
         if let Totals::Relayed(outbox) = &self.totals {
             b.in_first_invocation(|| {
                 let whole =
-                    b.fold_range_with(self.unrolling(), (runs, 1.into()), carry, |run, sum| {
+                    b.fold_range_with(self.unrolling, (runs, 1.into()), carry, |run, sum| {
                         b.when(is_scan.into(), || b.write(outbox, run, sum));
                         add(sum, run)
                     });

@@ -83,12 +83,12 @@ pub enum Extent {
     },
 }
 
-/// One batch in this many keeps a run on two cores under a minute.
+/// One batch in this many keeps a run on two cores to about a minute.
 fn sample_stride(backend: Backend) -> usize {
     match backend {
         Backend::Simulator => 2,
         Backend::Vulkan | Backend::Webgpu | Backend::Metal => 3,
-        Backend::Opencl => 6,
+        Backend::Opencl => 12,
     }
 }
 

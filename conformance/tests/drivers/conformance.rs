@@ -48,7 +48,7 @@ fn quick_on_intel() {
     let driver = Driver::intel().map(|driver| {
         driver.with("MALLOC_PERTURB_", "165").with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     });
-    passes(driver, "--quick", 300);
+    passes(driver, "--quick", 100);
 }
 
 #[test]
@@ -157,7 +157,9 @@ fn deterministic_sums_have_the_same_bits_on_every_driver() {
         [Driver::lavapipe(4), Driver::lavapipe(16), Driver::swiftshader()].into_iter().collect();
     let Some(drivers) = drivers else { return };
     for deterministic in [true, false] {
-        let mut options = Options::default();
+        // SwiftShader has no way to ask for a rounding mode.
+        let info = drivers[2].launcher.worker().devices().unwrap().remove(0);
+        let mut options = info.options(spirv_group::Format::Spv, Options::default());
         options.deterministic = deterministic;
         let job = trial.job(&trial.link(&options).unwrap(), &options);
         let outputs: Vec<_> =
