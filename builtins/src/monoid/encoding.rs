@@ -36,7 +36,8 @@ fn sign(operator: Operator) -> Sign {
     operator.row().sign.unwrap_or(Sign::Unsigned)
 }
 
-/// The greatest float is the least of their negations.
+/// The greatest float is the least of their negations. This goes into the keys' masks: flipping a
+/// float's sign bit on its own gave wrong results after a subgroup barrier on Intel's CPU runtime.
 fn negation(operator: Operator) -> u32 {
     if order(operator) == Order::Descending { SIGN } else { 0 }
 }
@@ -88,8 +89,10 @@ impl Encoding {
             }
             // Starting the keys at -inf wraps the low NaNs round to the top, where all NaNs lose.
             Self::Float(operator, _) => each(&|x| {
-                let bits = b.xor(b.split(keys::widen(b, x))[0], negation(operator));
-                let flipped = b.xor(bits, b.select(b.at_least(bits, SIGN), u32::MAX, SIGN));
+                let bits = b.split(keys::widen(b, x))[0];
+                let [negative, positive] =
+                    [u32::MAX, SIGN].map(|mask| if negation(operator) == 0 { mask } else { !mask });
+                let flipped = b.xor(bits, b.select(b.at_least(bits, SIGN), negative, positive));
                 vec![b.sub(flipped, LOWEST_FLOAT)]
             }),
             Self::Double(operator) => {
@@ -113,8 +116,9 @@ impl Encoding {
             Self::Plain(_) | Self::Biased(..) => self.lift(b, element),
             Self::Float(operator, scalar) => each(&|key| {
                 let flipped = b.add(b.min(key[0], HIGHEST_FLOAT - LOWEST_FLOAT), LOWEST_FLOAT);
-                let bits = b.xor(flipped, b.select(b.at_least(flipped, SIGN), SIGN, u32::MAX));
-                b.convert(b.join(Scalar::F32, &[b.xor(bits, negation(operator))]), scalar)
+                let [high, low] = [SIGN, u32::MAX].map(|mask| mask ^ negation(operator));
+                let bits = b.xor(flipped, b.select(b.at_least(flipped, SIGN), high, low));
+                b.convert(b.join(Scalar::F32, &[bits]), scalar)
             }),
             Self::Double(operator) => each(&|least| {
                 let identity: Identity = operator.row().identity;

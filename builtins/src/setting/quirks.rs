@@ -21,6 +21,9 @@ pub struct Quirks {
     pub(crate) reorders_float_loops: bool,
     /// Intel's CPU runtime runs a branch's straight code in every subgroup, masked, and skips only loops.
     pub(crate) masks_straight_code: bool,
+    /// Intel's CPU compiler can crash where many calls each have a team's branch in a loop of
+    /// passes: `docs/reproducers/intel-barriers.cl`.
+    pub(crate) teams_in_passes_crash: bool,
     /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
     pub(crate) pads_short_subgroup: bool,
     /// PoCL gets a shuffle wrong unless every subgroup reaches it.
@@ -38,6 +41,7 @@ impl Quirks {
             rereading_builtins_crashes: is_opencl,
             reorders_float_loops: is_opencl,
             masks_straight_code: is_opencl,
+            teams_in_passes_crash: is_opencl,
             pads_short_subgroup: is_opencl,
             shuffles_need_every_subgroup: is_opencl,
         }

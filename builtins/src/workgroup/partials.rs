@@ -111,8 +111,9 @@ impl Partials {
         let inbox = planner.slots(Region::Inbox, passes.capacity, &task.monoid);
         let outbox = planner.slots(Region::Outbox, results, &task.monoid);
         let task = task.clone();
-        task.is_whole()
-            .then(|| Rc::new(Self { task, runs, within, team, passes, inbox, outbox }) as _)
+        let suits =
+            task.is_whole() && (passes.is_single || !planner.setting.quirks.teams_in_passes_crash);
+        suits.then(|| Rc::new(Self { task, runs, within, team, passes, inbox, outbox }) as _)
     }
 
     fn divide(&self, b: &Body) -> Division {

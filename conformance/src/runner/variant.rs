@@ -148,7 +148,7 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
     ];
     let mut kernels = vec![
         Variant { in_full: every, ..KERNEL },
-        Variant { in_full: at_workgroup, ..promised("kernel-promised", KERNEL) },
+        Variant { promises_bound: true, in_full: at_workgroup, ..promised("kernel-promised", KERNEL) },
         Variant { size: Size::Fixed, in_full: |c| at_subgroup(c) && is_reduction(c), ..promised("kernel-fixed", KERNEL) },
         Variant { name: "kernel-native", ops: Some(Ops::all()), in_full: at_subgroup, ..KERNEL },
         Variant { name: "kernel-basic", ops: ops(Ops::empty()), promises_bound: true, scopes: SUBGROUP, in_full: every, ..KERNEL },

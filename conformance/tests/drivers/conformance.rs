@@ -52,6 +52,15 @@ fn quick_on_intel() {
 }
 
 #[test]
+fn a_relayed_float_max_with_a_short_subgroup_on_intel() {
+    passes(
+        Driver::intel(),
+        "--subgroup-size 4 --filter GroupFMax/exclusive-scan/f32/kernel-basic/7x1x1",
+        1,
+    );
+}
+
+#[test]
 fn a_short_subgroup_on_pocl() {
     passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel/11x1x1'", 40);
 }
