@@ -275,8 +275,7 @@ impl Selection {
         target.assume_linear_layout = self.assume_linear_layout;
         target.max_workgroup_size = self.max_workgroup_size;
 
-        let mut options = Options::default();
-        options.target = target;
+        let mut options = Options { target, ..Options::default() };
         options.entry_point.clone_from(&self.entry_point);
         options.specializations.extend(self.specialize.iter().copied());
         options.overrides.extend(self.overrides.iter().cloned());

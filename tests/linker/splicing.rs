@@ -96,3 +96,16 @@ fn one_entry_point_can_be_chosen() {
         ["scan_blocks"]
     );
 }
+
+#[test]
+fn every_language_takes_every_promise() {
+    let (width, linear) = (("subgroup-size", "32"), ("assume-linear-layout", "true"));
+    for language in ["wgsl", "msl", "hlsl"] {
+        for promises in [&[width][..], &[linear], &[width, linear]] {
+            let options = with(&[&[("emit", language)], promises].concat());
+            let linked =
+                spirv_group::link_wgsl(include_str!("../headers/extras.wgsl"), "a.wgsl", &options);
+            assert_eq!(linked.unwrap().report.sites.len(), 14);
+        }
+    }
+}

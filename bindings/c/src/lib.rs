@@ -2,7 +2,6 @@
 //!
 //! Every `unsafe` block here rests on the one rule at the top of that header: a pointer is null or
 //! valid, and a string ends in a zero.
-#![expect(clippy::missing_safety_doc, reason = "the header has one rule for every function")]
 
 mod error;
 mod linked;

@@ -51,6 +51,6 @@ pub fn ends_run(b: &Body, length: Value) -> Value {
 
 /// The word in which set-up gathers whether any subgroup is irregular.
 pub fn verdict(setting: &Setting) -> Slots {
-    let region = if setting.features.demands_uniformity { Region::Verdict } else { Region::Outbox };
+    let region = if setting.features.typed_atomics { Region::Verdict } else { Region::Outbox };
     Slots::words(setting, region, 1)
 }

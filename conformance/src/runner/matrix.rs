@@ -121,11 +121,11 @@ pub fn batches<'a>(
             calls.retain(|call| variant.takes(call));
             // Source languages have no such types, and WGSL's stubs no complex numbers.
             let is_by_wgsl = language == Format::Wgsl || variant.size == Size::Shared;
-            let translates = |call: &Collective| {
-                !matches!(call.ty.scalar, Scalar::I8 | Scalar::I16 | Scalar::F64)
-                    && !(is_by_wgsl && call.kind == Kind::Fold(Operator::CMul))
+            let is_foreign = |call: &Collective| {
+                matches!(call.ty.scalar, Scalar::I8 | Scalar::I16 | Scalar::F64)
+                    || is_by_wgsl && call.kind == Kind::Fold(Operator::CMul)
             };
-            calls.retain(|call| language == Format::Spv || translates(call));
+            calls.retain(|call| language == Format::Spv || !is_foreign(call));
             let swept: Vec<Collective> = calls
                 .iter()
                 .copied()

@@ -65,7 +65,8 @@ fn glsl() {
         shop.sh("glslc --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
                  glslang -V -gVS -Iinclude headers/extras.comp -o b.spv");
         check(Consumer::all(), &shop.path("a.spv"), "main");
-        check(Consumer::of(Driver::swiftshader()), &shop.path("b.spv"), "main");
+        check(Consumer::of(Driver::swiftshader()), &shop.path("a.spv"), "main");
+        check(Consumer::of(Driver::lavapipe(4)), &shop.path("b.spv"), "main");
     }
 }
 

@@ -4,6 +4,8 @@ use super::before_naga::LEAVES_LOOP;
 use naga::{Binding, Block, BuiltIn, Expression, Handle, Span, Statement};
 use std::collections::HashSet;
 
+type Arguments = Vec<Handle<Expression>>;
+
 fn children(statement: &mut Statement) -> Vec<&mut Block> {
     match statement {
         Statement::Block(block) => vec![block],
@@ -54,10 +56,7 @@ fn pass_breaks_on(
     }
 }
 
-fn each_call(
-    block: &mut Block,
-    visit: &mut dyn FnMut(Handle<naga::Function>, &mut Vec<Handle<Expression>>),
-) {
+fn each_call(block: &mut Block, visit: &mut dyn FnMut(Handle<naga::Function>, &mut Arguments)) {
     for statement in block.iter_mut() {
         if let Statement::Call { function, arguments, .. } = statement {
             visit(*function, arguments);
