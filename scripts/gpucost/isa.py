@@ -55,12 +55,16 @@ def lowest(x: int) -> int:
 def permute(a: Lanes, b: Lanes, selector: Lanes) -> Lanes:
     pool = wide(a) << np.uint64(32) | wide(b)
     picks = [selector >> 8 * k & 255 for k in range(4)]
-    return sum(
-        np.where(
-            p < 8, pool >> wide(p & 7) * np.uint64(8) & np.uint64(255), (p > 12) * np.uint64(255)
-        ).astype(U)
-        << 8 * k
-        for k, p in enumerate(picks)
+    return np.asarray(
+        sum(
+            np.where(
+                p < 8,
+                pool >> wide(p & 7) * np.uint64(8) & np.uint64(255),
+                (p > 12) * np.uint64(255),
+            ).astype(U)
+            << 8 * k
+            for k, p in enumerate(picks)
+        )
     )
 
 

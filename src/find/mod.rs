@@ -8,7 +8,9 @@ mod marked;
 mod search;
 mod site;
 
-pub use lanes::{Lacking, lane_op};
+#[cfg(feature = "naga")]
+pub use lanes::Lacking;
+pub use lanes::lane_op;
 pub use marked::{BORROWED_NUMBER, BORROWED_SET, IMPORT, INSTRUCTION_SET, TRIPWIRE};
 pub use search::{Found, find};
 pub use site::{Position, Site};

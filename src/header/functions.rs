@@ -34,6 +34,7 @@ pub enum Gives {
     Value,
     Word,
     Bool,
+    #[cfg_attr(not(feature = "naga"), expect(dead_code, reason = "only WGSL polyfills give one"))]
     Ballot,
 }
 

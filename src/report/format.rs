@@ -117,6 +117,7 @@ impl std::fmt::Display for Site {
     }
 }
 
+#[cfg(any(feature = "naga", feature = "spirv-cross"))]
 impl Report {
     pub(crate) fn rename(&mut self, from: &str, to: &str, language: &str) {
         if from != to {
