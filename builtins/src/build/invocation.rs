@@ -27,7 +27,11 @@ impl Body<'_> {
     pub fn lane(&self) -> Value {
         match (self.setting.layout, self.setting.linear_width()) {
             (Layout::Emulated(1), _) => 0.into(),
-            (_, Some(width)) if self.setting.keeps_state() || !self.setting.has_lane_builtin() => {
+            // Wide subgroups take more instructions to count their lanes than to mask an index.
+            (_, Some(width))
+                if self.setting.keeps_state() && width >= 32
+                    || !self.setting.has_lane_builtin() =>
+            {
                 self.rem(self.index(), width)
             }
             _ if self.setting.has_lane_builtin() => {
