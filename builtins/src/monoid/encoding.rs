@@ -8,6 +8,7 @@ use crate::{
     build::{Body, Value},
     catalogue::{Class, Identity, Operator, Order, Scalar, Sign, Verb},
 };
+use rspirv::spirv::Op;
 
 /// What a float's flipped bits are at -inf and at +inf. NaNs lie outside, at both ends.
 const LOWEST_FLOAT: u32 = 0x007f_ffff;
@@ -84,9 +85,10 @@ impl Encoding {
             |lift: &dyn Fn(Value) -> Vec<Value>| data.iter().copied().flat_map(lift).collect();
         match *self {
             Self::Plain(_) => data.to_vec(),
-            Self::Biased(_, scalar) => {
-                each(&|x| vec![b.xor(x, Value::constant(scalar, scalar.sign_bit()))])
-            }
+            // Adding the bit flips it. lavapipe turns a 64-bit xor into a join of words, and crashes.
+            Self::Biased(_, scalar) => each(&|x| {
+                vec![b.apply(Op::IAdd, scalar, &[x, Value::constant(scalar, scalar.sign_bit())])]
+            }),
             // Starting the keys at -inf wraps the low NaNs round to the top, where all NaNs lose.
             Self::Float(operator, _) => each(&|x| {
                 let bits = b.split(keys::widen(b, x))[0];
