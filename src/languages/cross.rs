@@ -95,9 +95,9 @@ fn safeguarded(module: &Module, format: Format) -> Vec<u32> {
 fn compile<T: CompilableTarget>(
     compiler: Compiler<T>,
     options: &T::Options,
-    module: &Module,
+    name: &str,
 ) -> Result<(String, String), SpirvCrossError> {
-    let (stage, name) = (compiler.execution_model()?, module.entry_points[0].name.as_str());
+    let stage = compiler.execution_model()?;
     let artifact = compiler.compile(options)?;
     let written = artifact
         .cleansed_entry_point_name(name, stage)?
@@ -123,7 +123,7 @@ fn hlsl(module: &Module) -> Result<(String, String), SpirvCrossError> {
     options.enable_16bit_types = has_other_widths;
     options.use_entry_point_name = true;
     options.common.force_temporary = true;
-    compile(compiler, &options, module)
+    compile(compiler, &options, &module.entry_points[0].name)
 }
 
 /// Buffers, textures and samplers each go in order of group and binding. Push constants follow the
@@ -182,7 +182,11 @@ fn metal(module: &Module) -> Result<(String, String), SpirvCrossError> {
     options.version = MslVersion::new(2, 3, 0);
     options.buffer_size_buffer_index = next.buffer;
     options.common.force_temporary = true;
-    let (text, name) = compile(compiler, &options, module)?;
+    // Metal reserves `main`. Hosts look for `main_`, which is also what it becomes from WGSL.
+    let given = module.entry_points[0].name.as_str();
+    let name = if given == "main" { "main_" } else { given };
+    compiler.rename_entry_point(given, name, stage)?;
+    let (text, name) = compile(compiler, &options, name)?;
 
     // SPIRV-Cross would look for each size under its buffer's own index.
     const SIZES: &str = "spvBufferSizeConstants[";

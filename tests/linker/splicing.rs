@@ -62,16 +62,17 @@ fn a_thousand_calls_in_over_64_kib_link() {
 
 #[test]
 fn a_forced_rename_is_reported() {
-    let linked = spirv_group::link_wgsl(
-        include_str!("../reports/scan.wgsl"),
-        "a.wgsl",
-        &with(&[("emit", "msl")]),
-    )
-    .unwrap();
-    let rename = &linked.report.renames[0];
-    assert_eq!(rename.from, "main");
-    assert_says(&linked.text.unwrap(), &[&format!("kernel void {}(", rename.to)]);
-    assert_says(&linked.report.notes.concat(), &[&format!("is `{}` in the MSL", rename.to)]);
+    for (name, source) in [
+        ("a.wgsl", include_str!("../reports/scan.wgsl")),
+        ("a.spvasm", include_str!("../../examples/sum.spvasm")),
+    ] {
+        let linked =
+            spirv_group::link_bytes(source.as_bytes(), name, &with(&[("emit", "msl")])).unwrap();
+        let rename = &linked.report.renames[0];
+        assert_eq!([&rename.from, &rename.to], ["main", "main_"]);
+        assert_says(&linked.text.unwrap(), &["kernel void main_("]);
+        assert_says(&linked.report.notes.concat(), &["is `main_` in the MSL"]);
+    }
 }
 
 #[test]
