@@ -34,6 +34,7 @@ use crate::{
         emulated,
         fallback::Fallback,
         histogram::Histogram,
+        if_linear::IfLinear,
         lane_rows::LaneRows,
         mailbox::Mailbox,
         partials::Partials,
@@ -53,8 +54,8 @@ type Candidate = fn(&Planner, &Task) -> Option<FoldPlan>;
 const WORKGROUP_FOLDS: &[Candidate] = &[
     one_subgroup,
     Snug::plan,
-    LaneRows::plan,
-    Banked::plan,
+    |planner, task| IfLinear::plan(planner, task, LaneRows::plan),
+    |planner, task| IfLinear::plan(planner, task, Banked::plan),
     Atomic::plan,
     Split::plan,
     Segmented::plan,

@@ -187,6 +187,21 @@ fn rows_that_fit_a_promised_subgroup_and_totals_take_no_extra_barrier() {
 }
 
 #[test]
+fn rows_with_no_promise_test_the_layout_and_keep_a_fallback() {
+    for (length, strategy, setup_barriers) in
+        [(16, "lane-rows", 2), (128, "banked", 2), (5, "segmented", 0)]
+    {
+        let source = format!(
+            "@compute @workgroup_size(256) fn main() {{ _ = workgroupRowAdd(1u, {length}u); }}"
+        );
+        let report = spirv_group::link_wgsl(&source, "a.wgsl", &vulkan()).unwrap().report;
+        assert_eq!(report.sites[0].strategy, strategy);
+        assert_says(&report.sites[0].plan, &["segmented"]);
+        assert_eq!(report.entry_points[0].setup_barriers, setup_barriers);
+    }
+}
+
+#[test]
 fn vulkans_mask_gives_the_classes() {
     assert_eq!(Ops::from_vulkan(0x2c5), Ops::BASIC | Ops::ARITHMETIC | Ops::CLUSTERED | Ops::QUAD);
 }

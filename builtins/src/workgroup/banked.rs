@@ -101,9 +101,10 @@ impl Banked {
         let parts = [task.monoid.parts(), vec![Scalar::I32; extra]].concat();
         let slots = Slots::new(setting, Region::Banks, capacity, &parts);
         let is_whole_runs = |length: &u32| length.is_multiple_of(run) && *length > 0;
+        let needs_barrier = |length: &u32| is_whole_runs(length) && !width.is_multiple_of(*length);
         let is_guarded = match &task.rows {
             Rows::Each(None) => true,
-            Rows::Each(Some(lengths)) if !lengths.iter().any(is_whole_runs) => return None,
+            Rows::Each(Some(lengths)) if !lengths.iter().any(needs_barrier) => return None,
             Rows::Each(Some(lengths)) => !lengths.iter().all(is_whole_runs),
             Rows::WholeGroup => false,
         } || setting.invocations().is_none();
@@ -119,7 +120,6 @@ impl Banked {
     }
 
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        planner.setting.linear_width()?;
         Some(Rc::new(Self::new(planner, task, 0)?))
     }
 

@@ -1,44 +1,58 @@
 //! `lane-rows`: rows that each lie within one subgroup, by shuffles alone.
 //!
-//! Needs a promised linear layout. No barrier and no scratch.
+//! Needs a linear layout. No barrier and no scratch.
 
 use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Rows, Sheet, Task},
+    setting::MAX_WIDTH,
     subgroup::{butterfly, network},
 };
 use std::rc::Rc;
 
+/// Where the width is open, rows that do not divide this would rarely fit.
+const LIKELY_WIDTH: u32 = 64;
+
 #[derive(Debug)]
 pub struct LaneRows {
     operation: Operation,
-    width: u32,
-    /// Every row is a whole block of a butterfly.
-    has_full_blocks: bool,
+    /// It reduces each row as a whole block of a butterfly, of at most this many lanes.
+    block: Option<u32>,
+    /// The workgroup is not promised to be whole subgroups, so a last block may be short.
+    checks_last_block: bool,
     is_guarded: bool,
 }
 
 impl LaneRows {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let setting = planner.setting;
-        let width = setting.linear_width().filter(|_| setting.can_shuffle())?;
         let Rows::Each(lengths) = &task.rows else { return None };
-        let is_one_subgroup = setting.max_subgroups() == Some(1);
-        let fits = |length: &u32| is_one_subgroup || width.is_multiple_of(*length.max(&1));
+        let promised = setting.linear_width();
+        let width = setting.layout.width().unwrap_or(LIKELY_WIDTH);
+        let is_one_subgroup = promised.is_some() && setting.max_subgroups() == Some(1);
+        let divides = |length: &u32| width.is_multiple_of(*length.max(&1));
+        let fits = |length: &u32| is_one_subgroup || divides(length);
         let is_guarded = match lengths {
             Some(lengths) if !lengths.iter().any(fits) => return None,
             Some(lengths) => !lengths.iter().all(fits),
             None => !is_one_subgroup,
         };
-        let divides = |lengths: &std::collections::BTreeSet<u32>| {
-            lengths.iter().all(|n| width.is_multiple_of(*n.max(&1)))
+        let block = match (promised, lengths) {
+            (Some(_), _) => setting.full_width().filter(|width| {
+                let all_divide = lengths.as_ref().is_some_and(|all| all.iter().all(divides));
+                width.is_power_of_two() && (!is_one_subgroup || all_divide)
+            }),
+            (None, Some(lengths)) if lengths.iter().all(|length| length.is_power_of_two()) => {
+                lengths.last().map(|longest| MAX_WIDTH.min(*longest))
+            }
+            (None, _) => None,
         };
-        let has_full_blocks = setting.full_width().is_some_and(u32::is_power_of_two)
-            && task.monoid.commutes()
-            && (!is_one_subgroup || lengths.as_ref().is_some_and(divides));
-        Some(Rc::new(Self { operation: task.operation, width, has_full_blocks, is_guarded }))
+        let block = block.filter(|_| !task.is_scan() && task.monoid.commutes());
+        let checks_last_block = block.is_some() && promised.is_none();
+        let plan = Self { operation: task.operation, block, checks_last_block, is_guarded };
+        setting.can_shuffle().then(|| Rc::new(plan) as _)
     }
 }
 
@@ -52,13 +66,15 @@ impl Fold for LaneRows {
     }
 
     fn holds(&self, b: &Body, folder: &Folder) -> Value {
-        b.divides(folder.length.unwrap_or(1.into()), self.width)
+        let length = folder.length.unwrap_or(1.into());
+        let fits = b.divides(length, b.width());
+        if self.checks_last_block { b.both(fits, b.divides(length, b.invocations())) } else { fits }
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let length = b.min(folder.length.unwrap_or(1.into()), self.width);
-        if self.operation == Operation::Reduce && self.has_full_blocks {
-            return butterfly::reduce_blocks(b, folder, value, length, self.width);
+        let length = b.min(folder.length.unwrap_or(1.into()), b.width());
+        if let Some(most) = self.block {
+            return butterfly::reduce_blocks(b, folder, value, length, most);
         }
         let (index, place) = (b.index(), b.rem(b.index(), length));
         let scanned = network::scan(b, folder, value, self.operation, (place, length));
@@ -66,6 +82,6 @@ impl Fold for LaneRows {
             return scanned;
         }
         let end = b.min(b.add(b.sub(index, place), length), b.invocations());
-        b.shuffle(&scanned, b.rem(b.sub(end, 1), self.width))
+        b.shuffle(&scanned, b.rem(b.sub(end, 1), b.width()))
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod emulated;
 pub(crate) mod exchange;
 pub(crate) mod fallback;
 pub(crate) mod histogram;
+pub(crate) mod if_linear;
 pub(crate) mod lane_rows;
 pub(crate) mod mailbox;
 pub(crate) mod merge;
