@@ -78,6 +78,8 @@ pub enum Expression {
     BuiltIn(BuiltIn),
     Load(Variable),
     Read(Address),
+    /// Only Kernels have these.
+    VolatileRead(Address),
 }
 
 /// Whether the driver may unroll a loop.

@@ -40,9 +40,20 @@ impl Body<'_> {
     }
 
     pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        let slot = slot.into();
-        let read =
-            |cell: Cell| self.evaluate(cell.array.cell, Expression::Read(self.address(cell, slot)));
+        self.read_by(Expression::Read, slots, slot.into())
+    }
+
+    /// A read whose value may first be used after a barrier has let its slot be written again.
+    /// Other reads are not volatile, since that makes a team ten times slower on Intel's runtime.
+    pub fn read_before_reuse(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
+        match self.setting.quirks.reads_cross_barriers {
+            true => self.read_by(Expression::VolatileRead, slots, slot.into()),
+            false => self.read(slots, slot),
+        }
+    }
+
+    fn read_by(&self, how: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {
+        let read = |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, slot)));
         self.join_cells(slots, self.gather_cells(slots, read))
     }
 

@@ -24,6 +24,10 @@ pub struct Quirks {
     /// Intel's CPU compiler can crash where many calls each have a team's branch in a loop of
     /// passes: `docs/reproducers/intel-barriers.cl`.
     pub(crate) teams_in_passes_crash: bool,
+    /// Intel's CPU compiler can crash at width 4 on two shuffles from one uniform source.
+    pub(crate) uniform_shuffles_crash: bool,
+    /// PoCL can give a read what is written after the next barrier, unless the read is volatile.
+    pub(crate) reads_cross_barriers: bool,
     /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
     pub(crate) pads_short_subgroup: bool,
     /// PoCL gets a shuffle wrong unless every subgroup reaches it.
@@ -42,6 +46,8 @@ impl Quirks {
             reorders_float_loops: is_opencl,
             masks_straight_code: is_opencl,
             teams_in_passes_crash: is_opencl,
+            uniform_shuffles_crash: is_opencl,
+            reads_cross_barriers: is_opencl,
             pads_short_subgroup: is_opencl,
             shuffles_need_every_subgroup: is_opencl,
         }

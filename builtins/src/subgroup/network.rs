@@ -60,9 +60,10 @@ impl Fold for Network {
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let scanned = scan(b, folder, value, self.operation, (b.lane(), b.width()));
-        match &self.count {
-            Some(count) => b.shuffle(&scanned, b.sub(count.emit(b), 1)),
-            None => scanned,
-        }
+        let Some(count) = &self.count else { return scanned };
+        let last = b.sub(count.emit(b), 1);
+        // No lane is above the last, so the maximum only hides that the source is uniform.
+        let hides = b.setting.quirks.uniform_shuffles_crash && scanned.len() > 1;
+        b.shuffle(&scanned, if hides { b.max(last, b.lane()) } else { last })
     }
 }

@@ -49,7 +49,7 @@ impl Turns for Relay {
                     b.atomic(&speakers, Op::AtomicStore, target, speaker);
                     b.atomic(&words, Op::AtomicStore, target, word);
                     b.subgroup_barrier();
-                    let heard = b.read(&self.slots, own);
+                    let heard = b.read_before_reuse(&self.slots, own);
                     last_speaker.set(heard[0]);
                     b.subgroup_barrier();
                     b.select(runs(), heard[1], word)

@@ -71,6 +71,21 @@ fn promised_kernels_on_pocl_where_every_subgroup_must_reach_a_shuffle() {
 }
 
 #[test]
+fn scratch_that_is_reused_at_once_on_pocl() {
+    for filter in
+        ["GroupUMin/reduce/i64/kernel-basic/6x1x1", "SortPairs/whole/i32-3-items/kernel-fixed/65x"]
+    {
+        passes(Driver::pocl(), &format!("--subgroup-size 3 --filter '{filter}'"), 1);
+    }
+}
+
+#[test]
+fn a_two_word_reduction_by_shuffles_at_width_4_on_intel() {
+    let filter = "subgroup/GroupFM??/reduce/f64/kernel-fixed/17x";
+    passes(Driver::intel(), &format!("--subgroup-size 4 --filter '{filter}'"), 2);
+}
+
+#[test]
 fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
     for filter in [
         "subgroup/Group?Add/reduce/?32/kernel-fixed/128x",

@@ -165,6 +165,10 @@ impl Function<'_> {
                 let operands = vec![self.pointer(*address)];
                 self.typed(Op::Load, ty, &self.with_access(operands))
             }
+            Expression::VolatileRead(address) => {
+                let operands = [self.pointer(*address), MemoryAccess::VOLATILE.bits()];
+                self.typed(Op::Load, ty, &operands)
+            }
         }
     }
 

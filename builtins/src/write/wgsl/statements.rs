@@ -179,7 +179,7 @@ impl Lines<'_> {
             {
                 format!("atomicLoad(&{})", self.cell(*address))
             }
-            Expression::Read(address) => self.cell(*address),
+            Expression::Read(address) | Expression::VolatileRead(address) => self.cell(*address),
         }
     }
 }
