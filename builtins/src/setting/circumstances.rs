@@ -42,6 +42,11 @@ impl Setting {
         self.closed && self.features.private_storage
     }
 
+    /// Whether set-up can find out if the caller's subgroup is regular, and keep the answer.
+    pub(crate) fn can_test_layout(&self) -> bool {
+        self.keeps_state() && self.has(SubgroupOps::ARITHMETIC)
+    }
+
     /// Whether scratch holds this scalar as it is, and not as words.
     pub(crate) fn keeps_whole(&self, scalar: Scalar) -> bool {
         match scalar {

@@ -22,7 +22,6 @@ use crate::{
     catalogue::{Operation, Operator, Scalar},
     monoid::{Factor, Folder, Monoid},
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    setting::SubgroupOps,
     subgroup::native::Native,
 };
 use std::rc::Rc;
@@ -53,7 +52,7 @@ impl Checked {
         let setting = planner.setting;
         // With a promised width, `partials` scans in a fraction of the scratch.
         let has_better = task.is_scan() && setting.layout.width().is_some();
-        if !setting.keeps_state() || !setting.has(SubgroupOps::ARITHMETIC) || !task.is_whole() {
+        if !setting.can_test_layout() || !task.is_whole() {
             return None;
         }
         if setting.features.demands_uniformity || has_better {

@@ -7,7 +7,6 @@ use crate::{
     build::{Body, Fact, Value},
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    setting::SubgroupOps,
 };
 use std::rc::Rc;
 
@@ -24,9 +23,10 @@ impl IfLinear {
         if setting.linear_width().is_some() {
             return inner(planner, task);
         }
-        let may_test = setting.keeps_state() && setting.has(SubgroupOps::ARITHMETIC);
-        let plan = (may_test && !task.is_whole()).then(|| inner(planner, task))??;
-        Some(Rc::new(Self(plan)))
+        if task.is_whole() || !setting.can_test_layout() {
+            return None;
+        }
+        Some(Rc::new(Self(inner(planner, task)?)))
     }
 }
 

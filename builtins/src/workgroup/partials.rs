@@ -18,7 +18,7 @@ use crate::{
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    setting::{Shape, SubgroupOps},
+    setting::Shape,
     subgroup::native::Native,
 };
 use rspirv::spirv::BuiltIn;
@@ -77,7 +77,7 @@ impl Partials {
 
     pub fn tested(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let setting = planner.setting;
-        if !setting.keeps_state() || !setting.has(SubgroupOps::ARITHMETIC) {
+        if !setting.can_test_layout() {
             return None;
         }
         let slots = match (setting.shape, setting.layout.width()) {

@@ -8,7 +8,6 @@ use crate::{
     build::{Body, Fact, Value},
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    setting::SubgroupOps,
 };
 use std::rc::Rc;
 
@@ -21,8 +20,7 @@ pub struct Snug(FoldPlan);
 impl Snug {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let setting = planner.setting;
-        let suits = setting.keeps_state()
-            && setting.has(SubgroupOps::ARITHMETIC)
+        let suits = setting.can_test_layout()
             && task.is_whole()
             && setting.invocations()? <= setting.layout.width().unwrap_or(LARGEST);
         let within =
