@@ -6,13 +6,13 @@
 
 use super::one_by_one::{Hear, Turns};
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, Region, Slots, Unrolling, Value},
     catalogue::Scalar,
     plan::Sheet,
     setting::{MAX_WIDTH, Setting},
 };
 use rspirv::spirv::Op;
-use std::{cell::Cell, rc::Rc};
+use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct Relay {
@@ -26,6 +26,37 @@ impl Relay {
         (setting.has_workgroup && setting.features.subgroup_barriers)
             .then(|| Rc::new(Self { slots }) as _)
     }
+}
+
+/// Puts each word of an element through `pass_on`, which gives the last speaker and what was heard.
+///
+/// Where reads cross barriers, each word gets a trip of a loop, which its read cannot leave. A
+/// volatile read would do too, but beside subgroup barriers it crashes Intel's compiler.
+fn in_turn(
+    b: &Body,
+    speaker: Value,
+    element: &[Value],
+    pass_on: impl Fn(Value) -> (Value, Value),
+) -> (Value, Vec<Value>) {
+    let parts: Vec<Vec<Value>> = element.iter().map(|part| b.split(*part)).collect();
+    // The last speaker, and then a queue of words: each leaves at the front and returns at the back.
+    let start = [vec![speaker], parts.concat()].concat();
+    let step = |state: &[Value]| {
+        let (last_speaker, heard) = pass_on(state[1]);
+        [&[last_speaker], &state[2..], &[heard]].concat()
+    };
+    let count = start.len() as u32 - 1;
+    let end = if b.setting.quirks.reads_cross_barriers {
+        let range = (count.into(), 1.into());
+        b.fold_range_with(Unrolling::Forbidden, range, &start, |_, state| step(state))
+    } else {
+        (0..count).fold(start, |state, _| step(&state))
+    };
+    let mut heard = end[1..].iter().copied();
+    let join = |(part, words): (&Value, &Vec<Value>)| {
+        b.join(part.ty.scalar, &heard.by_ref().take(words.len()).collect::<Vec<_>>())
+    };
+    (end[0], element.iter().zip(&parts).map(join).collect())
 }
 
 impl Turns for Relay {
@@ -43,26 +74,22 @@ impl Turns for Relay {
             b.fold_range((b.width(), 1), &[&[own, b.lane()], kept].concat(), |speaker, state| {
                 let (own, lane, kept) = (state[0], state[1], &state[2..]);
                 let target = b.select(b.equal(lane, speaker), own, self.slots.len - 1);
-                let last_speaker = Cell::new(speaker);
-                let runs = || b.equal(last_speaker.get(), speaker);
-                let pass_on = |word: Value| {
+                let (last_speaker, heard) = in_turn(b, speaker, element, |word| {
                     b.atomic(&speakers, Op::AtomicStore, target, speaker);
                     b.atomic(&words, Op::AtomicStore, target, word);
                     b.subgroup_barrier();
-                    let heard = b.read_before_reuse(&self.slots, own);
-                    last_speaker.set(heard[0]);
+                    let heard = b.read(&self.slots, own);
                     b.subgroup_barrier();
-                    b.select(runs(), heard[1], word)
-                };
-                let heard: Vec<Value> =
-                    element.iter().map(|part| b.each_word(*part, pass_on)).collect();
+                    (heard[0], b.select(b.equal(heard[0], speaker), heard[1], word))
+                });
                 // The slot holds -1 or a lane, so this is 0. Built-ins that seem to depend on memory
                 // are not read again.
                 let zero = match b.setting.quirks.rereading_builtins_crashes {
-                    true => b.mask(b.add(last_speaker.get(), 1), 2 * MAX_WIDTH),
+                    true => b.mask(b.add(last_speaker, 1), 2 * MAX_WIDTH),
                     false => 0.into(),
                 };
-                let kept = b.choose(runs(), &hear(kept, speaker, &heard), kept);
+                let kept =
+                    b.choose(b.equal(last_speaker, speaker), &hear(kept, speaker, &heard), kept);
                 [vec![b.add(own, zero), b.add(lane, zero)], kept].concat()
             });
         state[2..].to_vec()
