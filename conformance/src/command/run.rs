@@ -16,11 +16,16 @@ use std::{
     time::Duration,
 };
 
-/// A bar on a terminal, and elsewhere a line for each twentieth.
+/// A twentieth of a slow driver's matrix can take hours, and CI services stop a silent job.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+/// A bar on a terminal, and elsewhere a line for each twentieth or minute.
 fn show(bar: &ProgressBar, done: usize, all: usize) {
     bar.set_length(all as u64);
     bar.set_position(done as u64);
-    if bar.is_hidden() && done * 20 / all != (done - 1) * 20 / all {
+    let ends_twentieth = done * 20 / all != (done - 1) * 20 / all;
+    if bar.is_hidden() && (ends_twentieth || bar.elapsed() >= LONGEST_SILENCE) {
+        bar.reset_elapsed();
         _ = writeln!(io::stderr(), "progress: {done}/{all} modules");
     }
 }
