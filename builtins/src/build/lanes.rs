@@ -221,7 +221,7 @@ impl Body<'_> {
         self.subgroup_barrier();
         self.atomic(slots, Op::AtomicUMax, own, self.add(self.lane(), 1));
         self.subgroup_barrier();
-        let count = self.read(slots, own)[0];
+        let count = self.read_for_now(slots, own)[0];
         self.subgroup_barrier();
         count
     }

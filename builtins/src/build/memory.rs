@@ -39,17 +39,18 @@ impl Body<'_> {
         slots.parts.iter().zip(cells).map(join).collect()
     }
 
+    /// The value may be kept past any barrier, as the caller keeps a result past later calls.
     pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        self.read_by(Expression::Read, slots, slot.into())
-    }
-
-    /// A read whose value may first be used after a barrier has let its slot be written again.
-    /// Other reads are not volatile, since that makes a team ten times slower on Intel's runtime.
-    pub fn read_before_reuse(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
         match self.setting.quirks.reads_cross_barriers {
             true => self.read_by(Expression::VolatileRead, slots, slot.into()),
-            false => self.read(slots, slot),
+            false => self.read_for_now(slots, slot),
         }
+    }
+
+    /// For a value that is used up before its slot is written again. It is never volatile, which
+    /// on Intel's runtime makes a team ten times slower.
+    pub fn read_for_now(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
+        self.read_by(Expression::Read, slots, slot.into())
     }
 
     fn read_by(&self, how: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {

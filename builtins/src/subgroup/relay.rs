@@ -78,7 +78,7 @@ impl Turns for Relay {
                     b.atomic(&speakers, Op::AtomicStore, target, speaker);
                     b.atomic(&words, Op::AtomicStore, target, word);
                     b.subgroup_barrier();
-                    let heard = b.read(&self.slots, own);
+                    let heard = b.read_for_now(&self.slots, own);
                     b.subgroup_barrier();
                     (heard[0], b.select(b.equal(heard[0], speaker), heard[1], word))
                 });

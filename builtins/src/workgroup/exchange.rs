@@ -49,7 +49,7 @@ impl Exchange {
             b.barrier();
             let fetch = |(place, found): (&Value, &[Value])| {
                 let (is_due, slot) = window.place(b, *place);
-                b.choose(is_due, &b.read_before_reuse(&self.slots, slot), found)
+                b.choose(is_due, &b.read(&self.slots, slot), found)
             };
             let found = wanted.iter().zip(found.chunks(parts)).flat_map(fetch).collect();
             b.barrier();

@@ -55,7 +55,7 @@ impl Routine for Histogram {
                 b.when(b.less(slot, window.len), || b.atomic(&self.bins, Op::AtomicIAdd, slot, 1));
             }
             b.barrier();
-            let count = b.choose(is_mine, &b.read_before_reuse(&self.bins, own), count);
+            let count = b.choose(is_mine, &b.read(&self.bins, own), count);
             b.barrier();
             count
         })

@@ -42,7 +42,7 @@ impl Pick for Mailbox {
         };
         b.when(is_source, || b.write(&self.slots, slot, element));
         b.barrier();
-        let result = b.read_before_reuse(&self.slots, slot);
+        let result = b.read(&self.slots, slot);
         if self.slots.region == Region::Inbox {
             b.barrier();
         }

@@ -187,7 +187,7 @@ impl Fold for Partials {
                 let (seat, earlier) = (self.seat(b), (!self.passes.is_single).then_some(carry));
                 let list = List {
                     len: window.len,
-                    read: &|slot| b.read(&self.inbox, slot),
+                    read: &|slot| b.read_for_now(&self.inbox, slot),
                     carry: earlier,
                 };
                 let write = |slot, before: &[Value]| b.write(&self.outbox, slot, before);

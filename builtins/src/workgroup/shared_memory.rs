@@ -92,7 +92,7 @@ impl SharedMemory {
             |step, sum| {
                 let slot = b.add(first, step);
                 b.update(if is_whole { true.into() } else { b.less(slot, window.len) }, sum, || {
-                    let next = folder.combine(b, sum, &b.read(&self.slots, slot));
+                    let next = folder.combine(b, sum, &b.read_for_now(&self.slots, slot));
                     if self.task.is_scan() {
                         b.write(&self.slots, slot, sum);
                     }
@@ -113,13 +113,12 @@ impl SharedMemory {
         (runs, own): (Value, Value),
     ) -> (Vec<Value>, Vec<Value>) {
         let ((totals, spacing), is_scan) = (self.totals(), self.task.is_scan());
-        let add = |sum: &[Value], run| folder.combine(b, sum, &b.read(totals, b.mul(run, spacing)));
         if let Totals::Relayed(outbox) = &self.totals {
             b.in_first_invocation(|| {
                 let whole =
                     b.fold_range_with(self.unrolling, (runs, 1.into()), carry, |run, sum| {
                         b.when(is_scan.into(), || b.write(outbox, run, sum));
-                        add(sum, run)
+                        folder.combine(b, sum, &b.read_for_now(totals, b.mul(run, spacing)))
                     });
                 b.write(outbox, outbox.len - 1, &whole);
             });
@@ -131,8 +130,8 @@ impl SharedMemory {
         }
         let mut state = b.fold_range((runs, 1), &carry.repeat(2), |run, state| {
             let (sum, before) = state.split_at(carry.len());
-            [add(sum, run), b.choose(b.both(is_scan.into(), b.equal(run, own)), sum, before)]
-                .concat()
+            let next = folder.combine(b, sum, &b.read(totals, b.mul(run, spacing)));
+            [next, b.choose(b.both(is_scan.into(), b.equal(run, own)), sum, before)].concat()
         });
         if matches!(self.totals, Totals::InPlace) {
             b.barrier();
