@@ -55,6 +55,9 @@ pub struct Program {
     pub has_divergence: bool,
     /// A barrier follows each such call, for devices on which parted lanes do not meet without one.
     pub rejoins: bool,
+    /// No result is stored until every call is made, so each must outlast the later calls' scratch.
+    /// Only for a program with no divergence.
+    pub holds_results: bool,
     /// The length of every row, as a constant. With none, it comes from the input.
     pub row_length: Option<u32>,
     /// The lanes of the clusters that polyfills take: a power of two, up to the width.
@@ -96,6 +99,7 @@ impl Program {
             is_portable: false,
             has_divergence: flavour.model() == Model::Shader,
             rejoins: true,
+            holds_results: false,
             row_length: None,
             cluster: 1,
         }

@@ -284,6 +284,7 @@ impl Batch<'_> {
                     && self.variant.emulate_width.is_none_or(|width| width == 1)
                     && self.language != Format::Wgsl,
                 rejoins: info.backend == Backend::Simulator,
+                holds_results: program.is_kernel() && seed / 32 % 2 == 0,
                 row_length: lengths[seed as usize % lengths.len()],
                 cluster: 1 << lanes.ilog2().min(seed as u32 / 8 % 4),
                 ..program

@@ -156,6 +156,36 @@ fn kernels_give_what_they_do_unlinked() {
     }
 }
 
+/// PoCL repeats a plain read where its value is used, even after barriers.
+#[test]
+fn results_outlast_later_calls_on_pocl() {
+    let Some(pocl) = Consumer::of(Driver::pocl()).filter(|_| has_tools(&["clang-22"])) else {
+        return;
+    };
+    let shop = Workshop::new();
+    let promised = [("subgroup-size", "8"), ("assume-linear-layout", "true")];
+    for size in [8, 16, 256] {
+        let kernel = format!(
+            "__attribute__((reqd_work_group_size({size}, 1, 1), intel_reqd_sub_group_size(8)))
+             kernel void k(global uint *in, global uint *out) {{
+               uint i = get_local_id(0), x = in[i];
+               uint below = work_group_reduce_max(x) - x, before = work_group_scan_exclusive_add(x);
+               uint later = work_group_scan_inclusive_max(x) + work_group_reduce_add(x);
+               out[i] = below * later + before; }}"
+        );
+        std::fs::write(shop.path("a.cl"), kernel).unwrap();
+        shop.sh("clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -c a.cl -o a.spv");
+        let values = &input()[..size];
+        let max = |values: &[u32]| *values.iter().max().unwrap();
+        let sum = |values: &[u32]| values.iter().sum::<u32>();
+        let result =
+            |i| (max(values) - values[i]) * (max(&values[..=i]) + sum(values)) + sum(&values[..i]);
+        let expected: Vec<u32> = (0..size).map(result).collect();
+        let dispatch = Dispatch { entry_point: "k", ..Dispatch::row(size as u32, values, size) };
+        pocl.check(&shop.path("a.spv"), &[&[], &promised], &dispatch, &expected);
+    }
+}
+
 #[test]
 fn an_early_return_gets_a_warning_and_still_ends() {
     if !has_tools(&["glslang"]) {

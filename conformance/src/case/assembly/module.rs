@@ -101,6 +101,7 @@ impl Writer<'_> {
             self.call(call, input, output);
         }
         self.text.code.insert_str(variables_at, &self.text.variables);
+        self.text.code += &self.text.held_stores;
         self.line("OpReturn\nOpFunctionEnd");
     }
 

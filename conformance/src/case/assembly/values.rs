@@ -1,6 +1,6 @@
 //! Moves scalars between buffer words and their own types.
 
-use super::writer::Writer;
+use super::writer::{Text, Writer};
 use crate::case::program::GUARD_WORDS;
 use spirv_group_builtins::{Scalar, Type};
 
@@ -14,7 +14,9 @@ impl Writer<'_> {
     pub(super) fn store_word(&mut self, at: &mut usize, word: &str) {
         let pointer = self.pointer("%out", "%out_record", GUARD_WORDS + *at);
         *at += 1;
-        self.line(&format!("OpStore {pointer} {word}"));
+        let Text { held_stores, code, .. } = &mut self.text;
+        *(if self.program.holds_results { held_stores } else { code }) +=
+            &format!("OpStore {pointer} {word}\n");
     }
 
     pub(super) fn load_scalar(&mut self, at: &mut usize, scalar: Scalar) -> String {

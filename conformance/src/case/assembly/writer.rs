@@ -18,6 +18,8 @@ pub struct Text {
     /// The helper's variables.
     pub variables: String,
     pub code: String,
+    /// Stores of results that wait for the helper's end.
+    pub held_stores: String,
     pub declared: BTreeSet<String>,
     pub interface: Vec<String>,
     pub results: usize,
