@@ -26,7 +26,8 @@ pub struct Quirks {
     pub(crate) teams_in_passes_crash: bool,
     /// Intel's CPU compiler can crash at width 4 on two shuffles from one uniform source.
     pub(crate) uniform_shuffles_crash: bool,
-    /// PoCL can give a plain read what is written after the next barrier.
+    /// PoCL can give a plain read what is written after later barriers:
+    /// `docs/reproducers/pocl-reads.cl`.
     pub(crate) reads_cross_barriers: bool,
     /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
     pub(crate) pads_short_subgroup: bool,
