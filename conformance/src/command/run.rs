@@ -100,11 +100,14 @@ pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
     for device in selection.choose(selection.backend.unwrap_or(saved.backend), PROBE_TIMEOUT)? {
         let faults = device.connect()(&saved.job)
             .map_or_else(|fault| vec![fault.0], |output| saved.faults(&output));
-        selection.say(&format!(
-            "{}: {}",
-            title(&device.info),
-            if faults.is_empty() { "passed" } else { "FAILED" }
-        ));
+        let verdict = match (faults.is_empty(), saved.checks.is_empty()) {
+            (false, _) => "FAILED",
+            (true, false) => "passed",
+            (true, true) => {
+                "ran unchecked: the case has no expected values, so use its repeat command"
+            }
+        };
+        selection.say(&format!("{}: {verdict}", title(&device.info)));
         faults.iter().take(10).for_each(|fault| selection.say(&format!("  {fault}")));
         wrong += faults.len();
     }

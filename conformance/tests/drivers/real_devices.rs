@@ -111,4 +111,10 @@ fn a_wrong_result_is_saved_small_and_replays() {
     );
     assert!(said.starts_with("ran wrong\n1\n") && said.contains("expected"), "{said}");
     assert!(said.contains("replayed wrong") && said.ends_with(": passed\n"), "{said}");
+    // A crash at subgroup scope is saved like this, since only an output shows where the lanes were.
+    let said = shop.sh_on(
+        &driver.launcher.environment,
+        "cd conform-failures/*; echo [] >expected.json; spirv-group-conform replay .",
+    );
+    assert!(said.contains("ran unchecked") && !said.contains("passed"), "{said}");
 }
