@@ -78,15 +78,30 @@ impl Body<'_> {
     }
 
     /// Most values move as words: that keeps their bits, and needs no extended types.
+    fn moves_whole(&self, scalar: Scalar) -> bool {
+        let setting = self.setting;
+        let is_taken = scalar == Scalar::F16 || setting.features.every_fold;
+        scalar == Scalar::F32
+            || setting.features.extended_types && setting.keeps_whole(scalar) && is_taken
+    }
+
+    /// Whether a shuffle of this element must not name a lane below 0, even for an unused result.
+    ///
+    /// The fault needs more bits than a register has: lavapipe's 16 lanes, or fewer of 64 bits.
+    pub fn shuns_negative_lanes(&self, element: &[Value]) -> bool {
+        let is_wide =
+            |part: &Value| part.ty.scalar.bits() == 64 && self.moves_whole(part.ty.scalar);
+        self.setting.quirks.negative_lanes_crash
+            && match self.setting.layout.width() {
+                None | Some(16) => true,
+                Some(4 | 8) => element.iter().any(is_wide),
+                Some(_) => false,
+            }
+    }
+
     fn exchange(&self, op: Op, element: &[Value], operand: Value) -> Vec<Value> {
-        let (setting, send) =
-            (self.setting, |part: Value| self.subgroup(op, part.ty, &[part, operand]));
-        let moves_whole = |scalar: Scalar| {
-            let is_taken = scalar == Scalar::F16 || setting.features.every_fold;
-            scalar == Scalar::F32
-                || setting.features.extended_types && setting.keeps_whole(scalar) && is_taken
-        };
-        let each = |part: &Value| match moves_whole(part.ty.scalar) {
+        let send = |part: Value| self.subgroup(op, part.ty, &[part, operand]);
+        let each = |part: &Value| match self.moves_whole(part.ty.scalar) {
             true => send(*part),
             false => self.each_word(*part, send),
         };
@@ -108,7 +123,9 @@ impl Body<'_> {
 
     /// The element `distance` lanes below, which is undefined if there is no such lane.
     pub fn shuffle_up(&self, element: &[Value], distance: Value) -> Vec<Value> {
-        if self.setting.has(Ops::SHUFFLE_RELATIVE) {
+        // lavapipe copes with lane -1, and with a distance that a loop gives.
+        let is_shunned = distance.known() > Some(1) && self.shuns_negative_lanes(element);
+        if self.setting.has(Ops::SHUFFLE_RELATIVE) && !is_shunned {
             return self.exchange(Op::GroupNonUniformShuffleUp, element, distance);
         }
         let lane = self.lane();

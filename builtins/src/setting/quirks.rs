@@ -10,6 +10,9 @@ pub struct Quirks {
     pub(crate) nan_wins_min_and_max: bool,
     /// lavapipe can crash on a bitcast of two words to 64 bits, and translators get it wrong.
     pub(crate) joining_words_crashes: bool,
+    /// lavapipe 22.3 can crash on a shuffle that it can tell is from below lane 0:
+    /// `docs/reproducers/lavapipe-shuffle-up.comp`.
+    pub(crate) negative_lanes_crash: bool,
     /// naga refuses the lane's number in a workgroup of more than one row.
     pub(crate) lane_needs_one_row: bool,
     /// Intel's CPU compiler can crash on a choice between halves.
@@ -41,6 +44,7 @@ impl Quirks {
         Self {
             nan_wins_min_and_max: consumer != Consumer::Vulkan,
             joining_words_crashes: !is_opencl,
+            negative_lanes_crash: consumer == Consumer::Vulkan,
             lane_needs_one_row: dialect == Dialect::Wgsl,
             choosing_halves_crashes: is_opencl,
             rereading_builtins_crashes: is_opencl,

@@ -3,7 +3,7 @@
 use crate::{
     build::{Body, LaneCount, Value},
     plan::{Pick, PickPlan, Sheet},
-    setting::Setting,
+    setting::{MAX_WIDTH, Setting},
 };
 use std::rc::Rc;
 
@@ -43,6 +43,9 @@ impl Pick for Direct {
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {
         let count = match self {
             Self::Broadcast => return b.broadcast(element, source),
+            Self::Unchecked if b.shuns_negative_lanes(element) => {
+                return b.shuffle(element, b.mask(source, MAX_WIDTH - 1));
+            }
             Self::Unchecked => return b.shuffle(element, source),
             Self::Checked(count) => count,
         };

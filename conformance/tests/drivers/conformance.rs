@@ -38,6 +38,15 @@ fn quick_on_debians_lavapipe() {
 }
 
 #[test]
+fn unrolled_scans_wider_than_a_register_on_debians_lavapipe() {
+    for (register_bits, types) in [("256", "?64"), ("512", "?32")] {
+        let driver = Driver::debian_lavapipe_on_avx()
+            .map(|driver| driver.with("LP_NATIVE_VECTOR_WIDTH", register_bits));
+        passes(driver, &format!("--filter 'inclusive-scan/{types}/*promised/65x1x1'"), 15);
+    }
+}
+
+#[test]
 fn quick_on_swiftshader() {
     passes(Driver::swiftshader(), "--quick", 400);
 }

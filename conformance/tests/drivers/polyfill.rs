@@ -49,6 +49,27 @@ fn every_class_under_each_lesser_target() {
 }
 
 #[test]
+fn wide_shuffles_by_constants_on_debians_lavapipe() {
+    let driver = Driver::debian_lavapipe_on_avx();
+    let Some(lavapipe) = Consumer::of(driver).filter(|_| has_tools(&["glslang"])) else { return };
+    let (shop, dispatch) = (Workshop::new(), dispatch(1));
+    let polyfilled = |shuffle, ops| {
+        shop.sh(&format!(
+            "glslang -V --target-env vulkan1.1 -DSHUFFLE={shuffle} headers/wide_shuffles.comp -o a.spv"
+        ));
+        let flags = [("polyfill", "true"), ("subgroup-ops", ops)];
+        lavapipe.run(&lavapipe.link(&shop.path("a.spv"), &flags).unwrap(), &dispatch)
+    };
+    let below = polyfilled("subgroupShuffleUp", "shuffle");
+    let across = polyfilled("subgroupShuffleXor", "shuffle-relative");
+    for index in 0..64 {
+        assert_eq!(across[index], dispatch.input[index ^ 2], "{index}");
+        // The first two lanes have no source, so their results are undefined.
+        assert!(index % 8 < 2 || below[index] == dispatch.input[index - 2], "{index}");
+    }
+}
+
+#[test]
 fn wgsl_subgroup_calls_run_with_fewer_classes_or_none() {
     let (Some(wgpu), Some(dawn)) = (Consumer::wgpu(), Consumer::dawn()) else { return };
     let (shop, dispatch) = (Workshop::new(), dispatch(1));

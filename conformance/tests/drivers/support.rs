@@ -192,6 +192,11 @@ impl Driver {
         Self::vulkan("Debian's lavapipe", if old.exists() { old } else { new })
     }
 
+    /// It compiles for the processor that it finds, and some of its faults need one without AVX-512.
+    pub fn debian_lavapipe_on_avx() -> Option<Self> {
+        Some(Self::debian_lavapipe()?.with("GALLIUM_OVERRIDE_CPU_CAPS", "avx"))
+    }
+
     pub fn swiftshader() -> Option<Self> {
         Self::vulkan("SwiftShader", "/usr/lib/chromium/vk_swiftshader_icd.json".into())
     }
