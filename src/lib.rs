@@ -71,6 +71,7 @@ mod report;
 mod splice;
 mod symbols;
 mod validate;
+mod warning;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -85,6 +86,7 @@ pub use link::{inspect_wgsl, link_naga, link_wgsl};
 pub use module::MAX_MODULE_BYTES;
 pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Validation};
 pub use pipeline::{Findings, Linked};
-pub use report::{EntryPoint, Rename, Report, Site, Warning};
+pub use report::{EntryPoint, Rename, Report, Site};
 pub use spirv_group_builtins::SubgroupOps;
 pub use symbols::{Symbol, lookup, symbols};
+pub use warning::Warning;

@@ -10,7 +10,7 @@ use crate::{
 };
 use rspirv::{binary::Assemble, dr};
 use spirv_group_builtins::{
-    Class, Collective, Model, Request, Scalar, Scope, Type,
+    Class, Collective, Model, Reach, Request, Scalar, Type,
     spirv::{
         AddressingModel, Capability, Decoration, FunctionControl, LinkageType, MemoryModel,
         StorageClass,
@@ -109,8 +109,10 @@ fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Opti
             symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
         operations.iter().find_map(|&operation| {
             let request = Request::new(Collective::new(symbol.kind, scope, operation, symbol.ty));
-            let may_diverge = symbol.kind.takes_any_lanes() && scope == Scope::Subgroup;
-            spirv_group_builtins::obstacle(&setting, &Request { may_diverge, ..request })
+            spirv_group_builtins::obstacle(
+                &setting,
+                &Request { reach: Reach::of(symbol.kind), ..request },
+            )
         })
     };
     if features.any(|feature| target.lacks(&feature)) {

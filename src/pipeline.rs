@@ -5,8 +5,9 @@ use crate::{
     module::{Module, SUBGROUP_MINOR},
     options::{Options, Route},
     plan::{Domains, Survey},
-    report::{self, Report, Site, Warning},
+    report::{self, Report, Site},
     splice, validate,
+    warning::Warning,
 };
 use spirv_group_builtins::{Model, Request, Scope};
 
@@ -31,14 +32,18 @@ pub struct Linked {
 pub struct Findings {
     /// What linking with the same options would replace.
     pub sites: Vec<Site>,
-    /// Workgroup collectives that only part of the workgroup may reach.
+    /// The calls that linking would refuse, since only part of the group may reach them or their
+    /// operands may differ.
     pub warnings: Vec<Warning>,
 }
 
 pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
     let survey = Survey::new(module, options)?;
     let sites = survey.found.sites.iter().map(|site| report::unlinked(module, site)).collect();
-    Ok(Findings { sites, warnings: report::warnings(module, &survey) })
+    Ok(Findings {
+        sites,
+        warnings: if options.assume_uniform { vec![] } else { survey.disagreements(module) },
+    })
 }
 
 /// Its result has no text, and its warnings are not yet denied.
@@ -60,7 +65,7 @@ pub fn link(module: &Module, options: &Options) -> Result<Linked> {
     report.notes.extend(spliced.notes.into_iter().chain(missed_speed(module, &domains, options)));
     report::describe_needs(&mut report, &spliced.words, spliced.uses_subgroups, options)?;
     let input = || splice::without_collectives(module, &survey.found, spliced.words[1]);
-    report.notes.extend(validate::output(&spliced.words, input, options)?);
+    report.notes.extend(validate::output(&spliced.words, module.bound, input, options)?);
     Ok(Linked { words: spliced.words, text: None, report })
 }
 

@@ -1,10 +1,7 @@
 /** The parts of a `GPUDevice` that decide the target. */
 export interface Device {
   readonly features: { has(name: string): boolean };
-  readonly limits: {
-    readonly maxComputeInvocationsPerWorkgroup: number;
-    readonly maxComputeWorkgroupStorageSize: number;
-  };
+  readonly limits: { readonly maxComputeWorkgroupStorageSize: number };
 }
 
 /** Beside `name` and `device`, these are the flags of `spirv-group link`. They override `device`. */
@@ -18,10 +15,13 @@ export interface Options {
   /** The default for WGSL is `webgpu`. */
   targetEnv?: string;
   subgroupOps?: string | string[];
+  extendedTypes?: boolean;
   noExtendedTypes?: boolean;
   maxSharedMemory?: number;
   subgroupSize?: number;
   assumeLinearLayout?: boolean;
+  assumeUniform?: boolean;
+  maxScratch?: number;
   maxWorkgroupSize?: number;
   entryPoint?: string;
   override?: Record<string, number | boolean>;

@@ -71,7 +71,6 @@ function targetOf({ features, limits }) {
   return {
     subgroupOps: features.has("subgroups") ? classes : "none",
     maxSharedMemory: limits.maxComputeWorkgroupStorageSize,
-    maxWorkgroupSize: limits.maxComputeInvocationsPerWorkgroup,
   };
 }
 

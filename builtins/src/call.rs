@@ -2,7 +2,7 @@
 
 use crate::{
     catalogue::{Collective, Kind, MAX_ITEMS, Marker, Operation, Scalar, Scope, Sign, Type},
-    request::Request,
+    request::{Reach, Request},
 };
 use std::collections::BTreeSet;
 
@@ -134,10 +134,9 @@ pub struct Call {
     pub operations: Vec<Operation>,
     pub signature: Signature,
     pub combiner: Option<Combiner>,
-    /// The lengths of its rows, if they are all constants.
-    pub lengths: Option<BTreeSet<u32>>,
-    /// An instruction that takes any set of lanes is known to get the whole workgroup here.
-    pub is_converged: bool,
+    /// For each coordinate, the values that it may have, if they are all constants.
+    pub constants: Vec<Option<BTreeSet<u32>>>,
+    pub reach: Reach,
 }
 
 impl Call {
@@ -152,8 +151,8 @@ impl Call {
             operations,
             signature,
             combiner: None,
-            lengths: None,
-            is_converged: false,
+            constants: Vec::new(),
+            reach: Reach::of(kind),
         }
     }
 
@@ -216,29 +215,29 @@ impl Call {
             && self.signature.outputs().flat_map(Form::scalars).eq(request.outputs())
     }
 
+    fn collective(&self, scope: Scope, operation: Operation) -> Collective {
+        Collective { kind: self.kind, scope, operation, ty: self.ty, items: self.items }
+    }
+
     pub fn request(&self, scope: Scope, operation: Operation) -> Request {
         let data = self.signature.inputs().next().filter(|_| self.kind.is_custom());
         Request {
-            collective: Collective {
-                kind: self.kind,
-                scope,
-                operation,
-                ty: self.ty,
-                items: self.items,
-            },
+            collective: self.collective(scope, operation),
             custom: data.map(|data| data.form.scalars()),
-            lengths: self.lengths.clone(),
-            may_diverge: self.kind.takes_any_lanes()
-                && scope == Scope::Subgroup
-                && !self.is_converged,
+            lengths: self.constants.first().filter(|_| self.kind.has_length()).cloned().flatten(),
+            reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
         }
     }
 
-    /// Everything that the site may turn out to ask for.
-    pub fn requests(&self) -> impl Iterator<Item = Request> {
+    /// Everything that the site may turn out to be.
+    pub fn collectives(&self) -> impl Iterator<Item = Collective> {
         let in_scope = move |&scope| {
-            self.operations.iter().map(move |&operation| self.request(scope, operation))
+            self.operations.iter().map(move |&operation| self.collective(scope, operation))
         };
         self.scopes.iter().flat_map(in_scope)
+    }
+
+    pub fn requests(&self) -> impl Iterator<Item = Request> {
+        self.collectives().map(|own| self.request(own.scope, own.operation))
     }
 }

@@ -93,7 +93,9 @@ impl Domain {
         }
         let setup = setup::sheet(&setting, &all.facts);
         let (setup_barriers, start) = (setup.barriers, room.block_offset.unwrap_or(0));
-        let Sheet { scratch, facts, .. } = all.with(setup);
+        let Sheet { scratch, mut facts, .. } = all.with(setup);
+        // With no state, a call takes its own census.
+        facts.retain(|_| setting.keeps_state());
         let (arrays, end) = scratch.layout(start);
         let padding = |(array, len, _): (Array, u32, u32)| {
             len.wrapping_mul(array.cell.bits() / 8).wrapping_neg() % setting.features.shared_granule

@@ -21,7 +21,7 @@ mod write;
 pub use call::{Call, Combiner, Form, Id, Parameter, Role, Signature};
 pub use catalogue::*;
 pub use domain::{Domain, Room, Summary, obstacle};
-pub use request::{Request, Unsupported};
+pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;
 pub use setting::{
     Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Setting, Shape, SubgroupOps,

@@ -1,6 +1,6 @@
 //! What a call site asks for, and why it may be refused.
 
-use crate::catalogue::{Collective, Port, Scalar};
+use crate::catalogue::{Collective, Kind, Port, Scalar};
 use std::collections::BTreeSet;
 
 /// A collective, with what the linker knows of its calls. Each gets one plan.
@@ -11,13 +11,31 @@ pub struct Request {
     pub custom: Option<Vec<Scalar>>,
     /// For rows, the lengths that the calls give, if they are all constants.
     pub lengths: Option<BTreeSet<u32>>,
-    /// Part of the group may make the call without the rest.
-    pub may_diverge: bool,
+    pub reach: Reach,
+}
+
+/// Who makes a call at subgroup scope together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reach {
+    Workgroup,
+    /// Whole subgroups, though perhaps not all of them.
+    Subgroups,
+    /// It takes any set of lanes, and nothing shows whether it gets them all.
+    Unknown,
+    /// Part of a subgroup may make it without the rest.
+    Lanes,
+}
+
+impl Reach {
+    /// Where nothing is known of the callers.
+    pub fn of(kind: Kind) -> Self {
+        if kind.takes_any_lanes() { Self::Unknown } else { Self::Workgroup }
+    }
 }
 
 impl Request {
     pub fn new(collective: Collective) -> Self {
-        Self { collective, custom: None, lengths: None, may_diverge: false }
+        Self { collective, custom: None, lengths: None, reach: Reach::Workgroup }
     }
 
     fn scalars(&self, ports: &[Port]) -> Vec<Scalar> {
@@ -59,6 +77,8 @@ pub enum Unsupported {
     NoLaneNumber,
     #[error("emulated lanes meet at a workgroup barrier, and only some invocations may reach this")]
     DivergentEmulation,
+    #[error("only some invocations may reach it, and on this target it needs them all")]
+    Divergent,
     #[error("{0} cannot be translated to the output language")]
     Untranslatable(Scalar),
 }
@@ -79,6 +99,9 @@ impl Unsupported {
             Self::DivergentEmulation => {
                 "move the call out of the branch, or drop --emulate-width and add arithmetic to \
                  --subgroup-ops"
+            }
+            Self::Divergent => {
+                "move the call out of the branch, or add ballot,shuffle to --subgroup-ops"
             }
             Self::Untranslatable(_) => "use a 32-bit type, or emit SPIR-V",
         }

@@ -3,11 +3,11 @@
 //! Each list is in order of preference, and each strategy's constructor says whether it suits.
 
 use crate::{
-    build::{Region, Slots},
-    catalogue::{Collective, Kind, LaneOp, Operation, Operator, Scalar, Scope, Type},
+    build::{Census, Region, Slots},
+    catalogue::{Collective, Kind, LaneMask, LaneOp, Operation, Operator, Scalar, Scope, Type},
     monoid::{Encoding, Factor, Monoid},
     plan::{FoldPlan, PickPlan, Planner, Routine, Rows, Task},
-    request::{Request, Unsupported},
+    request::{Reach, Request, Unsupported},
     routine::{
         folding::{Folding, Trailer},
         moving::Moving,
@@ -87,55 +87,89 @@ fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     let suits = single_subgroup::suits(planner.setting)
         && task.is_whole()
         && planner.setting.has(SubgroupOps::BASIC);
-    let plan = suits.then(|| Twice::plan(task, |task| subgroup_fold(planner, task, false)))?;
+    let plan =
+        suits.then(|| Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)))?;
     Some(Rc::new(SingleSubgroup(plan.ok()?)))
 }
 
-/// A fold over a whole subgroup that takes few steps and no scratch.
+/// A fold over a regular subgroup that takes few steps and no scratch.
 fn quick_fold(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     let setting = planner.setting;
     let network = || Network::plan(setting, task).filter(|plan| plan.sheet().scratch.is_empty());
     Native::plan(setting, task).or_else(|| Butterfly::plan(setting, task)).or_else(network)
 }
 
-fn subgroup_fold(planner: &Planner, task: &Task, may_diverge: bool) -> Result<FoldPlan> {
+/// Whether a body must be right for any set of lanes.
+fn may_diverge(setting: &Setting, reach: Reach) -> Result<bool> {
+    // Where lanes cannot part at a shuffle or a barrier, a target with no vote has no divergence.
+    let allows = setting.features.divergent_shuffles || setting.features.can_vote();
+    match reach {
+        Reach::Workgroup | Reach::Subgroups => Ok(false),
+        Reach::Lanes if !allows => Err(Unsupported::Divergent),
+        Reach::Unknown | Reach::Lanes => Ok(allows),
+    }
+}
+
+fn subgroup_fold(planner: &Planner, task: &Task, reach: Reach) -> Result<FoldPlan> {
     let setting = planner.setting;
-    match emulated_width(setting, may_diverge)? {
+    match emulated_width(setting, reach)? {
         Some(1) => return Ok(Rc::new(SingleLane(task.operation))),
         Some(_) => return Ok(emulated::fold(planner, task)),
         None => {}
     }
-    // Where lanes cannot part at a shuffle or a barrier, a target with no vote has no divergence.
-    let may_diverge =
-        may_diverge && (setting.features.divergent_shuffles || setting.features.can_vote());
-    // A network assumes lanes with no gaps. Only flags that give up instructions agree to that.
-    let is_stripped = !setting.has(SubgroupOps::ARITHMETIC)
-        || !setting.features.extended_types
-        || !setting.features.every_fold;
-    let is_dense = !may_diverge && (setting.has_gapless_lanes() || is_stripped);
-    let by_network = || Butterfly::plan(setting, task).or_else(|| Network::plan(setting, task));
-    let quick = Native::plan(setting, task)
-        .or_else(|| is_dense.then(by_network)?)
-        .or_else(|| Jumping::plan(setting, task));
-    let slow = || Ok(Rc::new(OneByOne { turns: turns(setting)?, operation: task.operation }) as _);
-    quick.map_or_else(slow, Ok)
+    if let Some(native) = Native::plan(setting, task) {
+        return Ok(native);
+    }
+    let of_any_lanes = || {
+        let slow = || {
+            Ok(Rc::new(OneByOne { turns: turns(setting, reach)?, operation: task.operation }) as _)
+        };
+        Jumping::plan(setting, task).map_or_else(slow, Ok)
+    };
+    let by_network = || Butterfly::plan(setting, task).or_else(|| Network::guarded(setting, task));
+    match if may_diverge(setting, reach)? { None } else { by_network() } {
+        Some(first) if first.is_guarded() => {
+            Ok(Rc::new(Fallback { first, otherwise: of_any_lanes()? }))
+        }
+        Some(only) => Ok(only),
+        None => of_any_lanes(),
+    }
 }
 
-fn turns(setting: &Setting) -> Result<Rc<dyn Turns>> {
-    Serial::plan(setting).or_else(|| Relay::plan(setting)).ok_or(match setting.has_workgroup {
+/// Why the lanes cannot meet in shared memory.
+fn no_scratch(setting: &Setting) -> Unsupported {
+    match setting.has_workgroup {
         false => Unsupported::NoSharedMemory,
         true if !setting.features.subgroup_barriers => Unsupported::NoSubgroupBarrier,
         true => Unsupported::UnknownSize,
-    })
+    }
+}
+
+fn census(setting: &Setting) -> Result<Census> {
+    match setting.layout {
+        Layout::Emulated(_) => Ok(Census::Trusted),
+        _ => Census::new(setting).ok_or(no_scratch(setting)),
+    }
+}
+
+fn turns(setting: &Setting, reach: Reach) -> Result<Rc<dyn Turns>> {
+    let relay = || match reach {
+        Reach::Lanes => Err(Unsupported::Divergent),
+        Reach::Subgroups if setting.quirks.subgroup_barriers_need_every_subgroup => {
+            Err(Unsupported::Divergent)
+        }
+        _ => Relay::plan(setting).ok_or(no_scratch(setting)),
+    };
+    Serial::plan(setting).map_or_else(relay, Ok)
 }
 
 /// `None` if the device's own subgroups serve.
-fn emulated_width(setting: &Setting, may_diverge: bool) -> Result<Option<u32>> {
+fn emulated_width(setting: &Setting, reach: Reach) -> Result<Option<u32>> {
     match setting.layout {
         Layout::Emulated(1) => Ok(Some(1)),
         Layout::Emulated(_) if !setting.has_workgroup => Err(Unsupported::NoSharedMemory),
         Layout::Emulated(_) if setting.shape == Shape::Measured => Err(Unsupported::NoSubgroups),
-        Layout::Emulated(_) if may_diverge => Err(Unsupported::DivergentEmulation),
+        Layout::Emulated(_) if reach != Reach::Workgroup => Err(Unsupported::DivergentEmulation),
         Layout::Emulated(width) => Ok(Some(width)),
         _ if setting.has(SubgroupOps::BASIC) => Ok(None),
         _ => Err(Unsupported::NoSubgroups),
@@ -149,13 +183,16 @@ fn pick(
     direct: fn(&Setting) -> Option<PickPlan>,
 ) -> Result<PickPlan> {
     let setting = planner.setting;
-    Ok(match emulated_width(setting, request.may_diverge)? {
+    Ok(match emulated_width(setting, request.reach)? {
         Some(1) => Rc::new(SingleLane(Operation::Reduce)),
         Some(_) => emulated::pick(planner, &request.collective.ty.scalars().collect::<Vec<_>>()),
         None if !setting.knows_lane() => return Err(Unsupported::NoLaneNumber),
-        None => match direct(setting) {
+        None => match may_diverge(setting, request.reach).map(|_| direct(setting))? {
             Some(direct) => direct,
-            None => Rc::new(OneByOne { turns: turns(setting)?, operation: Operation::Reduce }),
+            None => Rc::new(OneByOne {
+                turns: turns(setting, request.reach)?,
+                operation: Operation::Reduce,
+            }),
         },
     })
 }
@@ -203,7 +240,7 @@ fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
     };
     let plan = match (scope, kind) {
         (Scope::Subgroup, _) => {
-            Twice::plan(&task, |task| subgroup_fold(planner, task, request.may_diverge))?
+            Twice::plan(&task, |task| subgroup_fold(planner, task, request.reach))?
         }
         (_, Kind::Column(_)) => Transposed::plan(planner, &task),
         _ => workgroup_fold(planner, &task),
@@ -225,12 +262,12 @@ fn reduction(
     ty: Type,
 ) -> Result<Folding> {
     let collective = Collective::new(Kind::Fold(operator), Scope::Subgroup, Operation::Reduce, ty);
-    folding(planner, &Request { may_diverge: request.may_diverge, ..Request::new(collective) })
+    folding(planner, &Request { reach: request.reach, ..Request::new(collective) })
 }
 
 fn ballot(planner: &Planner, request: &Request) -> Result<Moving> {
     let (setting, is_emulated) =
-        (planner.setting, emulated_width(planner.setting, request.may_diverge)?.is_some());
+        (planner.setting, emulated_width(planner.setting, request.reach)?.is_some());
     if !is_emulated && (setting.has(SubgroupOps::BALLOT) || setting.features.ballot_on_demand) {
         return Ok(Moving::Ballot(None));
     }
@@ -239,7 +276,7 @@ fn ballot(planner: &Planner, request: &Request) -> Result<Moving> {
 }
 
 fn needs_lane(setting: &Setting) -> Result<()> {
-    let has_lane = emulated_width(setting, false)?.is_some() || setting.knows_lane();
+    let has_lane = emulated_width(setting, Reach::Workgroup)?.is_some() || setting.knows_lane();
     if has_lane { Ok(()) } else { Err(Unsupported::NoLaneNumber) }
 }
 
@@ -253,7 +290,7 @@ fn polyfill(planner: &Planner, request: &Request, op: LaneOp) -> Result<Polyfill
         |operator, ty| Ok(Rc::new(reduction(planner, request, operator, ty)?) as Rc<dyn Routine>);
     // Where every lane makes the call, and they have no gaps, the first is lane 0.
     let seeks_first = matches!(op, Elect | AllEqual | BroadcastFirst)
-        && (request.may_diverge || !planner.setting.has_gapless_lanes());
+        && (request.reach >= Reach::Unknown || !planner.setting.has_gapless_lanes());
     Ok(Polyfill {
         op,
         minimum: seeks_first.then(|| step(Operator::UMin, Type::WORD)).transpose()?,
@@ -265,6 +302,9 @@ fn polyfill(planner: &Planner, request: &Request, op: LaneOp) -> Result<Polyfill
             _ => None,
         },
         all: (op == AllEqual).then(|| step(Operator::LogicalAnd, Type::BOOL)).transpose()?,
+        census: matches!(op, FindLowest | FindHighest | Mask(LaneMask::AtLeast | LaneMask::Above))
+            .then(|| census(planner.setting))
+            .transpose()?,
     })
 }
 
@@ -289,7 +329,7 @@ fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
         Kind::Broadcast(axes) => Moving::Broadcast(picking(Direct::broadcast)?, axes.into()),
         Kind::Polyfill(LaneOp::Broadcast) => Moving::Broadcast(picking(Direct::broadcast)?, 1),
         Kind::IntelShuffle(direction) if collective.kind.data_operands() == 2 => {
-            Moving::AcrossTwo(picking(Direct::checked)?, direction)
+            Moving::AcrossTwo(picking(Direct::checked)?, direction, census(planner.setting)?)
         }
         Kind::Shuffle(direction) | Kind::IntelShuffle(direction) => {
             Moving::Shuffle(picking(Direct::checked)?, direction)
@@ -300,7 +340,10 @@ fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
         Kind::Ballot | Kind::Polyfill(LaneOp::Ballot) => ballot(planner, request)?,
         Kind::BallotBitCount | Kind::Polyfill(LaneOp::BitCount) => {
             needs_lane(planner.setting)?;
-            Moving::BitCount(collective.operation)
+            match collective.operation {
+                Operation::Reduce => Moving::BitCount(census(planner.setting)?),
+                scan => Moving::BitScan(scan),
+            }
         }
         Kind::Histogram(keys) => return Ok(Histogram::plan(planner, keys)),
         Kind::Rank(keys) | Kind::Sort(keys) | Kind::SortPairs(keys) => {

@@ -1,7 +1,7 @@
 //! What runs once, at the start of an entry point, so that calls need not repeat it.
 
 use crate::{
-    build::{Body, Fact, LaneCount, Region, Slots, Value, Variable},
+    build::{Body, Census, Fact, Region, Slots, Value, Variable},
     plan::Sheet,
     setting::Setting,
     workgroup::{atomic, banked, regularity},
@@ -23,10 +23,11 @@ pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
     if has(Fact::Leader) {
         keep(Fact::Leader, b.elect());
     }
-    if let Some(LaneCount::AtSetUp(slots)) =
-        LaneCount::new(b.setting).filter(|_| has(Fact::LaneCount))
-    {
-        keep(Fact::LaneCount, b.count_in_scratch(&slots));
+    if let Some(census) = Census::new(b.setting).filter(|_| has(Fact::LaneCount)) {
+        keep(Fact::LaneCount, census.take_count(b));
+        if has(Fact::Dense) {
+            keep(Fact::Dense, census.take_density(b));
+        }
     }
     if has(Fact::Placed) || has(Fact::Linear) {
         keep(Fact::Placed, regularity::placed(b));

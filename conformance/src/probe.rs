@@ -67,9 +67,7 @@ impl DeviceInfo {
         options.target.shared_memory_bytes.get_or_insert(self.shared_memory_bytes);
         let modes = [16, 32, 64].map(|bits| format!("shaderRoundingModeRTEFloat{bits}"));
         let optional = modes.iter().map(String::as_str).chain(["subgroupBroadcastDynamicId"]);
-        optional
-            .filter(|name| !self.features.contains(*name))
-            .for_each(|name| options.target.set_missing(name));
+        optional.for_each(|name| options.target.set_feature(name, self.features.contains(name)));
         options
     }
 
@@ -79,13 +77,11 @@ impl DeviceInfo {
 
     /// The widths to run at. `None` leaves the choice to the driver, as an ordinary pipeline does.
     pub fn widths(&self) -> Vec<Option<u32>> {
-        let listed = self.subgroup_sizes.iter().copied().map(Some);
-        listed
-            .chain(
-                (self.subgroup_sizes.is_empty() || self.max_pinned_subgroups.is_some())
-                    .then_some(None),
-            )
-            .collect()
+        let listed = self.subgroup_sizes.iter().copied().map(Some).filter(|_| !self.chooses_width);
+        let has_own = self.subgroup_sizes.is_empty()
+            || self.max_pinned_subgroups.is_some()
+            || self.chooses_width;
+        listed.chain(has_own.then_some(None)).collect()
     }
 }
 
@@ -192,7 +188,8 @@ pub fn probe(
     let mut faults = Vec::new();
     if let Some(one) = seen.first().filter(|one| one.reported_width != lanes) {
         faults.push(format!(
-            "SubgroupSize is overstated: it reports {} lanes and runs {lanes}",
+            "SubgroupSize is {}: it reports {} lanes and runs {lanes}",
+            if one.reported_width > lanes { "overstated" } else { "understated" },
             one.reported_width
         ));
     }

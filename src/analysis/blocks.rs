@@ -3,11 +3,12 @@
 use crate::module::{Function, Instruction, Module};
 use petgraph::{algo::dominators, graph::DiGraph};
 use spirv_group_builtins::{Id, Scalar, spirv::Op};
-use std::collections::HashMap;
+use std::ops::Range;
 
 pub struct Block<'a> {
     /// From its label to its terminator.
-    pub code: Vec<Instruction<'a>>,
+    pub span: Range<usize>,
+    pub end: Instruction<'a>,
     pub predecessors: Vec<usize>,
     /// The blocks whose branches can go either so that this one must run, or so that it need not.
     pub deciders: Vec<usize>,
@@ -15,72 +16,97 @@ pub struct Block<'a> {
 
 pub struct Blocks<'a> {
     pub list: Vec<Block<'a>>,
-    pub numbers: HashMap<Id, usize>,
 }
 
-fn targets(module: &Module, end: Instruction) -> Vec<Id> {
-    match end.op() {
-        Some(Op::Branch) => vec![end.id(1)],
-        Some(Op::BranchConditional) => vec![end.id(2), end.id(3)],
+fn targets<'a>(module: &Module, end: Instruction<'a>) -> impl Iterator<Item = Id> + use<'a> {
+    let (labels, step) = match end.op() {
+        Some(Op::Branch) => (end.from(1), 1),
+        Some(Op::BranchConditional) => (&end.words[2..4], 1),
         Some(Op::Switch) => {
             let is_wide =
                 module.type_of(end.id(1)).and_then(|ty| module.scalar(ty)) == Some(Scalar::I64);
-            end.from(2).iter().step_by(2 + usize::from(is_wide)).copied().map(Id).collect()
+            (end.from(2), 2 + usize::from(is_wide))
         }
-        _ => Vec::new(),
-    }
+        _ => (&[][..], 1),
+    };
+    labels.iter().step_by(step).copied().map(Id)
 }
 
 pub fn returns(instruction: Instruction) -> bool {
     matches!(instruction.op(), Some(Op::Return | Op::ReturnValue))
 }
 
+/// Whether the invocation ends there, or goes back to its caller.
+fn leaves(instruction: Instruction) -> bool {
+    returns(instruction)
+        || matches!(
+            instruction.op(),
+            Some(Op::EmitMeshTasksEXT | Op::Kill | Op::TerminateInvocation)
+        )
+}
+
 impl<'a> Blocks<'a> {
     pub fn new(module: &Module<'a>, function: &Function) -> Self {
         let mut list: Vec<Block> = Vec::new();
-        for instruction in module.instructions(function.span.clone()) {
-            if instruction.is(Op::Label) {
-                list.push(Block { code: vec![], predecessors: vec![], deciders: vec![] });
+        for end in module.instructions(function.span.clone()) {
+            match (end.op(), list.last_mut()) {
+                (Some(Op::Label), _) => list.push(Block {
+                    span: end.span(),
+                    end,
+                    predecessors: vec![],
+                    deciders: vec![],
+                }),
+                (Some(Op::Branch | Op::BranchConditional | Op::Switch), Some(last)) => {
+                    (last.span.end, last.end) = (end.span().end, end)
+                }
+                (_, Some(last)) if leaves(end) || end.is(Op::Unreachable) => {
+                    (last.span.end, last.end) = (end.span().end, end)
+                }
+                _ => {}
             }
-            list.last_mut().into_iter().for_each(|block| block.code.push(instruction));
         }
-        let numbers: HashMap<Id, usize> =
-            list.iter().enumerate().map(|(at, block)| (block.code[0].id(1), at)).collect();
-        let successors = |block: &Block| {
-            let ends = block.code.iter().flat_map(|instruction| targets(module, *instruction));
-            ends.filter_map(|label| numbers.get(&label).copied()).collect::<Vec<usize>>()
-        };
-        let successors: Vec<Vec<usize>> = list.iter().map(successors).collect();
+        let mut blocks = Self { list };
+        if blocks.list.len() > 1 {
+            blocks.connect(module);
+        }
+        blocks
+    }
+
+    pub fn containing(&self, instruction: Instruction) -> Option<usize> {
+        let after = self.list.partition_point(|block| block.span.start <= instruction.at);
+        after.checked_sub(1).filter(|at| instruction.at < self.list[*at].span.end)
+    }
+
+    pub fn labelled(&self, module: &Module, label: Id) -> Option<usize> {
+        self.containing(module.definition(label)?)
+    }
+
+    fn connect(&mut self, module: &Module) {
+        let from =
+            |(at, block): (usize, &Block<'a>)| targets(module, block.end).map(move |to| (at, to));
+        let edges = self.list.iter().enumerate().flat_map(from);
+        let edges: Vec<(usize, usize)> =
+            edges.filter_map(|(at, to)| Some((at, self.labelled(module, to)?))).collect();
+        edges.iter().for_each(|(from, to)| self.list[*to].predecessors.push(*from));
 
         // Post-dominators are the dominators of the reversed graph, whose root is the exit.
-        let (exit, mut reversed) = (list.len(), DiGraph::<(), (), usize>::default());
+        let exit = self.list.len();
+        let exits = (0..exit).filter(|at| leaves(self.list[*at].end)).map(|at| (at, exit));
+        let mut reversed = DiGraph::<(), (), usize>::with_capacity(exit + 1, edges.len() + 1);
         (0..=exit).for_each(|_| _ = reversed.add_node(()));
-        for (from, successors) in successors.iter().enumerate() {
-            let leaves = list[from].code.iter().copied().any(returns).then_some(exit);
-            successors
-                .iter()
-                .copied()
-                .chain(leaves)
-                .for_each(|to| _ = reversed.add_edge(to.into(), from.into(), ()));
-            successors.iter().for_each(|to| list[*to].predecessors.push(from));
-        }
+        reversed.extend_with_edges(edges.iter().copied().chain(exits).map(|(from, to)| (to, from)));
         let tree = dominators::simple_fast(&reversed, exit.into());
         let parent =
             |block: usize| tree.immediate_dominator(block.into()).map(|parent| parent.index());
-        for (from, successors) in
-            successors.iter().enumerate().filter(|(_, successors)| successors.len() > 1)
+        for &(from, to) in edges.chunk_by(|a, b| a.0 == b.0).filter(|ways| ways.len() > 1).flatten()
         {
-            for to in successors {
-                let path = std::iter::successors(Some(*to), |block| parent(*block));
-                for block in path.take_while(|block| Some(*block) != parent(from) && *block != exit)
-                {
-                    if list[block].deciders.last() == Some(&from) {
-                        break;
-                    }
-                    list[block].deciders.push(from);
+            let path = std::iter::successors(Some(to), |block| parent(*block));
+            for block in path.take_while(|block| Some(*block) != parent(from) && *block != exit) {
+                if self.list[block].deciders.last() == Some(&from) {
+                    break;
                 }
+                self.list[block].deciders.push(from);
             }
         }
-        Self { list, numbers }
     }
 }

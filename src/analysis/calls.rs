@@ -41,6 +41,10 @@ impl Graph {
         Self { callees, callers }
     }
 
+    pub fn callees(&self, function: usize) -> &[usize] {
+        &self.callees[function]
+    }
+
     pub fn reached_from<L: Copy>(
         &self,
         roots: impl IntoIterator<Item = (usize, L)>,

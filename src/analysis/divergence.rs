@@ -1,4 +1,4 @@
-//! Finds the sites that only part of a workgroup may reach.
+//! Finds the sites that only part of a group may reach, and the operands that differ within one.
 //!
 //! Each function is read once. On the way up the call graph it is summed up for its callers, so that
 //! a helper which gets a varying argument in one call is not blamed in another. On the way down,
@@ -6,145 +6,205 @@
 
 use super::{
     calls::Graph as Calls,
-    dependence::{self, CallSite, Context, Dependence, Graph, Input, Node, Summary},
-    sources::Sources,
+    dependence::{self, Context},
+    extents::Workgroups,
+    graph::{Edge, Function, Graph, Node},
+    offsets,
+    sources::{Among, Source},
 };
 use crate::{
-    find::{Found, Position},
+    find::{Found, Position, Site},
     module::Module,
 };
 use spirv_group_builtins::spirv::Op;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
-/// Why invocations may part.
+/// Why something may differ between invocations.
 #[derive(Clone, Copy)]
-struct Cause<'a, 'b> {
-    value: &'b str,
-    branch: Option<Position<'a>>,
-}
-
-pub struct Divergence<'a> {
-    pub branch: Position<'a>,
-    /// What makes its condition differ, as in "the built-in LocalInvocationIndex".
-    pub value: String,
-    /// The call that the branch decides: the site itself, or one that leads to it.
+pub struct Cause<'a> {
+    pub source: Source,
+    /// The last branch on its way.
+    pub branch: Option<Position<'a>>,
+    /// The call that it decides or is given to: the site itself, or one that leads to it.
     pub call: Position<'a>,
 }
 
-/// For each node, the nearest seed that reaches it, with the last branch on the way.
+/// The maps are by the offset of a site or a subgroup barrier.
+#[derive(Default)]
+pub struct Divergence<'a> {
+    pub control: BTreeMap<usize, Cause<'a>>,
+    /// With the operand's name.
+    pub operands: BTreeMap<usize, (&'static str, Cause<'a>)>,
+    /// The branches that may part the group and that decide whether a site is reached.
+    pub branches: Vec<Position<'a>>,
+}
+
+#[derive(Clone, Copy)]
+struct Taint<'a, 'b> {
+    source: Source,
+    branch: Option<&'b Position<'a>>,
+    /// The call by which it left the function where it arose.
+    call: Option<&'b Position<'a>>,
+}
+
+impl<'a> Taint<'a, '_> {
+    fn cause(self, call: Position<'a>) -> Cause<'a> {
+        Cause { source: self.source, branch: self.branch.copied(), call }
+    }
+}
+
+/// For each of a function's nodes, the nearest seed that reaches it.
 fn spread<'a, 'b>(
-    graph: &Graph<'a>,
-    seeds: impl Iterator<Item = (Node, &'b str)>,
-) -> Vec<Option<Cause<'a, 'b>>> {
-    let mut causes = vec![None; graph.edges.len()];
-    let mut work: VecDeque<_> =
-        seeds.map(|(node, value)| (node, Cause { value, branch: None })).collect();
-    while let Some((node, cause)) = work.pop_front() {
-        if causes[node].is_none() {
-            let cause =
-                Cause { branch: graph.branches.get(&node).copied().or(cause.branch), ..cause };
-            causes[node] = Some(cause);
-            work.extend(graph.edges[node].iter().map(|next| (*next, cause)));
-        }
-    }
-    causes
-}
-
-fn own_sources<'b>(graph: &'b Graph) -> impl Iterator<Item = (Node, &'b str)> {
-    graph.sources.iter().map(|(node, name)| (*node, name.as_str()))
-}
-
-/// Each input has a bit, and those past the last bit share it. A node's bits only grow, so it is
-/// visited a bounded number of times.
-fn summarise(graph: &Graph) -> Summary {
-    let bit = |number: usize| 1u128 << number.min(127);
-    let mut masks = vec![0u128; graph.edges.len()];
-    let mut work: VecDeque<(Node, u128)> =
-        graph.inputs.values().enumerate().map(|(at, node)| (*node, bit(at))).collect();
-    while let Some((node, mask)) = work.pop_front() {
-        if masks[node] | mask != masks[node] {
-            masks[node] |= mask;
-            work.extend(graph.edges[node].iter().map(|next| (*next, masks[node])));
-        }
-    }
-    let causes = spread(graph, own_sources(graph));
-    let dependence = |node: Node| Dependence {
-        inputs: graph
-            .inputs
-            .keys()
-            .enumerate()
-            .filter(|(at, _)| masks[node] & bit(*at) != 0)
-            .map(|(_, own)| *own)
-            .collect(),
-        source: causes[node].map(|cause| cause.value.to_owned()),
-    };
-    Summary {
-        inputs: graph.inputs.keys().copied().collect(),
-        result: graph.result.iter().copied().map(dependence).collect(),
-        writes: graph.writes.iter().map(|(input, node)| (*input, dependence(*node))).collect(),
-    }
-}
-
-/// By the offset of the site or subgroup barrier.
-pub fn divergence<'a>(
-    module: &Module<'a>,
-    found: &Found<'a>,
-    calls: &Calls,
-) -> HashMap<usize, Divergence<'a>> {
-    let positions = || found.sites.iter().map(|site| &site.at).chain(&found.subgroup_barriers);
-    let reaches = calls.reaching(positions().map(|at| at.function));
-    let callers = || (0..reaches.len()).filter(|function| reaches[*function]);
-    let branches = |function: usize| {
-        let mut code = module.instructions(module.functions[function].span.clone());
-        code.any(|instruction| matches!(instruction.op(), Some(Op::BranchConditional | Op::Switch)))
-    };
-    if !callers().any(branches) {
-        return HashMap::new();
-    }
-    let is_relevant = calls.reached_from(callers().map(|function| (function, ())));
-    let has_code = module.functions.iter().map(|function| function.code_start.is_some());
-    let is_relevant: Vec<bool> = is_relevant
+    graph: &Graph,
+    function: &'b Function<'a>,
+    given: &[(Node, Taint<'a, 'b>)],
+) -> impl Fn(Node) -> Option<Taint<'a, 'b>> + use<'a, 'b> {
+    let own = function
+        .sources
         .iter()
-        .zip(has_code)
-        .map(|(reached, has_code)| reached.is_some() && has_code)
-        .collect();
-    let sites = found.sites.iter().map(|site| (site.at.instruction.at, Some(site)));
-    let watched =
-        sites.chain(found.subgroup_barriers.iter().map(|at| (at.instruction.at, None))).collect();
-    let mut context =
-        Context { module, sources: Sources::new(module), watched, summaries: HashMap::new() };
-    let mut graphs = Vec::new();
-    for function in calls.bottom_up(&is_relevant) {
-        let graph = dependence::build(&context, function);
-        context.summaries.insert(function, summarise(&graph));
-        graphs.extend(reaches[function].then_some((function, graph)));
-    }
-
-    let mut entries = HashMap::<usize, (Option<(Cause, Position)>, Vec<(Input, &str)>)>::new();
-    let mut divergent = HashMap::new();
-    for (function, graph) in graphs.iter().rev() {
-        let (entered, varying) = entries.remove(function).unwrap_or_default();
-        let seeds = varying
-            .into_iter()
-            .filter_map(|(input, value)| Some((*graph.inputs.get(&input)?, value)));
-        let causes = spread(graph, own_sources(graph).chain(seeds));
-        let parted =
-            |at: &Position<'a>, runs: Node| entered.or(causes[runs].map(|cause| (cause, *at)));
-        for CallSite { callee, at, runs, given } in &graph.calls {
-            let (control, inputs) = entries.entry(*callee).or_default();
-            *control = control.or(parted(at, *runs));
-            inputs.extend(
-                given.iter().filter_map(|(input, node)| Some((*input, causes[*node]?.value))),
-            );
+        .map(|&(node, source)| (node, Taint { source, branch: None, call: None }));
+    let (mut work, first): (VecDeque<_>, _) =
+        (own.chain(given.iter().copied()).collect(), function.nodes.start);
+    let mut taints = vec![None; if work.is_empty() { 0 } else { function.nodes.len() }];
+    while let Some((node, mut taint)) = work.pop_front() {
+        if let Some(slot @ None) = taints.get_mut(node.wrapping_sub(first)) {
+            let branch = function.branches.binary_search_by_key(&node, |own| own.0);
+            taint.branch = branch.map_or(taint.branch, |at| Some(&function.branches[at].1));
+            *slot = Some(taint);
+            work.extend(graph.dependents(node).map(|next| (next, taint)));
         }
-        for (at, runs) in &graph.watched {
-            if let Some((Cause { value, branch: Some(branch) }, call)) = parted(at, *runs) {
-                divergent.insert(
-                    at.instruction.at,
-                    Divergence { branch, value: value.to_owned(), call },
-                );
+    }
+    move |node| *taints.get(node.wrapping_sub(first))?
+}
+
+/// Each input has a bit, and those past the last bit share it.
+fn bit(input: usize) -> u128 {
+    1 << input.min(127)
+}
+
+/// For each output, the inputs that it depends on, and any source of the function's own. A node's
+/// bits only grow, so it is visited a bounded number of times.
+fn summarise(graph: &Graph, function: &Function) -> Vec<(u128, Option<Source>)> {
+    if function.outputs.is_empty() {
+        return Vec::new();
+    }
+    let (mut masks, first) = (vec![0u128; function.nodes.len()], function.nodes.start);
+    let mut work: VecDeque<(Node, u128)> =
+        function.inputs.iter().enumerate().map(|(at, (_, node))| (*node, bit(at))).collect();
+    while let Some((node, new)) = work.pop_front() {
+        if let Some(mask) =
+            masks.get_mut(node.wrapping_sub(first)).filter(|mask| **mask | new != **mask)
+        {
+            *mask |= new;
+            work.extend(graph.dependents(node).map(|next| (next, *mask)));
+        }
+    }
+    let taint = spread(graph, function, &[]);
+    function
+        .outputs
+        .iter()
+        .map(|(_, node)| (masks[node - first], taint(*node).map(|own| own.source)))
+        .collect()
+}
+
+/// Joins each call's arguments to its results.
+fn pass_through_calls(graph: &mut Graph, order: &[usize]) {
+    let mut summaries = vec![Vec::new(); graph.functions.len()];
+    for &number in order {
+        let mut function = std::mem::take(&mut graph.functions[number]);
+        for call in &function.calls {
+            for (&(mask, source), result) in summaries[call.callee].iter().zip(call.taken.clone()) {
+                let given =
+                    call.given.clone().enumerate().filter(|(at, _)| mask & bit(*at) != 0u128);
+                given.for_each(|(_, argument)| graph.connect(argument, Edge::Through, result));
+                function.sources.extend(Option::map(source, |source| (result, source)));
             }
         }
+        summaries[number] = summarise(graph, &function);
+        graph.functions[number] = function;
     }
-    divergent
+}
+
+impl<'a> Divergence<'a> {
+    /// `runs` says which functions can run at all.
+    pub fn new(
+        module: &Module<'a>,
+        found: &Found<'a>,
+        calls: &Calls,
+        runs: &[bool],
+        among: Among,
+    ) -> Self {
+        let positions = found.sites.iter().map(|site| &site.at).chain(&found.subgroup_barriers);
+        let reaches = calls.reaching(positions.map(|at| at.function));
+        let callers =
+            || (0..reaches.len()).filter(|function| reaches[*function] && runs[*function]);
+        let branches = |function: usize| {
+            let mut code = module.instructions(module.functions[function].span.clone());
+            code.any(|instruction| {
+                matches!(instruction.op(), Some(Op::BranchConditional | Op::Switch))
+            })
+        };
+        let has_operands = found.sites.iter().any(|site| site.uniform_arguments().next().is_some());
+        if !has_operands && !callers().any(branches) {
+            return Self::default();
+        }
+        let is_called = calls.reached_from(callers().map(|function| (function, ())));
+        let is_relevant = is_called
+            .iter()
+            .zip(&module.functions)
+            .map(|(called, own)| called.and(own.code_start).is_some());
+        let order = calls.bottom_up(&is_relevant.collect::<Vec<_>>());
+        let workgroups = &Workgroups::new(module, calls, &order);
+        let mut graph = dependence::build(
+            &Context { module, found, workgroups, reaches: &reaches, among },
+            &order,
+        );
+        offsets::mark_losses(&mut graph, &workgroups.extents);
+        pass_through_calls(&mut graph, &order);
+        Self::descend(&graph, order.into_iter().rev().filter(|function| reaches[*function]))
+    }
+
+    pub fn affects(&self, site: &Site) -> bool {
+        self.control.contains_key(&site.at.instruction.at)
+            || self.operands.contains_key(&site.at.instruction.at)
+    }
+
+    fn descend(graph: &Graph<'a>, callers_first: impl Iterator<Item = usize>) -> Self {
+        let mut entries = vec![(None::<Cause>, Vec::new()); graph.functions.len()];
+        let mut this = Self::default();
+        for number in callers_first {
+            let (function, (entered, given)) =
+                (&graph.functions[number], std::mem::take(&mut entries[number]));
+            let taint = spread(graph, function, &given);
+            let parted =
+                |at: Position<'a>, runs: Node| entered.or_else(|| Some(taint(runs)?.cause(at)));
+            for call in &function.calls {
+                let (control, inputs) = &mut entries[call.callee];
+                *control = control.or_else(|| parted(call.at, call.runs));
+                for ((_, inside), argument) in
+                    graph.functions[call.callee].inputs.iter().zip(call.given.clone())
+                {
+                    inputs.extend(taint(argument).map(|own| {
+                        (*inside, Taint { branch: None, call: own.call.or(Some(&call.at)), ..own })
+                    }));
+                }
+            }
+            for watched in &function.watched {
+                let (at, offset) = (watched.at, watched.at.instruction.at);
+                this.control.extend(parted(at, watched.runs).map(|cause| (offset, cause)));
+                let varying =
+                    watched.operands.iter().find_map(|(name, node)| Some((*name, taint(*node)?)));
+                this.operands.extend(
+                    varying
+                        .map(|(name, own)| (offset, (name, own.cause(*own.call.unwrap_or(&at))))),
+                );
+            }
+            let parting = function
+                .branches
+                .iter()
+                .filter(|(node, _, decides)| *decides && taint(*node).is_some());
+            this.branches.extend(parting.map(|(_, at, _)| *at));
+        }
+        this
+    }
 }

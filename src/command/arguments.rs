@@ -157,7 +157,7 @@ pub struct Selection {
     /// Rebuild all of them, for subgroups of N invocations that meet in shared memory
     #[arg(long, value_name = "N")]
     emulate_width: Option<u32>,
-    /// Exit with 1 if a workgroup collective may be reached in divergent control flow
+    /// Exit with 1 on a warning
     #[arg(long)]
     deny_warnings: bool,
 
@@ -167,6 +167,9 @@ pub struct Selection {
     /// none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate
     #[arg(long, value_name = "LIST", value_parser = subgroup_ops, help_heading = "Target")]
     subgroup_ops: Option<String>,
+    /// The application enables shaderSubgroupExtendedTypes
+    #[arg(long, conflicts_with = "no_extended_types", help_heading = "Target")]
+    extended_types: bool,
     /// The device lacks shaderSubgroupExtendedTypes
     #[arg(long, alias = "no-subgroup-extended-types", help_heading = "Target")]
     no_extended_types: bool,
@@ -186,6 +189,12 @@ pub struct Selection {
     /// Subgroups are consecutive runs of invocations, in order, and only the last is short
     #[arg(long, help_heading = PROMISES)]
     assume_linear_layout: bool,
+    /// The whole group reaches each call with the same operands, though the linker cannot prove it
+    #[arg(long, help_heading = PROMISES)]
+    assume_uniform: bool,
+    /// The module's own shared memory leaves this much for scratch, however it is specialised
+    #[arg(long, value_name = "BYTES", help_heading = PROMISES)]
+    max_scratch: Option<u32>,
     /// No workgroup has more than N invocations
     #[arg(long, value_name = "N", help_heading = PROMISES)]
     max_workgroup_size: Option<u32>,
@@ -269,7 +278,10 @@ impl Selection {
         };
         target.env = self.target_env;
         self.subgroup_ops.iter().try_for_each(|list| target.set_subgroup_ops(list))?;
-        target.no_extended_types |= self.no_extended_types;
+        target.extended_types |= self.extended_types;
+        target.no_extended_types =
+            self.no_extended_types || target.no_extended_types && !self.extended_types;
+        target.max_scratch_bytes = self.max_scratch;
         target.shared_memory_bytes = self.max_shared_memory.or(target.shared_memory_bytes);
         target.subgroup_size = self.subgroup_size;
         target.assume_linear_layout = self.assume_linear_layout;
@@ -281,6 +293,7 @@ impl Selection {
         options.overrides.extend(self.overrides.iter().cloned());
         options.keep_native = self.keep_native.unwrap_or_default();
         options.polyfill = self.polyfill;
+        options.assume_uniform = self.assume_uniform;
         options.emulate_width = self.emulate_width;
         options.deny_warnings = self.deny_warnings;
         Ok(options)

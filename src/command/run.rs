@@ -160,9 +160,7 @@ fn check(Check { files: paths, selection }: &Check) -> Result<(), Failure> {
                         .map(|site| format!("{}: {site}\n", shown(path)))
                         .collect::<String>(),
                 )?;
-                warnings
-                    .iter()
-                    .for_each(|warning| tell("warning", &format!("{}: {warning}", shown(path))));
+                errors.extend(warnings.iter().map(|warning| format!("{}: {warning}", shown(path))));
             }
             Err(Failure(message)) => errors.push(message),
         }

@@ -50,14 +50,31 @@ impl Lacking {
             op,
             LaneOp::InverseBallot | LaneOp::BitExtract | LaneOp::FindLowest | LaneOp::FindHighest
         );
-        let is_extended = !scalar.is_plain() && scalar != Scalar::F64;
         op.class().map_or(self.rotation, |class| self.ops.contains(class))
-            || is_extended && self.extended_types
+            || scalar.is_extended() && self.extended_types
             || is_query && self.ballot_queries
     }
 }
 
-/// What an `OpGroupNonUniform` instruction does.
+/// For the instructions behind GLSL's ARB ballots and votes, which have no scope.
+fn unscoped(op: Op) -> Option<LaneOp> {
+    Some(match op {
+        Op::SubgroupBallotKHR => LaneOp::Ballot,
+        Op::SubgroupFirstInvocationKHR => LaneOp::BroadcastFirst,
+        Op::SubgroupReadInvocationKHR => LaneOp::Broadcast,
+        Op::SubgroupAllKHR => LaneOp::All,
+        Op::SubgroupAnyKHR => LaneOp::Any,
+        Op::SubgroupAllEqualKHR => LaneOp::AllEqual,
+        _ => return None,
+    })
+}
+
+/// Whether a `lane_op` has a scope, and so is of one of Vulkan's classes.
+pub fn has_scope(instruction: Instruction) -> bool {
+    instruction.op().and_then(unscoped).is_none()
+}
+
+/// What a subgroup instruction does.
 pub fn lane_op(instruction: Instruction) -> Option<LaneOp> {
     static BY_OPCODE: LazyLock<HashMap<Op, LaneOp>> = LazyLock::new(|| {
         let all: Vec<LaneOp> = LaneOp::instructions().collect();
@@ -66,7 +83,7 @@ pub fn lane_op(instruction: Instruction) -> Option<LaneOp> {
     let op = instruction.op()?;
     let usual = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
     if !usual.contains(&(op as u32)) && op != Op::GroupNonUniformRotateKHR {
-        return None;
+        return unscoped(op);
     }
     Some(match *BY_OPCODE.get(&op)? {
         LaneOp::Fold(operator) if instruction.word(4) == GroupOperation::ClusteredReduce as u32 => {
@@ -86,17 +103,20 @@ pub fn instruction_site<'a>(
 ) -> Result<Option<Site<'a>>> {
     let instruction = at.instruction;
     let has_operation = matches!(op, LaneOp::Fold(_) | LaneOp::Clustered(_) | LaneOp::BitCount);
-    let first = 4 + usize::from(has_operation);
+    let first = 3 + usize::from(has_scope(instruction)) + usize::from(has_operation);
     let data = module.type_of(instruction.id(first)).and_then(|ty| module.ty(ty));
     let is_lacking =
         lacking.is_some_and(|lacking| lacking.lacks(op, data.map_or(Scalar::I32, |ty| ty.scalar)));
-    let (scope, kind) =
-        match (module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32), op) {
-            (true, LaneOp::Fold(operator)) => (Scope::Workgroup, Kind::Fold(operator)),
-            (true, LaneOp::Clustered(operator)) => (Scope::Workgroup, Kind::Row(operator)),
-            (false, _) if is_lacking => (Scope::Subgroup, Kind::Polyfill(op)),
-            _ => return Ok(None),
-        };
+    let (scope, kind) = match (
+        has_scope(instruction)
+            && module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32),
+        op,
+    ) {
+        (true, LaneOp::Fold(operator)) => (Scope::Workgroup, Kind::Fold(operator)),
+        (true, LaneOp::Clustered(operator)) => (Scope::Workgroup, Kind::Row(operator)),
+        (false, _) if is_lacking => (Scope::Subgroup, Kind::Polyfill(op)),
+        _ => return Ok(None),
+    };
     let operation = match op {
         LaneOp::Fold(_) | LaneOp::BitCount => {
             operation_numbered(module, at, kind, instruction.word(4))?

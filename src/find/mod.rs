@@ -2,15 +2,17 @@
 //! headers' marked calls, and the subgroup instructions that a polyfill rebuilds.
 
 mod callee;
+mod constants;
 mod lanes;
-mod lengths;
 mod marked;
 mod search;
 mod site;
+mod unrebuilt;
 
 #[cfg(feature = "naga")]
 pub use lanes::Lacking;
-pub use lanes::lane_op;
+pub use lanes::{has_scope, lane_op};
 pub use marked::{BORROWED_NUMBER, BORROWED_SET, IMPORT, INSTRUCTION_SET, TRIPWIRE};
 pub use search::{Found, find};
 pub use site::{Position, Site};
+pub use unrebuilt::is_bound_to_lanes;

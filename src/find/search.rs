@@ -2,12 +2,14 @@
 
 use super::{
     callee::{self, Callee},
+    constants,
     lanes::{self, BuiltIns, Lacking},
-    lengths, marked,
+    marked,
     site::{Position, Site},
+    unrebuilt::{is_bound_to_lanes, is_builtin_of_lanes},
 };
 use crate::{
-    error::Result,
+    error::{Error, Result},
     module::{Instruction, Module, corrupt},
     options::Options,
 };
@@ -16,7 +18,10 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 #[derive(Default)]
 pub struct Found<'a> {
+    /// In module order.
     pub sites: Vec<Site<'a>>,
+    /// By result id: each site's number, plus one.
+    pub numbers: Vec<u32>,
     /// The imports and stubs that stand for collectives, by function number. They all go.
     pub callees: BTreeMap<usize, Callee>,
     /// Every other call, as the numbers of its caller and its callee.
@@ -31,7 +36,22 @@ pub struct Found<'a> {
     pub subgroup_barriers: Vec<Position<'a>>,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    pub fn site(&self, instruction: Instruction) -> Option<&Site<'a>> {
+        let number = self.numbers.get(instruction.word(2) as usize)?.checked_sub(1)?;
+        self.sites.get(number as usize).filter(|site| site.at.instruction.at == instruction.at)
+    }
+
+    pub fn is_site(&self, instruction: Instruction) -> bool {
+        self.site(instruction).is_some()
+    }
+
+    pub fn is_subgroup_barrier(&self, instruction: Instruction) -> bool {
+        self.subgroup_barriers
+            .binary_search_by_key(&instruction.at, |own| own.instruction.at)
+            .is_ok()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sites.is_empty()
             && self.callees.is_empty()
@@ -84,14 +104,37 @@ pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
                 Some(Op::NoLine | Op::Label) => line = None,
                 _ if module.marks_line(instruction) => line = Some(instruction),
                 Some(op) => search.visit(op, Position { function: number, instruction, line })?,
+                None if search.is_emulated => {
+                    return Err(unrebuilt(&format!(
+                        "the unknown opcode {}",
+                        instruction.word(0) & 0xffff
+                    )));
+                }
                 None => {}
             }
         }
     }
-    let Search { mut found, builtins, .. } = search;
+    let Search { mut found, builtins, is_emulated, .. } = search;
+    let others = module.globals().filter(|own| {
+        is_emulated && own.is(Op::Variable) && !builtins.variables.contains_key(&own.id(2))
+    });
+    if let Some(builtin) =
+        others.filter_map(|own| module.builtin(own.id(2))).find(|own| is_builtin_of_lanes(*own))
+    {
+        return Err(unrebuilt(&format!("the built-in {builtin:?}")));
+    }
+    found.numbers = vec![0; if found.sites.is_empty() { 0 } else { module.bound as usize }];
+    (1..)
+        .zip(&found.sites)
+        .for_each(|(number, site)| found.numbers[site.at.instruction.word(2) as usize] = number);
     found.replaced_builtins.extend(builtins.variables.into_keys());
-    lengths::find(module, &mut found.sites);
+    constants::find(module, &mut found.sites);
     Ok(found)
+}
+
+fn unrebuilt(what: &str) -> Error {
+    Error::target(format!("the input uses {what}, which would stay on the device's own lanes beside the emulated ones"))
+        .with_help("do without it, or use the device's subgroups: drop --emulate-width, and list some in --subgroup-ops")
 }
 
 impl<'a> Search<'a, '_> {
@@ -133,6 +176,14 @@ impl<'a> Search<'a, '_> {
                 _ => None,
             },
         };
+        if site.is_none()
+            && self.is_emulated
+            && op != marked::TRIPWIRE
+            && is_bound_to_lanes(module, instruction)
+        {
+            let place = at.place(module);
+            return Err(unrebuilt(&format!("Op{op:?} in {place}")).at(place));
+        }
         // A body calls the user's function, so whoever reaches the site reaches that too.
         let combiner = site
             .as_ref()

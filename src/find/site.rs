@@ -163,6 +163,22 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// The arguments that the whole group must agree on, each with what to call it.
+    pub fn uniform_arguments(&self) -> impl Iterator<Item = (&'static str, Id)> {
+        let name = |role| match role {
+            Role::Scope => Some("scope"),
+            Role::Operation => Some("operation"),
+            Role::Index => self.call.kind.uniform_coordinates(),
+            Role::Data | Role::Result | Role::Updated => None,
+        };
+        self.call
+            .signature
+            .parameters
+            .iter()
+            .zip(&self.arguments)
+            .filter_map(move |(own, id)| Some((name(own.role)?, *id)))
+    }
+
     /// As in "calls a workgroup reduction".
     pub fn action(&self, scope: Scope) -> String {
         let what = match (self.call.kind, &self.call.operations[..]) {

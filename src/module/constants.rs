@@ -112,7 +112,46 @@ impl Module<'_> {
         self.word_value(id).filter(|(_, is_open)| !is_open).map(|(word, _)| word)
     }
 
-    /// The same, with specialisation constants at their defaults.
+    /// The value of an integer constant of any width, read as signed.
+    pub fn signed_constant(&self, id: Id) -> Option<i64> {
+        let ty = self.ty(self.type_of(id)?).filter(|ty| ty.scalar.class() == Class::Integer)?;
+        let (value, spare) =
+            (self.value(id).filter(|value| !value.is_open)?, 64 - ty.scalar.bits());
+        Some((value.components.first()? << spare) as i64 >> spare)
+    }
+
+    /// The most that a word can be, if it only grows with constants whose own `most` is known.
+    pub fn upper_bound(
+        &self,
+        id: Id,
+        most: &dyn Fn(Id) -> Option<u32>,
+        steps: &mut u32,
+    ) -> Option<u32> {
+        *steps = steps.checked_sub(1)?;
+        if let Some(known) = self.constant(id).or_else(|| most(id)) {
+            return Some(known);
+        }
+        let own = self.definition(id).filter(|own| own.is(Op::SpecConstantOp))?;
+        let mut bound = |id| self.upper_bound(id, most, steps);
+        let is_natural = |id| self.signed_constant(id).is_none_or(|value| value >= 0);
+        let (left, right) = (own.id(4), own.id(5));
+        match Op::from_u32(own.word(3))? {
+            Op::IAdd if is_natural(right) => bound(left)?.checked_add(bound(right)?),
+            Op::IMul => bound(left)?.checked_mul(bound(right)?),
+            Op::ShiftLeftLogical => bound(left)?.checked_mul(1u32.checked_shl(bound(right)?)?),
+            Op::UDiv | Op::SDiv => bound(left)?.checked_div(self.constant(right).unwrap_or(1)),
+            Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                bound(left)?.checked_shr(self.constant(right).unwrap_or(0))
+            }
+            Op::ISub if is_natural(right) => bound(left),
+            Op::IAdd | Op::UConvert | Op::SConvert => bound(left),
+            Op::CompositeExtract => bound(self.definition(left)?.id(3 + own.word(5) as usize)),
+            Op::Select => Some(bound(right)?.max(bound(own.id(6))?)),
+            _ => None,
+        }
+    }
+
+    /// The same as `constant`, with specialisation constants at their defaults.
     pub fn default_value(&self, id: Id) -> Option<u32> {
         self.word_value(id).map(|(word, _)| word)
     }

@@ -77,15 +77,32 @@ impl<'a> Instruction<'a> {
         (0..2).find(|index| self.has(*index, OperandKind::IdResult)).map(|index| self.id(index + 1))
     }
 
-    /// The ids among its operands, less its result and its type, up to the first operand whose
-    /// length varies.
-    pub fn operand_ids(self) -> impl Iterator<Item = Id> + use<'a> {
+    /// Those of its words from 1 on, up to the first operand whose length varies.
+    fn operand_kinds(self) -> impl Iterator<Item = OperandKind> {
         let operands = self.grammar.map_or(&[][..], |grammar| grammar.operands);
         let repeated =
             operands.last().filter(|last| last.quantifier == OperandQuantifier::ZeroOrMore);
         let kinds = operands.iter().chain(repeated.into_iter().cycle()).map(|operand| operand.kind);
-        let words = kinds.take_while(|kind| *kind != OperandKind::LiteralString).zip(self.from(1));
+        kinds.take_while(|kind| *kind != OperandKind::LiteralString)
+    }
+
+    /// The values among its operands.
+    pub fn operand_ids(self) -> impl Iterator<Item = Id> + use<'a> {
+        let words = self.operand_kinds().zip(self.from(1));
         words.filter(|(kind, _)| *kind == OperandKind::IdRef).map(|(_, word)| Id(*word))
+    }
+
+    /// Where its other ids are, scopes and memory semantics included.
+    #[cfg(feature = "spirv-tools")]
+    pub fn id_words(self) -> impl Iterator<Item = usize> + use<'a> {
+        use OperandKind::{IdMemorySemantics, IdRef, IdScope, PairIdRefIdRef};
+        let is_constant_operation = self.is(Op::SpecConstantOp);
+        let is_id = move |(at, kind): &(usize, OperandKind)| {
+            matches!(kind, IdRef | IdScope | IdMemorySemantics | PairIdRefIdRef)
+                || is_constant_operation && *at > 3
+        };
+        let kinds = self.operand_kinds().chain(std::iter::repeat(OperandKind::LiteralInteger));
+        (1..self.words.len()).zip(kinds).filter(is_id).map(|(at, _)| at)
     }
 
     /// Its words, with one of them changed.

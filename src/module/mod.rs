@@ -13,6 +13,7 @@ mod shared_memory;
 mod values;
 
 pub use edits::Edits;
+pub use entry_point::EntryPoint;
 pub use index::{Function, HEADER_WORDS, Module, Section};
 pub use instruction::{Instruction, encode, encode_string};
 #[cfg(feature = "spirv-tools")]

@@ -2,10 +2,18 @@
 
 use super::{index::Module, instruction::Instruction};
 use spirv_group_builtins::{
-    Id,
+    EntryShape, Id,
     spirv::{Decoration, Op, StorageClass},
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// The extent that an array is counted at if it follows a workgroup's size, and no promise says otherwise.
+const LARGEST_EXTENT: u32 = 1024;
+/// More than any real array's length has operations.
+const MAX_STEPS: u32 = 64;
+
+/// Gives an array's length from its constant.
+type Lengths<'a> = &'a dyn Fn(Id) -> Option<u32>;
 
 #[derive(Clone, Copy, Default)]
 struct Layout {
@@ -15,25 +23,32 @@ struct Layout {
     strides: u32,
     /// Specialisation may change its size.
     is_open: bool,
-    /// Its size is an expression that we cannot work out.
+    /// It has an array whose length is not known.
     is_unknown: bool,
 }
 
 struct Variable {
-    layout: Layout,
+    /// With specialisation constants at their defaults, and at their largest.
+    layouts: [Layout; 2],
     is_block: bool,
 }
 
 /// The module's Workgroup variables.
-pub struct SharedMemory(BTreeMap<Id, Variable>);
+pub struct SharedMemory {
+    variables: BTreeMap<Id, Variable>,
+    /// Each counts as a multiple of this many bytes.
+    granule: u32,
+}
 
 /// One entry point's use of them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SharedUse {
+    /// With specialisation constants at their defaults.
     pub bytes: u32,
+    /// However it is specialised. `None` if that has no bound.
+    pub most_bytes: Option<u32>,
     pub has_plain: bool,
     pub has_open_block: bool,
-    pub has_unknown_size: bool,
 }
 
 fn round_up(bytes: u32, align: u32) -> u32 {
@@ -41,9 +56,29 @@ fn round_up(bytes: u32, align: u32) -> u32 {
 }
 
 impl SharedMemory {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(
+        module: &Module,
+        shapes: &[EntryShape],
+        max_invocations: Option<u32>,
+        granule: u32,
+    ) -> Self {
+        let spec_id = |id| module.decoration(id, Decoration::SpecId).map(|own| own.word(3));
+        let extents = shapes
+            .iter()
+            .flat_map(|shape| if let EntryShape::Constants(all) = shape { &all[..] } else { &[] });
+        let extents: HashSet<(Option<u32>, Option<Id>)> = extents
+            .map(|own| (spec_id(own.id), Some(own.id).filter(|id| spec_id(*id).is_none())))
+            .collect();
+        let as_extent = |id| {
+            let is_extent =
+                extents.contains(&(spec_id(id), Some(id).filter(|id| spec_id(*id).is_none())));
+            is_extent.then_some(max_invocations.unwrap_or(LARGEST_EXTENT))
+        };
+        let lengths: [Lengths; 2] = [&|id| module.default_value(id), &|id| {
+            module.upper_bound(id, &as_extent, &mut { MAX_STEPS })
+        }];
         // A type is defined after its parts, so one pass lays them all out.
-        let (mut layouts, mut variables) = (HashMap::new(), BTreeMap::new());
+        let (mut layouts, mut variables) = ([HashMap::new(), HashMap::new()], BTreeMap::new());
         for global in module.globals() {
             let pointee = match global.op() {
                 Some(Op::Variable) => module.pointee(global.id(1)),
@@ -51,45 +86,65 @@ impl SharedMemory {
                 _ => None,
             };
             if let Some(ty) = pointee.filter(|_| global.word(3) == StorageClass::Workgroup as u32) {
-                let layout = layouts.get(&ty).copied().unwrap_or_default();
+                let layouts = layouts
+                    .each_ref()
+                    .map(|known: &HashMap<Id, Layout>| known.get(&ty).copied().unwrap_or_default());
                 let is_block = module.decoration(ty, Decoration::Block).is_some();
-                variables.insert(global.id(2), Variable { layout, is_block });
-            } else if let Some(layout) = module.layout(global, &layouts) {
-                layouts.insert(global.id(1), layout);
+                variables.insert(global.id(2), Variable { layouts, is_block });
+            }
+            for (known, lengths) in layouts.iter_mut().zip(lengths) {
+                known.extend(
+                    module.layout(global, known, lengths).map(|layout| (global.id(1), layout)),
+                );
             }
         }
-        Self(variables)
+        Self { variables, granule }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.variables.is_empty()
     }
 
     pub fn contains(&self, id: Id) -> bool {
-        self.0.contains_key(&id)
+        self.variables.contains_key(&id)
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Id> {
-        self.0.iter().filter(|(_, variable)| variable.is_block).map(|(id, _)| *id)
+        self.variables.iter().filter(|(_, variable)| variable.is_block).map(|(id, _)| *id)
     }
 
     /// Plain variables lie one after another, and blocks on top of each other.
     pub fn use_of(&self, ids: impl IntoIterator<Item = Id>) -> SharedUse {
-        let mut sum = SharedUse::default();
-        for &Variable { layout, is_block } in ids.into_iter().filter_map(|id| self.0.get(&id)) {
-            let end = round_up(sum.bytes, layout.align).saturating_add(layout.bytes);
-            sum.bytes = if is_block { sum.bytes.max(layout.bytes) } else { end };
-            sum.has_unknown_size |= layout.is_unknown;
-            sum.has_plain |= !is_block;
-            sum.has_open_block |= is_block && layout.is_open;
+        let used: Vec<&Variable> =
+            ids.into_iter().filter_map(|id| self.variables.get(&id)).collect();
+        let [bytes, most_bytes] = [0, 1].map(|which| {
+            let end = used.iter().fold(0, |end: u32, Variable { layouts, is_block }| {
+                let (own, bytes) = (layouts[which], round_up(layouts[which].bytes, self.granule));
+                let align = if self.granule > 1 { 1 } else { own.align };
+                if *is_block { end.max(bytes) } else { round_up(end, align).saturating_add(bytes) }
+            });
+            round_up(end, 4)
+        });
+        SharedUse {
+            bytes,
+            most_bytes: used
+                .iter()
+                .all(|own| !own.layouts[1].is_unknown)
+                .then_some(most_bytes.max(bytes)),
+            has_plain: used.iter().any(|own| !own.is_block),
+            has_open_block: used.iter().any(|own| own.is_block && own.layouts[0].is_open),
         }
-        SharedUse { bytes: round_up(sum.bytes, 4), ..sum }
     }
 }
 
 impl Module<'_> {
     /// A type's explicit layout, or else the storage buffer layout that Vulkan bounds it by.
-    fn layout(&self, ty: Instruction, known: &HashMap<Id, Layout>) -> Option<Layout> {
+    fn layout(
+        &self,
+        ty: Instruction,
+        known: &HashMap<Id, Layout>,
+        lengths: Lengths,
+    ) -> Option<Layout> {
         let part = |word| known.get(&ty.id(word)).copied();
         let scalar = |bytes| Layout { bytes, align: bytes, ..Layout::default() };
         let repeat = |part: Layout, stride: Option<u32>, count: u32| {
@@ -111,7 +166,7 @@ impl Module<'_> {
             }
             Op::TypeArray => {
                 let stride = self.decoration(ty.id(1), Decoration::ArrayStride).map(|d| d.word(3));
-                let count = self.default_value(ty.id(3));
+                let count = lengths(ty.id(3));
                 let array = repeat(part(2)?, stride, count.unwrap_or(1));
                 let is_open = array.is_open || self.constant(ty.id(3)).is_none();
                 Layout {

@@ -92,6 +92,27 @@ impl Module<'_> {
         BuiltIn::from_u32(self.decoration(id, Decoration::BuiltIn)?.word(3))
     }
 
+    /// Whether a pointer leads into a variable, or a member of a block, that is decorated `Volatile`.
+    pub fn is_volatile(&self, pointer: Id) -> bool {
+        const MAX_CHAINS: usize = 16;
+        let is_chain =
+            |own: &Instruction| own.is(Op::AccessChain) || own.is(Op::InBoundsAccessChain);
+        let chains = std::iter::successors(self.definition(pointer).filter(is_chain), |own| {
+            self.definition(own.id(3)).filter(is_chain)
+        });
+        let first = chains.take(MAX_CHAINS).last();
+        let (root, member) =
+            first.map_or((pointer, None), |own| (own.id(3), self.constant(own.id(4))));
+        let block = self.type_of(root).and_then(|ty| self.pointee(ty));
+        let is_marked = |own: Instruction| {
+            own.is(Op::MemberDecorate)
+                && Some(own.word(2)) == member
+                && own.word(3) == Decoration::Volatile as u32
+        };
+        self.decoration(root, Decoration::Volatile).is_some()
+            || block.is_some_and(|block| self.decorations(block).any(is_marked))
+    }
+
     /// A variable for an integer built-in.
     pub fn builtin_variable(&self, id: Id) -> Option<(BuiltIn, HostValue)> {
         let builtin = self.builtin(id)?;

@@ -1,6 +1,42 @@
 //! The device features behind capabilities.
 
-use spirv_group_builtins::spirv::{Capability, ExecutionMode};
+use crate::module::{Instruction, Module};
+use spirv_group_builtins::spirv::{Capability, ExecutionMode, Op};
+
+/// The features that follow from how subgroup instructions are used, and from no capability.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FeaturesInUse {
+    pub extended_types: bool,
+    pub dynamic_broadcast: bool,
+}
+
+impl FeaturesInUse {
+    /// Among the instructions but those that `goes`.
+    pub fn of(module: &Module, goes: impl Fn(Instruction) -> bool) -> Self {
+        let mut found = Self::default();
+        let is_subgroup = |own: &Instruction| {
+            own.grammar.is_some_and(|own| own.opname.starts_with("GroupNonUniform"))
+        };
+        for own in module.all().filter(is_subgroup).filter(|own| !goes(*own)) {
+            let types = own.operand_ids().filter_map(|id| module.type_of(id)).chain([own.id(1)]);
+            found.extended_types |=
+                types.filter_map(|ty| module.ty(ty)).any(|ty| ty.scalar.is_extended());
+            found.dynamic_broadcast |= matches!(
+                own.op(),
+                Some(Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
+            ) && module.default_value(own.id(5)).is_none();
+        }
+        found
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            (self.extended_types, "shaderSubgroupExtendedTypes"),
+            (self.dynamic_broadcast, "subgroupBroadcastDynamicId"),
+        ];
+        all.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, name)| name)
+    }
+}
 
 pub const VULKAN_FEATURES: [(Capability, &str); 19] = {
     use Capability::*;

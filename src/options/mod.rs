@@ -11,6 +11,6 @@ mod vulkan;
 
 pub use choices::{Constant, Format, KeepNative, Validation};
 pub use env::TargetEnv;
-pub use features::{FLOAT_MODES, OPENCL_EXTENSIONS, VULKAN_FEATURES};
+pub use features::{FLOAT_MODES, FeaturesInUse, OPENCL_EXTENSIONS, VULKAN_FEATURES};
 pub use settings::{Options, Route};
 pub use target::Target;

@@ -3,15 +3,16 @@
 use super::{
     choices::{Constant, Format, KeepNative, Validation},
     env::TargetEnv,
+    features::FeaturesInUse,
     target::Target,
 };
 use crate::{
     error::{Error, Result},
-    module::{Module, SUBGROUP_MINOR},
+    module::{Instruction, Module, SUBGROUP_MINOR},
 };
 use spirv_group_builtins::{
     Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Scope, Setting, Shape,
-    SubgroupOps,
+    SubgroupOps, spirv::Capability,
 };
 use std::collections::BTreeMap;
 
@@ -38,6 +39,8 @@ pub struct Options {
     pub polyfill: bool,
     /// Rebuilds all of them, for subgroups of this many invocations that meet in shared memory.
     pub emulate_width: Option<u32>,
+    /// Links a call that the linker cannot prove the whole group to reach, with the same operands.
+    pub assume_uniform: bool,
     /// Makes a warning an error.
     pub deny_warnings: bool,
     /// Fixes specialisation constants, by their ids.
@@ -59,6 +62,26 @@ pub struct Route {
     pub has_overrides: bool,
     /// The entry points whose sizes are such constants.
     pub open_sizes: Vec<String>,
+    /// What the input's own instructions need, so that the application enables it anyway.
+    pub in_use: FeaturesInUse,
+}
+
+impl Route {
+    /// With what a module shows. `goes` says whether an instruction is replaced.
+    pub fn for_module(
+        &self,
+        module: &Module,
+        has_subgroup_scope: bool,
+        goes: impl Fn(Instruction) -> bool,
+    ) -> Self {
+        let classes = SubgroupOps::classes().map(|(.., capability)| capability);
+        let has_own = classes
+            .chain([Capability::GroupNonUniformRotateKHR])
+            .any(|own| module.has_capability(own));
+        let in_use =
+            if has_own { FeaturesInUse::of(module, goes) } else { FeaturesInUse::default() };
+        Self { uses_subgroups: self.uses_subgroups || has_subgroup_scope, in_use, ..self.clone() }
+    }
 }
 
 impl Options {
@@ -130,8 +153,14 @@ impl Options {
         let dialect = if route.is_wgsl { Dialect::Wgsl } else { Dialect::Spirv { minor } };
         let mut features =
             Features::new(consumer, dialect, self.subgroup_ops(model, minor, route, scope));
-        features.extended_types = !target.no_extended_types;
-        features.dynamic_broadcast &= !target.lacks("subgroupBroadcastDynamicId");
+        // Only Vulkan has these as features that the application must enable.
+        features.extended_types = !target.no_extended_types
+            && (consumer != Consumer::Vulkan
+                || target.extended_types
+                || route.in_use.extended_types);
+        features.dynamic_broadcast &= consumer != Consumer::Vulkan
+            || target.device.dynamic_broadcast
+            || route.in_use.dynamic_broadcast;
         features.ballot_on_demand = target.subgroup_ops.is_none()
             && target.environment().is_none_or(TargetEnv::has_subgroup_operations);
         Setting {
@@ -141,7 +170,7 @@ impl Options {
             deterministic: self.deterministic,
             has_int64: false,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },
-            max_invocations: target.max_invocations("compute"),
+            max_invocations: target.max_workgroup_size,
             has_workgroup: true,
             closed: false,
         }

@@ -12,6 +12,7 @@ pub struct Device {
     /// The profile to take from the next file that has several.
     pub profile_name: Option<String>,
     pub missing_features: BTreeSet<String>,
+    pub dynamic_broadcast: bool,
     /// The stages with subgroup operations, as `EntryPoint::stage` names them.
     pub subgroup_stages: Option<Vec<&'static str>>,
     /// For compute, task and mesh shaders.
@@ -34,7 +35,9 @@ pub struct Target {
     pub subgroup_ops: Option<SubgroupOps>,
     /// Beside `subgroup_ops`, the device has subgroup rotation.
     pub subgroup_rotate: bool,
-    /// The device lacks `shaderSubgroupExtendedTypes`.
+    /// The application enables `shaderSubgroupExtendedTypes`, so bodies may use it.
+    pub extended_types: bool,
+    /// The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it.
     pub no_extended_types: bool,
     /// Promises that a full subgroup has exactly this many lanes, from 1 to 128, and that all
     /// subgroups are full when the workgroup's X extent is a multiple of it.
@@ -46,6 +49,8 @@ pub struct Target {
     pub max_workgroup_size: Option<u32>,
     /// The limit on scratch and the module's own shared memory together.
     pub shared_memory_bytes: Option<u32>,
+    /// Promises that the module's own shared memory leaves this much for scratch, however it is specialised.
+    pub max_scratch_bytes: Option<u32>,
     pub(super) device: Device,
 }
 
@@ -103,10 +108,11 @@ impl Target {
         Ok(())
     }
 
-    /// Says that the device lacks a feature, under its name in a report.
+    /// Says whether the device has a feature, under its name in a report.
     #[doc(hidden)]
-    pub fn set_missing(&mut self, feature: &str) {
-        self.device.missing_features.insert(feature.to_owned());
+    pub fn set_feature(&mut self, feature: &str, is_there: bool) {
+        self.device.missing_features.extend((!is_there).then(|| feature.to_owned()));
+        self.device.dynamic_broadcast |= is_there && feature == "subgroupBroadcastDynamicId";
     }
 
     /// The rules that the output must meet.
@@ -121,11 +127,9 @@ impl Target {
         )
     }
 
-    pub(crate) fn max_invocations(&self, stage: &str) -> Option<u32> {
-        self.max_workgroup_size
-            .into_iter()
-            .chain(self.limits(stage).map(|own| own.invocations))
-            .min()
+    /// It is no promise: a profile lists what its devices have at least.
+    pub(crate) fn invocation_limit(&self, stage: &str) -> Option<u32> {
+        self.limits(stage).map(|own| own.invocations)
     }
 
     /// A description sets `shared_memory_bytes` to the compute limit. Any other value is the user's.

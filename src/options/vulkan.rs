@@ -53,11 +53,13 @@ impl From<Description> for Target {
         Self {
             subgroup_ops: Some(SubgroupOps::from_vulkan(operations)),
             subgroup_rotate: operations & ROTATE_OPERATIONS != 0,
+            extended_types: !missing_features.contains("shaderSubgroupExtendedTypes"),
             no_extended_types: missing_features.contains("shaderSubgroupExtendedTypes"),
             shared_memory_bytes: Some(limits[0].shared_bytes),
             device: Device {
                 env,
                 profile_name: None,
+                dynamic_broadcast: !missing_features.contains("subgroupBroadcastDynamicId"),
                 missing_features,
                 subgroup_stages: stages.map(named),
                 limits: Some(limits),

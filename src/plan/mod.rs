@@ -3,10 +3,16 @@
 //! A domain is the sites of one scope that entry points tie together by sharing functions. They
 //! share bodies and scratch, sized for those entry points alone.
 
+mod bounds;
 mod clusters;
 mod domains;
+mod operators;
 mod reach;
+mod refusal;
+mod room;
+mod setting;
 mod survey;
+mod uniformity;
 
 pub use domains::Domains;
 pub use survey::Survey;

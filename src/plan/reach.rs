@@ -30,6 +30,17 @@ pub fn exports(module: &Module) -> Vec<usize> {
     (0..module.functions.len()).filter(|number| is_public(module.functions[*number].id)).collect()
 }
 
+/// Whether each function can run. A Kernel may also reach one through a pointer.
+pub fn running(module: &Module, graph: &Graph) -> Vec<bool> {
+    let roots = entry_functions(module).into_iter().chain(exports(module));
+    let is_open = module.entry_points.is_empty() || module.model() == Model::Kernel;
+    graph
+        .reached_from(roots.map(|root| (root, ())))
+        .iter()
+        .map(|own| is_open || own.is_some())
+        .collect()
+}
+
 pub fn refuse_recursion(module: &Module, found: &Found, graph: &Graph) -> Result<()> {
     let relevant = match module.model() {
         Model::Shader => vec![true; module.functions.len()],

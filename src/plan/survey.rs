@@ -1,29 +1,47 @@
 //! Everything that is known of a module before any code is written for it.
 
-use super::{domains::Domains, reach};
+use super::{domains::Domains, operators, reach, uniformity};
 use crate::{
-    analysis::{self, Divergence, Graph},
-    error::{Error, Result},
+    analysis::{Among, Divergence, Graph},
+    error::Result,
     find::{self, Found},
     module::Module,
     options::{Options, Route},
+    warning::Warning,
 };
-use spirv_group_builtins::Model;
-use std::collections::HashMap;
+use spirv_group_builtins::Scope;
 
 pub struct Survey<'a> {
     pub found: Found<'a>,
     pub graph: Graph,
-    /// By the offset of a site.
-    pub divergence: HashMap<usize, Divergence<'a>>,
+    in_workgroup: Divergence<'a>,
+    in_subgroup: Divergence<'a>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(module: &Module<'a>, options: &Options) -> Result<Self> {
         let found = find::find(module, options)?;
         let graph = Graph::new(module.functions.len(), &found.calls);
-        let divergence = analysis::divergence(module, &found, &graph);
-        Ok(Self { found, graph, divergence })
+        let runs = reach::running(module, &graph);
+        let among = |group| Divergence::new(module, &found, &graph, &runs, group);
+        let in_workgroup = among(Among::Workgroup);
+        // What a workgroup agrees on, so does each of its subgroups.
+        let is_in_doubt = found
+            .sites
+            .iter()
+            .any(|site| site.call.scopes.contains(&Scope::Subgroup) && in_workgroup.affects(site));
+        let in_subgroup = if is_in_doubt { among(Among::Subgroup) } else { Divergence::default() };
+        Ok(Self { found, graph, in_workgroup, in_subgroup })
+    }
+
+    /// The calls on which the group may not agree.
+    pub fn disagreements(&self, module: &Module) -> Vec<Warning> {
+        let one = |site: &find::Site| match site.call.scopes.contains(&Scope::Workgroup) {
+            true => uniformity::divergent_call(module, site, &self.in_workgroup)
+                .or_else(|| uniformity::varying_operand(module, site, &self.in_workgroup)),
+            false => uniformity::varying_operand(module, site, &self.in_subgroup),
+        };
+        self.found.sites.iter().filter_map(one).collect()
     }
 
     pub fn plan(
@@ -32,29 +50,22 @@ impl<'a> Survey<'a> {
         options: &Options,
         route: &Route,
     ) -> Result<Domains> {
-        let Self { found, graph, divergence } = self;
-        if !found.sites.is_empty() {
-            reach::refuse_recursion(module, found, graph)?;
-            reach::settle_scopes(module, found, graph)?;
+        if !self.found.sites.is_empty() {
+            reach::refuse_recursion(module, &self.found, &self.graph)?;
+            reach::settle_scopes(module, &mut self.found, &self.graph)?;
+            operators::refuse_cooperation(module, &self.found, &self.graph)?;
         }
-        let emulated = options.emulated_width(Some(module));
-        let parted =
-            found.subgroup_barriers.iter().find(|at| divergence.contains_key(&at.instruction.at));
-        if let Some(place) = parted.filter(|_| emulated > Some(1)).map(|at| at.place(module)) {
-            let cause = "has a subgroup barrier that only some invocations may reach, and emulated lanes meet at a workgroup barrier";
-            return Err(Error::target(format!("{place} {cause}"))
-                .with_help("move it out of the branch, or drop --emulate-width")
-                .at(place));
+        if !options.assume_uniform {
+            uniformity::refuse(&self.disagreements(module))?;
         }
-        // The analysis follows a Shader's pointers, and sees all its callers.
-        let is_seen_whole = module.model() == Model::Shader
-            && !module.entry_points.is_empty()
-            && module.entry_points.iter().all(|entry| entry.has_workgroup());
-        for site in &mut found.sites {
-            let trusts = options.polyfills() && is_seen_whole || emulated.is_some();
-            site.call.is_converged = trusts && !divergence.contains_key(&site.at.instruction.at);
-            site.call.lengths.take_if(|_| route.has_overrides);
+        uniformity::refuse_parted_barriers(module, &self.found, &self.in_workgroup, options)?;
+        for site in &mut self.found.sites {
+            site.call.reach =
+                uniformity::reach(module, site, [&self.in_workgroup, &self.in_subgroup], options);
+            if route.has_overrides {
+                site.call.constants.clear();
+            }
         }
-        Domains::new(module, found, graph, options, route)
+        Domains::new(module, &self.found, &self.graph, options, route)
     }
 }

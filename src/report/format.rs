@@ -1,6 +1,6 @@
 //! The report as plain data, which `--report` writes as JSON.
 
-use crate::error::Place;
+use crate::warning::Warning;
 use serde::{Deserialize, Serialize};
 
 /// What a link did, and what its output needs. Later releases only add fields.
@@ -22,34 +22,12 @@ pub struct Report {
     pub subgroup_operations: Vec<String>,
     /// Things that the user should know, such as a raised version.
     pub notes: Vec<String>,
-    /// Workgroup collectives that only part of the workgroup may reach.
+    /// Reasons to think that the output will not run on the target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// Entry points that the output's language made us rename.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub renames: Vec<Rename>,
-}
-
-/// A likely fault in the input. It displays as its cause, then its remedy.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Warning {
-    /// The places and the cause.
-    pub message: String,
-    /// The remedy.
-    pub help: String,
-    /// The call.
-    pub place: Place,
-    /// The branch that decides whether it is made.
-    pub branch: Place,
-    /// What makes the branch's condition differ between invocations.
-    pub value: String,
-}
-
-impl std::fmt::Display for Warning {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}\nhelp: {}", self.message, self.help)
-    }
 }
 
 /// An entry point's name in the input, and in the output.

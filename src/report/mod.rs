@@ -4,6 +4,6 @@ mod format;
 mod needs;
 mod sites;
 
-pub use format::{EntryPoint, Rename, Report, Site, Warning};
+pub use format::{EntryPoint, Rename, Report, Site};
 pub use needs::describe_needs;
-pub use sites::{deny, describe, unlinked, warnings};
+pub use sites::{deny, describe, unlinked};

@@ -3,37 +3,15 @@
 use super::format::Report;
 use crate::{
     error::Result,
-    find::lane_op,
     module::{HEADER_WORDS, Instruction, Module},
-    options::{FLOAT_MODES, OPENCL_EXTENSIONS, Options, VULKAN_FEATURES},
+    options::{FLOAT_MODES, FeaturesInUse, OPENCL_EXTENSIONS, Options, VULKAN_FEATURES},
+    warning::Warning,
 };
 use spirv_group_builtins::{
-    Id, LaneOp, Scalar, SubgroupOps,
+    SubgroupOps,
     spirv::{Capability, ExecutionMode, Op},
 };
 use std::collections::BTreeSet;
-
-/// Features that follow from how subgroup instructions are used, and from no capability.
-fn by_use(module: &Module) -> impl Iterator<Item = &'static str> {
-    let (mut extended_types, mut dynamic_id) = (false, false);
-    for (instruction, op) in module.all().filter_map(|own| Some((own, lane_op(own)?))) {
-        let types = instruction
-            .operand_ids()
-            .filter_map(|id| module.type_of(id))
-            .chain([instruction.id(1)]);
-        extended_types |= types
-            .filter_map(|ty| module.ty(ty))
-            .any(|ty| !ty.scalar.is_plain() && ty.scalar != Scalar::F64);
-        let is_constant = |id: Id| module.default_value(id).is_some();
-        dynamic_id |= matches!(op, LaneOp::Broadcast | LaneOp::QuadBroadcast)
-            && !is_constant(instruction.id(5));
-    }
-    let all = [
-        (extended_types, "shaderSubgroupExtendedTypes"),
-        (dynamic_id, "subgroupBroadcastDynamicId"),
-    ];
-    all.into_iter().filter(|(is_needed, _)| *is_needed).map(|(_, name)| name)
-}
 
 /// Fills in the version, the features and the classes, and checks them against the target.
 pub fn describe_needs(
@@ -72,7 +50,9 @@ pub fn describe_needs(
     } else {
         let narrow = [Capability::Int8, Capability::Int16, Capability::Int64, Capability::Float16];
         if !classes.is_empty() && (minor >= 5 || narrow.into_iter().any(declares)) {
-            features.extend(by_use(&Module::read(words)?).map(str::to_owned));
+            features.extend(
+                FeaturesInUse::of(&Module::read(words)?, |_| false).names().map(str::to_owned),
+            );
         }
         features.extend(
             (!modes(ExecutionMode::LocalSizeId).is_empty()).then(|| "maintenance4".to_owned()),
@@ -83,7 +63,13 @@ pub fn describe_needs(
     }
     for (class, name, _) in classes.iter().filter(|(class, ..)| *class != SubgroupOps::BASIC) {
         if options.target.subgroup_ops.is_some_and(|ops| !ops.contains(*class)) {
-            report.notes.push(format!("the input itself uses `{name}` operations, which the target lacks; --polyfill would rebuild them"));
+            report.warnings.push(Warning {
+                message: format!(
+                    "the input itself uses `{name}` operations, which the target lacks"
+                ),
+                help: "pass --polyfill, which rebuilds them".to_owned(),
+                ..Warning::default()
+            });
         }
     }
     report.subgroup_operations = classes.into_iter().map(|(_, name, _)| name.to_owned()).collect();

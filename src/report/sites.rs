@@ -1,14 +1,15 @@
-//! Describes the sites, their plans, and the warnings about them.
+//! Describes the sites and their plans.
 
-use super::format::{EntryPoint, Report, Site, Warning};
+use super::format::{EntryPoint, Report, Site};
 use crate::{
     error::{Error, Result},
     find,
     module::Module,
     options::Options,
     plan::{Domains, Survey},
+    warning::Warning,
 };
-use spirv_group_builtins::{Scope, Summary};
+use spirv_group_builtins::Summary;
 use std::collections::BTreeSet;
 
 pub fn unlinked(module: &Module, site: &find::Site) -> Site {
@@ -49,31 +50,6 @@ fn linked(module: &Module, domains: &Domains, site: &find::Site) -> Site {
     }
 }
 
-pub fn warnings(module: &Module, survey: &Survey) -> Vec<Warning> {
-    let warning = |site: &find::Site| {
-        let found = survey
-            .divergence
-            .get(&site.at.instruction.at)
-            .filter(|_| site.call.scopes == [Scope::Workgroup])?;
-        let (place, branch, own) =
-            (found.call.place(module), found.branch.place(module), site.at.place(module));
-        let through = own.function.filter(|_| found.call.function != site.at.function);
-        Some(Warning {
-            message: format!(
-                "{place} {}{} that only part of the workgroup may reach: the branch in {branch} depends on {}",
-                site.action(Scope::Workgroup),
-                through.map(|function| format!(", through `{function}`,")).unwrap_or_default(),
-                found.value,
-            ),
-            help: "let every invocation make the call, giving the operator's identity where it has no value, and branch afterwards".to_owned(),
-            place,
-            branch,
-            value: found.value.clone(),
-        })
-    };
-    survey.found.sites.iter().filter_map(warning).collect()
-}
-
 /// Fails if there are warnings and the options deny them.
 pub fn deny(warnings: &[Warning], options: &Options) -> Result<()> {
     let [first, ..] = warnings else { return Ok(()) };
@@ -88,8 +64,8 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
         module.entry_points.iter().zip(&domains.entries).map(|(entry, uses)| EntryPoint {
             name: entry.name.clone(),
             stage: entry.stage().to_owned(),
-            scratch_bytes: uses.scratch_bytes,
-            shared_bytes: uses.own.bytes,
+            scratch_bytes: uses.memory.scratch_bytes,
+            shared_bytes: uses.memory.own.bytes,
             setup_barriers: uses
                 .domains
                 .iter()
@@ -100,7 +76,11 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
         version: 1,
         sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
         entry_points: entry_points.collect(),
-        warnings: warnings(module, survey),
+        notes: survey
+            .disagreements(module)
+            .iter()
+            .map(|own| format!("assumed uniform: {}", own.message))
+            .collect(),
         ..Report::default()
     }
 }

@@ -107,7 +107,8 @@ fn widen_subgroup_barriers(
 }
 
 /// Intel's CPU runtime loses track of invocations at a barrier that is two calls deep, unless the
-/// calls are inlined: `docs/reproducers/intel-nested-barriers.cl`.
+/// calls are inlined: `docs/reproducers/intel-nested-barriers.cl`. rusticl crashes on a subgroup
+/// built-in in any call that is left: `docs/reproducers/rusticl-call.cl`.
 fn inline_kernel_helpers(edits: &mut Edits, module: &Module, survey: &Survey) {
     if module.model() != Model::Kernel {
         return;
@@ -115,9 +116,10 @@ fn inline_kernel_helpers(edits: &mut Edits, module: &Module, survey: &Survey) {
     let reaches = survey.graph.reaching(survey.found.sites.iter().map(|site| site.at.function));
     for (function, _) in module.functions.iter().zip(reaches).filter(|(_, reaches)| *reaches) {
         let forbids = (FunctionControl::DONT_INLINE | FunctionControl::OPT_NONE_EXT).bits();
-        let start = module.definition(function.id).filter(|start| start.word(3) & forbids != 0);
-        if let Some(start) = start {
-            edits.replace(start, start.with_word(3, start.word(3) & !forbids));
+        let is_entry = || module.entry_points.iter().any(|entry| entry.function() == function.id);
+        if let Some(start) = module.definition(function.id) {
+            let asks = if is_entry() { 0 } else { FunctionControl::INLINE.bits() };
+            edits.replace(start, start.with_word(3, start.word(3) & !forbids | asks));
         }
     }
 }

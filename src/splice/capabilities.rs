@@ -1,7 +1,7 @@
 //! Which of the input's capabilities only its collectives needed.
 
 use crate::{
-    find::{Found, lane_op},
+    find::{Found, has_scope, lane_op},
     module::Module,
     options::Options,
 };
@@ -10,6 +10,13 @@ use std::collections::HashSet;
 
 const OURS: [Capability; 3] =
     [Capability::Groups, Capability::GroupUniformArithmeticKHR, Capability::SubgroupShuffleINTEL];
+
+/// Those whose instructions a polyfill rebuilds, beside Vulkan's classes.
+const OF_EXTENSIONS: [Capability; 3] = [
+    Capability::GroupNonUniformRotateKHR,
+    Capability::SubgroupBallotKHR,
+    Capability::SubgroupVoteKHR,
+];
 
 fn capability(op: LaneOp) -> Capability {
     let class = SubgroupOps::classes().find(|(class, ..)| Some(*class) == op.class());
@@ -33,10 +40,10 @@ pub fn unneeded(module: &Module, found: &Found, options: &Options) -> Vec<Capabi
         true => OURS[..2].to_vec(),
         false => {
             let outside = SubgroupOps::classes().filter(|(class, ..)| is_outside(*class));
-            let rotate = options.polyfills().then_some(Capability::GroupNonUniformRotateKHR);
+            let others = OF_EXTENSIONS.into_iter().filter(|_| options.polyfills());
             OURS.into_iter()
                 .chain(outside.map(|(.., capability)| capability))
-                .chain(rotate)
+                .chain(others)
                 .collect()
         }
     };
@@ -54,7 +61,7 @@ pub fn unneeded(module: &Module, found: &Found, options: &Options) -> Vec<Capabi
         .all()
         .filter(|own| own.grammar.is_some_and(|grammar| !grammar.capabilities.is_empty()))
     {
-        match lane_op(kept) {
+        match lane_op(kept).filter(|_| has_scope(kept)) {
             _ if gone.contains(&kept.at) => {}
             Some(op) => keep(&[capability(op)]),
             None => keep(kept.grammar.map_or(&[], |grammar| grammar.capabilities)),
@@ -65,7 +72,7 @@ pub fn unneeded(module: &Module, found: &Found, options: &Options) -> Vec<Capabi
         .filter_map(|global| global.result())
         .filter(|id| !found.replaced_builtins.contains(id));
     for op in variables.filter_map(|id| LaneOp::of_builtin(module.builtin(id)?, false)) {
-        keep(&[capability(op)]);
+        keep(&[capability(op), Capability::SubgroupBallotKHR]);
     }
     unneeded
 }

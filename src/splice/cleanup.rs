@@ -12,7 +12,9 @@ use spirv_group_builtins::{
 use std::collections::HashSet;
 
 /// Each extension that collectives bring, with the capabilities that keep it.
-const EXTENSIONS: [(&str, &[Capability]); 4] = [
+const EXTENSIONS: [(&str, &[Capability]); 6] = [
+    ("SPV_KHR_shader_ballot", &[Capability::SubgroupBallotKHR]),
+    ("SPV_KHR_subgroup_vote", &[Capability::SubgroupVoteKHR]),
     ("SPV_KHR_subgroup_rotate", &[Capability::GroupNonUniformRotateKHR]),
     ("SPV_AMD_shader_ballot", &[Capability::Groups]),
     ("SPV_KHR_uniform_group_instructions", &[Capability::GroupUniformArithmeticKHR]),

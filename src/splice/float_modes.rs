@@ -54,8 +54,10 @@ pub fn add(
             let scalars = requests()
                 .filter(|request| !is_rounding || rounds(request))
                 .flat_map(Request::inputs);
-            let widths: BTreeSet<u32> =
+            let mut widths: BTreeSet<u32> =
                 scalars.filter(|own| own.class() == Class::Float).map(|own| own.bits()).collect();
+            // Bodies compare halves as floats.
+            widths.extend((!is_rounding && widths.contains(&16)).then_some(32));
             for bits in widths.into_iter().filter(|bits| !has(mode, Some(*bits))) {
                 let rival = if is_rounding {
                     (ExecutionMode::RoundingModeRTZ, Some(bits))

@@ -22,16 +22,19 @@ fn judge(words: &[u32], options: &Options) -> Result<Verdict> {
     }
 }
 
-/// Gives a note if the output could not be judged. `input` gives the module as it would be if its
-/// collectives did nothing.
+/// Gives a note if only what the linker added could be judged: that is the ids from `first_added` up.
+/// `input` gives the module as it would be if its collectives did nothing.
 pub fn output(
     words: &[u32],
+    first_added: u32,
     input: impl FnOnce() -> Vec<u32>,
     options: &Options,
 ) -> Result<Option<String>> {
     let complaint = match judge(words, options)? {
         Verdict::Valid => return Ok(None),
-        Verdict::Unjudged(note) => return Ok(Some(note)),
+        Verdict::Unjudged(note) => {
+            return additions(words, first_added, options).map(|()| Some(note));
+        }
         Verdict::Invalid(complaint) => complaint,
     };
     Err(match judge(&input(), options)? {
@@ -42,7 +45,44 @@ pub fn output(
                  --skip-validation",
                 )
         }
-        _ => Error::new(ErrorKind::Linker, format!("the linker's output is invalid: {complaint}"))
-            .with_help("please report this, with the input and the flags"),
+        _ => own_fault(&complaint),
     })
+}
+
+fn own_fault(complaint: &str) -> Error {
+    Error::new(ErrorKind::Linker, format!("the linker's output is invalid: {complaint}"))
+        .with_help("please report this, with the input and the flags")
+}
+
+/// Only the embedded validator leaves a module unjudged.
+#[cfg_attr(not(feature = "spirv-tools"), expect(unused_variables))]
+fn additions(words: &[u32], first_added: u32, options: &Options) -> Result<()> {
+    #[cfg(feature = "spirv-tools")]
+    if let Some(complaint) =
+        super::embedded::judge_additions(words, first_added, options.target.environment())
+    {
+        return Err(own_fault(&complaint));
+    }
+    Ok(())
+}
+
+#[cfg(all(test, feature = "spirv-tools"))]
+mod tests {
+    use crate::{ErrorKind, Options, module::Module};
+    use spirv_group_builtins::spirv::Op;
+
+    #[test]
+    fn a_fault_in_a_body_is_caught_though_the_input_is_too_new_to_judge() {
+        let options = Options::default();
+        let mut input =
+            crate::read(include_bytes!("../../examples/sum.spvasm"), &options.target).unwrap();
+        input.splice(5..5, [2 << 16 | Op::Capability as u32, 8000]);
+        let mut words = crate::link(&input, &options).unwrap().words;
+        let is_ours =
+            |own: &crate::module::Instruction| own.is(Op::IAdd) && own.word(2) >= input[3];
+        let at = Module::read(&words).unwrap().all().find(is_ours).unwrap().at;
+        words[at] = 5 << 16 | Op::FAdd as u32;
+        let error = super::output(&words, input[3], || input.clone(), &options).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Linker);
+    }
 }

@@ -1,6 +1,6 @@
 //! The embedded spirv-val, and the ways in which it lags behind today's.
 
-use super::verdict::Verdict;
+use super::{additions, verdict::Verdict};
 use crate::{
     module::{Edits, HEADER_WORDS, Instruction, Module, encode},
     options::TargetEnv,
@@ -51,21 +51,20 @@ pub fn complaint(words: &[u32], env: Option<TargetEnv>) -> Option<String> {
 
 pub(super) fn judge(words: &[u32], env: Option<TargetEnv>) -> Verdict {
     let unjudged = |why: String| {
-        Verdict::Unjudged(format!("the output was not validated: {why}; pass --spirv-val PATH"))
+        Verdict::Unjudged(format!(
+            "only what the linker added was validated: {why}; for the rest, pass --spirv-val PATH"
+        ))
     };
     let Some(complaint) = complaint(words, env) else {
         return match nests_too_deep(words) {
             true => unjudged(format!(
-                "its branches nest more than {MAX_NESTING} deep, which takes the embedded validator too long"
+                "the input's branches nest more than {MAX_NESTING} deep, which takes the embedded validator too long"
             )),
             false => Verdict::Valid,
         };
     };
     let newer = || {
-        let (what, number) =
-            complaint.lines().next()?.strip_prefix("Invalid ")?.split_once(": ")?;
-        let number =
-            number.trim().parse().ok().filter(|number| EXTENSION_NUMBERS.contains(number))?;
+        let (what, number) = unknown_number(&complaint)?;
         let known = Capability::from_u32(number).filter(|_| what == "capability operand");
         Some(format!(
             "{} {}",
@@ -76,6 +75,31 @@ pub(super) fn judge(words: &[u32], env: Option<TargetEnv>) -> Verdict {
     match newer() {
         Some(what) => unjudged(format!("the embedded validator predates the {what}")),
         None => Verdict::Invalid(complaint),
+    }
+}
+
+/// What a complaint names, if that is a number of some extension that the validator does not know.
+fn unknown_number(complaint: &str) -> Option<(&str, u32)> {
+    let (what, number) = complaint.lines().next()?.strip_prefix("Invalid ")?.split_once(": ")?;
+    Some((what, number.trim().parse().ok().filter(|number| EXTENSION_NUMBERS.contains(number))?))
+}
+
+/// The complaint about what the linker added, if there is one.
+pub(super) fn judge_additions(
+    words: &[u32],
+    first_added: u32,
+    env: Option<TargetEnv>,
+) -> Option<String> {
+    let (module, mut unknown) =
+        (Module::read(words).ok().filter(|own| own.bound > first_added)?, HashSet::new());
+    loop {
+        let complaint = complaint(
+            &additions::extract(&module, first_added, |number| !unknown.contains(&number)),
+            env,
+        )?;
+        if !unknown_number(&complaint).is_some_and(|(_, number)| unknown.insert(number)) {
+            return Some(complaint);
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Validates the output, and on failure finds out whether the input or the linker is to blame.
 
+#[cfg(feature = "spirv-tools")]
+mod additions;
 mod blame;
 #[cfg(feature = "spirv-tools")]
 pub(crate) mod embedded;

@@ -1,4 +1,4 @@
-//! Warnings about workgroup collectives that only part of the workgroup may reach.
+//! Collectives that only part of the group may reach, or whose operands may differ.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
@@ -13,7 +13,8 @@ fn sum_if(wanted: bool) {{ if wanted {{ data[0] = workgroupAdd(1u); }} }}
 fn sum() {{ data[0] = workgroupAdd(1u); }}
 fn twice(x: u32) -> u32 {{ return 2 * x; }}
 @compute @workgroup_size(64)
-fn main(@builtin(local_invocation_index) i: u32, @builtin(workgroup_id) group: vec3u) {{
+fn main(@builtin(local_invocation_index) i: u32, @builtin(workgroup_id) group: vec3u, \
+         @builtin(global_invocation_id) global: vec3u, @builtin(local_invocation_id) local: vec3u) {{
 {body}
 }}"
     )
@@ -23,8 +24,12 @@ fn warnings(body: &str) -> Vec<Warning> {
     spirv_group::inspect_wgsl(&source(body), "a.wgsl", &Options::default()).unwrap().warnings
 }
 
+fn refused(body: &str, options: &Options) -> String {
+    spirv_group::link_wgsl(&source(body), "a.wgsl", options).expect_err(body).to_string()
+}
+
 #[test]
-fn each_warning_names_the_call_the_branch_the_value_and_the_remedy() {
+fn each_error_names_the_call_the_branch_and_the_value() {
     let bodies = [
         "if i >= count { return; }\ndata[i] = workgroupMax(i);",
         "if i < 5 {\nsum();\n}",
@@ -37,7 +42,10 @@ fn each_warning_names_the_call_the_branch_the_value_and_the_remedy() {
     ];
     let said = bodies.map(|body| {
         let [warning] = &warnings(body)[..] else { panic!("{body}: {:?}", warnings(body)) };
-        format!("{body}\n=> {warning}\n")
+        for emit in ["spv", "wgsl"] {
+            assert_eq!(refused(body, &with(&[("emit", emit)])), warning.to_string());
+        }
+        format!("{body}\n=> {}\n", warning.message)
     });
     insta::assert_snapshot!(said.join("\n"));
 }
@@ -55,8 +63,75 @@ fn uniform_branches_and_closed_ones_raise_none() {
         "data[i] = twice(i); sum_if(twice(count) > 5);",
         "kept = i; kept = count; if kept > 0 { sum(); }",
         "if i < 5 { data[i] = subgroupInclusiveMax(i); }",
+        "if global.x / 64 < count { sum(); }",
+        "if global.x >> 6 < count { sum(); }",
+        "if global.x / 128 < count { sum(); }",
+        "if (global.x & ~63u) < count { sum(); }",
+        "if global.x - local.x < count { sum(); }",
+        "if (global - local).x < count { sum(); }",
+        "if global.y < count { sum(); }",
+        "for (var k = i; k < 256; k += 64) { sum(); }",
+        "for (var k = global.x; k < count * 64; k += 128) { sum(); }",
+        "let both = vec2u(i, count); if both.yx.x > 0 { sum(); }",
+        "var both = array(i, count); if both[1] > 0 { sum(); }",
+        "data[i] = workgroupRowAdd(i, count) + workgroupRank(i, group.x);",
+        "data[i] = workgroupBroadcast(i, workgroupMin(data[i]));",
     ] {
         assert_eq!(warnings(body), [], "{body}");
+    }
+}
+
+#[test]
+fn near_misses_of_the_uniform_forms_are_refused() {
+    for body in [
+        "if global.x / 32 < count { sum(); }",
+        "if global.x / 96 < count { sum(); }",
+        "if (global.x + 1) / 64 < count { sum(); }",
+        "if global.x >> 5 < count { sum(); }",
+        "if global.x + local.x < count { sum(); }",
+        "if global.x - 2 * local.x < count { sum(); }",
+        "for (var k = i; k < 250; k += 64) { sum(); }",
+        "for (var k = i; k <= 256; k += 64) { sum(); }",
+        "for (var k = i; k < 256; k += 32) { sum(); }",
+        "let both = vec2u(i, count); if both.yx.y > 0 { sum(); }",
+        "var both = array(i, count); if both[count] > 0 { sum(); }",
+        "var both = array(count, count); both[i % 2] = 0; if both[1] > 0 { sum(); }",
+        "if atomicLoad(&counter) > 0 { sum(); } } var<workgroup> counter: atomic<u32>; fn rest() {",
+    ] {
+        assert_says(&refused(body, &Options::default()), &["only part of the workgroup"]);
+    }
+}
+
+#[test]
+fn operands_that_must_agree_and_may_not_are_refused() {
+    for (call, operand) in [
+        ("workgroupRowAdd(1u, i + 1)", "row length"),
+        ("workgroupColumnMax(1u, data[i])", "row length"),
+        ("workgroupRank(i, i)", "range of bits"),
+        ("workgroupHistogram(i, i, 4u)", "range of bits"),
+        ("workgroupBroadcast(i, i / 2)", "id"),
+    ] {
+        let body = format!("data[i] = {call};");
+        assert_says(
+            &refused(&body, &Options::default()),
+            &[&format!("whose {operand} may differ")],
+        );
+        spirv_group::link_wgsl(&source(&body), "a", &with(&[("assume-uniform", "true")])).unwrap();
+    }
+}
+
+#[test]
+fn an_operator_that_needs_other_invocations_is_refused() {
+    for (statement, what) in [
+        ("workgroupBarrier();", "a barrier"),
+        ("sum();", "a collective"),
+        ("_ = subgroupAdd(a);", "a collective"),
+    ] {
+        let body = format!(
+            "data[i] = workgroupReduce(i, join, 0u); }} fn join(a: u32, b: u32) -> u32 {{ {statement} return a + b;"
+        );
+        let options = with(&[("assume-uniform", "true")]);
+        assert_says(&refused(&body, &options), &[&format!("`join`, holds {what}")]);
     }
 }
 
@@ -72,7 +147,7 @@ fn a_push_constant_is_uniform() {
         "%zero = OpConstant %uint 0\n%block = OpTypeStruct %uint\n%block_ptr = OpTypePointer PushConstant %block
          %word_ptr = OpTypePointer PushConstant %uint\n%pushed = OpVariable %block_ptr PushConstant",
     );
-    assert_eq!(link(&text, &Options::default()).0.report.warnings, []);
+    assert_eq!(link(&text, &Options::default()).0.report.sites.len(), 1);
 }
 
 #[test]
@@ -97,14 +172,13 @@ fn the_corpus_and_the_examples_raise_none() {
 }
 
 #[test]
-fn the_command_prints_reports_and_may_deny_them() {
+fn the_command_refuses_them_unless_told_to_assume() {
     let text = source("if i < 5 {\nsum();\n}");
     let link = ["link", "-", "--wgsl", "-o", "/dev/null", "--report", "-"];
-    let ran = run(&link, &text);
-    let report: spirv_group::Report = serde_json::from_slice(&ran.stdout).unwrap();
-    let warning = &report.warnings[0];
-    assert_eq!((ran.code, warning.place.line, warning.branch.line), (Some(0), Some(10), Some(9)));
-    assert_says(&ran.stderr, &["warning: ", &warning.help]);
-    let denied = run(&[&link[..], &["--deny-warnings"]].concat(), &text);
-    assert_eq!((denied.code, denied.stdout.len()), (Some(1), 0));
+    let refused = run(&link, &text);
+    assert_eq!((refused.code, refused.stdout.len()), (Some(1), 0));
+    assert_says(&refused.stderr, &[":10)", ":9)", "live ? a[i] : 0u", "--assume-uniform"]);
+    let assumed = run(&[&link[..], &["--assume-uniform", "--deny-warnings"]].concat(), &text);
+    let report: spirv_group::Report = serde_json::from_slice(&assumed.stdout).unwrap();
+    assert_says(&report.notes[0], &["assumed uniform"]);
 }

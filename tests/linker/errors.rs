@@ -64,6 +64,56 @@ fn targets_that_cannot_serve_a_call() {
 }
 
 #[test]
+fn a_histogram_with_more_bins_than_invocations() {
+    let link = |range: &str| {
+        let source = format!(
+            "@compute @workgroup_size(100) fn main(@builtin(local_invocation_index) i: u32) {{ _ = workgroupHistogram(i, {range}); }}"
+        );
+        spirv_group::link_wgsl(&source, "a.wgsl", &Options::default())
+    };
+    for range in ["7u", "3u, 7u"] {
+        assert_says(&link(range).unwrap_err().to_string(), &["128 bins", "at most 6 bits"]);
+    }
+    assert!(link("6u").is_ok() && link("26u, 8u").is_ok());
+}
+
+#[test]
+fn what_emulation_cannot_rebuild_is_refused_by_name() {
+    for (capability, extension, body, name) in [
+        (
+            "GroupNonUniformPartitionedNV",
+            "SPV_NV_shader_subgroup_partitioned",
+            "%r = OpGroupNonUniformPartitionNV %v4 %x",
+            "OpGroupNonUniformPartition",
+        ),
+        (
+            "QuadControlKHR",
+            "SPV_KHR_quad_control",
+            "%r = OpGroupNonUniformQuadAllKHR %bool %yes",
+            "OpGroupNonUniformQuadAllKHR",
+        ),
+        (
+            "CooperativeMatrixKHR",
+            "SPV_KHR_cooperative_matrix",
+            "%r = OpCooperativeMatrixLengthKHR %uint %v4",
+            "OpCooperativeMatrixLengthKHR",
+        ),
+    ] {
+        let text = shader(body)
+            .replace(
+                "Capability Groups",
+                &format!("Capability {capability}\nOpExtension \"{extension}\""),
+            )
+            .replace(";globals", "%v4 = OpTypeVector %uint 4\n%yes = OpConstantTrue %bool");
+        for flags in
+            [&[("emulate-width", "32")][..], &[("polyfill", "true"), ("subgroup-ops", "none")]]
+        {
+            assert_says(&refusal(&text, &with(flags)), &[name, "device's own lanes"]);
+        }
+    }
+}
+
+#[test]
 fn invalid_input_is_blamed_on_the_input() {
     let text = shader(&format!("{SUM}\n%bad = OpFAdd %float %x %x"));
     let error = spirv_group::link(&assemble(&text), &Options::default()).unwrap_err();

@@ -203,7 +203,7 @@ fn a_module_newer_than_the_embedded_validator_links_with_a_note() {
     words.splice(5..5, [2 << 16 | 17, rspirv::spirv::Capability::LongVectorEXT as u32]);
     assert_says(
         &spirv_group::link(&words, &Options::default()).unwrap().report.notes[0],
-        &["not validated", "LongVectorEXT"],
+        &["only what the linker added was validated", "LongVectorEXT"],
     );
 }
 
@@ -243,7 +243,10 @@ fn a_long_chain_of_else_if_links_with_a_note() {
     let chain: String = (0..400).map(arm).chain((0..400).rev().map(end)).collect();
     let text = shader(&(chain + SUM)).replace(";globals", "%no = OpConstantFalse %bool");
     let linked = spirv_group::link(&assemble(&text), &Options::default()).unwrap();
-    assert_says(&linked.report.notes[0], &["not validated", "more than 128 deep"]);
+    assert_says(
+        &linked.report.notes[0],
+        &["only what the linker added was validated", "more than 128 deep"],
+    );
 }
 
 #[test]
@@ -252,6 +255,6 @@ fn a_capability_that_the_validator_does_not_know_gets_a_note() {
     words.splice(5..5, [2 << 16 | 17, 8000]);
     assert_says(
         &spirv_group::link(&words, &Options::default()).unwrap().report.notes[0],
-        &["not validated", "8000"],
+        &["only what the linker added was validated", "8000"],
     );
 }

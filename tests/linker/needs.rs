@@ -39,16 +39,18 @@ fn an_array_sized_by_a_constant_expression_counts_against_the_limit() {
         "%k = OpSpecConstant %uint 2048\n%len = OpSpecConstantOp %uint IMul %k %workgroup",
     );
     assert_says(
-        &refusal(&text, &with(&[("max-shared-memory", "16384")])),
+        &refusal(&text, &with(&[("max-shared-memory", "16384"), ("max-scratch", "1024")])),
         &["uses 16384 bytes itself"],
     );
 }
 
 #[test]
-fn a_dynamic_broadcast_is_reported() {
+fn a_dynamic_broadcast_is_used_only_where_the_device_has_it() {
     let text = shader("%r = OpGroupBroadcast %uint %subgroup %x %x").replace("1.3", "1.5");
-    let report = link(&text, &with(&[("subgroup-ops", "ballot")])).0.report;
-    assert_eq!(report.device_features, ["subgroupBroadcastDynamicId"]);
+    let mut options = with(&[("subgroup-ops", "ballot")]);
+    assert_eq!(link(&text, &options).0.report.device_features, [""; 0]);
+    options.target.set_feature("subgroupBroadcastDynamicId", true);
+    assert_eq!(link(&text, &options).0.report.device_features, ["subgroupBroadcastDynamicId"]);
 }
 
 #[test]
@@ -125,10 +127,7 @@ fn spirv_from_wgsl_is_valid_for_vulkan_and_declares_only_what_it_uses() {
             .unwrap()
     };
     let (plain, debug) = (link("false"), link("true"));
-    assert_eq!(
-        plain.report.device_features,
-        ["shaderFloat16", "storageBuffer16BitAccess", "shaderSubgroupExtendedTypes"]
-    );
+    assert_eq!(plain.report.device_features, ["shaderFloat16", "storageBuffer16BitAccess"]);
     let text = plain.text.unwrap();
     assert!(
         !["StorageInputOutput16", "UniformAndStorage", "secret", "@compute"]

@@ -37,25 +37,76 @@ fn a_class_that_only_the_sites_needed_goes_with_them() {
     };
     let own_sum = format!("{SUM}\n%own = OpGroupNonUniformIAdd %uint %subgroup Reduce %x");
     let own_election = format!("{SUM}\n%own = OpGroupNonUniformElect %bool %subgroup");
-    for (body, classes, notes) in
+    for (body, classes, warnings) in
         [(SUM, &[][..], 0), (&own_election, &["basic"], 0), (&own_sum, &["arithmetic"], 1)]
     {
         let (linked, text) =
             link(&declaring(body), &targeting(|target| target.subgroup_ops = Some(Ops::empty())));
         assert_eq!(linked.report.subgroup_operations, classes);
         assert_eq!(
-            (text.matches("OpCapability GroupNonUniform").count(), linked.report.notes.len()),
-            (classes.len(), notes)
+            (text.matches("OpCapability GroupNonUniform").count(), linked.report.warnings.len()),
+            (classes.len(), warnings)
+        );
+        let denying = with(&[("subgroup-ops", "none"), ("deny-warnings", "true")]);
+        assert_eq!(spirv_group::link(&assemble(&declaring(body)), &denying).is_err(), warnings > 0);
+    }
+}
+
+#[test]
+fn with_no_limit_a_shader_stays_within_the_usual_one_that_it_met() {
+    for words in [4096, 8192, 12288, 16384] {
+        let linked = link(&sharing(words - 16, SCAN), &Options::default()).0;
+        assert_eq!(linked.report.entry_points[0].scratch_bytes, 64);
+        let limit = format!("limit of {} bytes", 4 * words);
+        assert_says(
+            &refusal(&sharing(words, SCAN), &Options::default()),
+            &[&limit, "--max-shared-memory"],
         );
     }
 }
 
 #[test]
-fn with_no_limit_scratch_shrinks_to_fit_16_kib_only_where_it_can() {
-    let scratch = |words| {
-        link(&sharing(words, SCAN), &Options::default()).0.report.entry_points[0].scratch_bytes
-    };
-    assert_eq!([4096 - 16, 4096].map(scratch), [64, 904]);
+fn webgpu_counts_each_variable_in_sixteens_and_honours_attributes() {
+    let link = |source: &str| spirv_group::link_wgsl(source, "a.wgsl", &with(&[("emit", "wgsl")]));
+    assert_says(
+        &link(include_str!("../reports/full-memory.wgsl")).unwrap_err().to_string(),
+        &["16384"],
+    );
+    for (declarations, bytes) in [
+        ("var<workgroup> a: u32; var<workgroup> b: array<u32, 5>;", 48),
+        ("struct S { @size(100) x: u32 } var<workgroup> a: S; var<workgroup> b: u32;", 128),
+        (
+            "struct S { x: u32, @align(64) y: u32 } var<workgroup> a: array<S, 2>; var<workgroup> b: u32;",
+            272,
+        ),
+    ] {
+        let source = format!(
+            "{declarations} @compute @workgroup_size(8) fn main() {{ _ = a; _ = b; _ = workgroupAdd(1u); }}"
+        );
+        let entry = link(&source).unwrap().report.entry_points.remove(0);
+        assert_eq!((entry.shared_bytes, entry.scratch_bytes % 16), (bytes, 0), "{declarations}");
+    }
+}
+
+#[test]
+fn an_open_length_is_not_taken_at_its_default() {
+    let text = sharing(0, SCAN)
+        .replace("%len = OpConstant %uint 0", "%len = OpSpecConstant %uint 8")
+        .replace(";annotations", "OpDecorate %len SpecId 3");
+    let wgsl = "override n = 8u; var<workgroup> own: array<u32, n>;
+        @compute @workgroup_size(64) fn main() { own[0] = workgroupInclusiveAdd(1u); }";
+    for (source, emit, fixing) in
+        [(&*text, "spv", ("specialize", "3=8")), (wgsl, "wgsl", ("override", "n=8"))]
+    {
+        let link =
+            |flag| spirv_group::link_bytes(source.as_bytes(), "a", &with(&[("emit", emit), flag]));
+        assert_says(
+            &link(("max-shared-memory", "32768")).unwrap_err().to_string(),
+            &["open to specialisation"],
+        );
+        assert!(link(fixing).unwrap().report.entry_points[0].scratch_bytes > 80);
+        assert!(link(("max-scratch", "80")).unwrap().report.entry_points[0].scratch_bytes <= 80);
+    }
 }
 
 #[test]
@@ -110,10 +161,10 @@ fn without_extended_types_wide_values_travel_as_words() {
             .replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel")
             .replace(";globals", "%ulong = OpTypeInt 64 0");
     assert_eq!(
-        link(&text, &Options::default()).0.report.device_features,
+        link(&text, &with(&[("extended-types", "true")])).0.report.device_features,
         ["shaderInt64", "shaderSubgroupExtendedTypes"]
     );
-    let (linked, text) = link(&text, &targeting(|target| target.no_extended_types = true));
+    let (linked, text) = link(&text, &Options::default());
     assert_eq!(linked.report.device_features, ["shaderInt64"]);
     assert!(
         text.lines()

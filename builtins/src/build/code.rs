@@ -12,8 +12,10 @@ use rspirv::spirv::{BuiltIn, Op};
 pub enum Fact {
     /// True in one lane of each subgroup.
     Leader,
-    /// How many lanes its subgroup has, where finding out takes scratch.
+    /// One more than its subgroup's highest lane.
     LaneCount,
+    /// Whether those lanes have no gaps, and fit the reported width.
+    Dense,
     /// The width, less its subgroup's strays. It has none if it is exactly one aligned run of
     /// invocations, in order.
     Placed,
@@ -55,9 +57,13 @@ impl Variable {
     pub fn ty(self) -> Type {
         match self {
             Self::Shape => Type::vector(Scalar::I32, 3),
-            Self::Fact(Fact::Leader | Fact::Linear | Fact::EndsRun(_) | Fact::ReadsEarlier(_)) => {
-                Type::BOOL
-            }
+            Self::Fact(
+                Fact::Leader
+                | Fact::Dense
+                | Fact::Linear
+                | Fact::EndsRun(_)
+                | Fact::ReadsEarlier(_),
+            ) => Type::BOOL,
             Self::Turn(_) | Self::Fact(_) => Type::WORD,
         }
     }

@@ -48,7 +48,7 @@ impl Body<'_> {
         }
     }
 
-    /// At least the lanes of a full subgroup: some drivers report more than they run.
+    /// The promised width, or else the reported one, which only a `Census` or a test of the layout can confirm.
     pub fn width(&self) -> Value {
         match self.setting.layout.width() {
             Some(width) => width.into(),

@@ -1,72 +1,11 @@
 //! Asking about other lanes, by whichever instructions the target has.
 
-use super::{
-    body::Body,
-    code::{Expression, Fact},
-    scratch::{Region, Slots},
-    value::Value,
-};
+use super::{body::Body, code::Expression, value::Value};
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    setting::{MAX_WIDTH, Setting, SubgroupOps as Ops},
+    setting::{MAX_WIDTH, SubgroupOps as Ops},
 };
 use rspirv::spirv::{BuiltIn, Op};
-
-/// A way to find one more than a subgroup's highest running lane.
-#[derive(Clone, Debug)]
-pub enum LaneCount {
-    /// Every subgroup is full. Outside workgroups this also stands in where nothing else works.
-    Width,
-    BuiltIn,
-    FromLayout(u32),
-    Maximum,
-    Votes,
-    /// With shuffles alone nothing tells a dead lane from a live one, so the lanes meet in
-    /// memory: at set-up, or with no state to keep the answer in, at each call.
-    AtSetUp(Slots),
-    InScratch(Slots),
-}
-
-impl LaneCount {
-    pub fn new(setting: &Setting) -> Option<Self> {
-        Some(match setting.linear_width() {
-            _ if setting.full_width().is_some() => Self::Width,
-            _ if setting.features.counted_lanes => Self::BuiltIn,
-            Some(width) => Self::FromLayout(width),
-            None if setting.has(Ops::ARITHMETIC) => Self::Maximum,
-            None if setting.features.can_vote() => Self::Votes,
-            None if !setting.has_workgroup => Self::Width,
-            None if !setting.knows_subgroup() => return None,
-            None => {
-                let slots = Slots::words(setting, Region::Relay, setting.max_subgroups()?);
-                if setting.keeps_state() { Self::AtSetUp(slots) } else { Self::InScratch(slots) }
-            }
-        })
-    }
-
-    pub fn slots(&self) -> Option<&Slots> {
-        match self {
-            Self::AtSetUp(slots) | Self::InScratch(slots) => Some(slots),
-            _ => None,
-        }
-    }
-
-    pub fn emit(&self, b: &Body) -> Value {
-        match self {
-            Self::Width => b.width(),
-            Self::BuiltIn => b.reported_lanes(),
-            Self::FromLayout(width) => {
-                b.min(*width, b.sub(b.invocations(), b.mul(b.subgroup_id(), *width)))
-            }
-            Self::Maximum => {
-                b.add(b.native_fold(Op::GroupNonUniformUMax, Operation::Reduce, b.lane()), 1)
-            }
-            Self::Votes => b.count_by_votes(),
-            Self::AtSetUp(_) => b.fact(Fact::LaneCount),
-            Self::InScratch(slots) => b.count_in_scratch(slots),
-        }
-    }
-}
 
 impl Body<'_> {
     pub fn subgroup(&self, op: Op, ty: Type, operands: &[Value]) -> Value {
@@ -82,7 +21,7 @@ impl Body<'_> {
         let setting = self.setting;
         let is_taken = scalar == Scalar::F16 || setting.features.every_fold;
         scalar == Scalar::F32
-            || setting.features.extended_types && setting.keeps_whole(scalar) && is_taken
+            || setting.features.takes(scalar) && setting.keeps_whole(scalar) && is_taken
     }
 
     /// Whether a shuffle of this element must not name a lane below 0, even for an unused result.
@@ -207,12 +146,17 @@ impl Body<'_> {
             let lane = self.lane();
             self.equal(lane, self.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[lane]))
         } else {
-            // A target with neither has agreed that lanes are numbered from 0.
-            self.equal(self.lane(), 0)
+            // The lowest lane's number, one bit at a time.
+            let lane = self.lane();
+            let lowest = (0..MAX_WIDTH.ilog2()).rev().fold(0.into(), |found, bit| {
+                let guess = self.add(found, 1u32 << bit);
+                self.select(self.any(self.less(lane, guess)), found, guess)
+            });
+            self.equal(lane, lowest)
         }
     }
 
-    fn reported_lanes(&self) -> Value {
+    pub(super) fn reported_lanes(&self) -> Value {
         let reported = self.builtin(BuiltIn::SubgroupSize);
         if !self.setting.quirks.pads_short_subgroup {
             return reported;
@@ -220,26 +164,5 @@ impl Body<'_> {
         let id = self.subgroup_id();
         let is_counted = self.less(id, self.builtin(BuiltIn::NumSubgroups));
         self.select(is_counted, reported, self.sub(self.invocations(), self.mul(id, self.width())))
-    }
-
-    /// Finds the highest lane's number one bit at a time.
-    fn count_by_votes(&self) -> Value {
-        let (lane, width) = (self.lane(), self.setting.layout.width().unwrap_or(MAX_WIDTH));
-        let highest = (0..width.next_power_of_two().ilog2()).rev().fold(0.into(), |found, bit| {
-            let guess = self.add(found, 1u32 << bit);
-            self.select(self.any(self.at_least(lane, guess)), guess, found)
-        });
-        self.add(highest, 1)
-    }
-
-    pub fn count_in_scratch(&self, slots: &Slots) -> Value {
-        let own = self.subgroup_id();
-        self.atomic(slots, Op::AtomicStore, own, 0);
-        self.subgroup_barrier();
-        self.atomic(slots, Op::AtomicUMax, own, self.add(self.lane(), 1));
-        self.subgroup_barrier();
-        let count = self.read_for_now(slots, own)[0];
-        self.subgroup_barrier();
-        count
     }
 }

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod body;
+mod census;
 pub(crate) mod code;
 mod control;
 mod invocation;
@@ -14,7 +15,7 @@ mod value;
 mod words;
 
 pub(crate) use body::Body;
+pub(crate) use census::Census;
 pub(crate) use code::{Fact, Run, Unrolling, Variable};
-pub(crate) use lanes::LaneCount;
 pub(crate) use scratch::{Array, Region, Scratch, Slots};
 pub(crate) use value::{Source, Temp, Value};

@@ -81,6 +81,16 @@ impl Slots {
         Self::new(setting, region, len, &[Scalar::I32])
     }
 
+    /// Two words of `Region::Relay` for each subgroup, and a spare slot.
+    pub fn of_subgroups(setting: &Setting) -> Option<Self> {
+        Some(Self::new(
+            setting,
+            Region::Relay,
+            setting.max_subgroups()?.saturating_add(1),
+            &[Scalar::I32; 2],
+        ))
+    }
+
     /// The same slots, seen through some of each element's parts.
     pub fn only(&self, parts: std::ops::Range<usize>) -> Self {
         Self { parts: self.parts[parts].to_vec(), ..*self }

@@ -170,6 +170,20 @@ impl Kind {
         matches!(self, Self::DivergentFold(_) | Self::Ballot | Self::Polyfill(_))
     }
 
+    /// Whether it folds rows, whose length is its coordinate.
+    pub fn has_length(self) -> bool {
+        matches!(self, Self::Row(_) | Self::Column(_) | Self::Polyfill(LaneOp::Clustered(_)))
+    }
+
+    /// What to call its coordinates, if the whole group must give the same.
+    pub fn uniform_coordinates(self) -> Option<&'static str> {
+        match self {
+            Self::Broadcast(_) => Some("id"),
+            Self::Row(_) | Self::Column(_) => Some("row length"),
+            _ => self.keys().map(|_| "range of bits"),
+        }
+    }
+
     /// Whether an invocation may give more than one value.
     pub fn takes_items(self) -> bool {
         matches!(self, Self::Scan(_) | Self::Each(_)) || self.keys().is_some()

@@ -71,7 +71,12 @@ impl Scalar {
         }
     }
 
-    /// Whether subgroup operations take it on every device.
+    /// Whether subgroup operations need `shaderSubgroupExtendedTypes` to take it.
+    pub fn is_extended(self) -> bool {
+        !self.is_plain() && self != Self::F64
+    }
+
+    /// Whether every device has it.
     pub fn is_plain(self) -> bool {
         matches!(self, Self::Bool | Self::I32 | Self::F32)
     }

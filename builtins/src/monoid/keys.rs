@@ -4,7 +4,7 @@
 
 use crate::{
     build::{Body, Value},
-    catalogue::{Class, Identity, Order, Scalar, Sign, Type},
+    catalogue::{Class, Identity, Keys, Order, Scalar, Sign, Type},
 };
 
 pub const SIGN: u32 = 1 << 31;
@@ -48,6 +48,37 @@ pub fn of(b: &Body, value: Value, sign: Sign, order: Order) -> Vec<Value> {
     key.into_iter().map(|word| b.select(is_nan, u32::MAX, b.xor(word, flip))).collect()
 }
 
+/// The key that a range of bits is taken from. It has as many bits as its type.
+fn own_bits(b: &Body, value: Value, sign: Sign, order: Order) -> Vec<Value> {
+    let (scalar, key) = (value.ty.scalar, of(b, value, sign, order));
+    match scalar {
+        Scalar::I8 | Scalar::I16 => vec![b.mask(key[0], scalar.ones() as u32)],
+        Scalar::F16 => {
+            // A key's distance from the middle is the float's magnitude, on either side.
+            let is_low = b.less(key[0], SIGN);
+            let magnitude =
+                half_magnitude(b, b.select(is_low, b.xor(key[0], !SIGN), b.xor(key[0], SIGN)));
+            vec![b.select(
+                b.equal(key[0], u32::MAX),
+                0xffff,
+                b.xor(magnitude, b.select(is_low, 0x7fff, 0x8000)),
+            )]
+        }
+        _ => key,
+    }
+}
+
+/// The bits of a half that is not negative, from those of the same number as a float.
+fn half_magnitude(b: &Body, float: Value) -> Value {
+    const LEAST_NORMAL_EXPONENT: u32 = 113;
+    let exponent = b.shift_right(float, 23);
+    let normal = b.min(b.shift_right(b.sub(float, (LEAST_NORMAL_EXPONENT - 1) << 23), 13), 0x7c00);
+    let significand = b.or(b.mask(float, 0x7f_ffff), 0x80_0000);
+    let subnormal =
+        b.shift_right(significand, b.min(b.sub(LEAST_NORMAL_EXPONENT + 13, exponent), 31));
+    b.select(b.less(exponent, LEAST_NORMAL_EXPONENT), subnormal, normal)
+}
+
 /// The reverse of `of`, for any type but a double.
 pub fn value(b: &Body, key: &[Value], scalar: Scalar, sign: Sign, order: Order) -> Value {
     let mut bits: Vec<Value> = key.iter().map(|word| b.xor(*word, reversal(order))).collect();
@@ -60,16 +91,22 @@ pub fn value(b: &Body, key: &[Value], scalar: Scalar, sign: Sign, order: Order) 
     b.join(scalar, &bits)
 }
 
-/// A key with only the bits that a window's operands name: none, a count, or a start and a count.
-pub fn within(b: &Body, key: &[Value], window: &[Value]) -> Vec<Value> {
+/// A value's key, with only the bits that a window's operands name: none, a count, or a start and a count.
+pub fn within(
+    b: &Body,
+    value: Value,
+    Keys { sign, order, .. }: Keys,
+    window: &[Value],
+) -> Vec<Value> {
     let clamp = |bits: Value| b.min(bits, 64);
     let (first, end) = match *window {
         [count] => (0.into(), count),
         [first, count] => (first, b.add(clamp(first), clamp(count))),
-        _ => return key.to_vec(),
+        _ => return of(b, value, sign, order),
     };
+    let key = own_bits(b, value, sign, order);
     let keep = |(at, word): (u32, &Value)| {
         b.mask(*word, b.xor(b.bits_below(end, at), b.bits_below(first, at)))
     };
-    (0..key.len() as u32).rev().zip(key).map(keep).collect()
+    (0..key.len() as u32).rev().zip(&key).map(keep).collect()
 }

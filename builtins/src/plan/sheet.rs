@@ -1,6 +1,6 @@
 //! What a plan needs, worked out from the plan alone.
 
-use crate::build::{Fact, LaneCount, Scratch, Slots};
+use crate::build::{Census, Fact, Scratch, Slots};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -44,9 +44,12 @@ impl Sheet {
         self
     }
 
-    pub fn counting(mut self, count: Option<&LaneCount>) -> Self {
-        self.facts.extend(matches!(count, Some(LaneCount::AtSetUp(_))).then_some(Fact::LaneCount));
-        count.and_then(LaneCount::slots).into_iter().fold(self, Self::slots)
+    pub fn counting(self, census: Option<&Census>) -> Self {
+        match census {
+            None | Some(Census::Trusted) => self,
+            Some(Census::Asked) => self.fact(Fact::LaneCount),
+            Some(Census::InScratch(slots)) => self.slots(slots).fact(Fact::LaneCount),
+        }
     }
 
     /// Adds the needs of a step that is not worth naming.

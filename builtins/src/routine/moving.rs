@@ -2,7 +2,7 @@
 
 use super::folding::Folding;
 use crate::{
-    build::{Body, Value},
+    build::{Body, Census, Value},
     catalogue::{Direction, Operation},
     plan::{PickPlan, Routine, Sheet},
     subgroup::masks,
@@ -15,10 +15,13 @@ pub enum Moving {
     Shuffle(PickPlan, Direction),
     /// Up takes the previous and the current value; down, the current and the next. Together they
     /// make a window of twice the width.
-    AcrossTwo(PickPlan, Direction),
+    AcrossTwo(PickPlan, Direction, Census),
     /// Without the instruction, each lane sets its own bit and this ors them together.
     Ballot(Option<Folding>),
-    BitCount(Operation),
+    /// Of every lane.
+    BitCount(Census),
+    /// Of the lanes up to the caller's, with or without that.
+    BitScan(Operation),
 }
 
 /// Below lane 0 the number wraps, and so lands past the end too.
@@ -35,9 +38,12 @@ impl Routine for Moving {
     fn sheet(&self) -> Sheet {
         match self {
             Self::Broadcast(pick, _) | Self::Shuffle(pick, _) => pick.sheet(),
-            Self::AcrossTwo(pick, _) => pick.sheet().with(pick.sheet()),
+            Self::AcrossTwo(pick, _, census) => {
+                pick.sheet().with(pick.sheet()).counting(Some(census))
+            }
             Self::Ballot(Some(or)) => or.sheet(),
-            Self::Ballot(None) | Self::BitCount(_) => Sheet::new("native"),
+            Self::Ballot(None) | Self::BitScan(_) => Sheet::new("native"),
+            Self::BitCount(census) => Sheet::new("native").counting(Some(census)),
         }
     }
 
@@ -51,9 +57,9 @@ impl Routine for Moving {
             Self::Shuffle(pick, direction) => {
                 pick.emit(b, data, source_lane(b, *direction, operand), data)
             }
-            Self::AcrossTwo(pick, direction) => {
+            Self::AcrossTwo(pick, direction, census) => {
                 let (first, second) = data.split_at(data.len() / 2);
-                let (source, width) = (source_lane(b, *direction, operand), b.width());
+                let (source, width) = (source_lane(b, *direction, operand), census.bound(b));
                 let (current, neighbour, wrapped) = match direction {
                     Direction::Up => (second, first, b.add(source, width)),
                     _ => (first, second, b.sub(source, width)),
@@ -63,7 +69,14 @@ impl Routine for Moving {
             }
             Self::Ballot(None) => b.ballot(operand),
             Self::Ballot(Some(or)) => or.emit(b, &masks::single(b, b.lane(), operand)),
-            Self::BitCount(operation) => vec![masks::count(b, inputs, *operation)],
+            Self::BitCount(census) => vec![masks::count(b, inputs, census.bound(b))],
+            Self::BitScan(operation) => {
+                vec![masks::count(
+                    b,
+                    inputs,
+                    b.add(b.lane(), u32::from(*operation == Operation::InclusiveScan)),
+                )]
+            }
         }
     }
 }

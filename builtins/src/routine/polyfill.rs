@@ -1,7 +1,7 @@
 //! The subgroup instructions and built-ins that are no fold or shuffle as they stand.
 
 use crate::{
-    build::{Body, Value},
+    build::{Body, Census, Value},
     catalogue::{Class, LaneMask, LaneOp, Scalar, Type},
     plan::{PickPlan, Routine, Sheet},
     subgroup::masks,
@@ -17,6 +17,7 @@ pub struct Polyfill {
     pub minimum: Option<Rc<dyn Routine>>,
     pub pick: Option<PickPlan>,
     pub all: Option<Rc<dyn Routine>>,
+    pub census: Option<Census>,
 }
 
 impl Polyfill {
@@ -40,12 +41,12 @@ impl Polyfill {
     }
 }
 
-fn mask(b: &Body, mask: LaneMask) -> Vec<Value> {
+fn mask(b: &Body, mask: LaneMask, width: Value) -> Vec<Value> {
     let (lane, next) = (b.lane(), b.add(b.lane(), 1));
     let (first, end) = match mask {
         LaneMask::Equal => (lane, next),
-        LaneMask::AtLeast => (lane, b.width()),
-        LaneMask::Above => (next, b.width()),
+        LaneMask::AtLeast => (lane, width),
+        LaneMask::Above => (next, width),
         LaneMask::AtMost => (0.into(), next),
         LaneMask::Below => (0.into(), lane),
     };
@@ -60,12 +61,15 @@ impl Routine for Polyfill {
             ("vote", self.all.as_ref().map(|step| step.sheet())),
         ];
         let steps = steps.into_iter().filter_map(|(role, step)| Some((role, step?)));
-        steps.fold(Sheet::new("polyfill"), |sheet, (role, step)| sheet.part(role, step))
+        steps.fold(Sheet::new("polyfill").counting(self.census.as_ref()), |sheet, (role, step)| {
+            sheet.part(role, step)
+        })
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
         let (data, operands) = inputs.split_at(inputs.len() - self.op.coordinates());
-        let in_width = || masks::within(b, data, 0.into(), b.width());
+        let width = || self.census.as_ref().map_or(0.into(), |census| census.bound(b));
+        let in_width = || masks::within(b, data, 0.into(), width());
         let rotate = |size: Value| {
             let (lane, place) = (b.lane(), b.rem(b.lane(), size));
             self.fetch(b, data, b.add(b.sub(lane, place), b.rem(b.add(lane, operands[0]), size)))
@@ -80,7 +84,7 @@ impl Routine for Polyfill {
             LaneOp::QuadSwap => return self.fetch(b, data, b.xor(b.lane(), b.add(operands[0], 1))),
             LaneOp::Rotate => return rotate(b.width()),
             LaneOp::ClusteredRotate => return rotate(b.max(operands[1], 1)),
-            LaneOp::Mask(which) => return mask(b, which),
+            LaneOp::Mask(which) => return mask(b, which, width()),
             LaneOp::Elect => b.equal(b.lane(), self.first_lane(b)),
             LaneOp::InverseBallot => masks::contains(b, data, b.lane()),
             LaneOp::BitExtract => masks::contains(b, data, operands[0]),

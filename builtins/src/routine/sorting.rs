@@ -47,9 +47,7 @@ impl Routine for Sorting {
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
         let (data, range) = inputs.split_at(inputs.len() - self.keys.window as usize);
-        let key = |item: &Value| {
-            keys::within(b, &keys::of(b, *item, self.keys.sign, self.keys.order), range)
-        };
+        let key = |item: &Value| keys::within(b, *item, self.keys, range);
         let ranks = self.merge.rank(b, &data[..self.items].iter().map(key).collect::<Vec<_>>());
         if self.exchanges.is_empty() {
             return ranks;

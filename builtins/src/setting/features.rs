@@ -35,7 +35,7 @@ pub struct Features {
     pub ops: SubgroupOps,
     /// Ballot may be used for a ballot even if `ops` lacks it.
     pub ballot_on_demand: bool,
-    /// Subgroup operations take 8-, 16- and 64-bit types.
+    /// Subgroup operations take 8-, 16- and 64-bit integers, and halves.
     pub extended_types: bool,
     /// A broadcast's lane need not be a constant.
     pub dynamic_broadcast: bool,
@@ -62,7 +62,7 @@ pub struct Features {
     /// A bitcast may change the number of components.
     pub(crate) resizing_bitcasts: bool,
     /// Each shared variable counts as a multiple of this many bytes.
-    pub(crate) shared_granule: u32,
+    pub shared_granule: u32,
     has_bytes: bool,
     has_doubles: bool,
 }
@@ -103,6 +103,16 @@ impl Features {
             Scalar::F64 => self.has_doubles,
             _ => true,
         }
+    }
+
+    /// Whether subgroup operations take a scalar as it is.
+    pub(crate) fn takes(&self, scalar: Scalar) -> bool {
+        self.extended_types || !scalar.is_extended()
+    }
+
+    /// Whether the instructions that fold do.
+    pub(crate) fn folds(&self, scalar: Scalar) -> bool {
+        self.takes(scalar) && (self.every_fold || scalar.bits() < 64)
     }
 
     pub(crate) fn can_vote(&self) -> bool {

@@ -13,6 +13,8 @@ pub struct Quirks {
     /// lavapipe 22.3 can crash on a shuffle that it can tell is from below lane 0:
     /// `docs/reproducers/lavapipe-shuffle-up.comp`.
     pub(crate) negative_lanes_crash: bool,
+    /// lavapipe 26 drops invocations when only some subgroups reach a subgroup barrier.
+    pub(crate) subgroup_barriers_need_every_subgroup: bool,
     /// naga refuses the lane's number in a workgroup of more than one row.
     pub(crate) lane_needs_one_row: bool,
     /// Intel's CPU compiler can crash on a choice between halves.
@@ -29,6 +31,9 @@ pub struct Quirks {
     pub(crate) teams_in_passes_crash: bool,
     /// Intel's CPU compiler can crash at width 4 on two shuffles from one uniform source.
     pub(crate) uniform_shuffles_crash: bool,
+    /// rusticl on llvmpipe crashes where a function that it does not inline reads a subgroup
+    /// built-in: `docs/reproducers/rusticl-call.cl`.
+    pub(crate) calls_lose_builtins: bool,
     /// PoCL can give a plain read what is written after later barriers:
     /// `docs/reproducers/pocl-reads.cl`.
     pub(crate) reads_cross_barriers: bool,
@@ -45,6 +50,7 @@ impl Quirks {
             nan_wins_min_and_max: consumer != Consumer::Vulkan,
             joining_words_crashes: !is_opencl,
             negative_lanes_crash: consumer == Consumer::Vulkan,
+            subgroup_barriers_need_every_subgroup: consumer == Consumer::Vulkan,
             lane_needs_one_row: dialect == Dialect::Wgsl,
             choosing_halves_crashes: is_opencl,
             rereading_builtins_crashes: is_opencl,
@@ -52,6 +58,7 @@ impl Quirks {
             masks_straight_code: is_opencl,
             teams_in_passes_crash: is_opencl,
             uniform_shuffles_crash: is_opencl,
+            calls_lose_builtins: is_opencl,
             reads_cross_barriers: is_opencl,
             pads_short_subgroup: is_opencl,
             shuffles_need_every_subgroup: is_opencl,

@@ -1,7 +1,7 @@
 //! `native`, for reading another lane: the driver's own shuffle or broadcast.
 
 use crate::{
-    build::{Body, LaneCount, Value},
+    build::{Body, Census, Value},
     plan::{Pick, PickPlan, Sheet},
     setting::{MAX_WIDTH, Setting},
 };
@@ -13,7 +13,7 @@ pub enum Direct {
     Broadcast,
     /// A lane that does not exist gives an undefined value.
     Unchecked,
-    Checked(LaneCount),
+    Checked(Census),
 }
 
 impl Direct {
@@ -26,7 +26,7 @@ impl Direct {
     }
 
     pub fn checked(setting: &Setting) -> Option<PickPlan> {
-        let count = LaneCount::new(setting)?;
+        let count = Census::new(setting)?;
         setting.can_shuffle().then(|| Rc::new(Self::Checked(count)) as _)
     }
 }
@@ -49,7 +49,7 @@ impl Pick for Direct {
             Self::Unchecked => return b.shuffle(element, source),
             Self::Checked(count) => count,
         };
-        let exists = b.less(source, count.emit(b));
+        let exists = b.less(source, count.count(b));
         let fetched = b.shuffle(element, b.select(exists, source, b.lane()));
         if otherwise == element { fetched } else { b.choose(exists, &fetched, otherwise) }
     }

@@ -4,34 +4,37 @@
 
 use super::masks::{self, NO_LANE};
 use crate::{
-    build::{Body, Value},
+    build::{Body, Census, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Sheet, Task},
-    setting::{Setting, SubgroupOps},
+    setting::{MAX_WIDTH, Setting, SubgroupOps},
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct Jumping {
     operation: Operation,
+    census: Census,
 }
 
 impl Jumping {
     pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
         let suits = setting.can_shuffle() && setting.has(SubgroupOps::BALLOT);
-        suits.then(|| Rc::new(Self { operation: task.operation }) as _)
+        let census = Census::new(setting)?;
+        suits.then(|| Rc::new(Self { operation: task.operation, census }) as _)
     }
 }
 
 impl Fold for Jumping {
     fn sheet(&self) -> Sheet {
-        Sheet::new("jumping")
+        Sheet::new("jumping").counting(Some(&self.census))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let (lane, running) = (b.lane(), b.ballot(true.into()));
-        let length = folder.length.map_or(b.width(), |length| b.min(length, b.width()));
+        let length =
+            folder.length.map_or_else(|| self.census.bound(b), |length| b.min(length, MAX_WIDTH));
         let first = folder.length.map_or(0.into(), |_| b.sub(lane, b.rem(lane, length)));
         let previous = masks::highest(b, &masks::within(b, &running, first, lane));
         let fetch = |element: &[Value], source| {

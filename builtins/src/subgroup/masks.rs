@@ -1,9 +1,6 @@
 //! Sets of lanes, as a ballot's four words.
 
-use crate::{
-    build::{Body, Value},
-    catalogue::Operation,
-};
+use crate::build::{Body, Value};
 
 /// What `highest` and `lowest` give for the empty set.
 pub const NO_LANE: u32 = u32::MAX;
@@ -28,12 +25,8 @@ pub fn contains(b: &Body, lanes: &[Value], lane: Value) -> Value {
     b.differs(bits.fold(0.into(), |all, (word, bit)| b.or(b.mask(*word, bit), all)), 0)
 }
 
-pub fn count(b: &Body, lanes: &[Value], operation: Operation) -> Value {
-    let end = match operation {
-        Operation::Reduce => b.width(),
-        Operation::InclusiveScan => b.add(b.lane(), 1),
-        Operation::ExclusiveScan => b.lane(),
-    };
+/// How many of the lanes are below `end`.
+pub fn count(b: &Body, lanes: &[Value], end: Value) -> Value {
     b.count_bits(&within(b, lanes, 0.into(), end))
 }
 

@@ -1,10 +1,11 @@
 //! `native`: the driver's own subgroup instruction.
 //!
-//! Needs the instruction's class of operations. Right for any set of lanes. No scratch.
+//! Needs the instruction's class of operations. Right for any set of lanes. No scratch. A type
+//! that the instruction does not take goes as 32-bit words, where the operator allows.
 
 use crate::{
     build::{Body, Value},
-    catalogue::{Class, Operation, Operator, Scalar, Type, Verb},
+    catalogue::{Class, Operation, Operator, Scalar, Sign, Type, Verb},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Sheet, Task},
     setting::{Setting, SubgroupOps},
@@ -35,9 +36,15 @@ impl Native {
             Factor::Row(operator, _) if votes && vote(operator).is_some() => true,
             _ if !setting.has(SubgroupOps::ARITHMETIC) => false,
             Factor::Row(operator, scalar) => {
-                let is_common = scalar.bits() < 64
-                    && (!task.is_scan() || matches!(operator.row().verb, Verb::Add | Verb::Mul));
-                (features.extended_types || scalar.is_plain()) && (features.every_fold || is_common)
+                let row = operator.row();
+                let has_fold = features.every_fold
+                    || !task.is_scan()
+                    || matches!(row.verb, Verb::Add | Verb::Mul);
+                let goes_as_words = match scalar {
+                    Scalar::I64 => !matches!(row.verb, Verb::Mul | Verb::Min | Verb::Max),
+                    _ => scalar.bits() < 32 && row.sign != Some(Sign::Signed),
+                };
+                has_fold && (features.folds(scalar) || goes_as_words)
             }
             Factor::Least { payload: None, .. } => !task.is_scan() && task.monoid.0.len() == 1,
             _ => false,
@@ -59,7 +66,22 @@ impl Native {
             };
             return b.convert(self.fold(b, bitwise, b.convert(value, Scalar::I32)), Scalar::Bool);
         }
-        b.native_fold(operator.row().native.unwrap_or(Op::Nop), self.operation, value)
+        let (scalar, fold) = (value.ty.scalar, |part| {
+            b.native_fold(operator.row().native.unwrap_or(Op::Nop), self.operation, part)
+        });
+        match scalar {
+            _ if b.setting.features.folds(scalar) => fold(value),
+            Scalar::F16 => b.convert(fold(b.convert(value, Scalar::F32)), scalar),
+            // The sums of the low word's halves cannot overflow, and so give the carry.
+            Scalar::I64 if operator == Operator::IAdd => {
+                let words = b.split(value);
+                let [low, middle, high] =
+                    [b.mask(words[0], 0xffff), b.shift_right(words[0], 16), words[1]].map(fold);
+                let carry = b.shift_right(b.add(middle, b.shift_right(low, 16)), 16);
+                b.join(scalar, &[b.add(low, b.shift_left(middle, 16)), b.add(high, carry)])
+            }
+            _ => b.each_word(value, fold),
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! `shuffle-network`: a doubling scan. A reduction reads the last lane's result.
 //!
 //! Needs shuffles, and running lanes numbered from 0 without gaps: a lane only ever uses lanes
-//! below it, so short subgroups are safe. No scratch, unless counting the lanes needs it.
+//! below it, so short subgroups are safe. No scratch, unless the census needs it.
 
 use crate::{
-    build::{Body, LaneCount, Value},
+    build::{Body, Census, Fact, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Sheet, Task},
@@ -15,15 +15,26 @@ use std::rc::Rc;
 #[derive(Debug)]
 pub struct Network {
     operation: Operation,
-    /// Only a reduction needs it.
-    count: Option<LaneCount>,
+    /// For a reduction's last lane, and for the guard.
+    census: Option<Census>,
+    is_guarded: bool,
 }
 
 impl Network {
+    /// For a subgroup that is known to be regular.
     pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
-        let count = if task.is_scan() { None } else { Some(LaneCount::new(setting)?) };
+        Self::new(setting, task, false)
+    }
+
+    /// For any whole subgroup, behind a test of its lanes.
+    pub fn guarded(setting: &Setting, task: &Task) -> Option<FoldPlan> {
+        Self::new(setting, task, !matches!(Census::new(setting)?, Census::Trusted))
+    }
+
+    fn new(setting: &Setting, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
+        let census = if task.is_scan() && !is_guarded { None } else { Some(Census::new(setting)?) };
         let suits = setting.can_shuffle() && setting.has_workgroup && task.is_whole();
-        suits.then(|| Rc::new(Self { operation: task.operation, count }) as _)
+        suits.then(|| Rc::new(Self { operation: task.operation, census, is_guarded }) as _)
     }
 }
 
@@ -55,13 +66,24 @@ pub fn scan(
 
 impl Fold for Network {
     fn sheet(&self) -> Sheet {
-        Sheet::new("shuffle-network").counting(self.count.as_ref())
+        let sheet = Sheet::new("shuffle-network").counting(self.census.as_ref());
+        if self.is_guarded { sheet.fact(Fact::Dense) } else { sheet }
+    }
+
+    fn is_guarded(&self) -> bool {
+        self.is_guarded
+    }
+
+    fn holds(&self, b: &Body, _: &Folder) -> Value {
+        self.census.as_ref().map_or(true.into(), |census| census.is_dense(b))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let scanned = scan(b, folder, value, self.operation, (b.lane(), b.width()));
-        let Some(count) = &self.count else { return scanned };
-        let last = b.sub(count.emit(b), 1);
+        let (Some(census), Operation::Reduce) = (&self.census, self.operation) else {
+            return scanned;
+        };
+        let last = b.sub(census.count(b), 1);
         // No lane is above the last, so the maximum only hides that the source is uniform.
         let hides = b.setting.quirks.uniform_shuffles_crash && scanned.len() > 1;
         b.shuffle(&scanned, if hides { b.max(last, b.lane()) } else { last })

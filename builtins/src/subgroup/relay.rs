@@ -3,11 +3,13 @@
 //! Each subgroup has a slot for the speaker's number and one for a word of its element, and each
 //! word takes two subgroup barriers. Such a barrier waits only for the lanes that are together, so
 //! no branch may part them: the listeners write too, to a spare slot that nobody reads.
+//!
+//! The two arms of a user's branch may run interleaved, and would then share the slots. So whole
+//! subgroups must make the call.
 
 use super::one_by_one::{Hear, Turns};
 use crate::{
-    build::{Body, Region, Slots, Unrolling, Value},
-    catalogue::Scalar,
+    build::{Body, Census, Slots, Unrolling, Value},
     plan::Sheet,
     setting::{MAX_WIDTH, Setting},
 };
@@ -17,14 +19,15 @@ use std::rc::Rc;
 #[derive(Debug)]
 pub struct Relay {
     slots: Slots,
+    census: Census,
 }
 
 impl Relay {
     pub fn plan(setting: &Setting) -> Option<Rc<dyn Turns>> {
-        let len = setting.max_subgroups()?.saturating_add(1);
-        let slots = Slots::new(setting, Region::Relay, len, &[Scalar::I32; 2]);
+        let slots = Slots::of_subgroups(setting)?;
+        let census = Census::new(setting)?;
         (setting.has_workgroup && setting.features.subgroup_barriers)
-            .then(|| Rc::new(Self { slots }) as _)
+            .then(|| Rc::new(Self { slots, census }) as _)
     }
 }
 
@@ -61,17 +64,18 @@ fn in_turn(
 
 impl Turns for Relay {
     fn sheet(&self) -> Sheet {
-        Sheet::new("relay").slots(&self.slots)
+        Sheet::new("relay").slots(&self.slots).counting(Some(&self.census))
     }
 
     fn each_lane(&self, b: &Body, element: &[Value], kept: &[Value], hear: Hear) -> Vec<Value> {
         let (speakers, words, own) =
             (self.slots.only(0..1), self.slots.only(1..2), b.subgroup_id());
+        let lanes = self.census.bound(b);
         b.atomic(&speakers, Op::AtomicStore, own, u32::MAX);
         b.atomic(&words, Op::AtomicStore, own, 0);
         b.subgroup_barrier();
         let state =
-            b.fold_range((b.width(), 1), &[&[own, b.lane()], kept].concat(), |speaker, state| {
+            b.fold_range((lanes, 1), &[&[own, b.lane()], kept].concat(), |speaker, state| {
                 let (own, lane, kept) = (state[0], state[1], &state[2..]);
                 let target = b.select(b.equal(lane, speaker), own, self.slots.len - 1);
                 let (last_speaker, heard) = in_turn(b, speaker, element, |word| {

@@ -5,11 +5,12 @@
 //! read before the previous call's barrier. Set-up clears the first.
 
 use crate::{
-    build::{Body, Fact, Region, Slots, Value, Variable},
+    build::{Body, Census, Fact, Region, Slots, Value, Variable},
     catalogue::{Operator, Scalar},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
     setting::Setting,
+    subgroup::native::Native,
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -37,11 +38,13 @@ impl Atomic {
             && !task.is_scan()
             && scalar.bits() <= 32;
         let op = operator.row().atomic.filter(|_| suits)?;
+        let is_dense = matches!(Census::new(planner.setting), Some(Census::Trusted));
         Some(Rc::new(Self {
             operator,
             op,
             counters: counters(planner.setting),
-            within: planner.lanes(task),
+            within: Native::plan(planner.setting, task)
+                .or_else(|| is_dense.then(|| planner.lanes(task))?),
         }))
     }
 }

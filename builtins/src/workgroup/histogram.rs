@@ -37,8 +37,7 @@ impl Routine for Histogram {
         let (items, range) = inputs.split_at(inputs.len() - self.keys.window as usize);
         // With no range of bits, a key is a bin as it stands, and a negative one names nobody.
         let bin = |item: &Value| {
-            let key =
-                || keys::within(b, &keys::of(b, *item, self.keys.sign, self.keys.order), range)[0];
+            let key = || keys::within(b, *item, self.keys, range)[0];
             match *range {
                 [first, _] => b.shift_right(key(), b.mask(first, 31)),
                 [_] => key(),

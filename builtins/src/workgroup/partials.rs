@@ -14,7 +14,7 @@ use super::{
     team::{List, Seat, Team},
 };
 use crate::{
-    build::{Body, Fact, LaneCount, Region, Slots, Value},
+    build::{Body, Census, Fact, Region, Slots, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Sheet, Task},
@@ -30,7 +30,7 @@ const DEFAULT_SLOTS: u32 = 64;
 #[derive(Debug)]
 enum Runs {
     /// With the way to find a subgroup's last lane.
-    Promised(LaneCount),
+    Promised(Census),
     Tested,
 }
 
@@ -70,7 +70,7 @@ impl Partials {
         let may_join = !setting.quirks.shuffles_need_every_subgroup;
         let team = Team::new(task, |step| planner.lanes(step).filter(|_| may_join));
         let slots = setting.max_subgroups().filter(|_| is_packed).unwrap_or(DEFAULT_SLOTS);
-        let runs = Runs::Promised(LaneCount::new(setting)?);
+        let runs = Runs::Promised(Census::new(setting)?);
         let within = planner.lanes(&task.step(task.operation))?;
         Self::sized(planner, task, (runs, within, team), (setting.max_subgroups(), slots))
     }
@@ -139,7 +139,7 @@ impl Partials {
         };
         let (id, lane) = (b.subgroup_id(), b.lane());
         let is_packed = b.setting.layout.is_linear() || b.setting.full_width().is_some();
-        let speaker = if self.task.is_scan() { b.sub(lanes.emit(b), 1) } else { 0.into() };
+        let speaker = if self.task.is_scan() { b.sub(lanes.count(b), 1) } else { 0.into() };
         Division {
             by_subgroup: true.into(),
             mine: id,

@@ -35,10 +35,17 @@ pub fn placed(b: &Body) -> Value {
     };
     let placed = count(is_placed);
     // Only a short run leaves room in its subgroup for an invocation of another.
-    b.update(b.not(b.divides(width, invocations)), &[placed], || {
+    let placed = b.update(b.not(b.divides(width, invocations)), &[placed], || {
         let due = b.min(width, b.sub(invocations, b.mul(someones, width)));
         vec![b.sub(width, b.add(b.sub(due, placed), count(b.not(is_placed))))]
-    })[0]
+    })[0];
+    // Where the width is understated, a subgroup can hold one run in order and others after it.
+    let is_wider = if b.setting.layout.width().is_some() {
+        false.into()
+    } else {
+        b.any(b.at_least(b.lane(), width))
+    };
+    b.select(is_wider, 0, placed)
 }
 
 /// Whether the caller is the last of its run of `length` invocations.

@@ -53,6 +53,9 @@ pub struct DeviceInfo {
     /// The most subgroups in a workgroup whose pipeline asks for a width.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pinned_subgroups: Option<u32>,
+    /// The driver chooses among `subgroup_sizes`, and a pipeline cannot ask for one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub chooses_width: bool,
     pub max_shape: [u32; 3],
     pub shared_memory_bytes: u32,
 }
@@ -67,7 +70,7 @@ pub struct Job {
     /// Values for WGSL's `override` constants.
     pub overrides: BTreeMap<String, f64>,
     pub entry_point: String,
-    /// The device features to enable, and no others.
+    /// The device features that it needs.
     pub features: Vec<String>,
     /// Vulkan also gives these to specialisation constants 0 to 2.
     pub shape: [u32; 3],
@@ -89,8 +92,11 @@ pub struct Job {
 pub struct Promises {
     pub true_width: bool,
     pub linear_layout: bool,
-    /// Without `arithmetic`, a short subgroup's lanes must be numbered from 0 with no gaps.
+    /// A short subgroup's lanes must be numbered from 0, since a shuffle from a gap has no defined result.
     pub gapless_lanes: bool,
+    /// The reported width may be less than the real one. The driver's own masks then have no meaning.
+    #[serde(default)]
+    pub may_understate: bool,
     /// The module's own code needs parted lanes to meet again. No body does.
     pub reconvergence: bool,
     /// The module's own shuffles may read lanes that are not running, and it stores what they give.

@@ -93,6 +93,7 @@ fn describe(device: &opencl3::device::Device) -> Result<Option<DeviceInfo>, Faul
         features,
         max_invocations: word(device.max_work_group_size()?),
         max_pinned_subgroups: None,
+        chooses_width: false,
         max_shape: [0, 1, 2].map(|axis| extents.get(axis).copied().map_or(1, word)),
         shared_memory_bytes: word(device.local_mem_size()? as usize),
     }))

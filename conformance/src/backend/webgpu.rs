@@ -46,6 +46,7 @@ pub fn open() -> Vec<Box<dyn Device>> {
                 .collect(),
             max_invocations: limits.max_compute_invocations_per_workgroup,
             max_pinned_subgroups: None,
+            chooses_width: false,
             max_shape: [
                 limits.max_compute_workgroup_size_x,
                 limits.max_compute_workgroup_size_y,

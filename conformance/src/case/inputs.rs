@@ -1,7 +1,7 @@
 //! Input patterns. Float sums and products are exact in any order, except under `Inexact`.
 
 use super::{
-    number::{self, from_float, wrap},
+    number::{self, from_float, to_float, wrap},
     program::Program,
     trial::{Pattern, Trial},
 };
@@ -122,7 +122,17 @@ fn data(
     };
     // A portable module reads a half through a float, which makes a NaN quiet.
     let quiet = |bits: u64| {
-        if scalar == Scalar::F16 && trial.program.is_portable && bits & 0x7fff > 0x7c00 {
+        if trial.program.is_finite
+            && scalar.class() == Class::Float
+            && !to_float(scalar, bits).is_finite()
+        {
+            let size = if operator.is_some_and(|own| own.rounds()) {
+                1.0
+            } else {
+                number::limits(scalar).0
+            };
+            from_float(scalar, size.copysign(to_float(scalar, bits)))
+        } else if scalar == Scalar::F16 && trial.program.is_portable && bits & 0x7fff > 0x7c00 {
             0x7e00
         } else {
             bits
@@ -158,11 +168,7 @@ fn source(trial: &Trial, call: &Collective, pattern: Pattern, rng: &mut Rng) -> 
             [[1, 2, 3, 4, 7, 16, 32, 64, x, x * y * z, u32::MAX][rng.usize(..11)]; 3]
         }
         (kind, ..) if kind.keys().is_some() => {
-            let bits = call.ty.scalar.bits().max(if call.ty.scalar.class() == Class::Float {
-                32
-            } else {
-                8
-            });
+            let bits = call.ty.scalar.bits();
             let first = if kind.coordinates() == 2 { rng.u32(..bits) / rng.u32(1..9) } else { 0 };
             let count = rng.u32(..=bits - first) / rng.u32(1..5);
             if kind.coordinates() == 2 { [first, count, 0] } else { [count; 3] }

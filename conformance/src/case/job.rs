@@ -6,7 +6,7 @@ use super::{
     trial::Trial,
 };
 use crate::backend::{Job, Promises};
-use spirv_group::{Linked, Options, SubgroupOps};
+use spirv_group::{Linked, Options};
 use spirv_group_builtins::Kind;
 
 impl Trial {
@@ -17,14 +17,10 @@ impl Trial {
 
     pub fn job(&self, linked: &Linked, options: &Options) -> Job {
         let (target, program) = (&options.target, &self.program);
-        let has_arithmetic =
-            target.subgroup_ops.is_none_or(|ops| ops.contains(SubgroupOps::ARITHMETIC));
         // A shuffle from a gap has no defined result.
         let shuffles = program.calls.iter().any(|call| {
             call.kind.name().contains("Shuffle") && !matches!(call.kind, Kind::Polyfill(_))
         });
-        let is_native =
-            has_arithmetic && !target.no_extended_types && options.emit == Default::default();
         let records = self.patterns.len() * self.invocations();
         Job {
             module: linked.words.clone(),
@@ -39,7 +35,8 @@ impl Trial {
             promises: Promises {
                 true_width: target.subgroup_size.is_some(),
                 linear_layout: target.assume_linear_layout,
-                gapless_lanes: shuffles || !is_native,
+                gapless_lanes: shuffles,
+                may_understate: true,
                 reconvergence: !program.rejoins,
                 stores_undefined: program
                     .calls

@@ -51,6 +51,8 @@ pub struct Program {
     pub packs_by_shifts: bool,
     /// Keeps to what WGSL, MSL and HLSL all have.
     pub is_portable: bool,
+    /// The device may assume that there are no infinities or NaNs, so it gets none.
+    pub is_finite: bool,
     /// Calls that take any set of lanes get just some.
     pub has_divergence: bool,
     /// A barrier follows each such call, for devices on which parted lanes do not meet without one.
@@ -97,6 +99,7 @@ impl Program {
             has_arithmetic: true,
             packs_by_shifts: false,
             is_portable: false,
+            is_finite: false,
             has_divergence: flavour.model() == Model::Shader,
             rejoins: true,
             holds_results: false,

@@ -49,7 +49,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Selection {
-    /// [default: vulkan; `run` falls back to the simulator, and `devices` shows all]
+    /// [default: vulkan; `devices` shows all]
     #[arg(long)]
     pub backend: Option<Backend>,
     /// Only devices whose name or driver contains this, in any case

@@ -3,7 +3,7 @@
 use super::{
     arguments,
     destination::{Destination, Result},
-    selection::title,
+    selection::{number_twins, title},
 };
 use spirv_group_conform::{
     backend::{self, Backend},
@@ -43,8 +43,11 @@ pub fn bench(arguments: &arguments::Bench) -> Result<()> {
     let offered =
         backend::open(backend).map_err(|fault| format!("there is no {backend} device: {fault}"))?;
     let mut results = Vec::new();
-    for device in offered.iter().filter(|device| selection.wants(&device.info())) {
-        let info = device.info();
+    let mut infos: Vec<_> = offered.iter().map(|device| device.info()).collect();
+    number_twins(&mut infos);
+    for (device, info) in
+        offered.iter().zip(infos.clone()).filter(|(_, info)| selection.wants(info))
+    {
         if let Some(size) =
             selection.subgroup_size.filter(|size| !info.subgroup_sizes.contains(size))
         {
@@ -71,9 +74,7 @@ pub fn bench(arguments: &arguments::Bench) -> Result<()> {
         return Err("interrupted".into());
     }
     if results.is_empty() {
-        return Err(selection
-            .no_device(backend, &offered.iter().map(|device| device.info()).collect::<Vec<_>>())
-            .into());
+        return Err(selection.no_device(backend, &infos).into());
     }
     Destination::write(json, || {
         Ok(serde_json::to_string_pretty(&serde_json::json!({ "version": 1, "devices": results }))?)

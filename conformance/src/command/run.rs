@@ -7,7 +7,7 @@ use super::{
 };
 use indicatif::{ProgressBar, ProgressStyle};
 use spirv_group_conform::{
-    backend::{Backend, Device, simulator::Simulator},
+    backend::Backend,
     interrupt,
     runner::{self, Settings, outcome, saved::Saved},
 };
@@ -38,13 +38,16 @@ pub fn run(arguments: &Run) -> Result<()> {
         Destination::open(selection.json.as_deref())?,
         Destination::open(arguments.junit.as_deref())?,
     );
-    let chosen = match selection.choose(selection.backend.unwrap_or(Backend::Vulkan), timeout) {
-        Err(why) if selection.backend.is_none() && selection.wants(&Simulator.info()) => {
-            selection.say(&format!("running on the simulator, since {why}"));
-            selection.choose(Backend::Simulator, timeout)?
-        }
-        chosen => chosen?,
-    };
+    let chosen =
+        selection.choose(selection.backend.unwrap_or(Backend::Vulkan), timeout).map_err(|why| {
+            match selection.backend {
+                None => format!(
+                    "{why}\nhelp: to test the bodies with no device, pass --backend simulator"
+                )
+                .into(),
+                Some(_) => why,
+            }
+        })?;
     let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
     let settings = Settings {
         quick: arguments.quick,

@@ -73,13 +73,14 @@ impl Selection {
                 .into());
             }
         };
-        let offered = match backend {
+        let mut offered = match backend {
             Backend::Simulator => vec![Simulator.info()],
             _ => launcher
                 .worker()
                 .devices()
                 .map_err(|fault| format!("there is no {backend} device: {fault}"))?,
         };
+        number_twins(&mut offered);
         let chosen = offered.iter().cloned().enumerate().filter(|(_, info)| self.wants(info));
         let chosen: Vec<_> = chosen
             .map(|(index, info)| Chosen {
@@ -91,6 +92,17 @@ impl Selection {
             })
             .collect();
         if chosen.is_empty() { Err(self.no_device(backend, &offered).into()) } else { Ok(chosen) }
+    }
+}
+
+/// Devices of one name become `NAME #1.`, `NAME #2.` and so on. The dot keeps #1 from matching #10.
+pub fn number_twins(all: &mut [DeviceInfo]) {
+    let names: Vec<String> = all.iter().map(|info| info.name.clone()).collect();
+    for (at, info) in all.iter_mut().enumerate() {
+        let count = |among: &[String]| among.iter().filter(|name| **name == names[at]).count();
+        if count(&names) > 1 {
+            info.name += &format!(" #{}.", count(&names[..=at]));
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use super::{
     saved::Saved,
 };
 use crate::{
-    backend::{Fault, Job},
+    backend::{Backend, Fault, Job},
     case::{Pattern, Trial, oracle::Judge},
     interrupt,
-    probe::{self, Observation},
+    probe::Observation,
 };
 use spirv_group::{Linked, Options};
 use spirv_group_builtins::Scope;
@@ -119,10 +119,7 @@ impl<'a> Run<'a> {
         let mut job = trial.job(&linked, options);
         if batch.variant.is_unlinked {
             job.module = trial.program.words(trial.shape).map_err(failed)?;
-        }
-        let relays = linked.report.sites.iter().any(|site| site.plan.contains("relay"));
-        if relays && batch.width.has_barrier_fault && trial.program.diverges(&batch.calls[0]) {
-            return Err((Status::Skipped, probe::BARRIER_FAULT.to_owned()));
+            job.promises.may_understate = false;
         }
         let info = &self.device.info;
         let features =
@@ -159,10 +156,12 @@ impl<'a> Run<'a> {
     ) -> Result<(), Obstacle> {
         let info = &self.device.info;
         let trial = batch.trial(info, shape, self.settings.seed);
-        let options = info.options(
+        let mut options = info.options(
             self.device.language,
             batch.variant.options(batch.width.lanes, info.longest_row(None)[0].max(128)),
         );
+        options.preserve_float_specials =
+            info.backend == Backend::Vulkan && !trial.program.is_finite;
         let (linked, job) = self.link(batch, &trial, &options)?;
         let verdicts = match execute(&trial, &job, &options, run) {
             Ok(verdicts) => verdicts,

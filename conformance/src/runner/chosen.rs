@@ -89,9 +89,8 @@ impl Chosen {
             let shapes = matrix::shapes(info, requested, lanes)
                 .into_iter()
                 .map(|shape| (shape, observe(requested, shape).ok().flatten()));
-            let has_barrier_fault = probe::has_barrier_fault(info, requested, &mut self.connect())?;
             let is_unpinned = requested.is_none() && info.subgroup_sizes.len() > 1;
-            Ok(Width { requested, lanes, is_unpinned, has_barrier_fault, shapes: shapes.collect() })
+            Ok(Width { requested, lanes, is_unpinned, shapes: shapes.collect() })
         });
         widths.collect()
     }

@@ -12,8 +12,8 @@ use crate::{
     case::{Flavour, Pattern, Program, Size, Trial},
     probe::{Observation, show_shape},
 };
-use spirv_group::Format;
-use spirv_group_builtins::{Collective, Kind, Model, Operator, Scalar, Scope};
+use spirv_group::{Format, SubgroupOps as Ops};
+use spirv_group_builtins::{Class, Collective, Kind, Model, Operator, Scalar, Scope};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Enough calls to mix types on one scratch, and few enough to compile quickly.
@@ -27,7 +27,6 @@ pub struct Width {
     pub lanes: u32,
     /// The device has several widths, and this is what an ordinary pipeline gets.
     pub is_unpinned: bool,
-    pub has_barrier_fault: bool,
     /// Each with what a probe saw. The simulator keeps any promise, so it needs none.
     pub shapes: Vec<([u32; 3], Option<Observation>)>,
 }
@@ -251,6 +250,26 @@ impl Batch<'_> {
         Some(reason)
     }
 
+    /// Whether the device must keep infinities and NaNs. Vulkan must only if the module sets a mode,
+    /// so half its trials go without.
+    fn keeps_specials(&self, info: &DeviceInfo) -> bool {
+        let floats =
+            self.calls.iter().map(|call| call.ty.scalar).filter(|own| own.class() == Class::Float);
+        let mut widths = floats.map(Scalar::bits).chain([32]);
+        match info.backend {
+            Backend::Simulator | Backend::Opencl => true,
+            Backend::Webgpu | Backend::Metal => false,
+            Backend::Vulkan => {
+                self.language == Format::Spv
+                    && !self.variant.is_unlinked
+                    && widths.all(|bits| {
+                        info.features
+                            .contains(&format!("shaderSignedZeroInfNanPreserveFloat{bits}"))
+                    })
+            }
+        }
+    }
+
     pub fn trial(&self, info: &DeviceInfo, shape: [u32; 3], seed: u64) -> Trial {
         let Variant { flavour, minor, size, rounds, .. } = self.variant;
         let mut hasher = DefaultHasher::new();
@@ -279,8 +298,14 @@ impl Batch<'_> {
                 has_arithmetic,
                 packs_by_shifts,
                 is_portable,
-                // Browsers refuse a subgroup call that they cannot prove uniform.
+                is_finite: !self.keeps_specials(info)
+                    || info.backend == Backend::Vulkan && seed / 64 % 2 == 0,
+                // Browsers refuse a subgroup call that they cannot prove uniform, and the linker
+                // one that would go through shared memory.
                 has_divergence: program.has_divergence
+                    && self.variant.ops.is_none_or(|ops| {
+                        ops.intersects(Ops::VOTE | Ops::ARITHMETIC | Ops::BALLOT)
+                    })
                     && self.variant.emulate_width.is_none_or(|width| width == 1)
                     && self.language != Format::Wgsl,
                 rejoins: info.backend == Backend::Simulator,

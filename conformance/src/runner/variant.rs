@@ -3,7 +3,7 @@
 use super::calls::is_opencl_builtin;
 use crate::case::{Flavour, Size};
 use spirv_group::{Format, Options, SubgroupOps as Ops};
-use spirv_group_builtins::{Collective, Kind, Model, Operation, Scalar, Scope};
+use spirv_group_builtins::{Collective, Kind, Model, Operation, Scope};
 
 /// One way to build and link a case.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,7 @@ pub struct Variant {
     pub promises_width: bool,
     pub promises_linear: bool,
     pub promises_bound: bool,
+    pub extended_types: bool,
     pub no_extended_types: bool,
     pub deterministic: bool,
     pub shared_memory_bytes: Option<u32>,
@@ -44,6 +45,7 @@ const SHADER: Variant = Variant {
     promises_width: false,
     promises_linear: false,
     promises_bound: false,
+    extended_types: false,
     no_extended_types: false,
     deterministic: false,
     shared_memory_bytes: None,
@@ -126,7 +128,7 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
         Variant { name: "ballot", minor: 5, ops: ops(Ops::BALLOT), scopes: SUBGROUP, ..SHADER },
         Variant { name: "width", promises_width: true, ..SHADER },
         Variant { name: "linear", promises_linear: true, scopes: WORKGROUP, ..SHADER },
-        Variant { name: "plain-types", no_extended_types: true, ..SHADER },
+        Variant { name: "extended-types", extended_types: true, in_full: |c| c.ty.scalar.is_extended() && matches!(c.kind, Kind::Fold(_)), ..SHADER },
         Variant { name: "deterministic", deterministic: true, scopes: WORKGROUP, in_full: rounds, ..SHADER },
         Variant { deterministic: true, scopes: WORKGROUP, rounds: 3, ..promised("deterministic-promised", SHADER) },
         Variant { name: "tight-memory", shared_memory_bytes: Some(512), scopes: WORKGROUP, ..SHADER },
@@ -169,7 +171,7 @@ impl Variant {
     pub fn takes(&self, call: &Collective) -> bool {
         match (call.kind, self.ops) {
             (Kind::Polyfill(op), Some(ops)) => {
-                let is_extended = !call.ty.scalar.is_plain() && call.ty.scalar != Scalar::F64;
+                let is_extended = call.ty.scalar.is_extended();
                 op.class().is_none_or(|class| !ops.contains(class))
                     || is_extended && self.no_extended_types
             }
@@ -187,6 +189,7 @@ impl Variant {
         target.subgroup_size = self.promises_width.then_some(lanes);
         target.assume_linear_layout = self.promises_linear;
         target.max_workgroup_size = self.promises_bound.then_some(max_invocations);
+        target.extended_types = self.extended_types;
         target.no_extended_types = self.no_extended_types;
         target.shared_memory_bytes = self.shared_memory_bytes;
         options

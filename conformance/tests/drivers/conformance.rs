@@ -60,6 +60,18 @@ fn quick_on_intel() {
     passes(driver, "--quick", 100);
 }
 
+fn on_rusticl() -> String {
+    format!(
+        "--worker '{}/scripts/vendors/run rusticl {CONFORM} worker opencl'",
+        checkout().display()
+    )
+}
+
+#[test]
+fn quick_on_rusticl() {
+    passes(Driver::rusticl(), &format!("--quick {}", on_rusticl()), 100);
+}
+
 #[test]
 fn a_relayed_float_max_with_a_short_subgroup_on_intel() {
     passes(
@@ -227,25 +239,21 @@ fn devices_reports_both_lavapipe_faults() {
 }
 
 #[test]
-fn exit_codes_and_the_fallback_to_the_simulator() {
+fn exit_codes_with_no_driver() {
     let shop = Workshop::new();
     let run = |arguments: &str| {
         shop.sh(&format!("VK_ICD_FILENAMES=/none spirv-group-conform run --subgroup-size 4 {arguments} 2>&1 || echo failed with $?"))
     };
-    let said = run("--filter GroupAny/bool/default/17x --junit results.xml");
-    assert!(
-        said.contains("running on the simulator")
-            && said.contains("2 passed")
-            && !said.contains("failed with"),
-        "{said}"
-    );
+    let said = run("--backend simulator --filter GroupAny/bool/default/17x --junit results.xml");
+    assert!(said.contains("2 passed") && !said.contains("failed with"), "{said}");
     assert_eq!(
         fs::read_to_string(shop.path("results.xml")).unwrap().matches("<testcase ").count(),
         2
     );
     for (arguments, cause) in [
         ("--backend vulkan", "no vulkan device"),
-        ("--filter nonsense", "nothing ran"),
+        ("--quick", "--backend simulator"),
+        ("--backend simulator --filter nonsense", "nothing ran"),
         ("--device nonsense", "no vulkan device"),
     ] {
         let said = run(arguments);

@@ -4,6 +4,7 @@ mod clang_names;
 mod conformance;
 mod consumers;
 mod control_flow;
+mod defaults;
 mod gpu_cost;
 mod headers;
 mod languages;

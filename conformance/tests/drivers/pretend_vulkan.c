@@ -2,8 +2,10 @@
 //   portable: as MoltenVK, it makes a device only if the portability subset is enabled.
 //   old:      it is Vulkan 1.1, so later features come only through extensions.
 //   widths:   it has two subgroup sizes, and a pipeline that asks for one may have 56 subgroups.
+//   fickle:   it has two subgroup sizes, and no pipeline may ask for one.
+//   finite:   it does not offer to keep infinities and NaNs.
 //   noisy:    it prints a validation message that has no VUID.
-// In any part, it refuses a second live device.
+// In any part, it refuses a second device.
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,8 +14,7 @@
 
 static const char SUBSET[] = "VK_KHR_portability_subset";
 static VkInstance instance;
-static PFN_vkDestroyDevice destroy;
-static int live_devices;
+static int devices;
 
 static int plays(const char *part) { return !strcmp(getenv("PRETEND"), part); }
 static void *symbol(const char *name) { return dlsym(dlopen(getenv("REAL_DRIVER"), RTLD_NOW), name); }
@@ -34,11 +35,13 @@ static void own_vkGetPhysicalDeviceProperties(VkPhysicalDevice gpu, VkPhysicalDe
 static void own_vkGetPhysicalDeviceProperties2(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *out) {
   REAL(vkGetPhysicalDeviceProperties2)(gpu, out);
   VkPhysicalDeviceSubgroupSizeControlProperties *sizes = find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
-  if (sizes && plays("widths")) {
+  if (sizes && (plays("widths") || plays("fickle"))) {
     sizes->minSubgroupSize = sizes->maxSubgroupSize / 2;
     sizes->maxComputeWorkgroupSubgroups = 56;
-    sizes->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    sizes->requiredSubgroupSizeStages = plays("widths") ? VK_SHADER_STAGE_COMPUTE_BIT : 0;
   }
+  VkPhysicalDeviceFloatControlsProperties *floats = find(out, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
+  if (floats && plays("finite")) floats->shaderSignedZeroInfNanPreserveFloat32 = VK_FALSE;
 }
 
 static VkResult own_vkEnumerateDeviceExtensionProperties(VkPhysicalDevice gpu, const char *layer, uint32_t *count, VkExtensionProperties *out) {
@@ -56,19 +59,7 @@ static VkResult own_vkCreateDevice(VkPhysicalDevice gpu, const VkDeviceCreateInf
   if (plays("portable") && info.enabledExtensionCount == given->enabledExtensionCount) return VK_ERROR_EXTENSION_NOT_PRESENT;
   if (plays("old") && find(given, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)) return VK_ERROR_FEATURE_NOT_PRESENT;
   if (plays("noisy")) fputs("Validation Warning: [ BestPractices ] a message with no id\n", stderr);
-  return live_devices++ ? VK_ERROR_TOO_MANY_OBJECTS : REAL(vkCreateDevice)(gpu, &info, allocator, device);
-}
-
-static void own_vkDestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator) {
-  live_devices--;
-  destroy(device, allocator);
-}
-
-static PFN_vkVoidFunction own_vkGetDeviceProcAddr(VkDevice device, const char *name) {
-  PFN_vkVoidFunction real = REAL(vkGetDeviceProcAddr)(device, name);
-  if (strcmp(name, "vkDestroyDevice")) return real;
-  destroy = (PFN_vkDestroyDevice)real;
-  return (PFN_vkVoidFunction)own_vkDestroyDevice;
+  return devices++ ? VK_ERROR_TOO_MANY_OBJECTS : REAL(vkCreateDevice)(gpu, &info, allocator, device);
 }
 
 VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *version) {
@@ -83,6 +74,5 @@ PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance given, const char *name)
   OWN(vkGetPhysicalDeviceProperties2);
   OWN(vkEnumerateDeviceExtensionProperties);
   OWN(vkCreateDevice);
-  OWN(vkGetDeviceProcAddr);
   return LOOK_UP(given, name);
 }

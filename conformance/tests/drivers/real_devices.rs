@@ -34,7 +34,7 @@ fn a_portability_driver_is_found_and_its_subset_enabled() {
 }
 
 #[test]
-fn a_vulkan_1_1_device_gets_its_features_through_extensions_and_each_device_is_freed() {
+fn a_vulkan_1_1_device_gets_its_features_through_extensions_and_is_opened_once() {
     let Some(said) =
         pretending("old", "run -j1 --filter 'subgroup/GroupFMax/reduce/f??/default/17x'")
     else {
@@ -53,6 +53,32 @@ fn an_ordinary_pipeline_is_probed_and_gets_no_promise() {
     assert!(flags("at size 8").contains("if your pipeline"), "{said}");
     assert!(flags("at size 8").contains("--max-workgroup-size 1024 --subgroup-size 8"), "{said}");
     assert!(said.lines().count() < 20, "{said}");
+}
+
+#[test]
+fn a_width_that_varies_and_cannot_be_required_gets_no_promise() {
+    let Some(said) = pretending("fickle", "devices --backend vulkan") else { return };
+    assert!(said.contains("safe link flags") && !said.contains("--subgroup-size"), "{said}");
+}
+
+#[test]
+fn a_device_that_may_drop_infinities_is_still_tested_on_floats() {
+    let Some(said) = pretending("finite", "run --filter 'GroupFMin/*/f32/default/17x'") else {
+        return;
+    };
+    assert!(said.contains("6 passed, 0 failed, 0 skipped"), "{said}");
+}
+
+#[test]
+fn two_devices_of_one_name_can_be_told_apart() {
+    let Some(driver) = Driver::swiftshader() else { return };
+    let said = Workshop::new().sh_on(
+        &driver.launcher.environment,
+        "cp ${VK_ICD_FILENAMES%/*}/{vk_swiftshader_icd.json,libvk_swiftshader.so} .
+        VK_ICD_FILENAMES+=:$PWD/vk_swiftshader_icd.json
+        spirv-group-conform run --device '#2.' --filter GroupAny/bool/default/17x",
+    );
+    assert!(said.contains("#2.") && !said.contains("#1.") && said.contains("2 passed"), "{said}");
 }
 
 #[test]

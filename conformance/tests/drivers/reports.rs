@@ -3,7 +3,7 @@
 use crate::{consumers::*, support::*};
 use spirv_group::Format;
 
-fn input() -> Vec<u32> {
+pub fn input() -> Vec<u32> {
     (0..512).map(|i| i * 7 % 47).collect()
 }
 
@@ -15,7 +15,7 @@ fn total() -> u32 {
     input()[..64].iter().sum()
 }
 
-fn glsl(shop: &Workshop, name: &str) -> std::path::PathBuf {
+pub fn glsl(shop: &Workshop, name: &str) -> std::path::PathBuf {
     shop.sh(&format!(
         "glslang -V --target-env vulkan1.1 -Iinclude reports/{name}.comp -o {name}.spv"
     ));
@@ -131,7 +131,7 @@ fn nested_loops_give_what_they_do_without_subgroups() {
             let expected = consumer
                 .run(&consumer.link(&module, &[("subgroup-ops", "none")]).unwrap(), &dispatch);
             assert!(expected.chunks(8).all(|own| own[4] != 0));
-            consumer.check(&module, &[&[("deny-warnings", "false")]], &dispatch, &expected);
+            consumer.check(&module, &[&[("assume-uniform", "true")]], &dispatch, &expected);
         }
     }
 }
@@ -152,7 +152,7 @@ fn kernels_give_what_they_do_unlinked() {
         let unlinked = intel.link(&shop.path("a.spv"), &[("keep-native", "workgroup")]).unwrap();
         let expected = intel.run(&unlinked, &dispatch);
         assert!(unlinked.report.sites.is_empty() && (level > 0 || expected == [496; 32]));
-        intel.check(&shop.path("a.spv"), &[&[("deny-warnings", "false")]], &dispatch, &expected);
+        intel.check(&shop.path("a.spv"), &[&[("assume-uniform", "true")]], &dispatch, &expected);
     }
 }
 
@@ -187,22 +187,6 @@ fn results_outlast_later_calls_on_pocl() {
 }
 
 #[test]
-fn an_early_return_gets_a_warning_and_still_ends() {
-    if !has_tools(&["glslang"]) {
-        return;
-    }
-    let shop = Workshop::new();
-    let module = glsl(&shop, "early-return");
-    for consumer in
-        [Driver::lavapipe(8), Driver::swiftshader()].into_iter().filter_map(Consumer::of)
-    {
-        let linked = consumer.link(&module, &[("deny-warnings", "false")]).unwrap();
-        assert_eq!(linked.report.warnings.len(), 1);
-        assert_eq!(consumer.run(&linked, &Dispatch::row(64, &[21], 64))[21..], [0; 43]);
-    }
-}
-
-#[test]
 fn a_mesh_shader_has_its_own_limit_and_a_newer_module_gets_a_note() {
     if existing("conda-forge's glslang", cache().join("tools/bin/glslang")).is_none() {
         return;
@@ -215,5 +199,5 @@ fn a_mesh_shader_has_its_own_limit_and_a_newer_module_gets_a_note() {
     assert!(said.contains("limit of 28672 bytes"), "{said}");
     glsl(&shop, "newer-capability");
     let said = shop.sh("spirv-group link newer-capability.spv -o a.spv 2>&1; spirv-val a.spv; spirv-group check a.spv");
-    assert!(said.contains("note: the output was not validated"), "{said}");
+    assert!(said.contains("only what the linker added was validated"), "{said}");
 }

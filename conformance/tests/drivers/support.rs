@@ -215,6 +215,15 @@ impl Driver {
         Some(Self::new(Backend::Opencl, vec![("OCL_ICD_VENDORS", vendors.into())]))
     }
 
+    /// Mesa's OpenCL, on llvmpipe. It has a C library of its own, so a script starts it.
+    pub fn rusticl() -> Option<Self> {
+        existing("Debian sid's Mesa", cache().join("vendors/.complete"))?;
+        let mut driver = Self::new(Backend::Opencl, vec![]);
+        let script = [checkout().join("scripts/vendors/run").into(), "rusticl".into()];
+        driver.launcher.command.splice(0..0, script);
+        Some(driver)
+    }
+
     pub fn every_vulkan() -> impl Iterator<Item = Self> {
         [4, 8, 16, 64]
             .map(Self::lavapipe)

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     module::Module,
-    options::{Format, Options, TargetEnv},
+    options::{Format, Options, Target, TargetEnv},
     pipeline::Linked,
     plan::Survey,
     report::{self, Site},
@@ -87,14 +87,21 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
     if let Some(cause) = obstacle(module) {
         return Err(refuse(&cause));
     }
+    let mut room_enough = Target::default();
+    room_enough.max_scratch_bytes = Some(u32::MAX);
     survey.plan(
         module,
-        &Options { emit: Format::Spv, ..Options::default() },
+        &Options {
+            assume_uniform: options.assume_uniform,
+            target: room_enough,
+            ..Options::default()
+        },
         &Default::default(),
     )?;
     let plain = splice::without_collectives(module, &survey.found, module.words[1]);
     let unjudged = validate::output(
         &plain,
+        module.bound,
         || plain.clone(),
         &Options { validation: options.validation.clone(), ..Options::default() },
     )?;
@@ -134,7 +141,6 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
         report.sites.push(Site { strategy, plan, barriers, ..report::unlinked(module, site) });
     }
     report.sites.extend(planned.into_iter().filter_map(|(_, polyfilled)| polyfilled));
-    report.warnings = report::warnings(module, &survey);
     report.notes.extend(unjudged);
     for (entry, written) in module.entry_points.iter().zip(names) {
         report

@@ -15,8 +15,9 @@ use crate::{
     options::{Format, Options, Route, TargetEnv},
     pipeline::{self, Findings, Linked},
     plan::Survey,
-    report::{self, Report, Warning},
+    report::{self, Report},
     validate,
+    warning::Warning,
 };
 
 /// Values for overrides that have no default, so that the module can be read. They decide nothing.
@@ -91,12 +92,10 @@ pub fn link(source: &str, name: &str, options: &Options) -> Result<Outcome> {
     let frozen =
         has_overrides.then(|| "`override` constants were fixed at their defaults".to_owned());
     if matches!(options.emit, Format::Spv | Format::Spvasm) {
-        let mut linked = pipeline::link(
-            &read(&parsed.spirv(None, options.debug_info, options)?, &typed, name)?,
-            options,
-        )?;
-        linked.report.warnings =
-            with_lines(linked.report.warnings, &parsed, &typed, name, options)?;
+        let link = |with_lines| {
+            pipeline::link(&read(&parsed.spirv(None, with_lines, options)?, &typed, name)?, options)
+        };
+        let mut linked = link(options.debug_info).or_else(|error| link(true).and(Err(error)))?;
         linked.report.notes.extend(frozen);
         return Ok(Outcome { linked, stubs: vec![] });
     }
@@ -116,11 +115,11 @@ pub fn link(source: &str, name: &str, options: &Options) -> Result<Outcome> {
         uses_subgroups,
         has_overrides,
         open_sizes: open.map(|entry| entry.name.clone()).collect(),
+        ..Route::default()
     };
     let mut survey = Survey::new(&module, planning)?;
     let domains = survey.plan(&module, planning, &route)?;
     let mut report = report::describe(&module, &survey, &domains);
-    report.warnings = with_lines(report.warnings, &parsed, &typed, name, planning)?;
 
     let is_standard = options.target.env.is_some_and(TargetEnv::is_webgpu);
     let (mut text, mut needs_enable) = (adjusted.clone(), uses_subgroups);
@@ -173,7 +172,7 @@ fn compile_output(
     })?;
     let words = readable(&parsed, options.debug_info, options)?;
     report::describe_needs(report, &words, false, options)?;
-    report.notes.extend(validate::output(&words, || words.clone(), options)?);
+    report.notes.extend(validate::output(&words, words[3], || words.clone(), options)?);
     Ok(if parsed.has_open_override() { Vec::new() } else { words })
 }
 

@@ -58,8 +58,12 @@ impl<'a> Function<'a> {
         let result = result.unwrap_or_else(|| self.module.void());
         let signature: Vec<u32> = [result].iter().chain(parameters).map(|id| id.0).collect();
         let signature = self.module.intern(Op::TypeFunction, None, &signature);
-        let id =
-            self.instruction(Op::Function, result, &[FunctionControl::NONE.bits(), signature.0]);
+        let control = if self.setting.quirks.calls_lose_builtins {
+            FunctionControl::INLINE
+        } else {
+            FunctionControl::NONE
+        };
+        let id = self.instruction(Op::Function, result, &[control.bits(), signature.0]);
         let parameters: Vec<Id> =
             parameters.iter().map(|ty| self.instruction(Op::FunctionParameter, *ty, &[])).collect();
         let label = self.module.fresh();

@@ -14,8 +14,17 @@ pub struct Layout {
     pub reconverges: bool,
 }
 
-const NAMES: [&str; 8] =
-    ["linear", "tiled", "reversed", "shuffled", "rows", "ragged", "overstated", "uncounted"];
+const NAMES: [&str; 9] = [
+    "linear",
+    "tiled",
+    "reversed",
+    "shuffled",
+    "rows",
+    "ragged",
+    "overstated",
+    "uncounted",
+    "understated",
+];
 
 pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) -> Layout {
     let ([x, y, z], promises) = (job.shape, job.promises);
@@ -24,6 +33,7 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
     let allowed = |name: &&str| match *name {
         "linear" => true,
         "overstated" => !promises.true_width && !is_kernel && width < 128,
+        "understated" => promises.may_understate && !promises.true_width && !is_kernel && width > 1,
         "uncounted" => is_kernel,
         "ragged" => !promises.linear_layout && !must_be_full,
         _ => !promises.linear_layout,
@@ -55,7 +65,11 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
         subgroups.push(lanes);
         rest = after;
     }
-    let reported_width = if name == "overstated" { (width * 4).min(128) } else { width };
+    let reported_width = match name {
+        "overstated" => (width * 4).min(128),
+        "understated" => width / 2,
+        _ => width,
+    };
     let pads_short_subgroup = name == "uncounted";
     // Real drivers get NumSubgroups wrong in this way.
     let rounds_down = !is_kernel || pads_short_subgroup;

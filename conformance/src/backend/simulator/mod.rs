@@ -93,6 +93,7 @@ impl Device for Simulator {
             features: features.split(' ').map(str::to_owned).collect(),
             max_invocations,
             max_pinned_subgroups: None,
+            chooses_width: false,
             max_shape: [max_invocations; 3],
             shared_memory_bytes: 32 << 10,
         }

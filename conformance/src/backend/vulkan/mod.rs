@@ -51,7 +51,7 @@ struct Physical {
     /// Whether there are several subgroup sizes, and a pipeline may ask for one.
     selectable_width: bool,
     info: DeviceInfo,
-    /// The last job's logical device, and its features: a job gets just those that it names.
+    /// The last job's logical device, and its features.
     logical: RefCell<Option<(Vec<String>, Rc<Logical>)>>,
 }
 
@@ -105,10 +105,15 @@ impl Physical {
         // SAFETY: the chain holds only structures that the device defines.
         unsafe { raw.get_physical_device_properties2(handle, &mut chain) };
 
-        let selectable_width = control.min_subgroup_size < control.max_subgroup_size
+        let (mut features, has_several) = (
+            Features::supported(raw, handle, &offer),
+            control.min_subgroup_size < control.max_subgroup_size,
+        );
+        let selectable_width = has_several
+            && features.contains("subgroupSizeControl")
             && control.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
         let offered = control.min_subgroup_size..=control.max_subgroup_size;
-        let subgroup_sizes = match selectable_width {
+        let subgroup_sizes = match has_several {
             true => (0..8).map(|bit| 1 << bit).filter(|size| offered.contains(size)).collect(),
             false => vec![subgroup.subgroup_size],
         };
@@ -130,7 +135,6 @@ impl Physical {
                 floats.shader_signed_zero_inf_nan_preserve_float64,
             ),
         ];
-        let mut features = Features::supported(raw, handle, &offer);
         features.extend(
             modes.into_iter().filter(|(_, has)| *has == vk::TRUE).map(|(name, _)| name.to_owned()),
         );
@@ -158,6 +162,7 @@ impl Physical {
             max_invocations: limits.max_compute_work_group_invocations,
             max_pinned_subgroups: selectable_width
                 .then_some(control.max_compute_workgroup_subgroups),
+            chooses_width: has_several && !selectable_width,
             max_shape: limits.max_compute_work_group_size,
             shared_memory_bytes: limits.max_compute_shared_memory_size,
         };
@@ -167,14 +172,20 @@ impl Physical {
         Some(Self { queue, offer, selectable_width, info, logical: RefCell::default() })
     }
 
+    /// One device with every feature serves all jobs. Only the validation layers would notice a
+    /// feature that a report left out, so under them each job gets just those that it names.
     fn logical(&self, names: Vec<String>) -> Result<Rc<Logical>, Fault> {
+        if let Some(name) = names.iter().find(|name| !self.info.features.contains(*name)) {
+            return Err(Fault(format!("the device lacks {name}")));
+        }
+        let has_layers = ["VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some());
+        let names = if has_layers { names } else { self.info.features.iter().cloned().collect() };
         // A device with other features is freed before the next is made.
         if let Some((_, logical)) = self.logical.take().filter(|(own, _)| *own == names) {
             self.logical.replace(Some((names, Rc::clone(&logical))));
             return Ok(logical);
-        }
-        if let Some(name) = names.iter().find(|name| !self.info.features.contains(*name)) {
-            return Err(Fault(format!("the device lacks {name}")));
         }
         let (mut features, enabled) = Features::named(&names, &self.offer);
         let mut chain = features.chain(self.offer.api_version, &|name| enabled.contains(&name));

@@ -64,8 +64,9 @@ impl Writer<'_> {
         for _ in 0..call.kind.data_operands() {
             operands.push(self.load_value(&mut input, call.ty, &data_type));
         }
-        let mut coordinates: Vec<String> =
-            (0..call.kind.coordinates()).map(|_| self.load_word(&mut input)).collect();
+        let mut coordinates: Vec<String> = (0..call.kind.coordinates())
+            .map(|_| self.load_coordinate(call.kind, &mut input))
+            .collect();
         if Program::chooses_source(call) {
             coordinates[0] = self.running_lane(&coordinates[0]);
             self.store_word(&mut (output + result.words() as usize), &coordinates[0]);

@@ -136,10 +136,13 @@ impl Writer<'_> {
             inputs.iter().map(|port| self.shape_of(*port)).enumerate().collect::<Vec<_>>()
         {
             let (element, ty) = (self.ty(port.ty), self.port_type(port));
-            let items =
-                (0..port.count).map(|_| self.load_value(&mut input, port.ty, &element)).collect();
-            let value = self.compose(&ty, items);
             let is_coordinate = at + call.kind.coordinates() >= inputs.len();
+            let mut load = || match is_coordinate {
+                true => self.load_coordinate(call.kind, &mut input),
+                false => self.load_value(&mut input, port.ty, &element),
+            };
+            let items = (0..port.count).map(|_| load()).collect();
+            let value = self.compose(&ty, items);
             operands.push(match self.program.constant(call).filter(|_| is_coordinate) {
                 Some(constant) => (self.word(constant as usize), ty),
                 None if is_coordinate || !self.program.is_kernel() => (value, ty),

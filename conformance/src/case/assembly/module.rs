@@ -66,15 +66,19 @@ impl Writer<'_> {
         );
     }
 
-    /// The function that makes every call, for one record.
+    /// The function that makes every call. It takes the number of the workgroup's first record.
     fn helper(&mut self) {
         let program = self.program;
         let ((inputs, input_len), (outputs, output_len)) =
             (program.input_offsets(), program.output_offsets());
         self.declare_buffers();
-        self.begin_function("helper", ["%in", "%out"], Some("%record"));
+        self.begin_function("helper", ["%in", "%out"], Some("%first"));
         let variables_at = self.text.code.len();
         let [input_len, output_len, one] = [input_len, output_len, 1].map(|value| self.word(value));
+        let index = self.builtin("LocalInvocationIndex", self.size_type().into());
+        self.line(&format!(
+    "%record = OpIAdd %i32 %first {index}\n%first_start = OpIMul %i32 %first {input_len}\n%in_first = OpIAdd %i32 %first_start {one}"
+));
         self.line(&format!(
             "%in_start = OpIMul %i32 %record {input_len}\n%in_record = OpIAdd %i32 %in_start {one}"
         ));
@@ -127,10 +131,9 @@ impl Writer<'_> {
             pattern = self.op("IAdd", Type::WORD, &format!("{pattern} %{name}_round"));
         }
         let first = self.op("IMul", Type::WORD, &format!("{pattern} {size}"));
-        let record = self.op("IAdd", Type::WORD, &format!("{first} {index}"));
         let buffers =
             if self.program.is_kernel() { format!("{input} {output}") } else { String::new() };
-        self.typed("FunctionCall", "%void", &format!("%helper {buffers} {record}"));
+        self.typed("FunctionCall", "%void", &format!("%helper {buffers} {first}"));
         if rounds > 1 {
             // Only the last invocation asks for another round, so a vote that splits is caught.
             let one = self.word(1);

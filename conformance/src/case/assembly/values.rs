@@ -2,12 +2,19 @@
 
 use super::writer::{Text, Writer};
 use crate::case::program::GUARD_WORDS;
-use spirv_group_builtins::{Scalar, Type};
+use spirv_group_builtins::{Kind, Scalar, Type};
 
 impl Writer<'_> {
     pub(super) fn load_word(&mut self, at: &mut usize) -> String {
         let pointer = self.pointer("%in", "%in_record", *at);
         *at += 1;
+        self.op("Load", Type::WORD, &pointer)
+    }
+
+    /// One that the whole group must agree on comes from its first record.
+    pub(super) fn load_coordinate(&mut self, kind: Kind, at: &mut usize) -> String {
+        let record = if kind.uniform_coordinates().is_some() { "%in_first" } else { "%in_record" };
+        let pointer = self.pointer("%in", record, std::mem::replace(at, *at + 1));
         self.op("Load", Type::WORD, &pointer)
     }
 

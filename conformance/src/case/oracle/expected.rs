@@ -5,7 +5,7 @@ use crate::case::{
     program::POISON,
 };
 use serde::{Deserialize, Serialize};
-use spirv_group_builtins::Scalar;
+use spirv_group_builtins::{Class, Scalar};
 
 /// What one component of a result may be.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -46,6 +46,18 @@ impl Expected {
             Self::Zero => "a zero".to_owned(),
             Self::NanOr(bits) => format!("NaN or {}", number::show(scalar, bits)),
             Self::Within { value, error } => format!("{value:?} within {error:e}"),
+        }
+    }
+
+    /// Among finite inputs, only the identity of a min or max is infinite.
+    pub fn with_no_infinity(self, scalar: Scalar) -> Self {
+        match self {
+            Self::Bits(bits)
+                if scalar.class() == Class::Float && to_float(scalar, bits).is_infinite() =>
+            {
+                Self::Anything
+            }
+            other => other,
         }
     }
 

@@ -9,6 +9,8 @@ pub struct Member<'a> {
     pub index: usize,
     pub lane: u32,
     pub width: u32,
+    /// The width, or where that is understated, the power of two that holds its subgroup's lanes.
+    pub extent: u32,
     pub input: &'a [u32],
     pub output: &'a [u32],
 }

@@ -70,7 +70,8 @@ impl Judge<'_> {
             .collect();
         for (group, &pattern) in self.trial.patterns.iter().enumerate() {
             let start = |index: usize| GUARD_WORDS + (group * count + index) * output_len;
-            let mut groups = BTreeMap::<u32, Vec<Member>>::new();
+            let (mut groups, mut lanes) =
+                (BTreeMap::<u32, Vec<Member>>::new(), BTreeMap::<u32, u32>::new());
             for index in 0..count {
                 let (header, input) = (
                     &self.output[start(index)..],
@@ -92,11 +93,16 @@ impl Judge<'_> {
                     ));
                 }
                 let width = self.options.target.subgroup_size.unwrap_or(header[2]);
+                lanes
+                    .entry(id)
+                    .and_modify(|most| *most = (lane + 1).max(*most))
+                    .or_insert(lane + 1);
                 if !program.diverges(call) || input[Program::input_words(call)] != 0 {
                     groups.entry(id).or_default().push(Member {
                         index,
                         lane,
                         width,
+                        extent: width,
                         input,
                         output: &header[outputs[number]..],
                     });
@@ -113,10 +119,19 @@ impl Judge<'_> {
             }
             for (id, mut members) in groups {
                 members.sort_by_key(|member| member.lane);
+                members
+                    .iter_mut()
+                    .filter(|own| lanes[&id] > own.width)
+                    .for_each(|own| own.extent = lanes[&id].next_power_of_two());
                 for (member, expected) in members.iter().zip(self.expect(call, pattern, &members)?)
                 {
                     let mut word = start(member.index) + outputs[number];
                     for (part, (&scalar, expected)) in scalars.iter().zip(expected).enumerate() {
+                        let expected = if program.is_finite {
+                            expected.with_no_infinity(scalar)
+                        } else {
+                            expected
+                        };
                         visit(Check { word, scalar, expected }, &|| {
                             let lane = if call.scope == Scope::Subgroup {
                                 format!(" (lane {} of subgroup {id})", member.lane)

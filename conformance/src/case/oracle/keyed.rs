@@ -4,7 +4,7 @@ use super::{
     expected::Expected,
     group::{Member, Results},
 };
-use crate::case::number::{to_float, to_signed};
+use crate::case::number::{from_float, to_float, to_signed};
 use spirv_group_builtins::{
     Class, Collective, Keys, Kind, Operator, Order, Scalar, Sign, Verb, Window,
 };
@@ -43,15 +43,12 @@ pub fn best(call: &Collective, operator: Operator, members: &[Member]) -> Result
 fn digit(scalar: Scalar, keys: Keys, range: &[u32], bits: u64) -> u128 {
     let (first, count) =
         if keys.window == Window::Range { (range[0], range[1]) } else { (0, range[0]) };
-    let (number, half) = (to_float(scalar, bits), 1i128 << (scalar.bits().max(32) - 1));
+    let count = count.min(scalar.bits().saturating_sub(first));
+    let (number, half) = (to_float(scalar, bits), i128::from(scalar.sign_bit()));
     let place = match scalar.class() {
         Class::Float if number.is_nan() => return (1 << count) - 1,
         Class::Float => {
-            let magnitude = if scalar == Scalar::F64 {
-                number.abs().to_bits()
-            } else {
-                (number.abs() as f32).to_bits().into()
-            };
+            let magnitude = from_float(scalar, number.abs());
             if number < 0.0 {
                 half - 1 - i128::from(magnitude)
             } else {
@@ -102,4 +99,28 @@ pub fn by_key(call: &Collective, keys: Keys, members: &[Member]) -> Results {
         bits.into_iter().map(Expected::Bits).collect()
     };
     (0..members.len()).map(result).collect()
+}
+
+#[test]
+fn the_digit_of_every_bit_is_in_the_order_of_plain_comparisons() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for scalar in Scalar::ALL.into_iter().filter(|own| own.class() != Class::Bool) {
+        let mut values: Vec<u64> = (0..60).map(|_| rng.u64(..) & scalar.ones()).collect();
+        values.extend([0, 1, scalar.sign_bit(), scalar.ones(), scalar.ones() >> 1]);
+        for (order, sign) in Order::ALL
+            .into_iter()
+            .flat_map(|order| [(order, Sign::Signed), (order, Sign::Unsigned)])
+        {
+            let digit = |bits| {
+                digit(scalar, Keys { order, sign, window: Window::Low }, &[scalar.bits()], bits)
+            };
+            for pair in values.iter().flat_map(|a| values.iter().map(|b| [*a, *b])) {
+                assert_eq!(
+                    digit(pair[0]).cmp(&digit(pair[1])),
+                    compare(scalar, sign, order, pair),
+                    "{scalar} {pair:x?}"
+                );
+            }
+        }
+    }
 }

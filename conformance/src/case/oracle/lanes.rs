@@ -62,7 +62,7 @@ impl View<'_> {
     fn bit_count(&self) -> Vec<u64> {
         vec![
             self.bits(
-                [self.own.width, self.own.lane + 1, self.own.lane][self.call.operation as usize],
+                [self.own.extent, self.own.lane + 1, self.own.lane][self.call.operation as usize],
             )
             .count() as u64,
         ]
@@ -70,7 +70,7 @@ impl View<'_> {
 
     /// `None` where the result is undefined.
     fn polyfill(&self, op: LaneOp) -> Option<Vec<u64>> {
-        let (lane, width, first) = (i64::from(self.own.lane), self.own.width, &self.members[0]);
+        let (lane, width, first) = (i64::from(self.own.lane), self.own.extent, &self.members[0]);
         let rotate = |size: i64| self.fetch(lane / size * size + (lane + self.word(0)) % size, 0);
         Some(match op {
             LaneOp::Elect => vec![(first.lane == self.own.lane).into()],
@@ -85,7 +85,7 @@ impl View<'_> {
             LaneOp::Shuffle(direction) => self.fetch(self.source(direction), 0)?,
             LaneOp::QuadBroadcast => self.fetch(lane / 4 * 4 + self.word(0), 0)?,
             LaneOp::QuadSwap => self.fetch(lane ^ [1, 2, 3][self.word(0) as usize], 0)?,
-            LaneOp::Rotate => rotate(width.into())?,
+            LaneOp::Rotate => rotate(self.own.width.into())?,
             LaneOp::ClusteredRotate => rotate(self.word(1))?,
             LaneOp::Ballot => self.ballot(),
             LaneOp::BitCount => self.bit_count(),
@@ -105,7 +105,7 @@ impl View<'_> {
     }
 
     fn result(&self, shape: [u32; 3]) -> Result<Option<Vec<u64>>, String> {
-        let (call, width) = (self.call, i64::from(self.own.width));
+        let (call, width) = (self.call, i64::from(self.own.extent));
         let or_own = |lane, which, own| {
             self.fetch(lane, which).unwrap_or_else(|| self.operand(self.own, own))
         };

@@ -1,8 +1,9 @@
-//! The lengths of rows, where they are constants: at the site, or in each call of its function.
+//! The values of sites' coordinates, where they are constants: at the site, or in each call of its
+//! function.
 
 use super::site::Site;
 use crate::module::Module;
-use spirv_group_builtins::{Id, Kind, LaneOp, spirv::Op};
+use spirv_group_builtins::{Id, Role, spirv::Op};
 use std::collections::{BTreeSet, HashMap};
 
 /// Headers wrap a site once. This allows for the user's own wrappers too.
@@ -35,7 +36,7 @@ impl Sources {
         let (mut work, mut found, mut steps) = (vec![value], BTreeSet::new(), 0..MAX_STEPS);
         while let Some(id) = work.pop() {
             match module.constant(id) {
-                Some(length) => _ = found.insert(length),
+                Some(value) => _ = found.insert(value),
                 None => work.extend(steps.next().and(self.arguments.get(&id))?),
             }
         }
@@ -44,16 +45,19 @@ impl Sources {
 }
 
 pub fn find(module: &Module, sites: &mut [Site]) {
-    let has_length = |site: &&mut Site| {
-        matches!(
-            site.call.kind,
-            Kind::Row(_) | Kind::Column(_) | Kind::Polyfill(LaneOp::Clustered(_))
-        )
-    };
     let mut sources = None;
-    for site in sites.iter_mut().filter(has_length) {
+    for site in sites
+        .iter_mut()
+        .filter(|site| site.call.kind.has_length() || site.call.kind.keys().is_some())
+    {
         let sources = sources.get_or_insert_with(|| Sources::new(module));
-        site.call.lengths =
-            site.arguments.get(1).and_then(|length| sources.constants(module, *length));
+        let given = site
+            .call
+            .signature
+            .parameters
+            .iter()
+            .zip(&site.arguments)
+            .filter(|(own, _)| own.role == Role::Index);
+        site.call.constants = given.map(|(_, id)| sources.constants(module, *id)).collect();
     }
 }

@@ -1,0 +1,53 @@
+//! Says where and why no strategy serves a request.
+
+use super::clusters::Cluster;
+use crate::{
+    error::Error,
+    find::{Found, Site},
+    module::Module,
+    options::Target,
+};
+use spirv_group_builtins::{Kind, Layout, Request, Setting, SubgroupOps, Unsupported, obstacle};
+
+pub fn unsupported(
+    module: &Module,
+    found: &Found,
+    cluster: &Cluster,
+    (target, setting): (&Target, &Setting),
+    (request, why): (Request, Unsupported),
+) -> Error {
+    let asks = |site: &&Site| {
+        cluster.functions.contains(&site.at.function)
+            && site.call.requests().any(|own| own == request)
+    };
+    let Some(site) = found.sites.iter().find(asks) else { return Error::target(why.to_string()) };
+    let mut entries = cluster.entries.iter().map(|number| &module.entry_points[*number]);
+    let outsider = entries.find(|entry| match why {
+        Unsupported::NoSharedMemory => !entry.has_workgroup(),
+        _ => !target.has_subgroups_in(entry.stage()),
+    });
+    let because = outsider.map(|entry| {
+        format!(" (it is reached from the {} entry point `{}`)", entry.stage(), entry.name)
+    });
+    let (place, action) = (site.at.place(module), site.action(request.collective.scope));
+    let help = match cheapest_class(setting, &request) {
+        Some(class) if matches!(site.call.kind, Kind::Polyfill(_)) => {
+            format!("the cheapest class that would do is `{class}`; {}", why.remedy())
+        }
+        _ => why.remedy().to_owned(),
+    };
+    Error::target(format!("{place} {action}, but {why}{}", because.unwrap_or_default()))
+        .with_help(help)
+        .at(place)
+}
+
+/// The first class, in Vulkan's order, with which the device's own subgroups would serve.
+fn cheapest_class(setting: &Setting, request: &Request) -> Option<&'static str> {
+    let serves = |class: SubgroupOps| {
+        let mut richer = Setting { layout: Layout::Any, ..*setting };
+        richer.features.ops |= class | SubgroupOps::BASIC;
+        matches!(request.collective.kind, Kind::Polyfill(op) if op.class() == Some(class))
+            || obstacle(&richer, request).is_none()
+    };
+    SubgroupOps::classes().find(|(class, ..)| serves(*class)).map(|(_, name, _)| name)
+}

@@ -1,0 +1,26 @@
+//! Likely faults in the input.
+
+use crate::error::Place;
+use serde::{Deserialize, Serialize};
+
+/// A likely fault in the input. It displays as its cause, then its remedy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The places and the cause.
+    pub message: String,
+    /// The remedy.
+    pub help: String,
+    /// Where it is, if it has one place.
+    pub place: Place,
+    /// For a divergent call, the branch that decides whether it is made.
+    pub branch: Place,
+    /// For a divergent call, what makes the branch's condition differ between invocations.
+    pub value: String,
+}
+
+impl std::fmt::Display for Warning {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}\nhelp: {}", self.message, self.help)
+    }
+}
