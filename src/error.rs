@@ -45,7 +45,7 @@ pub enum ErrorKind {
     Input,
     /// The input is sound, but the target or the options cannot serve it.
     Target,
-    /// The validator could not be run.
+    /// The validator could not be run, or a translator cannot take the input.
     Tool,
     /// This library turned sound input into unsound output.
     Linker,

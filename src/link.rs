@@ -6,7 +6,7 @@ use crate::{
     error::{Error, Result},
     languages::{self, read},
     module::Module,
-    options::{Format, Options},
+    options::{Format, Options, Route},
     pipeline::{self, Findings, Linked},
     prepare::prepare,
     report::{self, Site},
@@ -27,10 +27,13 @@ pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
     let prepared = prepare(words, options)?;
     let module = Module::read(&prepared)?;
     let mut linked = match options.emit {
-        Format::Spv | Format::Spvasm => pipeline::link(&module, options)?,
+        Format::Spv | Format::Spvasm => pipeline::link(&module, options, &Route::default())?,
         #[cfg(feature = "spirv-cross")]
         Format::Msl | Format::Hlsl if module.entry_points.len() == 1 || !cfg!(feature = "naga") => {
-            languages::cross::translate(pipeline::link(&module, options)?, options.emit)?
+            languages::cross::translate(
+                pipeline::link(&module, options, &Route::default())?,
+                options.emit,
+            )?
         }
         #[cfg(feature = "naga")]
         _ => wgsl::link_spirv(&module, options)?,

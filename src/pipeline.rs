@@ -17,8 +17,7 @@ use spirv_group_builtins::{Model, Request, Scope};
 pub struct Linked {
     /// The linked module. With nothing to link, it is the input.
     ///
-    /// Beside text that was linked as WGSL, it is that text compiled, with `override` constants at
-    /// their defaults. It is empty if one has none.
+    /// It is empty where WGSL was linked to a language of text.
     pub words: Vec<u32>,
     /// The module in the language of [`Options::emit`], unless that is binary SPIR-V.
     pub text: Option<String>,
@@ -47,10 +46,10 @@ pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
 }
 
 /// Its result has no text, and its warnings are not yet denied.
-pub fn link(module: &Module, options: &Options) -> Result<Linked> {
+pub fn link(module: &Module, options: &Options, route: &Route) -> Result<Linked> {
     options.target.check_version(module.minor)?;
     let mut survey = Survey::new(module, options)?;
-    let domains = survey.plan(module, options, &Route::default())?;
+    let domains = survey.plan(module, options, route)?;
     let spliced = splice::splice(module, &survey, &domains, options)?;
 
     let mut report = report::describe(module, &survey, &domains);
@@ -63,7 +62,7 @@ pub fn link(module: &Module, options: &Options) -> Result<Linked> {
         report.notes.push(format!("nothing to link: {outcome}"));
     }
     report.notes.extend(spliced.notes.into_iter().chain(missed_speed(module, &domains, options)));
-    report::describe_needs(&mut report, &spliced.words, spliced.uses_subgroups, options)?;
+    report::describe_needs(&mut report, &[&spliced.words], spliced.uses_subgroups, options)?;
     let input = || splice::without_collectives(module, &survey.found, spliced.words[1]);
     report.notes.extend(validate::output(&spliced.words, module.bound, input, options)?);
     Ok(Linked { words: spliced.words, text: None, report })

@@ -153,14 +153,16 @@ fn census(setting: &Setting) -> Result<Census> {
 }
 
 fn turns(setting: &Setting, reach: Reach) -> Result<Rc<dyn Turns>> {
-    let relay = || match reach {
-        Reach::Lanes => Err(Unsupported::Divergent),
-        Reach::Subgroups if setting.quirks.subgroup_barriers_need_every_subgroup => {
-            Err(Unsupported::Divergent)
-        }
-        _ => Relay::plan(setting).ok_or(no_scratch(setting)),
+    let may_relay = match reach {
+        Reach::Workgroup => true,
+        Reach::Subgroups => !setting.quirks.subgroup_barriers_need_every_subgroup,
+        Reach::Unknown => !setting.features.can_vote(),
+        Reach::Lanes => false,
     };
-    Serial::plan(setting).map_or_else(relay, Ok)
+    Serial::plan(setting)
+        .or_else(|| Relay::plan(setting).filter(|_| may_relay))
+        .or_else(|| Serial::by_votes(setting))
+        .ok_or(if may_relay { no_scratch(setting) } else { Unsupported::Divergent })
 }
 
 /// `None` if the device's own subgroups serve.

@@ -156,6 +156,37 @@ pub fn has_barrier_fault(
     Ok(run(&job)?.contains(&0))
 }
 
+/// What the last subgroup of an OpenCL workgroup says of its own size, if that is not its size.
+fn false_last_size(
+    info: &DeviceInfo,
+    seen: &Observation,
+    width: Option<u32>,
+    run: &mut impl FnMut(&Job) -> Result<Vec<u32>, Fault>,
+) -> Result<Option<u32>, Fault> {
+    let invocations = seen.shape.iter().product::<u32>();
+    if info.backend != Backend::Opencl
+        || !seen.is_linear
+        || invocations.is_multiple_of(seen.lanes)
+        || seen.shape[0] != invocations
+    {
+        return Ok(None);
+    }
+    let module = spirv_group::read(include_bytes!("subgroup_size.spvasm"), &Default::default());
+    let job = Job {
+        module: module.map_err(|error| Fault(error.to_string()))?,
+        entry_point: "main".to_owned(),
+        shape: seen.shape,
+        groups: 1,
+        subgroup_size: width,
+        input: vec![0],
+        output: vec![0; 2 * invocations as usize],
+        ..Job::default()
+    };
+    // This kernel may get another width than the first did.
+    let [.., size, width] = run(&job)?[..] else { return Ok(None) };
+    Ok(Some(size).filter(|size| *size != (invocations - 1) % width.max(1) + 1))
+}
+
 /// What a device does at one width, over shapes that have shown faults.
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {
@@ -204,6 +235,15 @@ pub fn probe(
     }
     for one in seen.iter().filter(|one| one.repeats_ids) {
         faults.push(format!("several subgroups have one SubgroupId at {}", show_shape(one.shape)));
+    }
+    for one in &seen {
+        let size = false_last_size(info, one, width, run)?;
+        faults.extend(size.map(|size| {
+            format!(
+                "SubgroupSize is wrong at {}: the short last subgroup reports {size}",
+                show_shape(one.shape)
+            )
+        }));
     }
     faults.extend(has_barrier_fault(info, width, run)?.then(|| BARRIER_FAULT.to_owned()));
     let nonlinear = seen.iter().filter(|one| !one.is_linear_at(lanes));

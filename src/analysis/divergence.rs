@@ -35,8 +35,9 @@ pub struct Divergence<'a> {
     pub control: BTreeMap<usize, Cause<'a>>,
     /// With the operand's name.
     pub operands: BTreeMap<usize, (&'static str, Cause<'a>)>,
-    /// The branches that may part the group and that decide whether a site is reached.
-    pub branches: Vec<Position<'a>>,
+    /// The branches that the group may not take together, each with whether it decides if a site is reached.
+    #[cfg_attr(not(feature = "naga"), allow(dead_code))]
+    pub branches: Vec<(Position<'a>, bool)>,
 }
 
 #[derive(Clone, Copy)]
@@ -199,11 +200,10 @@ impl<'a> Divergence<'a> {
                         .map(|(name, own)| (offset, (name, own.cause(*own.call.unwrap_or(&at))))),
                 );
             }
-            let parting = function
-                .branches
-                .iter()
-                .filter(|(node, _, decides)| *decides && taint(*node).is_some());
-            this.branches.extend(parting.map(|(_, at, _)| *at));
+            let parting = function.branches.iter().filter(|(node, _, decides)| {
+                taint(*node).or(taint(node - 1).filter(|_| !decides)).is_some()
+            });
+            this.branches.extend(parting.map(|(_, at, decides)| (*at, *decides)));
         }
         this
     }

@@ -16,3 +16,5 @@ mod sources;
 pub use calls::Graph;
 pub use divergence::{Cause, Divergence};
 pub use sources::Among;
+#[cfg(feature = "naga")]
+pub use sources::UNKNOWN_SET;

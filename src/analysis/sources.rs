@@ -11,6 +11,9 @@ use spirv_group_builtins::{
 };
 use std::fmt;
 
+/// In a skeleton, the instruction set of functions that may give anything.
+pub const UNKNOWN_SET: &str = "SpirvGroup.Unknown";
+
 /// Whose agreement is in question.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Among {
@@ -25,6 +28,7 @@ pub enum Source {
     Instruction(Op),
     Collective(Kind),
     Volatile,
+    Unknown,
 }
 
 impl fmt::Display for Source {
@@ -32,9 +36,15 @@ impl fmt::Display for Source {
         match self {
             Self::BuiltIn(builtin) => write!(f, "the built-in {builtin:?}"),
             Self::StageInput => f.write_str("a stage input"),
+            Self::Instruction(op) if format!("{op:?}").starts_with("Atomic") => {
+                f.write_str("the result of an atomic")
+            }
             Self::Instruction(op) => write!(f, "the result of Op{op:?}"),
             Self::Collective(kind) => write!(f, "the result of Op{}", kind.name()),
             Self::Volatile => f.write_str("a volatile load"),
+            Self::Unknown => {
+                f.write_str("a built-in function that may give each invocation another result")
+            }
         }
     }
 }
@@ -128,6 +138,11 @@ pub fn instruction(module: &Module, instruction: Instruction, among: Among) -> S
             || is_bound_to_lanes(module, instruction) =>
         {
             Spread::Always(source)
+        }
+        None if instruction.is(Op::ExtInst)
+            && module.imports_set(instruction.id(3), UNKNOWN_SET) =>
+        {
+            Spread::Always(Source::Unknown)
         }
         None => Spread::WithOperands,
     }

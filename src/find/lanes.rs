@@ -1,60 +1,18 @@
 //! The module's own subgroup instructions and built-ins.
 
-use super::site::{Position, Site, operation_numbered};
+use super::{
+    lacking::{Lacking, Usage},
+    site::{Position, Site, operation_numbered},
+};
 use crate::{
     error::Result,
     module::{Instruction, Module},
-    options::{Format, Options},
 };
 use spirv_group_builtins::{
-    Call, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Signature, SubgroupOps, Type,
+    Call, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Sign, Signature, Type,
     spirv::{GroupOperation, Op},
 };
 use std::{collections::HashMap, sync::LazyLock};
-
-/// What a polyfill rebuilds.
-#[derive(Clone, Copy)]
-pub struct Lacking {
-    ops: SubgroupOps,
-    rotation: bool,
-    extended_types: bool,
-    /// SPIRV-Cross cannot write these as HLSL, and they are only arithmetic on a ballot.
-    ballot_queries: bool,
-}
-
-impl Lacking {
-    /// `None` if nothing is rebuilt.
-    pub fn new(options: &Options, module: Option<&Module>) -> Option<Self> {
-        let (target, is_emulated) = (&options.target, options.emulated_width(module).is_some());
-        let listed = target.subgroup_ops.map_or(SubgroupOps::all(), |ops| ops | SubgroupOps::BASIC);
-        let ballot_queries = options.emit == Format::Hlsl && module.is_some();
-        if !options.polyfills() {
-            let ops = SubgroupOps::empty();
-            return ballot_queries.then_some(Self {
-                ops,
-                rotation: false,
-                extended_types: false,
-                ballot_queries,
-            });
-        }
-        Some(Self {
-            ballot_queries,
-            ops: if is_emulated { SubgroupOps::all() } else { !listed },
-            rotation: is_emulated || target.subgroup_ops.is_some() && !target.subgroup_rotate,
-            extended_types: target.no_extended_types,
-        })
-    }
-
-    pub fn lacks(self, op: LaneOp, scalar: Scalar) -> bool {
-        let is_query = matches!(
-            op,
-            LaneOp::InverseBallot | LaneOp::BitExtract | LaneOp::FindLowest | LaneOp::FindHighest
-        );
-        op.class().map_or(self.rotation, |class| self.ops.contains(class))
-            || scalar.is_extended() && self.extended_types
-            || is_query && self.ballot_queries
-    }
-}
 
 /// For the instructions behind GLSL's ARB ballots and votes, which have no scope.
 fn unscoped(op: Op) -> Option<LaneOp> {
@@ -104,9 +62,17 @@ pub fn instruction_site<'a>(
     let instruction = at.instruction;
     let has_operation = matches!(op, LaneOp::Fold(_) | LaneOp::Clustered(_) | LaneOp::BitCount);
     let first = 3 + usize::from(has_scope(instruction)) + usize::from(has_operation);
-    let data = module.type_of(instruction.id(first)).and_then(|ty| module.ty(ty));
-    let is_lacking =
-        lacking.is_some_and(|lacking| lacking.lacks(op, data.map_or(Scalar::I32, |ty| ty.scalar)));
+    let is_lacking = lacking.is_some_and(|lacking| {
+        let data = module.type_of(instruction.id(first)).and_then(|ty| module.form(ty));
+        let (ty, sign) = data.map_or((Type::WORD, Sign::Unsigned), |form| form.leaves()[0]);
+        lacking.lacks(Usage {
+            op,
+            is_scan: has_operation && instruction.word(4) != GroupOperation::Reduce as u32,
+            scalar: ty.scalar,
+            sign,
+            has_constant_lane: module.constant(instruction.id(first + 1)).is_some(),
+        })
+    });
     let (scope, kind) = match (
         has_scope(instruction)
             && module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32),
@@ -144,7 +110,14 @@ impl BuiltIns {
             )?;
             let form = module.form(module.pointee(variable.id(1))?)?;
             let fits = form.scalars().into_iter().eq(op.result(Type::WORD).scalars());
-            (lacking?.lacks(op, Scalar::I32) && fits).then_some((variable.id(2), (op, form)))
+            let usage = Usage {
+                op,
+                is_scan: false,
+                scalar: Scalar::I32,
+                sign: Sign::Unsigned,
+                has_constant_lane: true,
+            };
+            (lacking?.lacks(usage) && fits).then_some((variable.id(2), (op, form)))
         };
         let variables =
             module.globals().filter(|global| lacking.is_some() && global.is(Op::Variable));

@@ -3,6 +3,7 @@
 
 mod callee;
 mod constants;
+mod lacking;
 mod lanes;
 mod marked;
 mod search;
@@ -10,7 +11,7 @@ mod site;
 mod unrebuilt;
 
 #[cfg(feature = "naga")]
-pub use lanes::Lacking;
+pub use lacking::{Lacking, Usage};
 pub use lanes::{has_scope, lane_op};
 pub use marked::{BORROWED_NUMBER, BORROWED_SET, IMPORT, INSTRUCTION_SET, TRIPWIRE};
 pub use search::{Found, find};

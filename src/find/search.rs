@@ -3,7 +3,8 @@
 use super::{
     callee::{self, Callee},
     constants,
-    lanes::{self, BuiltIns, Lacking},
+    lacking::Lacking,
+    lanes::{self, BuiltIns},
     marked,
     site::{Position, Site},
     unrebuilt::{is_bound_to_lanes, is_builtin_of_lanes},
@@ -40,6 +41,20 @@ impl<'a> Found<'a> {
     pub fn site(&self, instruction: Instruction) -> Option<&Site<'a>> {
         let number = self.numbers.get(instruction.word(2) as usize)?.checked_sub(1)?;
         self.sites.get(number as usize).filter(|site| site.at.instruction.at == instruction.at)
+    }
+
+    /// Forgets the other sites.
+    #[cfg(feature = "naga")]
+    pub fn retain(&mut self, keeps: impl Fn(&Site) -> bool) {
+        self.sites.retain(keeps);
+        self.number_sites(self.numbers.len());
+    }
+
+    fn number_sites(&mut self, bound: usize) {
+        self.numbers = vec![0; if self.sites.is_empty() { 0 } else { bound }];
+        (1..)
+            .zip(&self.sites)
+            .for_each(|(number, site)| self.numbers[site.at.instruction.word(2) as usize] = number);
     }
 
     pub fn is_site(&self, instruction: Instruction) -> bool {
@@ -123,10 +138,7 @@ pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
     {
         return Err(unrebuilt(&format!("the built-in {builtin:?}")));
     }
-    found.numbers = vec![0; if found.sites.is_empty() { 0 } else { module.bound as usize }];
-    (1..)
-        .zip(&found.sites)
-        .for_each(|(number, site)| found.numbers[site.at.instruction.word(2) as usize] = number);
+    found.number_sites(module.bound as usize);
     found.replaced_builtins.extend(builtins.variables.into_keys());
     constants::find(module, &mut found.sites);
     Ok(found)

@@ -37,8 +37,10 @@ impl Position<'_> {
             .then(|| module.name(self.instruction.id(3)))
             .flatten();
         let known = callee.and_then(|name| module.call_places.get(&name).cloned());
-        let location = known.or_else(|| module.location(self.line?));
-        Place::new(Some(module.function_name(module.functions[self.function].id)), location)
+        let name = || module.function_name(module.functions[self.function].id);
+        known.unwrap_or_else(|| {
+            Place::new(Some(name()), self.line.and_then(|line| module.location(line)))
+        })
     }
 
     /// An error in the input, whose message starts with the place.

@@ -42,7 +42,7 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
 fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for function in functions {
-        let operands = SPELLING.operands(function, "combine");
+        let operands = SPELLING.operands(function, "spirvGroupCombine##Name");
         let letter = |operand: &Operand| {
             let letter =
                 format!("{}{}", &operand.ty[..1], if operand.extent.is_empty() { "" } else { "s" })
@@ -139,7 +139,8 @@ pub fn header() -> String {
             .map(|line| line + "\n"),
     );
     text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(functions::items().iter(), ""));
-    let customs: Vec<String> =
-        marked(functions::customs().iter(), "##Name").iter().map(|line| hygienic(line)).collect();
+    // The operator may be a built-in function or a macro, so it gets a function of its own.
+    let mut customs = vec!["T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); }".to_owned()];
+    customs.extend(marked(functions::customs().iter(), "##Name").iter().map(|line| hygienic(line)));
     guarded(&(text + &define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs)))
 }

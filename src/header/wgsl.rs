@@ -12,11 +12,8 @@ const SCALARS: [(&str, Option<char>, Class, Sign); 5] = [
     ("f16", Some('h'), Class::Float, Sign::Unsigned),
 ];
 
-pub struct Stub {
-    /// The function's name, such as `workgroupAdd_vec2f`.
-    #[cfg_attr(not(feature = "naga"), expect(dead_code))]
-    pub name: String,
-    pub source: String,
+struct Stub {
+    source: String,
     is_half: bool,
 }
 
@@ -41,10 +38,10 @@ fn write(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> Stub {
     let name = format!("{}{dimensions}{suffix}", functions::name(kind, scope, operation));
     let mark = Marker::of(kind, scope, operation).map(mark).unwrap_or_default();
     let source = format!("fn {name}(x: {ty}{index}) -> {ty} {{ {mark} return x; }}\n");
-    Stub { name, source, is_half: ty == "f16" || ty.ends_with('h') }
+    Stub { source, is_half: ty == "f16" || ty.ends_with('h') }
 }
 
-pub fn stubs() -> Vec<Stub> {
+fn stubs() -> Vec<Stub> {
     let vote = |kind| write(kind, Scope::Workgroup, Operation::Reduce, "bool");
     let mut stubs = vec![vote(Kind::All), vote(Kind::Any)];
     for (scalar, letter, class, sign) in SCALARS {

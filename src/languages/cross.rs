@@ -6,6 +6,7 @@ use crate::{
     module::{Edits, Instruction, Module, encode},
     options::Format,
     pipeline::Linked,
+    report::Report,
 };
 use spirv_cross2::{
     Compiler, SpirvCrossError,
@@ -59,7 +60,8 @@ pub fn translate(mut linked: Linked, format: Format) -> Result<Linked> {
     if let Some(cause) = obstacle(&module, format) {
         return Err(refuse(cause));
     }
-    let written = if format == Format::Msl { metal(&module) } else { hlsl(&module) };
+    let written =
+        if format == Format::Msl { metal(&module) } else { hlsl(&module, &mut linked.report) };
     let (text, name) = written.map_err(|error| refuse(&error.to_string()))?;
     linked.report.rename(&module.entry_points[0].name, &name, &language);
     linked.text = Some(text);
@@ -105,11 +107,23 @@ fn compile<T: CompilableTarget>(
     Ok((artifact.to_string(), written))
 }
 
-fn hlsl(module: &Module) -> Result<(String, String), SpirvCrossError> {
+fn hlsl(module: &Module, report: &mut Report) -> Result<(String, String), SpirvCrossError> {
     let words = safeguarded(module, Format::Hlsl);
     let mut compiler = Compiler::<Hlsl>::new(spirv_cross2::Module::from_words(&words))?;
     // HLSL has no such built-in, so it becomes a constant buffer that the host fills.
-    compiler.remap_num_workgroups_builtin();
+    if let Some(count) = compiler.remap_num_workgroups_builtin() {
+        let variables = module.globals().filter(|own| own.is(Op::Variable));
+        let sets =
+            variables.filter_map(|own| module.decoration(own.id(2), Decoration::DescriptorSet));
+        let space = sets.map(|own| own.word(3).saturating_add(1)).max().unwrap_or(0);
+        compiler.set_decoration(
+            count,
+            spirv_cross2::spirv::Decoration::DescriptorSet,
+            Some(space),
+        )?;
+        compiler.set_decoration(count, spirv_cross2::spirv::Decoration::Binding, Some(1))?;
+        report.count_workgroups_at(space);
+    }
     let mut options = Hlsl::options();
     // Only 6.2 can load and store other widths than 32 bits, in a way that fewer compilers read.
     let has_other_widths = module

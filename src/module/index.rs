@@ -58,7 +58,7 @@ pub struct Module<'a> {
     /// The values of specialisation constants and of expressions over them.
     pub(super) computed: HashMap<Id, Computed>,
     /// For a module compiled from text here: where the only call of a function is, by its name.
-    pub call_places: HashMap<String, (String, u32)>,
+    pub call_places: HashMap<String, crate::error::Place>,
 }
 
 impl<'a> Module<'a> {

@@ -58,10 +58,12 @@ pub struct Route {
     pub is_wgsl: bool,
     /// The input has subgroup operations or subgroup scope, and so needs subgroups anyway.
     pub uses_subgroups: bool,
-    /// The source has `override` constants, so a constant in the module may not be one there.
-    pub has_overrides: bool,
-    /// The entry points whose sizes are such constants.
-    pub open_sizes: Vec<String>,
+    /// That source goes to a browser, with no translator of ours on the way.
+    pub is_for_browsers: bool,
+    /// The classes whose functions that source hides with its own.
+    pub hidden: SubgroupOps,
+    /// Its source has been checked for divergent calls.
+    pub is_vetted: bool,
     /// What the input's own instructions need, so that the application enables it anyway.
     pub in_use: FeaturesInUse,
 }
@@ -96,6 +98,11 @@ impl Options {
                 .with_help("pass --emit wgsl"));
         }
         self.target.check()
+    }
+
+    #[cfg(feature = "naga")]
+    pub(crate) fn is_standard_wgsl(&self) -> bool {
+        self.target.env.is_some_and(TargetEnv::is_webgpu)
     }
 
     pub(crate) fn polyfills(&self) -> bool {
@@ -151,8 +158,11 @@ impl Options {
             (_, Model::Kernel) => Consumer::OpenCl,
         };
         let dialect = if route.is_wgsl { Dialect::Wgsl } else { Dialect::Spirv { minor } };
-        let mut features =
-            Features::new(consumer, dialect, self.subgroup_ops(model, minor, route, scope));
+        let mut features = Features::new(
+            consumer,
+            dialect,
+            self.subgroup_ops(model, minor, route, scope) - route.hidden,
+        );
         // Only Vulkan has these as features that the application must enable.
         features.extended_types = !target.no_extended_types
             && (consumer != Consumer::Vulkan
@@ -166,7 +176,7 @@ impl Options {
         Setting {
             features,
             layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
-            quirks: Quirks::new(consumer, dialect),
+            quirks: Quirks::new(consumer, route.is_wgsl && !route.is_for_browsers),
             deterministic: self.deterministic,
             has_int64: false,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },

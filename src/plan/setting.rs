@@ -51,7 +51,7 @@ pub fn of(
         (setting.features.ops, setting.features.ballot_on_demand) = (SubgroupOps::empty(), false);
     }
     let fixed = |(entry, shape): (&EntryPoint, &EntryShape)| match *shape {
-        EntryShape::Fixed(extents) if !route.open_sizes.contains(&entry.name) => {
+        EntryShape::Fixed(extents) => {
             check_size(entry, size(extents), target).map(|()| Some(extents))
         }
         _ => Ok(None),

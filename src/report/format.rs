@@ -97,6 +97,10 @@ impl std::fmt::Display for Site {
 
 #[cfg(any(feature = "naga", feature = "spirv-cross"))]
 impl Report {
+    /// HLSL has no built-in for it.
+    pub(crate) fn count_workgroups_at(&mut self, space: u32) {
+        self.notes.push(format!("the HLSL reads the number of workgroups from three uints in a constant buffer at register(b1, space{space})"));
+    }
     pub(crate) fn rename(&mut self, from: &str, to: &str, language: &str) {
         if from != to {
             self.notes.push(format!("entry point `{from}` is `{to}` in the {language}"));

@@ -13,19 +13,22 @@ use spirv_group_builtins::{
 };
 use std::collections::BTreeSet;
 
-/// Fills in the version, the features and the classes, and checks them against the target.
+/// Fills in the version, the features and the classes of a module that has these parts, and checks
+/// them against the target.
 pub fn describe_needs(
     report: &mut Report,
-    words: &[u32],
+    parts: &[&[u32]],
     uses_subgroups: bool,
     options: &Options,
 ) -> Result<()> {
     // Most modules say all in their first few instructions, so the rest is read only if need be.
-    let all = std::iter::successors(Instruction::at(words, HEADER_WORDS), |last| {
-        Instruction::at(words, last.span().end)
+    let head = parts.iter().flat_map(|words| {
+        let all = std::iter::successors(Instruction::at(words, HEADER_WORDS), |last| {
+            Instruction::at(words, last.span().end)
+        });
+        all.take_while(|own| !own.is(Op::Name) && !own.is(Op::Function))
     });
-    let head: Vec<Instruction> =
-        all.take_while(|own| !own.is(Op::Name) && !own.is(Op::Function)).collect();
+    let head: Vec<Instruction> = head.collect();
     let declares = |capability: Capability| {
         head.iter().any(|own| own.is(Op::Capability) && own.word(1) == capability as u32)
     };
@@ -35,7 +38,7 @@ pub fn describe_needs(
         };
         head.iter().filter(is_mode).map(|own| own.word(3)).collect::<BTreeSet<u32>>()
     };
-    let minor = words[1].to_be_bytes()[2];
+    let minor = parts.iter().map(|words| words[1].to_be_bytes()[2]).max().unwrap_or(0);
     let table =
         if declares(Capability::Kernel) { &OPENCL_EXTENSIONS[..] } else { &VULKAN_FEATURES[..] };
     let mut features: Vec<String> = table
@@ -50,9 +53,12 @@ pub fn describe_needs(
     } else {
         let narrow = [Capability::Int8, Capability::Int16, Capability::Int64, Capability::Float16];
         if !classes.is_empty() && (minor >= 5 || narrow.into_iter().any(declares)) {
-            features.extend(
-                FeaturesInUse::of(&Module::read(words)?, |_| false).names().map(str::to_owned),
-            );
+            for words in parts {
+                features.extend(
+                    FeaturesInUse::of(&Module::read(words)?, |_| false).names().map(str::to_owned),
+                );
+            }
+            features.dedup();
         }
         features.extend(
             (!modes(ExecutionMode::LocalSizeId).is_empty()).then(|| "maintenance4".to_owned()),

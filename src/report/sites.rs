@@ -76,11 +76,7 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
         version: 1,
         sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
         entry_points: entry_points.collect(),
-        notes: survey
-            .disagreements(module)
-            .iter()
-            .map(|own| format!("assumed uniform: {}", own.message))
-            .collect(),
+        notes: survey.notes.clone(),
         ..Report::default()
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     module::Module,
     options::Options,
 };
-use spirv_group_builtins::{LaneOp, Model, SubgroupOps, spirv::Capability};
+use spirv_group_builtins::{Kind, LaneOp, Model, SubgroupOps, spirv::Capability};
 use std::collections::HashSet;
 
 const OURS: [Capability; 3] =
@@ -39,8 +39,12 @@ pub fn unneeded(module: &Module, found: &Found, options: &Options) -> Vec<Capabi
         true if module.model() == Model::Kernel => return Vec::new(),
         true => OURS[..2].to_vec(),
         false => {
-            let outside = SubgroupOps::classes().filter(|(class, ..)| is_outside(*class));
-            let others = OF_EXTENSIONS.into_iter().filter(|_| options.polyfills());
+            let rebuilds = options.polyfills()
+                || found.sites.iter().any(|site| matches!(site.call.kind, Kind::Polyfill(_)));
+            let outside = SubgroupOps::classes().filter(|(class, ..)| {
+                is_outside(*class) || rebuilds && *class == SubgroupOps::CLUSTERED
+            });
+            let others = OF_EXTENSIONS.into_iter().filter(|_| rebuilds);
             OURS.into_iter()
                 .chain(outside.map(|(.., capability)| capability))
                 .chain(others)

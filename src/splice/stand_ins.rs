@@ -72,6 +72,16 @@ pub fn with_stubs(
             super::bodies::call(site, stubs[stubs.len() - 1], &mut injector),
         );
     }
+    for entry in &module.entry_points {
+        let head =
+            &entry.instruction.words[1..entry.instruction.words.len() - entry.interface.len()];
+        let interface =
+            entry.interface.iter().filter(|id| !found.replaced_builtins.contains(&Id(**id)));
+        edits.replace(
+            entry.instruction,
+            encode(Op::EntryPoint, head.iter().chain(interface).copied()),
+        );
+    }
     let injected = injector.finish();
     edits.append(Section::Names, injected.names);
     edits.append(Section::Globals, injected.globals);

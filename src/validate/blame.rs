@@ -6,6 +6,9 @@ use crate::{
     options::{Options, Validation},
 };
 
+/// How the message starts if the input is to blame.
+pub const INVALID_INPUT: &str = "the input is invalid, whatever its collectives: ";
+
 fn judge(words: &[u32], options: &Options) -> Result<Verdict> {
     let env = options.target.environment();
     match &options.validation {
@@ -38,15 +41,23 @@ pub fn output(
         Verdict::Invalid(complaint) => complaint,
     };
     Err(match judge(&input(), options)? {
-        Verdict::Invalid(complaint) => {
-            Error::input(format!("the input is invalid, whatever its collectives: {complaint}"))
-                .with_help(
-                    "fix the input; if it is newer than the validator, pass --spirv-val PATH or \
+        Verdict::Invalid(complaint) => Error::input(format!("{INVALID_INPUT}{complaint}"))
+            .with_help(
+                "fix the input; if it is newer than the validator, pass --spirv-val PATH or \
                  --skip-validation",
-                )
-        }
+            ),
         _ => own_fault(&complaint),
     })
+}
+
+/// For a module that has nothing of the user's.
+#[cfg(feature = "naga")]
+pub fn own_code(words: &[u32], options: &Options) -> Result<()> {
+    if let Verdict::Invalid(complaint) = judge(words, options)? {
+        Err(own_fault(&complaint))
+    } else {
+        Ok(())
+    }
 }
 
 fn own_fault(complaint: &str) -> Error {

@@ -9,3 +9,5 @@ mod external;
 mod verdict;
 
 pub use blame::output;
+#[cfg(feature = "naga")]
+pub use blame::{INVALID_INPUT, own_code};

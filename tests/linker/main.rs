@@ -16,3 +16,4 @@ mod support;
 mod symbols;
 mod targets;
 mod translation;
+mod wgsl_errors;

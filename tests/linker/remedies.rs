@@ -38,8 +38,8 @@ fn following_the_help_works() {
         (
             own_sum(fragment),
             &[("subgroup-ops", "basic"), ("polyfill", "true")],
-            "cheapest class that would do is `arithmetic`",
-            &[("subgroup-ops", "arithmetic")],
+            "cheapest class that would do is `vote`",
+            &[("subgroup-ops", "vote")],
         ),
         (
             shader(SUBGROUP_SUM),

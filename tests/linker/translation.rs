@@ -140,12 +140,7 @@ fn what_a_language_cannot_express_is_an_error() {
         ),
         (doubles(SUM), Format::Msl, None, "Metal has no f64"),
         (shader(SUBGROUP_SUM), Format::Wgsl, Some(Ops::BASIC), "needs a subgroup barrier"),
-        (
-            own("%r = OpGroupNonUniformSMin %uint %subgroup Reduce %x"),
-            Format::Wgsl,
-            None,
-            "signed subgroup min",
-        ),
+        (own("%r = OpSDiv %uint %x %x"), Format::Wgsl, None, "OpSDiv whose sign is not its type's"),
         (
             own("OpControlBarrier %subgroup %subgroup %semantics"),
             Format::Hlsl,

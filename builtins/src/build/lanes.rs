@@ -89,7 +89,17 @@ impl Body<'_> {
         let is_source = self.equal(self.lane(), source);
         let spread = |word| {
             let own = self.select(is_source, word, 0);
-            self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own)
+            if self.setting.has(Ops::ARITHMETIC) {
+                return self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own);
+            }
+            // A vote on each bit.
+            self.fold_range((u32::BITS, 1), &[0.into()], |at, found| {
+                let bit = self.shift_left(1, at);
+                vec![self.or(
+                    found[0],
+                    self.select(self.any(self.differs(self.mask(own, bit), 0)), bit, 0),
+                )]
+            })[0]
         };
         element.iter().map(|part| self.each_word(*part, spread)).collect()
     }
@@ -161,8 +171,15 @@ impl Body<'_> {
         if !self.setting.quirks.pads_short_subgroup {
             return reported;
         }
-        let id = self.subgroup_id();
-        let is_counted = self.less(id, self.builtin(BuiltIn::NumSubgroups));
-        self.select(is_counted, reported, self.sub(self.invocations(), self.mul(id, self.width())))
+        // Only the last of as few subgroups as will do can be short and claim to be full.
+        let (width, invocations) = (self.width(), self.invocations());
+        let is_packed =
+            self.at_least(self.div_ceil(invocations, width), self.builtin(BuiltIn::NumSubgroups));
+        let left = self.sub(invocations, self.mul(self.subgroup_id(), width));
+        self.select(
+            self.both(is_packed, self.equal(reported, width)),
+            self.min(left, width),
+            reported,
+        )
     }
 }

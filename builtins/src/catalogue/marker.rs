@@ -95,8 +95,15 @@ impl Marker {
         Self(self.0 | if sign == Sign::Signed { Self::SIGNED } else { 0 })
     }
 
-    /// `None` for complex multiplication and the built-ins, which have no marker.
+    /// `None` for complex multiplication and the built-ins but masks, which have no marker.
     pub fn of(kind: Kind, scope: Scope, operation: Operation) -> Option<Self> {
+        let mut masks = BuiltIn::SubgroupEqMask as u32..=BuiltIn::SubgroupLtMask as u32;
+        let means = |number: u32| {
+            Some(Kind::Polyfill(LaneOp::of_builtin(BuiltIn::from_u32(number)?, false)?))
+        };
+        if let Some(number) = masks.find(|number| means(*number) == Some(kind)) {
+            return Some(Self::of_number(number, scope, operation).polyfilled());
+        }
         if let Some(op) = kind.opcode() {
             let marker = Self::of_number(op as u32, scope, operation);
             return Some(if matches!(kind, Kind::Polyfill(_)) {

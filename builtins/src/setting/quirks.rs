@@ -2,7 +2,7 @@
 //!
 //! A module does not say which driver will run it, so a quirk holds for every driver of its API.
 
-use super::features::{Consumer, Dialect};
+use super::features::Consumer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Quirks {
@@ -37,21 +37,22 @@ pub struct Quirks {
     /// PoCL can give a plain read what is written after later barriers:
     /// `docs/reproducers/pocl-reads.cl`.
     pub(crate) reads_cross_barriers: bool,
-    /// PoCL gives a short subgroup the full size and ballot bits, and leaves it out of the count.
+    /// PoCL and rusticl give a short subgroup the full size. PoCL also gives it ballot bits, and leaves
+    /// it out of the count.
     pub(crate) pads_short_subgroup: bool,
     /// PoCL gets a shuffle wrong unless every subgroup reaches it.
     pub(crate) shuffles_need_every_subgroup: bool,
 }
 
 impl Quirks {
-    pub fn new(consumer: Consumer, dialect: Dialect) -> Self {
+    pub fn new(consumer: Consumer, meets_naga: bool) -> Self {
         let is_opencl = consumer == Consumer::OpenCl;
         Self {
             nan_wins_min_and_max: consumer != Consumer::Vulkan,
             joining_words_crashes: !is_opencl,
             negative_lanes_crash: consumer == Consumer::Vulkan,
             subgroup_barriers_need_every_subgroup: consumer == Consumer::Vulkan,
-            lane_needs_one_row: dialect == Dialect::Wgsl,
+            lane_needs_one_row: meets_naga,
             choosing_halves_crashes: is_opencl,
             rereading_builtins_crashes: is_opencl,
             reorders_float_loops: is_opencl,

@@ -5,7 +5,7 @@ use rspirv::spirv::Capability;
 
 bitflags::bitflags! {
     /// Classes of subgroup operation, as Vulkan divides and numbers them.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct SubgroupOps: u8 {
         /// Subgroup built-ins, barriers and election.
         const BASIC = 1;

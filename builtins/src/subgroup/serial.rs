@@ -16,6 +16,12 @@ impl Serial {
         let census = Census::new(setting)?;
         (setting.features.can_vote() && setting.can_broadcast()).then(|| Rc::new(Self(census)) as _)
     }
+
+    /// Without a broadcast, each word takes 32 votes.
+    pub fn by_votes(setting: &Setting) -> Option<Rc<dyn Turns>> {
+        let census = Census::new(setting)?;
+        (setting.features.can_vote() && setting.knows_lane()).then(|| Rc::new(Self(census)) as _)
+    }
 }
 
 impl Turns for Serial {

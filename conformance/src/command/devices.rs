@@ -92,10 +92,12 @@ fn describe_probe(info: &DeviceInfo, found: &Probe) -> String {
     };
     let alike = found.faults.chunk_by(|a, b| a.split(" at ").next() == b.split(" at ").next());
     let faults: String = alike.map(|faults| format!("    fault: {}\n", faults[0])).collect();
-    let is_true = |seen: &probe::Observation| {
-        (seen.reported_width, seen.reported_subgroups) == (found.lanes, seen.subgroups)
-    };
-    let verdict = if found.observations.iter().all(is_true) {
+
+    let verdict = if !found
+        .faults
+        .iter()
+        .any(|fault| fault.starts_with("SubgroupSize") || fault.starts_with("NumSubgroups"))
+    {
         "; SubgroupSize and NumSubgroups are true"
     } else {
         ""

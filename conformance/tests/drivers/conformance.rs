@@ -68,6 +68,13 @@ fn on_rusticl() -> String {
 }
 
 #[test]
+fn devices_reports_the_short_subgroup_of_rusticl() {
+    let Some(driver) = Driver::rusticl() else { return };
+    let said = conform(&driver, &format!("devices --backend opencl {}", on_rusticl()));
+    assert!(said.contains("short last subgroup reports") && !said.contains("are true"), "{said}");
+}
+
+#[test]
 fn quick_on_rusticl() {
     passes(Driver::rusticl(), &format!("--quick {}", on_rusticl()), 100);
 }

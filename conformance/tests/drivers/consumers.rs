@@ -98,6 +98,15 @@ impl Consumer {
             .collect()
     }
 
+    /// For Dawn: a line for each of a shell pattern's files that it refuses.
+    pub fn refusals(&self, shop: &Workshop, pattern: &str) -> String {
+        let script = checkout().join("conformance/tests/drivers/compile.mjs");
+        shop.sh_on(
+            &self.chosen.launcher.environment,
+            &format!("node {} {pattern}", script.display()),
+        )
+    }
+
     pub fn language(&self) -> Format {
         self.chosen.language
     }

@@ -1,14 +1,17 @@
 //! Tests that need a real driver or compiler. `scripts/test` installs them.
 
+mod any_wgsl;
 mod clang_names;
 mod conformance;
 mod consumers;
 mod control_flow;
 mod defaults;
+mod differential;
 mod gpu_cost;
 mod headers;
 mod languages;
 mod polyfill;
+mod random_wgsl;
 mod real_devices;
 mod recipes;
 mod reports;

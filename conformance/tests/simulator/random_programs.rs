@@ -29,7 +29,8 @@ proptest! {
         let mut trial = trial(picks.iter().map(|pick| *pick.get(&all)).collect(), shape, width);
         (trial.seed, trial.program.flavour, trial.program.size) = (seed, flavour, size);
         trial.program.minor = if flavour == Flavour::VulkanMemoryModel || flags[4] { 5 } else { 3 };
-        trial.program.has_divergence = flavour.model() == Model::Shader;
+        let votes = SubgroupOps::VOTE | SubgroupOps::ARITHMETIC | SubgroupOps::BALLOT;
+        trial.program.has_divergence = flavour.model() == Model::Shader && ops.is_none_or(|ops| ops & votes.bits() != 0);
         trial.program.rounds = if flags[5] { 3 } else { 1 };
 
         let mut options = Options::default();

@@ -57,6 +57,7 @@ template <uint N, class F> auto each(F part) {
 SHIM_ARITHMETIC(+) SHIM_ARITHMETIC(-) SHIM_ARITHMETIC(*) SHIM_ARITHMETIC(/) SHIM_ARITHMETIC(%) SHIM_ARITHMETIC(&)
 SHIM_ARITHMETIC(|) SHIM_ARITHMETIC(^) SHIM_ARITHMETIC(<<) SHIM_ARITHMETIC(>>)
 SHIM_OPERATOR(==, bool) SHIM_OPERATOR(!=, bool) SHIM_OPERATOR(<, bool) SHIM_OPERATOR(>=, bool)
+template <class T, uint N> auto operator~(vec<T, N> a) { return a ^ T(-1); }
 } // namespace metal
 
 // Metal has its scalar and vector types outside the namespace too.

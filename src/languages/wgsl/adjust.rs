@@ -1,6 +1,9 @@
 //! The edits that options make to a source before it is read.
 
-use super::{lexer::TextEdits, outline::Outline, uses::BUILTINS};
+use super::{
+    model::{BUILTINS, override_types},
+    syntax::{Item, Origin, TextEdits, Tree, Variable, parse},
+};
 use crate::{
     error::{Error, Result},
     options::{Constant, Options},
@@ -8,144 +11,105 @@ use crate::{
 };
 use spirv_group_builtins::WgslWriter;
 
-/// `enable subgroups;` goes too, since naga refuses it.
-pub fn adjust(source: &str, options: &Options) -> Result<String> {
-    let outline = Outline::new(source.trim_start_matches('\u{feff}'));
-    let mut edits = TextEdits::new(outline.text);
+pub fn adjust(origin: Origin, options: &Options) -> Result<String> {
+    let source = origin.source.trim_start_matches('\u{feff}');
     if let Some(id) = options.specializations.keys().next() {
         return Err(Error::target(format!(
             "the input is WGSL, and so has no specialisation constant {id}"
         ))
         .with_help("use --override NAME=VALUE"));
     }
-    for (name, value) in &options.overrides {
-        fix_override(&outline, &mut edits, name, *value)?;
+    let is_emulated = options.emulated_width(None).is_some();
+    if options.overrides.is_empty() && options.entry_point.is_none() && !is_emulated {
+        return Ok(source.to_owned());
     }
+    let (tree, mut edits) = (parse(source, origin)?, TextEdits::new(source));
+    fix_overrides(&tree, &mut edits, options)?;
     if let Some(name) = &options.entry_point {
-        let names = || outline.entry_points().map(|entry| outline.word(entry.name));
+        let names = || tree.entry_points().map(|(entry, _)| tree.text.word(entry.name));
         if !names().any(|own| own == name) {
             return Err(no_such_entry_point(name, names()));
         }
-        let others = outline.entry_points().filter(|entry| outline.word(entry.name) != name);
-        others.for_each(|entry| edits.replace(outline.span(&entry.tokens), ""));
+        let others = tree.entry_points().filter(|(entry, _)| tree.text.word(entry.name) != name);
+        others.for_each(|(entry, _)| edits.replace(tree.text.span(&entry.tokens), ""));
     }
-    if let Some(width) = options.emulated_width(None) {
-        emulate(&outline, &mut edits, width)?;
-    }
-    for directive in outline.of_kind("enable") {
-        let names = directive
-            .tokens
-            .clone()
-            .skip(1)
-            .filter(|at| outline.tokens[*at].is_word())
-            .map(|at| outline.word(at));
-        let (ours, others): (Vec<&str>, Vec<&str>) = names.partition(|name| *name == "subgroups");
-        if !ours.is_empty() {
-            let rest = if others.is_empty() {
-                String::new()
-            } else {
-                format!("enable {};", others.join(", "))
-            };
-            edits.replace(outline.span(&directive.tokens), rest);
-        }
+    if is_emulated {
+        emulate(&tree, &mut edits)?;
     }
     Ok(edits.finish())
 }
 
-/// The type of a literal that starts an `override` with no type.
-fn literal_type(literal: &str) -> Option<&'static str> {
-    let is_hexadecimal = literal.starts_with("0x");
-    Some(match literal.trim_start_matches('-').as_bytes() {
-        b"true" | b"false" => "bool",
-        own if !own.first()?.is_ascii_digit() && own[0] != b'.'
-            || own.iter().any(|byte| b" */(".contains(byte)) =>
-        {
-            return None;
-        }
-        [.., b'u'] => "u32",
-        [.., b'h'] => "f16",
-        _ if !is_hexadecimal && literal.contains(['.', 'e', 'f']) => "f32",
-        _ => "i32",
-    })
+/// A value as WGSL writes one of this type, if it fits.
+fn literal(value: Constant, ty: &str) -> Option<String> {
+    let float =
+        |most: f64| value.as_float().filter(|own| own.abs() <= most).map(|own| format!("{own:?}"));
+    match (ty, value) {
+        ("bool", _) => value.as_bool().map(|truth| truth.to_string()),
+        ("f16", _) => float(half::f16::MAX.into()),
+        ("f32", _) => float(f32::MAX.into()),
+        ("f64", _) => float(f64::MAX),
+        ("u32", Constant::Integer(number)) => u32::try_from(number).ok().map(|own| own.to_string()),
+        ("i32", Constant::Integer(number)) => i32::try_from(number).ok().map(|own| own.to_string()),
+        (_, Constant::Integer(number)) => i64::try_from(number).ok().map(|own| own.to_string()),
+        _ => None,
+    }
 }
 
-/// It becomes a `const`, so naga checks that the value fits.
-fn fix_override(
-    outline: &Outline,
-    edits: &mut TextEdits,
-    name: &str,
-    value: Constant,
-) -> Result<()> {
-    let found = outline.of_kind("override").find(|own| outline.word(own.name) == name).ok_or_else(
-        || {
-            let names: Vec<&str> =
-                outline.of_kind("override").map(|own| outline.word(own.name)).collect();
-            Error::target(format!("the input has no override `{name}`; it has {names:?}"))
-        },
-    )?;
-    let ty = match outline.word(found.name + 1) {
-        ":" => Some(outline.word(found.name + 2)),
-        _ => literal_type(
-            &outline.spell((found.name + 2).min(found.tokens.end - 1)..found.tokens.end - 1),
-        ),
-    };
-    let ty = ty.ok_or_else(|| {
-        Error::input(format!("the override `{name}` states no type"))
-            .with_help(format!("declare it as `{name}: u32`, say"))
-    })?;
-    let value = match (value.as_bool().filter(|_| ty == "bool"), value) {
-        (Some(truth), _) | (_, Constant::Bool(truth)) => truth.to_string(),
-        (_, Constant::Integer(number)) => number.to_string(),
-        (_, Constant::Float(number)) => format!("{number:?}"),
-    };
-    edits.replace(outline.span(&found.tokens), format!("const {name}: {ty} = {value};"));
+/// Each becomes a `const`.
+fn fix_overrides(tree: &Tree, edits: &mut TextEdits, options: &Options) -> Result<()> {
+    let types = override_types(tree, options)?;
+    let declared = || tree.variables("override").map(|own| (tree.text.word(own.name), own));
+    for (name, value) in &options.overrides {
+        let Some((own, ty)) = declared()
+            .find(|(own, _)| own == name)
+            .and_then(|(name, own)| Some((own, types.get(name)?)))
+        else {
+            let names: Vec<&str> = declared().map(|(name, _)| name).collect();
+            return Err(Error::target(format!(
+                "the input has no override `{name}`; it has {names:?}"
+            )));
+        };
+        let value = literal(*value, ty).ok_or_else(|| {
+            Error::target(format!(
+                "the value for the override `{name}` does not fit its type, {ty}"
+            ))
+        })?;
+        edits.replace(tree.text.span(&own.tokens), format!("const {name}: {ty} = {value}"));
+    }
     Ok(())
 }
 
 /// Subgroup built-ins become calls, which are then polyfilled like the rest.
-fn emulate(outline: &Outline, edits: &mut TextEdits, width: u32) -> Result<()> {
-    let builtin = |among| {
-        let name = outline.word(outline.attribute(among, "builtin")? + 2);
-        BUILTINS.iter().any(|(own, _)| *own == name).then_some(name)
+fn emulate(tree: &Tree, edits: &mut TextEdits) -> Result<()> {
+    let text = &tree.text;
+    let builtin = |own: &Variable| {
+        BUILTINS.into_iter().map(|(name, _)| name).find(|name| tree.builtin(own) == Some(name))
     };
-    let mut members = outline.of_kind("struct").flat_map(|own| own.tokens.clone());
-    if let Some(name) = members.find_map(|at| builtin(at..at + 1)) {
-        return Err(Error::input(format!(
+    let members = tree
+        .declarations
+        .iter()
+        .flat_map(|own| if let Item::Struct(members) = &own.item { &members[..] } else { &[] });
+    if let Some((member, name)) = members.into_iter().find_map(|own| Some((own, builtin(own)?))) {
+        let cause = format!(
             "the built-in `{name}` is a member of a structure, where it cannot be emulated"
-        ))
-        .with_help("make it a parameter of the entry point"));
-    }
-    for (entry, head) in
-        outline.entry_points().filter_map(|entry| Some((entry, outline.lists.get(&entry.name)?)))
-    {
-        for (parameter, builtin) in
-            head.items.iter().filter_map(|item| Some((item, builtin(item.clone())?)))
-        {
-            let name = parameter
-                .clone()
-                .find(|at| outline.word(at + 1) == ":")
-                .map_or("", |at| outline.word(at));
-            edits.replace(
-                outline.span(
-                    &(parameter.start
-                        ..parameter.end + usize::from(outline.word(parameter.end) == ",")),
-                ),
-                "",
-            );
-            let start = entry.body.map_or(0, |brace| outline.tokens[brace].end());
-            edits.insert(
-                start,
-                format!(" let {name} = {}emulated_{builtin}();", WgslWriter::PREFIX),
-            );
-        }
-    }
-    for barrier in outline.calls().filter(|call| {
-        outline.word(call.name) == "subgroupBarrier" && !outline.names.contains("subgroupBarrier")
-    }) {
-        edits.replace(
-            outline.span(&(barrier.name..barrier.close + 1)),
-            if width == 1 { "" } else { "workgroupBarrier()" },
         );
+        return Err(text
+            .error(member.name, cause)
+            .with_help("make it a parameter of the entry point"));
+    }
+    for (_, entry) in tree.entry_points() {
+        for (parameter, builtin) in
+            entry.parameters.iter().filter_map(|own| Some((own, builtin(own)?)))
+        {
+            let end = parameter.tokens.end + usize::from(text.word(parameter.tokens.end) == ",");
+            edits.replace(text.span(&(parameter.tokens.start..end)), "");
+            let statement = format!(
+                " let {} = {}emulated_{builtin}();",
+                text.word(parameter.name),
+                WgslWriter::PREFIX
+            );
+            edits.insert(text.tokens[entry.brace].end(), statement);
+        }
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! Runs naga.
 
-use super::vulkan_layout;
+use super::{
+    syntax::{Origin, Text},
+    vulkan_layout,
+};
 use crate::{
-    error::{Error, Place, Result},
+    error::{Error, ErrorKind, Result},
     module::SUBGROUP_MINOR,
     options::Options,
 };
@@ -19,7 +22,8 @@ const NEWEST_MINOR: u8 = 4;
 pub const BOUNDS_CHECKS: BoundsCheckPolicies = BoundsCheckPolicies {
     index: BoundsCheckPolicy::Restrict,
     buffer: BoundsCheckPolicy::Restrict,
-    image_load: BoundsCheckPolicy::Restrict,
+    // naga's `Restrict` is invalid SPIR-V for unsigned coordinates. WGSL allows either.
+    image_load: BoundsCheckPolicy::ReadZeroSkipWrite,
     binding_array: BoundsCheckPolicy::Unchecked,
 };
 
@@ -30,16 +34,13 @@ pub fn guarded<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| {
-            Error::new(
-                crate::error::ErrorKind::Tool,
-                format!("cannot start a thread for naga: {error}"),
-            )
+            Error::new(ErrorKind::Tool, format!("cannot start a thread for naga: {error}"))
         })?;
         thread.join().unwrap_or_else(|payload| {
             let said = payload.downcast_ref::<String>().map(String::as_str);
             let said =
                 said.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
-            Err(Error::target(format!("naga cannot translate the module: {said}")))
+            Err(translators_limit(Origin { name: "", source: "" }, None, said))
         })
     })
 }
@@ -56,13 +57,23 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
-pub fn invalid(diagnostic: &str, name: &str, line: Option<u32>) -> Error {
-    let error = Error::input(format!(
-        "the input is not valid WGSL: {}",
-        diagnostic.trim_start_matches("error: ").trim_end()
-    ));
-    line.into_iter()
-        .fold(error, |error, line| error.at(Place::new(None, Some((name.to_owned(), line)))))
+/// The linker's own reading found nothing wrong, so the input may well be valid.
+pub fn translators_limit(origin: Origin, line: Option<u32>, cause: &str) -> Error {
+    let cause = format!("our translator, naga, cannot take this: {cause}");
+    let error = Error::new(
+        ErrorKind::Tool,
+        line.map_or(cause.clone(), |line| origin.explain(line, &cause)),
+    );
+    let error = error.with_help(
+        "if the shader is valid, the limit is the translator's: write it another way, or emit WGSL",
+    );
+    line.into_iter().fold(error, |error, line| error.at(origin.place(line)))
+}
+
+fn refusal(text: &str, origin: Origin, span: Option<naga::Span>, cause: &str) -> Error {
+    let line =
+        span.and_then(|own| own.to_range()).map(|own| Text::new(text, origin).line_at(own.start));
+    translators_limit(origin, line, cause)
 }
 
 /// With everything that naga knows allowed: the back ends refuse what they lack.
@@ -77,36 +88,25 @@ pub struct Parsed<'a> {
     name: &'a str,
 }
 
-pub fn parse_only(text: &str, name: &str) -> Result<naga::Module> {
+pub fn parse_only(text: &str, origin: Origin) -> Result<naga::Module> {
     naga::front::wgsl::parse_str(text).map_err(|error| {
-        invalid(
-            &error.emit_to_string_with_path(text, name),
-            name,
-            error.location(text).map(|at| at.line_number),
-        )
+        refusal(text, origin, error.labels().next().map(|(span, _)| span), error.message())
     })
 }
 
 impl<'a> Parsed<'a> {
-    pub fn new(text: &'a str, name: &'a str) -> Result<Self> {
-        let module = parse_only(text, name)?;
-        let info = validator().validate(&module).map_err(|error| {
-            let line = error.spans().last().map(|(span, _)| span.location(text).line_number);
-            invalid(&error.emit_to_string_with_path(text, name), name, line)
+    pub fn new(text: &'a str, origin: Origin<'a>) -> Result<Self> {
+        let module = parse_only(text, origin)?;
+        let info = validator().validate(&module);
+        let info = info.map_err(|error| {
+            refusal(text, origin, error.spans().last().map(|(span, _)| *span), &with_causes(&error))
         })?;
-        Ok(Self { module, info, text, name })
+        Ok(Self { module, info, text, name: origin.name })
     }
 
-    pub fn has_open_override(&self) -> bool {
-        self.module.overrides.iter().any(|(_, own)| own.init.is_none())
-    }
-
-    /// The module with each override at its default, or at `otherwise` if it has none.
-    pub fn fixed(&self, otherwise: Option<f64>) -> Result<(naga::Module, ModuleInfo)> {
-        let open = self.module.overrides.iter().filter(|(_, own)| own.init.is_none());
-        let key = |own: &naga::Override| own.id.map(|id| id.to_string()).or(own.name.clone());
-        let constants: PipelineConstants =
-            open.filter_map(|(_, own)| key(own).zip(otherwise)).collect();
+    /// The module with each override at its default.
+    pub fn fixed(&self) -> Result<(naga::Module, ModuleInfo)> {
+        let constants = PipelineConstants::default();
         let (module, info) = process_overrides(&self.module, &self.info, None, &constants).map_err(|error| {
             Error::input(format!("the input's overrides cannot be fixed: {}", with_causes(&error)))
                 .with_help("pass --override NAME=VALUE, give each a default, or emit WGSL, which keeps them")
@@ -115,13 +115,8 @@ impl<'a> Parsed<'a> {
     }
 
     /// naga takes time in proportion to the source for each line that it marks.
-    pub fn spirv(
-        &self,
-        otherwise: Option<f64>,
-        with_lines: bool,
-        options: &Options,
-    ) -> Result<Vec<u32>> {
-        let (module, info) = self.fixed(otherwise)?;
+    pub fn spirv(&self, with_lines: bool, options: &Options) -> Result<Vec<u32>> {
+        let (module, info) = self.fixed()?;
         let language = spv::SourceLanguage::WGSL;
         let settings = spv::Options {
             lang_version: (
@@ -144,7 +139,11 @@ impl<'a> Parsed<'a> {
         };
         let words = spv::write_vec(&module, &info, &settings, None);
         vulkan_layout::repair(words.map_err(|error| {
-            Error::target(format!("naga cannot write SPIR-V: {}", with_causes(&error)))
+            translators_limit(
+                Origin { name: self.name, source: self.text },
+                None,
+                &with_causes(&error),
+            )
         })?)
     }
 }

@@ -3,17 +3,17 @@
 
 use super::{
     after_naga, before_naga,
-    compile::{guarded, with_causes},
-    lexer::TextEdits,
+    compile::{Parsed, guarded, with_causes},
+    native,
     obstacles::obstacle,
-    outline::Outline,
-    route::{self, Outcome},
-    uses,
+    round_trip,
+    route::{self, Author, Outcome},
+    syntax::{Origin, TextEdits, tokens},
 };
 use crate::{
     error::{Error, ErrorKind, Result},
     module::Module,
-    options::{Format, Options, Target, TargetEnv},
+    options::{Format, Options, Target},
     pipeline::Linked,
     plan::Survey,
     report::{self, Site},
@@ -24,17 +24,18 @@ const NAME: &str = "the translation";
 
 /// Each special constant becomes a call of its function.
 fn with_specials(text: &str, specials: &[(String, String)]) -> String {
-    let (outline, mut edits) = (Outline::new(text), TextEdits::new(text));
-    let is_special = |word: &str| specials.iter().any(|(name, _)| name == word);
-    outline
-        .of_kind("const")
-        .filter(|own| is_special(outline.word(own.name)))
-        .for_each(|own| edits.replace(outline.span(&own.tokens), ""));
-    outline
-        .tokens
-        .iter()
-        .filter(|token| is_special(token.text))
-        .for_each(|token| edits.replace(token.span(), format!("{}()", token.text)));
+    let (tokens, mut edits) = (tokens(text), TextEdits::new(text));
+    let is_special = |at: &usize| specials.iter().any(|(name, _)| name == tokens[*at].text);
+    for at in (1..tokens.len()).filter(is_special) {
+        match tokens[at..]
+            .iter()
+            .find(|token| token.text == ";")
+            .filter(|_| tokens[at - 1].text == "const")
+        {
+            Some(end) => edits.replace(tokens[at - 1].start..end.end(), ""),
+            None => edits.insert(tokens[at].end(), "()"),
+        }
+    }
     edits.finish() + &specials.iter().map(|(_, function)| &**function).collect::<String>()
 }
 
@@ -59,7 +60,7 @@ fn translate(words: &[u32]) -> Result<(String, Vec<String>), String> {
         return Err("naga cannot read its workgroup size".to_owned());
     }
     after_naga::repair(&mut module);
-    route::write(&module).map(|(text, names)| (with_specials(&text, &specials), names))
+    round_trip::write(&module).map(|(text, names)| (with_specials(&text, &specials), names))
 }
 
 pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
@@ -76,15 +77,16 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
             },
         )
     };
-    // Subgroup instructions become WGSL's own calls, and are polyfilled as those.
+    // The subgroup instructions that WGSL has become its own calls, and are polyfilled as those.
     let finding = Options {
+        emit: Format::Wgsl,
         polyfill: false,
         emulate_width: None,
         keep_native: Default::default(),
         ..options.clone()
     };
     let mut survey = Survey::new(module, &finding)?;
-    if let Some(cause) = obstacle(module) {
+    if let Some(cause) = obstacle(module, &survey.found) {
         return Err(refuse(&cause));
     }
     let mut room_enough = Target::default();
@@ -109,22 +111,22 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
 
     let linking =
         Options { specializations: Default::default(), entry_point: None, ..options.clone() };
-    let (Outcome { mut linked, stubs: called }, names) = guarded(|| {
-        let (text, names) = translate(&words).map_err(|cause| refuse(&cause))?;
-        let mut outcome =
-            route::link(&text, NAME, &linking).map_err(|error| match error.kind() {
-                ErrorKind::Input => {
-                    refuse(&error.message().replace("the input is not valid WGSL: ", ""))
-                }
-                _ => error,
-            })?;
-        let outline = Outline::new(&text);
-        let (own, uses_subgroups) = uses::find(&outline, options);
-        if own.is_empty() && uses_subgroups && options.target.env.is_some_and(TargetEnv::is_webgpu)
-        {
-            outcome.linked.text = Some(format!("enable subgroups; {text}"));
-        }
-        Ok((outcome, names))
+    let (mut linked, called, names) = guarded(|| {
+        let (source, names) = translate(&words).map_err(|cause| refuse(&cause))?;
+        let origin = Origin { name: NAME, source: &source };
+        let blame = |error: Error| {
+            if matches!(error.kind(), ErrorKind::Input | ErrorKind::Tool) {
+                refuse(error.message())
+            } else {
+                error
+            }
+        };
+        let Outcome { text, report, called } =
+            route::link(origin, &linking, Author::Naga).map_err(blame)?;
+        let for_naga = text.strip_prefix("enable subgroups; ").unwrap_or(&text);
+        let parsed = Parsed::new(for_naga, origin).map_err(blame)?;
+        let words = parsed.spirv(false, options).map_err(blame)?;
+        Ok((Linked { words, ..native::finish(text, origin, options.emit, report)? }, called, names))
     })?;
 
     // The report speaks of the input, and not of its translation.
@@ -132,10 +134,10 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
     let mut planned: Vec<(String, Option<Site>)> =
         called.into_iter().zip(std::mem::take(&mut report.sites).into_iter().map(Some)).collect();
     for (site, stub) in survey.found.sites.iter().zip(stubs) {
-        let suffix = format!("_{}__call", stub.0);
+        let suffix = format!("_{}_", stub.0);
         let own = planned
             .iter_mut()
-            .find(|(name, _)| name.contains(&suffix))
+            .find(|(name, _)| name.ends_with(&suffix))
             .and_then(|(_, own)| own.take());
         let Site { strategy, plan, barriers, .. } = own.unwrap_or_default();
         report.sites.push(Site { strategy, plan, barriers, ..report::unlinked(module, site) });

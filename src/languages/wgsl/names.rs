@@ -3,7 +3,7 @@
 //! naga adds `_` to any name that ends in a digit, so that it can number its own. That is safe to
 //! undo, unless the language has a word of that name.
 
-use super::lexer::{TextEdits, tokens};
+use super::syntax::{TextEdits, tokens};
 
 /// The words of WGSL, MSL and HLSL that end in a digit start with one of these.
 const TYPE_STEMS: [&str; 19] = [

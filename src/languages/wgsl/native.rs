@@ -2,13 +2,13 @@
 
 use super::{
     compile::{BOUNDS_CHECKS, Parsed, with_causes},
-    lexer::TextEdits,
     names,
-    outline::Outline,
+    syntax::{Origin, TextEdits, tokens},
 };
 use crate::{
     error::{Error, Result},
     options::Format,
+    pipeline::Linked,
     report::Report,
 };
 use naga::back::{hlsl, msl};
@@ -17,27 +17,25 @@ use std::collections::HashSet;
 /// naga moves a `continuing` block to the top of its loop, and works out again there any `let` of
 /// the body that it uses. By then what that reads may have changed. A `var` keeps its value.
 fn keep_values_for_continuing(wgsl: &str) -> String {
-    let (outline, mut edits) = (Outline::new(wgsl), TextEdits::new(wgsl));
+    let (tokens, mut edits) = (tokens(wgsl), TextEdits::new(wgsl));
+    let word = |at: usize| tokens.get(at).map_or("", |token| token.text);
     // For each open brace, the `let`s directly inside it, and where it is.
     let mut open: Vec<(Vec<usize>, usize)> = Vec::new();
-    for (at, token) in outline.tokens.iter().enumerate() {
+    for (at, token) in tokens.iter().enumerate() {
         match (token.text, open.last_mut()) {
             ("{", _) => open.push((Vec::new(), at)),
-            ("let", Some((lets, _))) if outline.word(at + 3) != "&" => lets.push(at),
+            ("let", Some((lets, _))) if word(at + 3) != "&" => lets.push(at),
             ("}", _) => {
                 let start = open
                     .pop()
                     .map(|(_, start)| start)
-                    .filter(|start| outline.word(start.wrapping_sub(1)) == "continuing");
-                let used: HashSet<&str> = start
-                    .into_iter()
-                    .flat_map(|start| start..at)
-                    .map(|own| outline.word(own))
-                    .collect();
+                    .filter(|start| word(start.wrapping_sub(1)) == "continuing");
+                let used: HashSet<&str> =
+                    start.into_iter().flat_map(|start| start..at).map(word).collect();
                 let lets =
                     open.last().filter(|_| start.is_some()).into_iter().flat_map(|(lets, _)| lets);
-                lets.filter(|own| used.contains(outline.word(*own + 1)))
-                    .for_each(|own| edits.replace(outline.tokens[*own].span(), "var"));
+                lets.filter(|own| used.contains(word(*own + 1)))
+                    .for_each(|own| edits.replace(tokens[*own].span(), "var"));
             }
             _ => {}
         }
@@ -45,13 +43,50 @@ fn keep_values_for_continuing(wgsl: &str) -> String {
     edits.finish()
 }
 
-pub fn translate(wgsl: &str, name: &str, format: Format, report: &mut Report) -> Result<String> {
+/// Linked WGSL, in a language of text.
+pub fn finish(wgsl: String, origin: Origin, format: Format, mut report: Report) -> Result<Linked> {
+    let text =
+        if format == Format::Wgsl { wgsl } else { translate(&wgsl, origin, format, &mut report)? };
+    Ok(Linked { words: Vec::new(), text: Some(text), report })
+}
+
+/// naga reaches each sampler through a heap, as wgpu binds them. This gives each its own register.
+fn with_sampler_registers(hlsl: &str) -> Option<String> {
+    let line = |line: &str| {
+        let Some((head, place)) = line.split_once("SamplerHeap[nagaGroup") else {
+            let declares = line.contains("SamplerHeap[2048]")
+                || line.starts_with("StructuredBuffer<uint> nagaGroup");
+            return Some(if declares { String::new() } else { format!("{line}\n") });
+        };
+        let (group, binding) = place.strip_suffix("]];")?.split_once("SamplerIndexArray[")?;
+        let declaration = head.strip_prefix("static const ")?.split_once(" = ")?.0;
+        Some(format!("{declaration} : register(s{binding}, space{group});\n"))
+    };
+    hlsl.lines().map(line).collect()
+}
+
+/// The built-ins that the entry points take.
+fn builtins(module: &naga::Module) -> impl Iterator<Item = naga::BuiltIn> {
+    let arguments = module.entry_points.iter().flat_map(|entry| &entry.function.arguments);
+    let bindings = arguments.flat_map(|argument| match &module.types[argument.ty].inner {
+        naga::TypeInner::Struct { members, .. } => {
+            members.iter().map(|member| &member.binding).collect()
+        }
+        _ => vec![&argument.binding],
+    });
+    bindings.filter_map(|binding| {
+        if let Some(naga::Binding::BuiltIn(own)) = binding { Some(*own) } else { None }
+    })
+}
+
+fn translate(wgsl: &str, origin: Origin, format: Format, report: &mut Report) -> Result<String> {
     let language = format!("{format:?}").to_uppercase();
-    let failed = |error: &dyn std::error::Error| {
-        Error::target(format!("the module cannot be written as {language}: {}", with_causes(error)))
+    let refuse = |cause: &str| {
+        Error::target(format!("the module cannot be written as {language}: {cause}"))
             .with_help("change the source to avoid it, or emit SPIR-V")
     };
-    let (module, info) = Parsed::new(&keep_values_for_continuing(wgsl), name)?.fixed(None)?;
+    let failed = |error: &dyn std::error::Error| refuse(&with_causes(error));
+    let (module, info) = Parsed::new(&keep_values_for_continuing(wgsl), origin)?.fixed()?;
     let (mut text, written) = if format == Format::Msl {
         let (text, outcome) =
             msl::write_string(&module, &info, &metal_options(&module), &Default::default())
@@ -65,12 +100,22 @@ pub fn translate(wgsl: &str, name: &str, format: Format, report: &mut Report) ->
                 .collect::<Result<Vec<_>>>()?,
         )
     } else {
+        if builtins(&module)
+            .any(|own| matches!(own, naga::BuiltIn::SubgroupId | naga::BuiltIn::NumSubgroups))
+        {
+            return Err(refuse(
+                "HLSL has no subgroup_id or num_subgroups, unless --emulate-width N makes them",
+            ));
+        }
         let (options, mut text) = (hlsl_options(&module), String::new());
+        options
+            .special_constants_binding
+            .inspect(|own| report.count_workgroups_at(own.space.into()));
         let outcome = hlsl::Writer::new(&mut text, &options, &Default::default())
             .write(&module, &info, None)
             .map_err(|error| failed(&error))?;
         (
-            text,
+            with_sampler_registers(&text).ok_or_else(|| refuse("it has an array of samplers"))?,
             outcome
                 .entry_point_names
                 .into_iter()
@@ -84,7 +129,8 @@ pub fn translate(wgsl: &str, name: &str, format: Format, report: &mut Report) ->
     Ok(text)
 }
 
-/// A resource's register is its binding, and its space its group. Immediates take the next space.
+/// A resource's register is its binding, and its space its group. The next space has the immediates,
+/// and then the number of workgroups.
 fn hlsl_options(module: &naga::Module) -> hlsl::Options {
     let groups = module
         .global_variables
@@ -95,6 +141,9 @@ fn hlsl_options(module: &naga::Module) -> hlsl::Options {
     hlsl::Options {
         shader_model: hlsl::ShaderModel::V6_2,
         immediates_target: Some(hlsl::BindTarget { space, ..Default::default() }),
+        special_constants_binding: builtins(module)
+            .any(|own| own == naga::BuiltIn::NumWorkGroups)
+            .then(|| hlsl::BindTarget { space, register: 1, ..Default::default() }),
         ..Default::default()
     }
 }

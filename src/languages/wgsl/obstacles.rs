@@ -1,7 +1,7 @@
 //! The SPIR-V that naga would panic on, or translate wrong without a word.
 
 use crate::{
-    find::lane_op,
+    find::Found,
     module::{Instruction, Module},
 };
 use spirv_group_builtins::{
@@ -16,11 +16,8 @@ fn wanted_sign(module: &Module, instruction: Instruction) -> Option<(bool, Id)> 
     let (signed, unsigned) = ([5, 7, 39, 42, 45, 74], [38, 41, 44, 75]);
     let operand = |word| module.type_of(instruction.id(word));
     Some(match instruction.op()? {
-        GroupNonUniformSMin | GroupNonUniformSMax | AtomicSMin | AtomicSMax | SDiv | SRem
-        | SMod | ConvertFToS => (true, instruction.id(1)),
-        GroupNonUniformUMin | GroupNonUniformUMax | AtomicUMin | AtomicUMax | BitFieldUExtract => {
-            (false, instruction.id(1))
-        }
+        AtomicSMin | AtomicSMax | SDiv | SRem | SMod | ConvertFToS => (true, instruction.id(1)),
+        AtomicUMin | AtomicUMax | BitFieldUExtract => (false, instruction.id(1)),
         ConvertSToF | SConvert | BitFieldSExtract | ShiftRightArithmetic => (true, operand(3)?),
         ConvertUToF | UConvert | ShiftRightLogical => (false, operand(3)?),
         ExtInst if signed.contains(&instruction.word(4)) => (true, operand(5)?),
@@ -30,7 +27,7 @@ fn wanted_sign(module: &Module, instruction: Instruction) -> Option<(bool, Id)> 
 }
 
 /// The first construct that naga would panic on or mistranslate.
-pub fn obstacle(module: &Module) -> Option<String> {
+pub fn obstacle(module: &Module, found: &Found) -> Option<String> {
     if module.has_capability(Capability::Kernel) {
         return Some("it is a Kernel module, and only Shaders translate".to_owned());
     }
@@ -48,13 +45,11 @@ pub fn obstacle(module: &Module) -> Option<String> {
     let wider = MemorySemantics::WORKGROUP_MEMORY
         | MemorySemantics::UNIFORM_MEMORY
         | MemorySemantics::IMAGE_MEMORY;
-    module.all().find_map(|own| {
+    module.all().filter(|own| !found.is_site(*own)).find_map(|own| {
         let name = own.grammar?.opname;
         match (own.op()?, wanted_sign(module, own)) {
             (Op::ExtInst, _) if !module.imports_set(own.id(3), "GLSL.std.450") => None,
-            (_, Some((true, ty))) if !is_signed(ty) && lane_op(own).is_some() => {
-                Some("it has a signed subgroup min or max on an unsigned type".to_owned())
-            }
+
             (_, Some((signed, ty))) if signed != is_signed(ty) => {
                 Some(format!("it has an Op{name} whose sign is not its type's"))
             }

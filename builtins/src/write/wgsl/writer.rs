@@ -85,12 +85,12 @@ impl<'a> WgslWriter<'a> {
     }
 
     /// The statements that an entry point runs first, on one line. `builtin` gives its expression
-    /// for each of `builtins`, and `extents` has one for each axis of its workgroup.
+    /// for each of `builtins`, and `shape` for its workgroup's extents.
     pub fn prologue(
         &self,
         domains: &[usize],
         builtin: impl Fn(&str) -> String,
-        extents: &[String; 3],
+        shape: impl FnOnce() -> String,
     ) -> String {
         let mut text: String = self
             .builtins(domains)
@@ -99,8 +99,7 @@ impl<'a> WgslWriter<'a> {
             .collect();
         if domains.iter().any(|number| self.domains[*number].1.variables.contains(&Variable::Shape))
         {
-            let extents = extents.each_ref().map(|extent| format!("u32({extent})")).join(", ");
-            text += &format!(" {} = vec3<u32>({extents});", spelling::variable(Variable::Shape));
+            text += &format!(" {} = {};", spelling::variable(Variable::Shape), shape());
         }
         let set_up = domains.iter().filter(|number| self.domains[**number].2.is_some());
         text.extend(set_up.map(|number| format!(" {PREFIX}setup_{number}();")));

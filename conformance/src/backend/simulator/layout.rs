@@ -8,13 +8,13 @@ pub struct Layout {
     pub subgroups: Vec<Vec<Option<u32>>>,
     pub reported_width: u32,
     pub reported_count: u32,
-    /// As on PoCL, a short subgroup reports the full width, and its missing lanes set ballot bits.
+    /// As on PoCL and rusticl, a short subgroup reports the full width, and its missing lanes set ballot bits.
     pub pads_short_subgroup: bool,
     /// Lanes that a branch has parted meet again where it ends, and not only at a barrier.
     pub reconverges: bool,
 }
 
-const NAMES: [&str; 9] = [
+const NAMES: [&str; 10] = [
     "linear",
     "tiled",
     "reversed",
@@ -24,6 +24,7 @@ const NAMES: [&str; 9] = [
     "overstated",
     "uncounted",
     "understated",
+    "padded",
 ];
 
 pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) -> Layout {
@@ -34,7 +35,7 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
         "linear" => true,
         "overstated" => !promises.true_width && !is_kernel && width < 128,
         "understated" => promises.may_understate && !promises.true_width && !is_kernel && width > 1,
-        "uncounted" => is_kernel,
+        "uncounted" | "padded" => is_kernel,
         "ragged" => !promises.linear_layout && !must_be_full,
         _ => !promises.linear_layout,
     };
@@ -53,6 +54,8 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
     while let Some(first) = rest.first() {
         let size = match name {
             "rows" => width.min(x - first % x),
+            // OpenCL has no short subgroup before a full last one.
+            "ragged" if is_kernel && rest.len() == width as usize => rng.u32(1..width.max(2)),
             "ragged" => rng.u32(1..=width),
             _ => width,
         };
@@ -70,9 +73,9 @@ pub fn choose(job: &Job, is_kernel: bool, turn: usize, rng: &mut fastrand::Rng) 
         "understated" => width / 2,
         _ => width,
     };
-    let pads_short_subgroup = name == "uncounted";
+    let pads_short_subgroup = matches!(name, "uncounted" | "padded");
     // Real drivers get NumSubgroups wrong in this way.
-    let rounds_down = !is_kernel || pads_short_subgroup;
+    let rounds_down = !is_kernel || name == "uncounted";
     let reported_count = if rounds_down { count / reported_width } else { subgroups.len() as u32 };
     let reconverges = promises.reconvergence || rng.bool();
     Layout { name, subgroups, reported_width, reported_count, pads_short_subgroup, reconverges }

@@ -1,0 +1,28 @@
+//! What the linker must know of a WGSL source, as a skeleton in SPIR-V.
+//!
+//! The skeleton has the source's calls, branches, variables and integer arithmetic, so the finder,
+//! the divergence analysis and the planner read it as they read any module. Every other operation
+//! is only "something of these operands". It is never validated or run.
+
+mod builtins;
+mod calls;
+mod collectives;
+mod constructors;
+mod expressions;
+mod globals;
+mod known;
+mod lowering;
+mod names;
+mod operators;
+mod passing;
+mod skeleton;
+mod statements;
+mod type_names;
+mod types;
+mod uses;
+mod value;
+
+pub use globals::{model, override_types};
+pub use lowering::View;
+pub use names::{BUILTINS, hidden_classes};
+pub use uses::{Instance, Meaning, Model, Use};

@@ -1,0 +1,73 @@
+//! What an expression gives.
+
+use super::{
+    known::Known,
+    types::{Number, Space, Ty},
+};
+use spirv_group_builtins::Id;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Held {
+    /// It gets an id when something needs one.
+    Constant,
+    /// It depends on overrides, and nothing else.
+    Open(Id),
+    Computed(Id),
+    /// It is in memory, behind this pointer.
+    Reference(Id, Space),
+}
+
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub ty: Ty,
+    /// With overrides at their defaults.
+    pub known: Option<Known>,
+    pub held: Held,
+}
+
+impl Value {
+    pub fn constant(ty: Ty, known: Option<Known>) -> Self {
+        Self { ty, known, held: Held::Constant }
+    }
+
+    /// Nothing that is computed at run time has an abstract type.
+    pub fn computed(ty: &Ty, id: Id) -> Self {
+        Self { ty: ty.concrete(), known: None, held: Held::Computed(id) }
+    }
+
+    pub fn reference(ty: Ty, pointer: Id, space: Space) -> Self {
+        Self { ty, known: None, held: Held::Reference(pointer, space) }
+    }
+
+    pub fn word(word: u32) -> Self {
+        Self::constant(Ty::U32, Some(Known::Int(word.into())))
+    }
+
+    /// The value of a constant integer that no override can change.
+    pub fn fixed(&self) -> Option<u32> {
+        self.default_word().filter(|_| self.held == Held::Constant)
+    }
+
+    pub fn default_word(&self) -> Option<u32> {
+        self.known.as_ref()?.int()?.try_into().ok()
+    }
+
+    /// The same, if it is abstract, as one of these numbers.
+    pub fn as_number(self, number: Number) -> Self {
+        match self.ty {
+            _ if !self.ty.is_abstract() => self,
+            // An array's elements convert when they are taken out, since it may be long.
+            Ty::Array(..) => Self { ty: self.ty.with(number), ..self },
+            _ => Self {
+                ty: self.ty.with(number),
+                known: self.known.map(|own| own.convert(number)),
+                ..self
+            },
+        }
+    }
+
+    pub fn as_type(self, ty: &Ty) -> Self {
+        let value = ty.number().into_iter().fold(self, Self::as_number);
+        if *ty == Ty::Unknown { value } else { Self { ty: ty.clone(), ..value } }
+    }
+}
