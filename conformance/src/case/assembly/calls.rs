@@ -34,12 +34,16 @@ impl Writer<'_> {
         if self.program.is_kernel() {
             let count = self.builtin("SubgroupSize", Type::WORD);
             let lane = self.op("UMod", Type::WORD, &format!("{hint} {count}"));
-            // A subgroup that the driver has not counted may be shorter than it says.
-            let [id, subgroups] =
-                ["SubgroupId", "NumSubgroups"].map(|name| self.builtin(name, Type::WORD));
-            let is_counted = self.op("ULessThan", Type::BOOL, &format!("{id} {subgroups}"));
-            let first = self.word(0);
-            return self.op("Select", Type::WORD, &format!("{is_counted} {lane} {first}"));
+            // The last subgroup may be shorter than the driver says.
+            let [id, width] =
+                ["SubgroupId", "SubgroupMaxSize"].map(|name| self.builtin(name, Type::WORD));
+            let (start, first) =
+                (self.op("IMul", Type::WORD, &format!("{id} {width}")), self.word(0));
+            let index = self.op("IAdd", Type::WORD, &format!("{start} {lane}"));
+            let size = self.pointer("%in", &first, 0);
+            let size = self.op("Load", Type::WORD, &size);
+            let exists = self.op("ULessThan", Type::BOOL, &format!("{index} {size}"));
+            return self.op("Select", Type::WORD, &format!("{exists} {lane} {first}"));
         }
         if !self.program.has_arithmetic {
             return self.word(0);
