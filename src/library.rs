@@ -104,13 +104,13 @@ fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Opti
         symbol.kind.scopes().iter().filter(|scope| symbol.scope.is_none_or(|s| s == **scope));
     let refusal = |&scope| {
         let route = Route { uses_subgroups: minor >= SUBGROUP_MINOR, ..Route::default() };
-        let setting = options.setting(model, minor, &route, scope);
+        let config = options.config(model, minor, &route, scope);
         let operations =
             symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
         operations.iter().find_map(|&operation| {
             let request = Request::new(Collective::new(symbol.kind, scope, operation, symbol.ty));
             spirv_group_builtins::obstacle(
-                &setting,
+                &config,
                 &Request { reach: Reach::of(symbol.kind), ..request },
             )
         })

@@ -75,7 +75,7 @@ fn missed_speed(module: &Module, domains: &Domains, options: &Options) -> Option
     let is_slow = domains
         .list
         .iter()
-        .any(|domain| domain.setting.features.ops.is_empty() && domain.requests().any(is_fold));
+        .any(|domain| domain.config.features.ops.is_empty() && domain.requests().any(is_fold));
     let was_not_asked = options.target.subgroup_ops.is_none()
         && options.target.env.is_none()
         && !options.polyfills();

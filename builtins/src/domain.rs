@@ -1,14 +1,14 @@
-//! A domain: requests that share a setting, and so share scratch and set-up.
+//! A domain: requests that share a configuration, and so share scratch and the prologue.
 
 use crate::{
-    build::{Array, Body, Fact, Scratch, Value, code::Block},
+    build::{Array, Body, PrologueValue, Scratch, Value, code::Block},
     call::{Form, Signature},
     catalogue::Scope,
-    plan::{Routine, Sheet},
+    plan::{Resources, Routine},
+    prologue,
     request::{Request, Unsupported},
     select::select,
-    setting::{Setting, Shape},
-    setup,
+    target::{Config, Shape},
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -37,13 +37,13 @@ pub struct Summary {
 
 #[derive(Debug)]
 pub struct Domain {
-    pub setting: Setting,
+    pub config: Config,
     pub scratch_bytes: u32,
     /// Workgroup barriers at the start of each entry point.
     pub setup_barriers: u32,
     pub(crate) room: Room,
     pub(crate) scratch: Scratch,
-    facts: BTreeSet<Fact>,
+    precomputed: BTreeSet<PrologueValue>,
     plans: BTreeMap<Request, (Rc<dyn Routine>, Summary)>,
 }
 
@@ -56,13 +56,13 @@ pub(crate) struct Code {
 impl Domain {
     /// The fastest plans that fit the room, or else the smallest.
     pub fn new(
-        setting: Setting,
+        config: Config,
         requests: &BTreeSet<Request>,
         room: Room,
     ) -> Result<Self, (Request, Unsupported)> {
         let mut budget = FULL_BUDGET;
         loop {
-            let domain = Self::within(setting, requests, room, budget)?;
+            let domain = Self::within(config, requests, room, budget)?;
             if budget == 2 || domain.scratch_bytes <= room.bytes {
                 return Ok(domain);
             }
@@ -71,37 +71,37 @@ impl Domain {
     }
 
     fn within(
-        setting: Setting,
+        config: Config,
         requests: &BTreeSet<Request>,
         room: Room,
         budget: u32,
     ) -> Result<Self, (Request, Unsupported)> {
-        let (mut plans, mut all) = (BTreeMap::new(), Sheet::default());
+        let (mut plans, mut all) = (BTreeMap::new(), Resources::default());
         for request in requests {
-            let plan = select(&setting, budget, request).map_err(|why| (request.clone(), why))?;
-            let sheet = plan.sheet();
+            let plan = select(&config, budget, request).map_err(|why| (request.clone(), why))?;
+            let resources = plan.resources();
             let summary = Summary {
-                strategy: sheet.name,
-                outline: sheet.outline(),
-                barriers: sheet.barriers,
+                strategy: resources.name,
+                outline: resources.outline(),
+                barriers: resources.barriers,
             };
             plans.insert(request.clone(), (plan, summary));
-            all = all.with(sheet);
-            if measures_shape(&setting, request) {
-                all = all.slots(&setup::extents(&setting));
+            all = all.with(resources);
+            if measures_shape(&config, request) {
+                all = all.slots(&prologue::extents(&config));
             }
         }
-        let setup = setup::sheet(&setting, &all.facts);
-        let (setup_barriers, start) = (setup.barriers, room.block_offset.unwrap_or(0));
-        let Sheet { scratch, mut facts, .. } = all.with(setup);
+        let prologue = prologue::resources(&config, &all.precomputed);
+        let (setup_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
+        let Resources { scratch, mut precomputed, .. } = all.with(prologue);
         // With no state, a call takes its own census.
-        facts.retain(|_| setting.keeps_state());
+        precomputed.retain(|_| config.keeps_state());
         let (arrays, end) = scratch.layout(start);
         let padding = |(array, len, _): (Array, u32, u32)| {
-            len.wrapping_mul(array.cell.bits() / 8).wrapping_neg() % setting.features.shared_granule
+            len.wrapping_mul(array.cell.bits() / 8).wrapping_neg() % config.features.shared_granule
         };
         let scratch_bytes = arrays.into_iter().map(padding).fold(end - start, u32::saturating_add);
-        Ok(Self { setting, scratch_bytes, setup_barriers, room, scratch, facts, plans })
+        Ok(Self { config, scratch_bytes, setup_barriers, room, scratch, precomputed, plans })
     }
 
     /// `None` for a request that it was not made for.
@@ -115,12 +115,12 @@ impl Domain {
 
     /// The body for one of its requests. OpenCL's `int` predicates and `size_t` ids convert here.
     pub(crate) fn code(&self, request: &Request, signature: &Signature) -> Code {
-        let b = Body::new(&self.setting, &self.scratch);
+        let b = Body::new(&self.config, &self.scratch);
         let scalars = signature.inputs().flat_map(|parameter| parameter.form.scalars());
         let inputs: Vec<Value> = scalars.map(|scalar| b.fresh(scalar)).collect();
         let block = b.block(|| {
-            if measures_shape(&self.setting, request) {
-                setup::measure_shape(&b);
+            if measures_shape(&self.config, request) {
+                prologue::measure_shape(&b);
             }
             let converted =
                 inputs.iter().zip(request.inputs()).map(|(input, to)| b.convert(*input, to));
@@ -136,21 +136,21 @@ impl Domain {
     }
 
     /// `None` if there is nothing to set up.
-    pub(crate) fn setup(&self) -> Option<Block> {
-        let b = Body::new(&self.setting, &self.scratch);
+    pub(crate) fn prologue(&self) -> Option<Block> {
+        let b = Body::new(&self.config, &self.scratch);
         let write = || {
-            setup::emit(&b, &self.facts);
+            prologue::emit(&b, &self.precomputed);
             Vec::new()
         };
-        (!self.facts.is_empty()).then(|| b.block(write))
+        (!self.precomputed.is_empty()).then(|| b.block(write))
     }
 }
 
-fn measures_shape(setting: &Setting, request: &Request) -> bool {
-    setting.shape == Shape::Measured && request.collective.scope == Scope::Workgroup
+fn measures_shape(config: &Config, request: &Request) -> bool {
+    config.shape == Shape::Measured && request.collective.scope == Scope::Workgroup
 }
 
-/// Why a setting cannot serve a request, if it cannot.
-pub fn obstacle(setting: &Setting, request: &Request) -> Option<Unsupported> {
-    select(setting, FULL_BUDGET, request).err()
+/// Why a configuration cannot serve a request, if it cannot.
+pub fn obstacle(config: &Config, request: &Request) -> Option<Unsupported> {
+    select(config, FULL_BUDGET, request).err()
 }

@@ -9,12 +9,12 @@ mod catalogue;
 mod domain;
 mod monoid;
 mod plan;
+mod prologue;
 mod request;
 mod routine;
 mod select;
-mod setting;
-mod setup;
 mod subgroup;
+mod target;
 mod workgroup;
 mod write;
 
@@ -23,8 +23,8 @@ pub use catalogue::*;
 pub use domain::{Domain, Room, Summary, obstacle};
 pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;
-pub use setting::{
-    Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Setting, Shape, SubgroupOps,
+pub use target::{
+    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Workarounds,
 };
 pub use write::{
     spirv::{Entry, EntryCode, EntryShape, Host, HostValue, Injected, Injector},

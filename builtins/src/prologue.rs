@@ -1,70 +1,71 @@
 //! What runs once, at the start of an entry point, so that calls need not repeat it.
 
 use crate::{
-    build::{Body, Census, Fact, Region, Slots, Value, Variable},
-    plan::Sheet,
-    setting::Setting,
-    workgroup::{atomic, banked, regularity},
+    build::{Body, LaneCount, PrologueValue, Region, Slots, Value, Variable},
+    plan::Resources,
+    target::Config,
+    workgroup::{atomic, double_buffered, linearity},
 };
 use rspirv::spirv::{BuiltIn, Op};
 use std::collections::BTreeSet;
 
-pub fn sheet(setting: &Setting, facts: &BTreeSet<Fact>) -> Sheet {
-    match facts.contains(&Fact::Linear) {
-        true => Sheet::default().slots(&regularity::verdict(setting)).barriers(2),
-        false => Sheet::default().barriers(facts.contains(&Fact::CounterCleared).into()),
+pub fn resources(config: &Config, precomputed: &BTreeSet<PrologueValue>) -> Resources {
+    match precomputed.contains(&PrologueValue::Linear) {
+        true => Resources::default().slots(&linearity::verdict(config)).barriers(2),
+        false => Resources::default()
+            .barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
     }
 }
 
 /// Subgroup operations come first, while the lanes are sure to be together.
-pub fn emit(b: &Body, facts: &BTreeSet<Fact>) {
-    let (has, verdict) = (|fact| facts.contains(&fact), regularity::verdict(b.setting));
-    let keep = |fact, value: Value| b.store(Variable::Fact(fact), value);
-    if has(Fact::Leader) {
-        keep(Fact::Leader, b.elect());
+pub fn emit(b: &Body, precomputed: &BTreeSet<PrologueValue>) {
+    let (has, verdict) = (|which| precomputed.contains(&which), linearity::verdict(b.config));
+    let keep = |which, value: Value| b.store(Variable::PrologueValue(which), value);
+    if has(PrologueValue::Leader) {
+        keep(PrologueValue::Leader, b.elect());
     }
-    if let Some(census) = Census::new(b.setting).filter(|_| has(Fact::LaneCount)) {
-        keep(Fact::LaneCount, census.take_count(b));
-        if has(Fact::Dense) {
-            keep(Fact::Dense, census.take_density(b));
+    if let Some(lane_count) = LaneCount::new(b.config).filter(|_| has(PrologueValue::LaneCount)) {
+        keep(PrologueValue::LaneCount, lane_count.take_count(b));
+        if has(PrologueValue::Dense) {
+            keep(PrologueValue::Dense, lane_count.take_density(b));
         }
     }
-    if has(Fact::Placed) || has(Fact::Linear) {
-        keep(Fact::Placed, regularity::placed(b));
+    if has(PrologueValue::Placed) || has(PrologueValue::Linear) {
+        keep(PrologueValue::Placed, linearity::placed(b));
     }
-    if has(Fact::Due) {
-        keep(Fact::Due, b.sub(b.mul(b.width(), 2), b.fact(Fact::Placed)));
+    if has(PrologueValue::Due) {
+        keep(PrologueValue::Due, b.sub(b.mul(b.width(), 2), b.prologue(PrologueValue::Placed)));
     }
-    for &fact in facts {
-        banked::work_out(b, fact).inspect(|value| keep(fact, *value));
+    for &which in precomputed {
+        double_buffered::work_out(b, which).inspect(|value| keep(which, *value));
     }
-    if has(Fact::CounterCleared) || has(Fact::Linear) {
+    if has(PrologueValue::CounterCleared) || has(PrologueValue::Linear) {
         b.in_first_invocation(|| {
-            if has(Fact::CounterCleared) {
-                b.write(&atomic::counters(b.setting), 0, &[0.into()]);
+            if has(PrologueValue::CounterCleared) {
+                b.write(&atomic::counters(b.config), 0, &[0.into()]);
             }
-            if has(Fact::Linear) {
+            if has(PrologueValue::Linear) {
                 b.write(&verdict, 0, &[0.into()]);
             }
         });
         b.barrier();
     }
-    if has(Fact::Linear) {
-        b.when(b.differs(regularity::strays(b), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
+    if has(PrologueValue::Linear) {
+        b.when(b.differs(linearity::misplaced(b), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
         b.barrier();
-        keep(Fact::Linear, b.equal(b.read(&verdict, 0)[0], 0));
+        keep(PrologueValue::Linear, b.equal(b.read(&verdict, 0)[0], 0));
     }
 }
 
-pub fn extents(setting: &Setting) -> Slots {
-    Slots::words(setting, Region::Extents, 3)
+pub fn extents(config: &Config) -> Slots {
+    Slots::words(config, Region::Extents, 3)
 }
 
 /// A library has no entry point to set it up, so its first call measures the workgroup.
 pub fn measure_shape(b: &Body) {
     b.when(b.equal(b.shape()[0], 0), || {
         let (extents, id) =
-            (extents(b.setting), b.components(b.builtin(BuiltIn::LocalInvocationId)));
+            (extents(b.config), b.components(b.builtin(BuiltIn::LocalInvocationId)));
         let is_first = b.equal(b.add(b.add(id[0], id[1]), id[2]), 0);
         b.when(is_first, || (0..3).for_each(|axis: u32| b.write(&extents, axis, &[0.into()])));
         b.barrier();

@@ -3,7 +3,7 @@
 //! Each list is in order of preference, and each strategy's constructor says whether it suits.
 
 use crate::{
-    build::{Census, Region, Slots},
+    build::{LaneCount, Region, Slots},
     catalogue::{Collective, Kind, LaneMask, LaneOp, Operation, Operator, Scalar, Scope, Type},
     monoid::{Encoding, Factor, Monoid},
     plan::{FoldPlan, PickPlan, Planner, Routine, Rows, Task},
@@ -15,30 +15,30 @@ use crate::{
         sorting::Sorting,
         uniform::Uniform,
     },
-    setting::{Layout, Setting, Shape, SubgroupOps},
     subgroup::{
         butterfly::Butterfly,
         direct::Direct,
-        jumping::Jumping,
+        kogge_stone::KoggeStone,
+        masked_scan::MaskedScan,
         native::Native,
-        network::Network,
         one_by_one::{OneByOne, Turns},
-        relay::Relay,
         serial::Serial,
+        shared_exchange::SharedExchange,
         single_lane::SingleLane,
     },
+    target::{Config, Layout, Shape, SubgroupOps},
     workgroup::{
         atomic::Atomic,
-        banked::Banked,
         checked::Checked,
+        double_buffered::DoubleBuffered,
         emulated,
         fallback::Fallback,
         histogram::Histogram,
         if_linear::IfLinear,
         lane_rows::LaneRows,
-        mailbox::Mailbox,
         partials::Partials,
         segmented::{Segmented, Transposed},
+        shared_broadcast::SharedBroadcast,
         shared_memory::SharedMemory,
         single_subgroup::{self, SingleSubgroup, Twice},
         snug::Snug,
@@ -55,7 +55,7 @@ const WORKGROUP_FOLDS: &[Candidate] = &[
     one_subgroup,
     Snug::plan,
     |planner, task| IfLinear::plan(planner, task, LaneRows::plan),
-    |planner, task| IfLinear::plan(planner, task, Banked::plan),
+    |planner, task| IfLinear::plan(planner, task, DoubleBuffered::plan),
     Atomic::plan,
     Split::plan,
     Segmented::plan,
@@ -68,7 +68,7 @@ const WORKGROUP_FOLDS: &[Candidate] = &[
 const ORDERED_FOLDS: &[Candidate] = &[Split::plan, Segmented::plan];
 
 fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
-    let is_ordered = planner.setting.deterministic && task.monoid.rounds();
+    let is_ordered = planner.config.deterministic && task.monoid.rounds();
     first_of(if is_ordered { ORDERED_FOLDS } else { WORKGROUP_FOLDS }, planner, task)
 }
 
@@ -76,7 +76,7 @@ fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPla
     let [candidate, rest @ ..] = candidates else { return SharedMemory::plan(planner, task) };
     match candidate(planner, task) {
         Some(plan) if !plan.is_guarded() => plan,
-        Some(first) if !planner.setting.features.demands_uniformity => {
+        Some(first) if !planner.config.features.demands_uniformity => {
             Rc::new(Fallback { first, otherwise: first_of(rest, planner, task) })
         }
         _ => first_of(rest, planner, task),
@@ -84,25 +84,26 @@ fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPla
 }
 
 fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-    let suits = single_subgroup::suits(planner.setting)
+    let suits = single_subgroup::suits(planner.config)
         && task.is_whole()
-        && planner.setting.has(SubgroupOps::BASIC);
+        && planner.config.has(SubgroupOps::BASIC);
     let plan =
         suits.then(|| Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)))?;
     Some(Rc::new(SingleSubgroup(plan.ok()?)))
 }
 
-/// A fold over a regular subgroup that takes few steps and no scratch.
+/// A fold over a linear subgroup that takes few steps and no scratch.
 fn quick_fold(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-    let setting = planner.setting;
-    let network = || Network::plan(setting, task).filter(|plan| plan.sheet().scratch.is_empty());
-    Native::plan(setting, task).or_else(|| Butterfly::plan(setting, task)).or_else(network)
+    let config = planner.config;
+    let kogge_stone =
+        || KoggeStone::plan(config, task).filter(|plan| plan.resources().scratch.is_empty());
+    Native::plan(config, task).or_else(|| Butterfly::plan(config, task)).or_else(kogge_stone)
 }
 
 /// Whether a body must be right for any set of lanes.
-fn may_diverge(setting: &Setting, reach: Reach) -> Result<bool> {
+fn may_diverge(config: &Config, reach: Reach) -> Result<bool> {
     // Where lanes cannot part at a shuffle or a barrier, a target with no vote has no divergence.
-    let allows = setting.features.divergent_shuffles || setting.features.can_vote();
+    let allows = config.features.divergent_shuffles || config.features.can_vote();
     match reach {
         Reach::Workgroup | Reach::Subgroups => Ok(false),
         Reach::Lanes if !allows => Err(Unsupported::Divergent),
@@ -111,23 +112,24 @@ fn may_diverge(setting: &Setting, reach: Reach) -> Result<bool> {
 }
 
 fn subgroup_fold(planner: &Planner, task: &Task, reach: Reach) -> Result<FoldPlan> {
-    let setting = planner.setting;
-    match emulated_width(setting, reach)? {
+    let config = planner.config;
+    match emulated_width(config, reach)? {
         Some(1) => return Ok(Rc::new(SingleLane(task.operation))),
         Some(_) => return Ok(emulated::fold(planner, task)),
         None => {}
     }
-    if let Some(native) = Native::plan(setting, task) {
+    if let Some(native) = Native::plan(config, task) {
         return Ok(native);
     }
     let of_any_lanes = || {
         let slow = || {
-            Ok(Rc::new(OneByOne { turns: turns(setting, reach)?, operation: task.operation }) as _)
+            Ok(Rc::new(OneByOne { turns: turns(config, reach)?, operation: task.operation }) as _)
         };
-        Jumping::plan(setting, task).map_or_else(slow, Ok)
+        MaskedScan::plan(config, task).map_or_else(slow, Ok)
     };
-    let by_network = || Butterfly::plan(setting, task).or_else(|| Network::guarded(setting, task));
-    match if may_diverge(setting, reach)? { None } else { by_network() } {
+    let by_kogge_stone =
+        || Butterfly::plan(config, task).or_else(|| KoggeStone::guarded(config, task));
+    match if may_diverge(config, reach)? { None } else { by_kogge_stone() } {
         Some(first) if first.is_guarded() => {
             Ok(Rc::new(Fallback { first, otherwise: of_any_lanes()? }))
         }
@@ -137,43 +139,43 @@ fn subgroup_fold(planner: &Planner, task: &Task, reach: Reach) -> Result<FoldPla
 }
 
 /// Why the lanes cannot meet in shared memory.
-fn no_scratch(setting: &Setting) -> Unsupported {
-    match setting.has_workgroup {
+fn no_scratch(config: &Config) -> Unsupported {
+    match config.has_workgroup {
         false => Unsupported::NoSharedMemory,
-        true if !setting.features.subgroup_barriers => Unsupported::NoSubgroupBarrier,
+        true if !config.features.subgroup_barriers => Unsupported::NoSubgroupBarrier,
         true => Unsupported::UnknownSize,
     }
 }
 
-fn census(setting: &Setting) -> Result<Census> {
-    match setting.layout {
-        Layout::Emulated(_) => Ok(Census::Trusted),
-        _ => Census::new(setting).ok_or(no_scratch(setting)),
+fn lane_count(config: &Config) -> Result<LaneCount> {
+    match config.layout {
+        Layout::Emulated(_) => Ok(LaneCount::Trusted),
+        _ => LaneCount::new(config).ok_or(no_scratch(config)),
     }
 }
 
-fn turns(setting: &Setting, reach: Reach) -> Result<Rc<dyn Turns>> {
-    let may_relay = match reach {
+fn turns(config: &Config, reach: Reach) -> Result<Rc<dyn Turns>> {
+    let may_share = match reach {
         Reach::Workgroup => true,
-        Reach::Subgroups => !setting.quirks.subgroup_barriers_need_every_subgroup,
-        Reach::Unknown => !setting.features.can_vote(),
+        Reach::Subgroups => !config.workarounds.subgroup_barriers_need_every_subgroup,
+        Reach::Unknown => !config.features.can_vote(),
         Reach::Lanes => false,
     };
-    Serial::plan(setting)
-        .or_else(|| Relay::plan(setting).filter(|_| may_relay))
-        .or_else(|| Serial::by_votes(setting))
-        .ok_or(if may_relay { no_scratch(setting) } else { Unsupported::Divergent })
+    Serial::plan(config)
+        .or_else(|| SharedExchange::plan(config).filter(|_| may_share))
+        .or_else(|| Serial::by_votes(config))
+        .ok_or(if may_share { no_scratch(config) } else { Unsupported::Divergent })
 }
 
 /// `None` if the device's own subgroups serve.
-fn emulated_width(setting: &Setting, reach: Reach) -> Result<Option<u32>> {
-    match setting.layout {
+fn emulated_width(config: &Config, reach: Reach) -> Result<Option<u32>> {
+    match config.layout {
         Layout::Emulated(1) => Ok(Some(1)),
-        Layout::Emulated(_) if !setting.has_workgroup => Err(Unsupported::NoSharedMemory),
-        Layout::Emulated(_) if setting.shape == Shape::Measured => Err(Unsupported::NoSubgroups),
+        Layout::Emulated(_) if !config.has_workgroup => Err(Unsupported::NoSharedMemory),
+        Layout::Emulated(_) if config.shape == Shape::Measured => Err(Unsupported::NoSubgroups),
         Layout::Emulated(_) if reach != Reach::Workgroup => Err(Unsupported::DivergentEmulation),
         Layout::Emulated(width) => Ok(Some(width)),
-        _ if setting.has(SubgroupOps::BASIC) => Ok(None),
+        _ if config.has(SubgroupOps::BASIC) => Ok(None),
         _ => Err(Unsupported::NoSubgroups),
     }
 }
@@ -182,24 +184,24 @@ fn emulated_width(setting: &Setting, reach: Reach) -> Result<Option<u32>> {
 fn pick(
     planner: &Planner,
     request: &Request,
-    direct: fn(&Setting) -> Option<PickPlan>,
+    direct: fn(&Config) -> Option<PickPlan>,
 ) -> Result<PickPlan> {
-    let setting = planner.setting;
-    Ok(match emulated_width(setting, request.reach)? {
+    let config = planner.config;
+    Ok(match emulated_width(config, request.reach)? {
         Some(1) => Rc::new(SingleLane(Operation::Reduce)),
         Some(_) => emulated::pick(planner, &request.collective.ty.scalars().collect::<Vec<_>>()),
-        None if !setting.knows_lane() => return Err(Unsupported::NoLaneNumber),
-        None => match may_diverge(setting, request.reach).map(|_| direct(setting))? {
+        None if !config.knows_lane() => return Err(Unsupported::NoLaneNumber),
+        None => match may_diverge(config, request.reach).map(|_| direct(config))? {
             Some(direct) => direct,
             None => Rc::new(OneByOne {
-                turns: turns(setting, request.reach)?,
+                turns: turns(config, request.reach)?,
                 operation: Operation::Reduce,
             }),
         },
     })
 }
 
-fn encoding(setting: &Setting, request: &Request) -> Encoding {
+fn encoding(config: &Config, request: &Request) -> Encoding {
     let Collective { kind, scope, ty, operation, .. } = request.collective;
     let Some(operator) = kind.operator() else {
         return Encoding::Plain(Monoid(vec![Factor::Custom(
@@ -208,9 +210,10 @@ fn encoding(setting: &Setting, request: &Request) -> Encoding {
     };
     let plain = Monoid::of(operator, ty.scalar);
     // The driver's own min and max follow our rule for NaN, but for halves on lavapipe.
-    let is_trusted =
-        !setting.quirks.nan_wins_min_and_max && ty.scalar != Scalar::F16 && !operator.is_complex();
-    let is_native = || Native::plan(setting, &Task::new(plain.clone(), operation)).is_some();
+    let is_trusted = !config.workarounds.nan_wins_min_and_max
+        && ty.scalar != Scalar::F16
+        && !operator.is_complex();
+    let is_native = || Native::plan(config, &Task::new(plain.clone(), operation)).is_some();
     match kind {
         Kind::Arg(_) => Encoding::Arg(operator, ty.scalar),
         Kind::Polyfill(LaneOp::Clustered(_)) => Encoding::new(operator, ty.scalar),
@@ -221,7 +224,7 @@ fn encoding(setting: &Setting, request: &Request) -> Encoding {
 
 fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
     let Collective { kind, scope, operation, ty, items } = request.collective;
-    let encoding = encoding(planner.setting, request);
+    let encoding = encoding(planner.config, request);
     let has_items = matches!(kind, Kind::Scan(_)) && items > 1;
     let scalars = usize::from(ty.components) * if has_items { 1 } else { items as usize };
     let monoid = encoding.monoid(request.custom.as_ref().map_or(scalars, Vec::len));
@@ -268,31 +271,31 @@ fn reduction(
 }
 
 fn ballot(planner: &Planner, request: &Request) -> Result<Moving> {
-    let (setting, is_emulated) =
-        (planner.setting, emulated_width(planner.setting, request.reach)?.is_some());
-    if !is_emulated && (setting.has(SubgroupOps::BALLOT) || setting.features.ballot_on_demand) {
+    let (config, is_emulated) =
+        (planner.config, emulated_width(planner.config, request.reach)?.is_some());
+    if !is_emulated && (config.has(SubgroupOps::BALLOT) || config.features.ballot_on_demand) {
         return Ok(Moving::Ballot(None));
     }
-    needs_lane(setting)?;
+    needs_lane(config)?;
     Ok(Moving::Ballot(Some(reduction(planner, request, Operator::BitwiseOr, Type::BALLOT)?)))
 }
 
-fn needs_lane(setting: &Setting) -> Result<()> {
-    let has_lane = emulated_width(setting, Reach::Workgroup)?.is_some() || setting.knows_lane();
+fn needs_lane(config: &Config) -> Result<()> {
+    let has_lane = emulated_width(config, Reach::Workgroup)?.is_some() || config.knows_lane();
     if has_lane { Ok(()) } else { Err(Unsupported::NoLaneNumber) }
 }
 
 fn polyfill(planner: &Planner, request: &Request, op: LaneOp) -> Result<Polyfill> {
     use LaneOp::*;
-    needs_lane(planner.setting)?;
-    if matches!(op, Members | SubgroupId | Subgroups) && !planner.setting.has_workgroup {
+    needs_lane(planner.config)?;
+    if matches!(op, Members | SubgroupId | Subgroups) && !planner.config.has_workgroup {
         return Err(Unsupported::NoSubgroups);
     }
     let step =
         |operator, ty| Ok(Rc::new(reduction(planner, request, operator, ty)?) as Rc<dyn Routine>);
     // Where every lane makes the call, and they have no gaps, the first is lane 0.
     let seeks_first = matches!(op, Elect | AllEqual | BroadcastFirst)
-        && (request.reach >= Reach::Unknown || !planner.setting.has_gapless_lanes());
+        && (request.reach >= Reach::Unknown || !planner.config.has_gapless_lanes());
     Ok(Polyfill {
         op,
         minimum: seeks_first.then(|| step(Operator::UMin, Type::WORD)).transpose()?,
@@ -304,20 +307,23 @@ fn polyfill(planner: &Planner, request: &Request, op: LaneOp) -> Result<Polyfill
             _ => None,
         },
         all: (op == AllEqual).then(|| step(Operator::LogicalAnd, Type::BOOL)).transpose()?,
-        census: matches!(op, FindLowest | FindHighest | Mask(LaneMask::AtLeast | LaneMask::Above))
-            .then(|| census(planner.setting))
-            .transpose()?,
+        lane_count: matches!(
+            op,
+            FindLowest | FindHighest | Mask(LaneMask::AtLeast | LaneMask::Above)
+        )
+        .then(|| lane_count(planner.config))
+        .transpose()?,
     })
 }
 
 fn workgroup_broadcast(planner: &Planner, request: &Request) -> PickPlan {
-    let setting = planner.setting;
-    let may_use_lanes = single_subgroup::suits(setting)
-        && !setting.features.demands_uniformity
-        && setting.has(SubgroupOps::BASIC);
+    let config = planner.config;
+    let may_use_lanes = single_subgroup::suits(config)
+        && !config.features.demands_uniformity
+        && config.has(SubgroupOps::BASIC);
     match may_use_lanes.then(|| pick(planner, request, Direct::broadcast)) {
         Some(Ok(within)) => Rc::new(SingleSubgroup(within)),
-        _ => Mailbox::plan(setting, &request.outputs()),
+        _ => SharedBroadcast::plan(config, &request.outputs()),
     }
 }
 
@@ -331,7 +337,7 @@ fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
         Kind::Broadcast(axes) => Moving::Broadcast(picking(Direct::broadcast)?, axes.into()),
         Kind::Polyfill(LaneOp::Broadcast) => Moving::Broadcast(picking(Direct::broadcast)?, 1),
         Kind::IntelShuffle(direction) if collective.kind.data_operands() == 2 => {
-            Moving::AcrossTwo(picking(Direct::checked)?, direction, census(planner.setting)?)
+            Moving::AcrossTwo(picking(Direct::checked)?, direction, lane_count(planner.config)?)
         }
         Kind::Shuffle(direction) | Kind::IntelShuffle(direction) => {
             Moving::Shuffle(picking(Direct::checked)?, direction)
@@ -341,9 +347,9 @@ fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
         }
         Kind::Ballot | Kind::Polyfill(LaneOp::Ballot) => ballot(planner, request)?,
         Kind::BallotBitCount | Kind::Polyfill(LaneOp::BitCount) => {
-            needs_lane(planner.setting)?;
+            needs_lane(planner.config)?;
             match collective.operation {
-                Operation::Reduce => Moving::BitCount(census(planner.setting)?),
+                Operation::Reduce => Moving::BitCount(lane_count(planner.config)?),
                 scan => Moving::BitScan(scan),
             }
         }
@@ -359,21 +365,21 @@ fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
 }
 
 /// The plan for a request, with scratch of about `budget` words at most where it can shrink.
-pub fn select(setting: &Setting, budget: u32, request: &Request) -> Result<Rc<dyn Routine>> {
+pub fn select(config: &Config, budget: u32, request: &Request) -> Result<Rc<dyn Routine>> {
     if let Some(scalar) =
-        request.inputs().into_iter().find(|scalar| !setting.features.has_type(*scalar))
+        request.inputs().into_iter().find(|scalar| !config.features.has_type(*scalar))
     {
         return Err(Unsupported::Untranslatable(scalar));
     }
-    let planner = Planner { setting, budget, in_lanes: quick_fold, in_workgroup: workgroup_fold };
+    let planner = Planner { config, budget, in_lanes: quick_fold, in_workgroup: workgroup_fold };
     let (inner, Collective { kind, scope, .. }) = (routine(&planner, request)?, request.collective);
-    // A mailbox proves its own result uniform.
-    let needs_proof = setting.features.demands_uniformity
+    // A broadcast through shared memory proves its own result uniform.
+    let needs_proof = config.features.demands_uniformity
         && scope == Scope::Workgroup
         && !matches!(kind, Kind::Broadcast(_));
     Ok(match request.varying_outputs().filter(|_| needs_proof) {
         Some(varying) => {
-            let slot = Slots::new(setting, Region::Uniform, 1, &request.outputs()[varying..]);
+            let slot = Slots::new(config, Region::Uniform, 1, &request.outputs()[varying..]);
             Rc::new(Uniform { inner, varying, slot })
         }
         None => inner,

@@ -11,8 +11,8 @@ use crate::{
     module::{Instruction, Module, SUBGROUP_MINOR},
 };
 use spirv_group_builtins::{
-    Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Quirks, Scope, Setting, Shape,
-    SubgroupOps, spirv::Capability,
+    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Scope, Shape, SubgroupOps,
+    Workarounds, spirv::Capability,
 };
 use std::collections::BTreeMap;
 
@@ -148,7 +148,7 @@ impl Options {
     }
 
     /// What the bodies of one scope may use in a library, where nothing is known of the callers.
-    pub(crate) fn setting(&self, model: Model, minor: u8, route: &Route, scope: Scope) -> Setting {
+    pub(crate) fn config(&self, model: Model, minor: u8, route: &Route, scope: Scope) -> Config {
         let target = &self.target;
         let consumer = match (self.emit, model) {
             (Format::Msl, _) => Consumer::Metal,
@@ -173,10 +173,10 @@ impl Options {
             || route.in_use.dynamic_broadcast;
         features.ballot_on_demand = target.subgroup_ops.is_none()
             && target.environment().is_none_or(TargetEnv::has_subgroup_operations);
-        Setting {
+        Config {
             features,
             layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
-            quirks: Quirks::new(consumer, route.is_wgsl && !route.is_for_browsers),
+            workarounds: Workarounds::new(consumer, route.is_wgsl && !route.is_for_browsers),
             deterministic: self.deterministic,
             has_int64: false,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },

@@ -1,10 +1,10 @@
 //! Constant operands that no call could honour.
 
 use crate::{error::Result, find::Site, module::Module};
-use spirv_group_builtins::{Kind, Setting};
+use spirv_group_builtins::{Config, Kind};
 
-pub fn check(module: &Module, site: &Site, setting: &Setting) -> Result<()> {
-    let (Kind::Histogram(_), Some(invocations)) = (site.call.kind, setting.max_invocations) else {
+pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
+    let (Kind::Histogram(_), Some(invocations)) = (site.call.kind, config.max_invocations) else {
         return Ok(());
     };
     let (first, bits) = match &site.call.constants[..] {

@@ -1,4 +1,4 @@
-//! The setting that a cluster's bodies are planned for.
+//! The configuration that a cluster's bodies are planned for.
 
 use super::clusters::Cluster;
 use crate::{
@@ -7,7 +7,7 @@ use crate::{
     options::{Options, Route, Target},
 };
 use spirv_group_builtins::{
-    EntryShape, Layout, Model, Scope, Setting, Shape, SubgroupOps, spirv::Capability,
+    Config, EntryShape, Layout, Model, Scope, Shape, SubgroupOps, spirv::Capability,
 };
 use std::collections::BTreeSet;
 
@@ -41,14 +41,14 @@ pub fn of(
     scope: Scope,
     options: &Options,
     route: &Route,
-) -> Result<Setting> {
-    let (target, mut setting) =
-        (&options.target, options.setting(module.model(), module.minor, route, scope));
+) -> Result<Config> {
+    let (target, mut config) =
+        (&options.target, options.config(module.model(), module.minor, route, scope));
     let entries =
         || cluster.entries.iter().map(|number| (&module.entry_points[*number], &shapes[*number]));
     let emulated = options.emulated_width(Some(module));
     if emulated.is_some() || !entries().all(|(entry, _)| target.has_subgroups_in(entry.stage())) {
-        (setting.features.ops, setting.features.ballot_on_demand) = (SubgroupOps::empty(), false);
+        (config.features.ops, config.features.ballot_on_demand) = (SubgroupOps::empty(), false);
     }
     let fixed = |(entry, shape): (&EntryPoint, &EntryShape)| match *shape {
         EntryShape::Fixed(extents) => {
@@ -73,15 +73,15 @@ pub fn of(
         (Model::Shader, None) if cluster.is_open => Shape::Measured,
         (Model::Shader, None) => Shape::Stored,
     };
-    Ok(Setting {
+    Ok(Config {
         shape,
-        layout: emulated.map_or(setting.layout, Layout::Emulated),
+        layout: emulated.map_or(config.layout, Layout::Emulated),
         max_invocations: fixed
             .and_then(|all| all.into_iter().map(size).max())
             .or(target.max_workgroup_size),
         has_int64: module.has_capability(Capability::Int64),
         has_workgroup: entries().all(|(entry, _)| entry.has_workgroup()),
         closed: !cluster.is_open,
-        ..setting
+        ..config
     })
 }

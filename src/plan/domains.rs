@@ -1,11 +1,10 @@
-//! Gives each cluster a setting, room for scratch, and so a domain.
+//! Gives each cluster a configuration, room for scratch, and so a domain.
 
 use super::{
     bounds,
     clusters::{Cluster, clusters},
-    reach, refusal,
+    config, reach, refusal,
     room::Budget,
-    setting,
 };
 use crate::{
     analysis::Graph,
@@ -58,7 +57,7 @@ impl Domains {
             |own| found.is_site(own),
         );
         let granule = options
-            .setting(module.model(), module.minor, route, Scope::Workgroup)
+            .config(module.model(), module.minor, route, Scope::Workgroup)
             .features
             .shared_granule;
         let shared = SharedMemory::new(module, &shapes, target.max_workgroup_size, granule);
@@ -77,17 +76,17 @@ impl Domains {
         let mut known = HashMap::new();
         for scope in [Scope::Subgroup, Scope::Workgroup] {
             for cluster in clusters(module, found, graph, scope) {
-                let (setting, room) = (
-                    setting::of(module, &shapes, &cluster, scope, options, route)?,
+                let (config, room) = (
+                    config::of(module, &shapes, &cluster, scope, options, route)?,
                     this.room(&cluster, options),
                 );
                 let number = *known
-                    .entry((setting, room, cluster.requests.clone()))
+                    .entry((config, room, cluster.requests.clone()))
                     .or_insert(this.list.len());
                 if number == this.list.len() {
-                    let domain = Domain::new(setting, &cluster.requests, room);
+                    let domain = Domain::new(config, &cluster.requests, room);
                     this.list.push(domain.map_err(|why| {
-                        refusal::unsupported(module, found, &cluster, (target, &setting), why)
+                        refusal::unsupported(module, found, &cluster, (target, &config), why)
                     })?);
                 }
                 this.homes
@@ -108,7 +107,7 @@ impl Domains {
         }
         let runs = reach::running(module, graph);
         for site in found.sites.iter().filter(|site| runs[site.at.function]) {
-            bounds::check(module, site, &this.list[this.homes(site)[0]].setting)?;
+            bounds::check(module, site, &this.list[this.homes(site)[0]].config)?;
         }
         Ok(this)
     }

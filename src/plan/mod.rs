@@ -5,12 +5,12 @@
 
 mod bounds;
 mod clusters;
+mod config;
 mod domains;
 mod operators;
 mod reach;
 mod refusal;
 mod room;
-mod setting;
 mod survey;
 mod uniformity;
 

@@ -7,13 +7,13 @@ use crate::{
     module::Module,
     options::Target,
 };
-use spirv_group_builtins::{Kind, Layout, Request, Setting, SubgroupOps, Unsupported, obstacle};
+use spirv_group_builtins::{Config, Kind, Layout, Request, SubgroupOps, Unsupported, obstacle};
 
 pub fn unsupported(
     module: &Module,
     found: &Found,
     cluster: &Cluster,
-    (target, setting): (&Target, &Setting),
+    (target, config): (&Target, &Config),
     (request, why): (Request, Unsupported),
 ) -> Error {
     let asks = |site: &&Site| {
@@ -30,7 +30,7 @@ pub fn unsupported(
         format!(" (it is reached from the {} entry point `{}`)", entry.stage(), entry.name)
     });
     let (place, action) = (site.at.place(module), site.action(request.collective.scope));
-    let help = match cheapest_class(setting, &request) {
+    let help = match cheapest_class(config, &request) {
         Some(class) if matches!(site.call.kind, Kind::Polyfill(_)) => {
             format!("the cheapest class that would do is `{class}`; {}", why.remedy())
         }
@@ -42,9 +42,9 @@ pub fn unsupported(
 }
 
 /// The first class, in Vulkan's order, with which the device's own subgroups would serve.
-fn cheapest_class(setting: &Setting, request: &Request) -> Option<&'static str> {
+fn cheapest_class(config: &Config, request: &Request) -> Option<&'static str> {
     let serves = |class: SubgroupOps| {
-        let mut richer = Setting { layout: Layout::Any, ..*setting };
+        let mut richer = Config { layout: Layout::Any, ..*config };
         richer.features.ops |= class | SubgroupOps::BASIC;
         matches!(request.collective.kind, Kind::Polyfill(op) if op.class() == Some(class))
             || obstacle(&richer, request).is_none()

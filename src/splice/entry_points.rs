@@ -1,4 +1,4 @@
-//! Gives each entry point its set-up, and lists its new variables.
+//! Gives each entry point its the prologue, and lists its new variables.
 
 use crate::{
     error::{Error, Result},

@@ -52,8 +52,7 @@ pub fn with_stubs(
     use crate::{module::Section, options::Route};
     use spirv_group_builtins::{Injector, Marker, Scope};
 
-    let setting =
-        options.setting(module.model(), module.minor, &Route::default(), Scope::Workgroup);
+    let config = options.config(module.model(), module.minor, &Route::default(), Scope::Workgroup);
     let (mut edits, mut injector, mut stubs) =
         (Edits::new(module), Injector::new(module.host(), &[]), Vec::new());
     for site in &found.sites {
@@ -66,7 +65,7 @@ pub fn with_stubs(
         let marker = marker.ok_or_else(|| {
             site.at.error(module, "has a collective with complex numbers, int predicates, or a scope or operation that is no constant, which WGSL cannot express")
         })?;
-        stubs.push(injector.stub(&setting, &site.call, marker));
+        stubs.push(injector.stub(&config, &site.call, marker));
         edits.replace(
             site.at.instruction,
             super::bodies::call(site, stubs[stubs.len() - 1], &mut injector),

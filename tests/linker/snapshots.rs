@@ -22,7 +22,7 @@ fn emitted_code() {
         ("scan_promised_32", SCAN, promised(32)),
         ("scan_no_subgroups", SCAN, with(Ops::empty())),
         ("subgroup_sum_by_shuffles", SUBGROUP_SUM, with(Ops::SHUFFLE | Ops::VOTE)),
-        ("subgroup_sum_by_relay", SUBGROUP_SUM, with(Ops::BASIC)),
+        ("subgroup_sum_by_shared_exchange", SUBGROUP_SUM, with(Ops::BASIC)),
     ] {
         let (_, text) = link(&shader(body), &options);
         let added = text.splitn(3, "OpFunctionEnd\n").last().unwrap();

@@ -126,10 +126,10 @@ fn with_arithmetic_a_subgroup_reduction_is_one_instruction() {
 #[test]
 fn butterflies_need_every_lane() {
     for (width, expected) in [
-        (None, "shuffle-network"),
+        (None, "kogge-stone"),
         (Some(64), "butterfly"),
         (Some(1), "butterfly"),
-        (Some(48), "shuffle-network"),
+        (Some(48), "kogge-stone"),
     ] {
         let options = targeting(|target| {
             (target.subgroup_ops, target.subgroup_size) = (Some(Ops::SHUFFLE), width)
@@ -150,7 +150,7 @@ fn with_basic_alone_subgroup_scope_has_no_workgroup_barrier() {
             report.sites[0].barriers,
             report.entry_points[0].setup_barriers
         ),
-        ("relay", 0, 0)
+        ("shared-exchange", 0, 0)
     );
 }
 

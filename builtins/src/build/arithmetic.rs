@@ -173,7 +173,9 @@ impl Body<'_> {
             Some(0) => no,
             Some(_) => yes,
             None if yes == no => yes,
-            None if yes.ty.scalar == Scalar::F16 && self.setting.quirks.choosing_halves_crashes => {
+            None if yes.ty.scalar == Scalar::F16
+                && self.config.workarounds.choosing_halves_crashes =>
+            {
                 let [yes, no] = [yes, no].map(|half| self.apply(Op::Bitcast, Scalar::I16, &[half]));
                 self.apply(Op::Bitcast, Scalar::F16, &[self.select(condition, yes, no)])
             }

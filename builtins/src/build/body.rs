@@ -5,24 +5,24 @@ use super::{
     scratch::Scratch,
     value::{Source, Temp, Value},
 };
-use crate::{catalogue::Type, setting::Setting};
+use crate::{catalogue::Type, target::Config};
 use rspirv::spirv::Op;
 use std::cell::{Cell, RefCell};
 
 /// Methods take `&self` so that calls nest as the expressions that they build do.
 pub struct Body<'a> {
-    pub setting: &'a Setting,
-    /// How far the second bank lies from the first.
-    pub(super) bank_len: u32,
+    pub config: &'a Config,
+    /// How far the second buffer lies from the first.
+    pub(super) buffer_len: u32,
     statements: RefCell<Vec<Statement>>,
     temps: Cell<u32>,
 }
 
 impl<'a> Body<'a> {
-    pub fn new(setting: &'a Setting, scratch: &Scratch) -> Self {
+    pub fn new(config: &'a Config, scratch: &Scratch) -> Self {
         Self {
-            setting,
-            bank_len: scratch.bank_len(),
+            config,
+            buffer_len: scratch.buffer_len(),
             statements: RefCell::default(),
             temps: Cell::new(0),
         }

@@ -7,37 +7,37 @@ use super::{
 use crate::catalogue::{Operation, Scalar, Scope, Type};
 use rspirv::spirv::{BuiltIn, Op};
 
-/// Something about an invocation that never changes, which set-up works out once.
+/// Something about an invocation that never changes, which the prologue works out once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fact {
+pub enum PrologueValue {
     /// True in one lane of each subgroup.
     Leader,
     /// One more than its subgroup's highest lane.
     LaneCount,
     /// Whether those lanes have no gaps, and fit the reported width.
     Dense,
-    /// The width, less its subgroup's strays. It has none if it is exactly one aligned run of
+    /// The width, less its subgroup's misplaced lanes. It has none if it is exactly one aligned segment of
     /// invocations, in order.
     Placed,
-    /// The width, plus its strays. One subgroup's `Placed` equals another's `Due` only if neither has any.
+    /// The width, plus its misplaced lanes. One subgroup's `Placed` equals another's `Due` only if neither has any.
     Due,
     /// Whether no subgroup has any.
     Linear,
     /// The first counter is 0. It has no value.
     CounterCleared,
-    /// Whether it is the last of its run.
-    EndsRun(Run),
+    /// Whether it is the last of its segment.
+    EndsSegment(Segment),
     /// Its run's slot.
-    OwnSlot(Run),
+    OwnSlot(Segment),
     /// The first slot that it reads.
-    FirstRead(Run),
-    /// Whether that slot is of a run before its own.
-    ReadsEarlier(Run),
+    FirstRead(Segment),
+    /// Whether that slot is of a segment before its own.
+    ReadsEarlier(Segment),
 }
 
-/// The invocations that share a slot of `Region::Banks`.
+/// The invocations that share a slot of `Region::DoubleBuffer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Run {
+pub enum Segment {
     Subgroup,
     /// Sixteen lanes.
     Block,
@@ -50,21 +50,21 @@ pub enum Variable {
     Shape,
     /// Which part of the region the next call uses. It starts as 0.
     Turn(Region),
-    Fact(Fact),
+    PrologueValue(PrologueValue),
 }
 
 impl Variable {
     pub fn ty(self) -> Type {
         match self {
             Self::Shape => Type::vector(Scalar::I32, 3),
-            Self::Fact(
-                Fact::Leader
-                | Fact::Dense
-                | Fact::Linear
-                | Fact::EndsRun(_)
-                | Fact::ReadsEarlier(_),
+            Self::PrologueValue(
+                PrologueValue::Leader
+                | PrologueValue::Dense
+                | PrologueValue::Linear
+                | PrologueValue::EndsSegment(_)
+                | PrologueValue::ReadsEarlier(_),
             ) => Type::BOOL,
-            Self::Turn(_) | Self::Fact(_) => Type::WORD,
+            Self::Turn(_) | Self::PrologueValue(_) => Type::WORD,
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use super::{
     body::Body,
-    code::{Expression, Fact, Variable},
+    code::{Expression, PrologueValue, Variable},
     value::Value,
 };
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    setting::{Layout, Shape},
+    target::{Layout, Shape},
 };
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -18,47 +18,44 @@ impl Body<'_> {
         self.evaluate(ty, Expression::BuiltIn(builtin))
     }
 
-    pub fn fact(&self, fact: Fact) -> Value {
-        self.load(Variable::Fact(fact))
+    pub fn prologue(&self, which: PrologueValue) -> Value {
+        self.load(Variable::PrologueValue(which))
     }
 
     /// Where the caller does not know its lane, this is its rank among the running lanes. That
     /// keeps their order, and takes a subgroup operation.
     pub fn lane(&self) -> Value {
-        match (self.setting.layout, self.setting.linear_width()) {
+        match (self.config.layout, self.config.linear_width()) {
             (Layout::Emulated(1), _) => 0.into(),
             // Wide subgroups take more instructions to count their lanes than to mask an index.
             (_, Some(width))
-                if self.setting.keeps_state() && width >= 32
-                    || !self.setting.has_lane_builtin() =>
+                if self.config.keeps_state() && width >= 32 || !self.config.has_lane_builtin() =>
             {
                 self.rem(self.index(), width)
             }
-            _ if self.setting.has_lane_builtin() => {
-                self.builtin(BuiltIn::SubgroupLocalInvocationId)
-            }
+            _ if self.config.has_lane_builtin() => self.builtin(BuiltIn::SubgroupLocalInvocationId),
             _ => self.native_fold(Op::GroupNonUniformIAdd, Operation::ExclusiveScan, 1.into()),
         }
     }
 
     pub fn subgroup_id(&self) -> Value {
-        match self.setting.layout.linear_width() {
-            Some(width) if !self.setting.features.subgroup_ids => self.div(self.index(), width),
+        match self.config.layout.linear_width() {
+            Some(width) if !self.config.features.subgroup_ids => self.div(self.index(), width),
             _ => self.builtin(BuiltIn::SubgroupId),
         }
     }
 
-    /// The promised width, or else the reported one, which only a `Census` or a test of the layout can confirm.
+    /// The promised width, or else the reported one, which only a `LaneCount` or a test of the layout can confirm.
     pub fn width(&self) -> Value {
-        match self.setting.layout.width() {
+        match self.config.layout.width() {
             Some(width) => width.into(),
-            None if self.setting.features.counted_lanes => self.builtin(BuiltIn::SubgroupMaxSize),
+            None if self.config.features.counted_lanes => self.builtin(BuiltIn::SubgroupMaxSize),
             None => self.builtin(BuiltIn::SubgroupSize),
         }
     }
 
     pub fn shape(&self) -> Vec<Value> {
-        match self.setting.shape {
+        match self.config.shape {
             Shape::Fixed(extents) => extents.map(Value::from).to_vec(),
             Shape::Launched => self.components(self.builtin(BuiltIn::WorkgroupSize)),
             Shape::Stored | Shape::Measured => self.components(self.load(Variable::Shape)),
@@ -81,7 +78,7 @@ impl Body<'_> {
     /// `LocalInvocationIndex`. OpenCL 1.2 lacks it, and a library must not add a second variable
     /// for the built-in that its users most often declare.
     pub fn index(&self) -> Value {
-        if self.setting.keeps_state() {
+        if self.config.keeps_state() {
             return self.builtin(BuiltIn::LocalInvocationIndex);
         }
         self.linearise(&self.components(self.builtin(BuiltIn::LocalInvocationId)))

@@ -3,15 +3,15 @@
 //! With no promise, the reported width says nothing: drivers overstate and understate it, and a
 //! short subgroup's lanes may have gaps.
 
-use super::{body::Body, code::Fact, scratch::Slots, value::Value};
+use super::{body::Body, code::PrologueValue, scratch::Slots, value::Value};
 use crate::{
     catalogue::Operation,
-    setting::{MAX_WIDTH, Setting, SubgroupOps as Ops},
+    target::{Config, MAX_WIDTH, SubgroupOps as Ops},
 };
 use rspirv::spirv::Op;
 
 #[derive(Clone, Debug)]
-pub enum Census {
+pub enum LaneCount {
     /// The width is true, and lanes are numbered from 0.
     Trusted,
     /// By subgroup operations.
@@ -20,34 +20,34 @@ pub enum Census {
     InScratch(Slots),
 }
 
-impl Census {
-    pub fn new(setting: &Setting) -> Option<Self> {
-        let is_trusted = setting.features.counted_lanes
-            || setting.full_width().or(setting.linear_width()).is_some();
-        Some(match setting.features.can_vote() {
+impl LaneCount {
+    pub fn new(config: &Config) -> Option<Self> {
+        let is_trusted = config.features.counted_lanes
+            || config.full_width().or(config.linear_width()).is_some();
+        Some(match config.features.can_vote() {
             _ if is_trusted => Self::Trusted,
             true => Self::Asked,
-            false if !setting.has_workgroup || !setting.knows_subgroup() => return None,
-            false => Self::InScratch(Slots::of_subgroups(setting)?),
+            false if !config.has_workgroup || !config.knows_subgroup() => return None,
+            false => Self::InScratch(Slots::of_subgroups(config)?),
         })
     }
 
     /// One more than the highest lane. Without state, it is the highest that makes the call.
     pub fn count(&self, b: &Body) -> Value {
-        match (self, b.setting.linear_width()) {
-            (Self::Trusted, _) if b.setting.full_width().is_some() => b.width(),
-            (Self::Trusted, Some(width)) if !b.setting.features.counted_lanes => {
+        match (self, b.config.linear_width()) {
+            (Self::Trusted, _) if b.config.full_width().is_some() => b.width(),
+            (Self::Trusted, Some(width)) if !b.config.features.counted_lanes => {
                 b.min(width, b.sub(b.invocations(), b.mul(b.subgroup_id(), width)))
             }
             (Self::Trusted, _) => b.reported_lanes(),
-            _ if b.setting.keeps_state() => b.fact(Fact::LaneCount),
+            _ if b.config.keeps_state() => b.prologue(PrologueValue::LaneCount),
             _ => self.take_count(b),
         }
     }
 
     /// The reported width, or the next power of two that holds every lane if that does not.
     pub fn bound(&self, b: &Body) -> Value {
-        if matches!(self, Self::Trusted) || b.setting.layout.width().is_some() {
+        if matches!(self, Self::Trusted) || b.config.layout.width().is_some() {
             return b.width();
         }
         let count = self.count(b);
@@ -58,7 +58,7 @@ impl Census {
     pub fn is_dense(&self, b: &Body) -> Value {
         match self {
             Self::Trusted => true.into(),
-            _ if b.setting.keeps_state() => b.fact(Fact::Dense),
+            _ if b.config.keeps_state() => b.prologue(PrologueValue::Dense),
             _ => self.take_density(b),
         }
     }
@@ -68,12 +68,12 @@ impl Census {
             Self::InScratch(slots) => {
                 gather(b, &slots.only(0..1), Op::AtomicUMax, b.add(b.lane(), 1))
             }
-            _ if b.setting.has(Ops::ARITHMETIC) => {
+            _ if b.config.has(Ops::ARITHMETIC) => {
                 b.add(b.native_fold(Op::GroupNonUniformUMax, Operation::Reduce, b.lane()), 1)
             }
             // The highest lane's number, one bit at a time.
             _ => {
-                let (lane, width) = (b.lane(), b.setting.layout.width().unwrap_or(MAX_WIDTH));
+                let (lane, width) = (b.lane(), b.config.layout.width().unwrap_or(MAX_WIDTH));
                 let highest =
                     (0..width.next_power_of_two().ilog2()).rev().fold(0.into(), |found, bit| {
                         let guess = b.add(found, 1u32 << bit);
@@ -88,8 +88,8 @@ impl Census {
         let (count, lane) = (self.count(b), b.lane());
         let members = match self {
             Self::InScratch(slots) => gather(b, &slots.only(1..2), Op::AtomicIAdd, 1.into()),
-            _ if b.setting.has(Ops::BALLOT) => b.count_votes(true.into()),
-            _ if b.setting.has(Ops::ARITHMETIC) => {
+            _ if b.config.has(Ops::BALLOT) => b.count_votes(true.into()),
+            _ if b.config.has(Ops::ARITHMETIC) => {
                 b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, 1.into())
             }
             _ => b.fold_range((count, 1), &[0.into()], |asked, found| {

@@ -3,7 +3,7 @@
 use super::{body::Body, code::Expression, value::Value};
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    setting::{MAX_WIDTH, SubgroupOps as Ops},
+    target::{MAX_WIDTH, SubgroupOps as Ops},
 };
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -18,10 +18,10 @@ impl Body<'_> {
 
     /// Most values move as words: that keeps their bits, and needs no extended types.
     fn moves_whole(&self, scalar: Scalar) -> bool {
-        let setting = self.setting;
-        let is_taken = scalar == Scalar::F16 || setting.features.every_fold;
+        let config = self.config;
+        let is_taken = scalar == Scalar::F16 || config.features.every_fold;
         scalar == Scalar::F32
-            || setting.features.takes(scalar) && setting.keeps_whole(scalar) && is_taken
+            || config.features.takes(scalar) && config.keeps_whole(scalar) && is_taken
     }
 
     /// Whether a shuffle of this element must not name a lane below 0, even for an unused result.
@@ -30,8 +30,8 @@ impl Body<'_> {
     pub fn shuns_negative_lanes(&self, element: &[Value]) -> bool {
         let is_wide =
             |part: &Value| part.ty.scalar.bits() == 64 && self.moves_whole(part.ty.scalar);
-        self.setting.quirks.negative_lanes_crash
-            && match self.setting.layout.width() {
+        self.config.workarounds.negative_lanes_crash
+            && match self.config.layout.width() {
                 None | Some(16) => true,
                 Some(4 | 8) => element.iter().any(is_wide),
                 Some(_) => false,
@@ -49,7 +49,7 @@ impl Body<'_> {
 
     /// The element of lane `source`, which is undefined if that lane is not running.
     pub fn shuffle(&self, element: &[Value], source: Value) -> Vec<Value> {
-        if self.setting.has(Ops::SHUFFLE) {
+        if self.config.has(Ops::SHUFFLE) {
             return self.exchange(Op::GroupNonUniformShuffle, element, source);
         }
         let lane = self.lane();
@@ -64,7 +64,7 @@ impl Body<'_> {
     pub fn shuffle_up(&self, element: &[Value], distance: Value) -> Vec<Value> {
         // lavapipe copes with lane -1, and with a distance that a loop gives.
         let is_shunned = distance.known() > Some(1) && self.shuns_negative_lanes(element);
-        if self.setting.has(Ops::SHUFFLE_RELATIVE) && !is_shunned {
+        if self.config.has(Ops::SHUFFLE_RELATIVE) && !is_shunned {
             return self.exchange(Op::GroupNonUniformShuffleUp, element, distance);
         }
         let lane = self.lane();
@@ -72,7 +72,7 @@ impl Body<'_> {
     }
 
     pub fn shuffle_xor(&self, element: &[Value], mask: Value) -> Vec<Value> {
-        match self.setting.has(Ops::SHUFFLE) {
+        match self.config.has(Ops::SHUFFLE) {
             true => self.exchange(Op::GroupNonUniformShuffleXor, element, mask),
             false => self.shuffle(element, self.xor(self.lane(), mask)),
         }
@@ -80,16 +80,16 @@ impl Body<'_> {
 
     /// `shuffle`, where every lane names the same source.
     pub fn broadcast(&self, element: &[Value], source: Value) -> Vec<Value> {
-        if self.setting.can_shuffle() {
+        if self.config.can_shuffle() {
             return self.shuffle(element, source);
         }
-        if self.setting.has(Ops::BALLOT) && self.setting.features.dynamic_broadcast {
+        if self.config.has(Ops::BALLOT) && self.config.features.dynamic_broadcast {
             return self.exchange(Op::GroupNonUniformBroadcast, element, source);
         }
         let is_source = self.equal(self.lane(), source);
         let spread = |word| {
             let own = self.select(is_source, word, 0);
-            if self.setting.has(Ops::ARITHMETIC) {
+            if self.config.has(Ops::ARITHMETIC) {
                 return self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own);
             }
             // A vote on each bit.
@@ -108,7 +108,7 @@ impl Body<'_> {
     pub fn ballot(&self, predicate: Value) -> Vec<Value> {
         let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
         let words = self.components(ballot);
-        if !self.setting.quirks.pads_short_subgroup {
+        if !self.config.workarounds.pads_short_subgroup {
             return words;
         }
         let lanes = self.reported_lanes();
@@ -117,7 +117,7 @@ impl Body<'_> {
 
     /// How many lanes a ballot finds the predicate true in.
     pub fn count_votes(&self, predicate: Value) -> Value {
-        if !self.setting.features.ballot_counts {
+        if !self.config.features.ballot_counts {
             return self.count_bits(&self.ballot(predicate));
         }
         let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
@@ -130,10 +130,10 @@ impl Body<'_> {
     }
 
     pub fn any(&self, condition: Value) -> Value {
-        if self.setting.has(Ops::VOTE) {
+        if self.config.has(Ops::VOTE) {
             return self.subgroup(Op::GroupNonUniformAny, Type::BOOL, &[condition]);
         }
-        let word = if self.setting.has(Ops::ARITHMETIC) {
+        let word = if self.config.has(Ops::ARITHMETIC) {
             let own = self.convert(condition, Scalar::I32);
             self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own)
         } else {
@@ -144,15 +144,15 @@ impl Body<'_> {
 
     /// True in exactly one lane of a whole subgroup. Vulkan does not promise that lane 0 runs.
     pub fn elect(&self) -> Value {
-        let setting = self.setting;
-        if setting.has_gapless_lanes() || !setting.knows_lane() {
+        let config = self.config;
+        if config.has_gapless_lanes() || !config.knows_lane() {
             self.equal(self.lane(), 0)
-        } else if setting.features.election {
+        } else if config.features.election {
             self.subgroup(Op::GroupNonUniformElect, Type::BOOL, &[])
-        } else if setting.has(Ops::ARITHMETIC) {
+        } else if config.has(Ops::ARITHMETIC) {
             let lane = self.lane();
             self.equal(lane, self.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, lane))
-        } else if setting.has(Ops::BALLOT) {
+        } else if config.has(Ops::BALLOT) {
             let lane = self.lane();
             self.equal(lane, self.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[lane]))
         } else {
@@ -168,7 +168,7 @@ impl Body<'_> {
 
     pub(super) fn reported_lanes(&self) -> Value {
         let reported = self.builtin(BuiltIn::SubgroupSize);
-        if !self.setting.quirks.pads_short_subgroup {
+        if !self.config.workarounds.pads_short_subgroup {
             return reported;
         }
         // Only the last of as few subgroups as will do can be short and claim to be full.

@@ -41,14 +41,14 @@ impl Body<'_> {
 
     /// The value may be kept past any barrier, as the caller keeps a result past later calls.
     pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        match self.setting.quirks.reads_cross_barriers {
+        match self.config.workarounds.reads_cross_barriers {
             true => self.read_by(Expression::VolatileRead, slots, slot.into()),
             false => self.read_for_now(slots, slot),
         }
     }
 
     /// For a value that is used up before its slot is written again. It is never volatile, which
-    /// on Intel's runtime makes a team ten times slower.
+    /// on Intel's runtime makes a raking subgroup ten times slower.
     pub fn read_for_now(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
         self.read_by(Expression::Read, slots, slot.into())
     }
@@ -75,10 +75,10 @@ impl Body<'_> {
         self.push(Statement::Atomic(op, address, word.into()));
     }
 
-    /// This call's bank of `Region::Banks`, as a number to add to each slot.
-    pub fn take_bank(&self) -> Value {
-        let turn = self.load(Variable::Turn(Region::Banks));
-        self.store(Variable::Turn(Region::Banks), self.xor(turn, self.bank_len));
+    /// This call's buffer of `Region::DoubleBuffer`, as a number to add to each slot.
+    pub fn take_buffer(&self) -> Value {
+        let turn = self.load(Variable::Turn(Region::DoubleBuffer));
+        self.store(Variable::Turn(Region::DoubleBuffer), self.xor(turn, self.buffer_len));
         turn
     }
 

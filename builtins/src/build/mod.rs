@@ -4,10 +4,10 @@
 
 mod arithmetic;
 mod body;
-mod census;
 pub(crate) mod code;
 mod control;
 mod invocation;
+mod lane_count;
 mod lanes;
 mod memory;
 mod scratch;
@@ -15,7 +15,7 @@ mod value;
 mod words;
 
 pub(crate) use body::Body;
-pub(crate) use census::Census;
-pub(crate) use code::{Fact, Run, Unrolling, Variable};
+pub(crate) use code::{PrologueValue, Segment, Unrolling, Variable};
+pub(crate) use lane_count::LaneCount;
 pub(crate) use scratch::{Array, Region, Scratch, Slots};
 pub(crate) use value::{Source, Temp, Value};

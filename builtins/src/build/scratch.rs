@@ -3,42 +3,45 @@
 //! It is divided into regions, each with one rule for when it may be written. Bodies that keep a
 //! region's rule can follow each other in any order with no barrier between them.
 
-use crate::{catalogue::Scalar, setting::Setting};
+use crate::{catalogue::Scalar, target::Config};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Region {
     /// Never read after a call's last barrier.
-    Inbox,
+    Partials,
     /// Never written before a call's first barrier.
-    Outbox,
+    Prefixes,
     /// One slot per invocation, which others touch only between a call's first and last barriers.
     Own,
-    /// Two banks of slots, which calls take in turn. A call has its bank until the barrier of the
+    /// Two buffers of slots, which calls take in turn. A call has its buffer until the barrier of the
     /// next call that uses the region, so one barrier is enough.
-    Banks,
+    DoubleBuffer,
     /// Three accumulators that calls take in turn.
     Counters,
-    /// Accumulators under the rule of `Inbox`.
+    /// Accumulators under the rule of `Partials`.
     Bins,
     /// One slot per subgroup, which no other subgroup touches.
-    Relay,
+    PerSubgroup,
     /// The workgroup's extents, measured once.
     Extents,
-    /// Set-up's finding on the layout, where it cannot borrow a word of the outbox.
+    /// The prologue's finding on the layout, where it cannot borrow a word of the prefixes.
     Verdict,
-    /// Values on their way to being provably uniform, under the rule of `Inbox`.
+    /// Values on their way to being provably uniform, under the rule of `Partials`.
     Uniform,
 }
 
 impl Region {
     /// Whether atomics reach it. WGSL gives such memory a type of its own.
     pub fn is_atomic(self) -> bool {
-        matches!(self, Self::Counters | Self::Bins | Self::Relay | Self::Extents | Self::Verdict)
+        matches!(
+            self,
+            Self::Counters | Self::Bins | Self::PerSubgroup | Self::Extents | Self::Verdict
+        )
     }
 }
 
-/// A region has one array of words, and one more for each type that `Setting::keeps_whole`.
+/// A region has one array of words, and one more for each type that `Config::keeps_whole`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Array {
     pub region: Region,
@@ -63,10 +66,10 @@ pub(super) struct Cell {
 }
 
 impl Slots {
-    pub fn new(setting: &Setting, region: Region, len: u32, parts: &[Scalar]) -> Self {
+    pub fn new(config: &Config, region: Region, len: u32, parts: &[Scalar]) -> Self {
         let mut ends = BTreeMap::<Scalar, u32>::new();
         let mut place = |part: Scalar| {
-            let (cell, count) = match setting.keeps_whole(part) {
+            let (cell, count) = match config.keeps_whole(part) {
                 true => (part, 1),
                 false => (Scalar::I32, part.bits().div_ceil(32)),
             };
@@ -77,16 +80,16 @@ impl Slots {
         Self { region, len, parts: parts.iter().copied().map(&mut place).collect() }
     }
 
-    pub fn words(setting: &Setting, region: Region, len: u32) -> Self {
-        Self::new(setting, region, len, &[Scalar::I32])
+    pub fn words(config: &Config, region: Region, len: u32) -> Self {
+        Self::new(config, region, len, &[Scalar::I32])
     }
 
-    /// Two words of `Region::Relay` for each subgroup, and a spare slot.
-    pub fn of_subgroups(setting: &Setting) -> Option<Self> {
+    /// Two words of `Region::PerSubgroup` for each subgroup, and a spare slot.
+    pub fn of_subgroups(config: &Config) -> Option<Self> {
         Some(Self::new(
-            setting,
-            Region::Relay,
-            setting.max_subgroups()?.saturating_add(1),
+            config,
+            Region::PerSubgroup,
+            config.max_subgroups()?.saturating_add(1),
             &[Scalar::I32; 2],
         ))
     }
@@ -121,11 +124,11 @@ impl Scratch {
         other.0.iter().for_each(|(array, len)| self.grow(*array, *len));
     }
 
-    /// The longest use of one bank.
-    pub fn bank_len(&self) -> u32 {
+    /// The longest use of one buffer.
+    pub fn buffer_len(&self) -> u32 {
         self.0
             .iter()
-            .filter(|(array, _)| array.region == Region::Banks)
+            .filter(|(array, _)| array.region == Region::DoubleBuffer)
             .map(|(_, len)| *len)
             .max()
             .unwrap_or(0)
@@ -138,8 +141,9 @@ impl Scratch {
         arrays.sort_by_key(|(array, _)| std::cmp::Reverse(array.cell.bits()));
         let mut end = start;
         let place = |(&array, &len): (&Array, &u32)| {
-            let second_bank = if array.region == Region::Banks { self.bank_len() } else { 0 };
-            let (len, size) = (len.saturating_add(second_bank), array.cell.bits() / 8);
+            let second_buffer =
+                if array.region == Region::DoubleBuffer { self.buffer_len() } else { 0 };
+            let (len, size) = (len.saturating_add(second_buffer), array.cell.bits() / 8);
             let offset = end.checked_next_multiple_of(size).unwrap_or(u32::MAX);
             end = offset.saturating_add(len.saturating_mul(size));
             (array, len, offset)

@@ -24,10 +24,10 @@ impl Body<'_> {
     ///
     /// Doubles and halves pass through vectors, so that they need no 64- or 16-bit integer.
     pub fn split(&self, value: Value) -> Vec<Value> {
-        let resizes = self.setting.features.resizing_bitcasts;
+        let resizes = self.config.features.resizing_bitcasts;
         match value.ty.scalar {
             Scalar::F16 if !resizes => self.split(self.convert(value, Scalar::F32)),
-            Scalar::F16 if self.setting.quirks.choosing_halves_crashes => {
+            Scalar::F16 if self.config.workarounds.choosing_halves_crashes => {
                 self.split(self.bitcast(value, Scalar::I16))
             }
             Scalar::F16 => vec![self.bitcast(self.vector(&[value, value]), Type::WORD)],
@@ -46,19 +46,21 @@ impl Body<'_> {
     /// The reverse of `split`.
     pub fn join(&self, scalar: Scalar, words: &[Value]) -> Value {
         match scalar {
-            Scalar::F16 if !self.setting.features.resizing_bitcasts => {
+            Scalar::F16 if !self.config.features.resizing_bitcasts => {
                 self.convert(self.join(Scalar::F32, words), scalar)
             }
-            Scalar::F16 if self.setting.quirks.choosing_halves_crashes => {
+            Scalar::F16 if self.config.workarounds.choosing_halves_crashes => {
                 self.bitcast(self.join(Scalar::I16, words), scalar)
             }
             Scalar::F16 => self.components(self.bitcast(words[0], Type::vector(scalar, 2)))[0],
             Scalar::F32 => self.bitcast(words[0], scalar),
-            Scalar::I64 if self.setting.quirks.joining_words_crashes => {
+            Scalar::I64 if self.config.workarounds.joining_words_crashes => {
                 let [low, high] = [0, 1].map(|half| self.convert(words[half], scalar));
                 self.or(low, self.shift_left(high, 32))
             }
-            Scalar::F64 if self.setting.quirks.joining_words_crashes && self.setting.has_int64 => {
+            Scalar::F64
+                if self.config.workarounds.joining_words_crashes && self.config.has_int64 =>
+            {
                 self.bitcast(self.join(Scalar::I64, words), scalar)
             }
             Scalar::I64 | Scalar::F64 => self.bitcast(self.vector(words), scalar),

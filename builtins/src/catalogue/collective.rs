@@ -88,7 +88,7 @@ impl fmt::Display for Collective {
             (Kind::Broadcast(coordinates), _) => write!(f, "/{coordinates}d")?,
             (_, Some(keys)) => {
                 let sign = if keys.sign == Sign::Signed { "-signed" } else { "" };
-                write!(f, "/{}{sign}", format!("{:?}", keys.window).to_lowercase())?;
+                write!(f, "/{}{sign}", format!("{:?}", keys.range).to_lowercase())?;
             }
             (kind, _) if kind.takes_operation() => write!(f, "/{}", self.operation)?,
             _ => {}

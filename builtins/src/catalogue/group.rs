@@ -70,7 +70,7 @@ impl Order {
 
 /// Which of a key's bits count. The number is that of the operands which say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Window {
+pub enum BitRange {
     Whole = 0,
     /// The lowest `bits`.
     Low = 1,
@@ -78,6 +78,6 @@ pub enum Window {
     Range = 2,
 }
 
-impl Window {
+impl BitRange {
     pub const ALL: [Self; 3] = [Self::Whole, Self::Low, Self::Range];
 }

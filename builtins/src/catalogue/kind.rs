@@ -1,7 +1,7 @@
 //! What a collective does, whatever its scope and type.
 
 use super::{
-    group::{Direction, Operation, Order, Scope, Window},
+    group::{BitRange, Direction, Operation, Order, Scope},
     lane::LaneOp,
     operator::{Operator, Sign},
     types::{Class, Scalar, Type},
@@ -13,7 +13,7 @@ use rspirv::spirv::Op;
 pub struct Keys {
     pub order: Order,
     pub sign: Sign,
-    pub window: Window,
+    pub range: BitRange,
 }
 
 /// One entry of the catalogue.
@@ -70,7 +70,7 @@ impl Kind {
         let operators = || Operator::ALL.iter().copied().filter(|operator| !operator.is_complex());
         let keys = || {
             let signs = |order| [Sign::Unsigned, Sign::Signed].map(|sign| (order, sign));
-            let windows = |(order, sign)| Window::ALL.map(|window| Keys { order, sign, window });
+            let windows = |(order, sign)| BitRange::ALL.map(|range| Keys { order, sign, range });
             Order::ALL.into_iter().flat_map(signs).flat_map(windows)
         };
         let by_key = [Self::Rank, Self::Histogram, Self::Sort, Self::SortPairs];
@@ -233,7 +233,7 @@ impl Kind {
             Self::Shuffle(_) | Self::IntelShuffle(_) => 1,
             Self::Arg(_) | Self::Row(_) | Self::Column(_) => 1,
             Self::Polyfill(op) => op.coordinates(),
-            _ => self.keys().map_or(0, |keys| keys.window as usize),
+            _ => self.keys().map_or(0, |keys| keys.range as usize),
         }
     }
 

@@ -13,7 +13,7 @@
 //! | 30 | set for a polyfill, whose opcode is a driver's own instruction or a built-in's number |
 
 use super::{
-    group::{Operation, Order, Scope, Window},
+    group::{BitRange, Operation, Order, Scope},
     kind::{Keys, Kind},
     lane::LaneOp,
     operator::{Operator, Sign, Verb},
@@ -171,7 +171,7 @@ impl Marker {
             verb.and_then(|verb| Operator::new(verb, class, sign)).map(kind).into_iter().collect()
         };
         let by_key = |kind: fn(Keys) -> Kind| {
-            Window::ALL.map(|window| kind(Keys { order, sign, window })).to_vec()
+            BitRange::ALL.map(|range| kind(Keys { order, sign, range })).to_vec()
         };
         match family {
             Family::Fold if is_polyfill => {

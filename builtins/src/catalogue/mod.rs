@@ -9,7 +9,7 @@ mod operator;
 mod types;
 
 pub use collective::{Collective, MAX_ITEMS, Port};
-pub use group::{Direction, Operation, Order, Scope, Window};
+pub use group::{BitRange, Direction, Operation, Order, Scope};
 pub use kind::{Keys, Kind};
 pub use lane::{LaneMask, LaneOp};
 pub use marker::{Family, MAGIC, Marker};

@@ -1,10 +1,10 @@
 //! Plans: trees of strategies, as plain data.
 //!
-//! A strategy is a struct. Its constructor says when it suits, its `Sheet` says what it needs, and
+//! A strategy is a struct. Its constructor says when it suits, its `Resources` says what it needs, and
 //! its `emit` writes the code and decides nothing.
 
-mod sheet;
+mod resources;
 mod strategy;
 
-pub(crate) use sheet::Sheet;
+pub(crate) use resources::Resources;
 pub(crate) use strategy::{Fold, FoldPlan, Pick, PickPlan, Planner, Routine, Rows, Task};

@@ -1,10 +1,10 @@
 //! What a plan needs, worked out from the plan alone.
 
-use crate::build::{Census, Fact, Scratch, Slots};
+use crate::build::{LaneCount, PrologueValue, Scratch, Slots};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
-pub struct Sheet {
+pub struct Resources {
     /// The strategy's name.
     pub name: &'static str,
     /// The strategies that it builds on, each as `role: outline`.
@@ -12,16 +12,16 @@ pub struct Sheet {
     pub scratch: Scratch,
     /// The most workgroup barriers in one pass through scratch.
     pub barriers: u32,
-    /// What set-up must work out.
-    pub facts: BTreeSet<Fact>,
+    /// What the prologue must work out.
+    pub precomputed: BTreeSet<PrologueValue>,
 }
 
-impl Sheet {
+impl Resources {
     pub fn new(name: &'static str) -> Self {
         Self { name, ..Self::default() }
     }
 
-    /// The tree, as in `partials { within: native, across: team { join: native } }`.
+    /// The tree, as in `partials { within: native, across: raking { join: native } }`.
     pub fn outline(&self) -> String {
         match self.parts.is_empty() {
             true => self.name.to_owned(),
@@ -39,23 +39,25 @@ impl Sheet {
         self
     }
 
-    pub fn fact(mut self, fact: Fact) -> Self {
-        self.facts.insert(fact);
+    pub fn prologue(mut self, which: PrologueValue) -> Self {
+        self.precomputed.insert(which);
         self
     }
 
-    pub fn counting(self, census: Option<&Census>) -> Self {
-        match census {
-            None | Some(Census::Trusted) => self,
-            Some(Census::Asked) => self.fact(Fact::LaneCount),
-            Some(Census::InScratch(slots)) => self.slots(slots).fact(Fact::LaneCount),
+    pub fn counting(self, lane_count: Option<&LaneCount>) -> Self {
+        match lane_count {
+            None | Some(LaneCount::Trusted) => self,
+            Some(LaneCount::Asked) => self.prologue(PrologueValue::LaneCount),
+            Some(LaneCount::InScratch(slots)) => {
+                self.slots(slots).prologue(PrologueValue::LaneCount)
+            }
         }
     }
 
     /// Adds the needs of a step that is not worth naming.
     pub fn with(mut self, step: Self) -> Self {
         self.scratch.merge(&step.scratch);
-        self.facts.extend(step.facts);
+        self.precomputed.extend(step.precomputed);
         self.barriers(step.barriers)
     }
 

@@ -1,11 +1,11 @@
 //! The kinds of strategy, and what their constructors may ask.
 
-use super::sheet::Sheet;
+use super::resources::Resources;
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Operation,
     monoid::{Folder, Monoid},
-    setting::Setting,
+    target::Config,
 };
 use std::{collections::BTreeSet, fmt::Debug, rc::Rc};
 
@@ -77,7 +77,7 @@ impl Task {
 
 /// A way to do a `Task`.
 pub trait Fold: Debug {
-    fn sheet(&self) -> Sheet;
+    fn resources(&self) -> Resources;
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value>;
 
@@ -94,7 +94,7 @@ pub trait Fold: Debug {
 
 /// A way to read another lane.
 pub trait Pick: Debug {
-    fn sheet(&self) -> Sheet;
+    fn resources(&self) -> Resources;
 
     /// The element of lane `source`, or `otherwise` if the subgroup has no such lane.
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value>;
@@ -102,7 +102,7 @@ pub trait Pick: Debug {
 
 /// A whole collective, from the scalars of its inputs to those of its outputs.
 pub trait Routine: Debug {
-    fn sheet(&self) -> Sheet;
+    fn resources(&self) -> Resources;
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value>;
 }
@@ -113,7 +113,7 @@ pub type PickPlan = Rc<dyn Pick>;
 /// What a strategy's constructor knows. It gets its steps from here, and so names no other strategy.
 #[derive(Clone, Copy)]
 pub struct Planner<'a> {
-    pub setting: &'a Setting,
+    pub config: &'a Config,
     /// A strategy that can work in passes keeps its scratch within about this many words.
     pub budget: u32,
     /// Plans a fold over a whole subgroup, if it can take few steps and no scratch.
@@ -139,6 +139,6 @@ impl Planner<'_> {
     }
 
     pub fn slots(&self, region: Region, len: u32, monoid: &Monoid) -> Slots {
-        Slots::new(self.setting, region, len, &monoid.parts())
+        Slots::new(self.config, region, len, &monoid.parts())
     }
 }

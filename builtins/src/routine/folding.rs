@@ -4,7 +4,7 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::{Encoding, Folder, Monoid},
-    plan::{FoldPlan, Routine, Sheet},
+    plan::{FoldPlan, Resources, Routine},
 };
 
 /// What follows the data among the inputs.
@@ -27,8 +27,8 @@ pub struct Folding {
 }
 
 impl Routine for Folding {
-    fn sheet(&self) -> Sheet {
-        self.plan.sheet()
+    fn resources(&self) -> Resources {
+        self.plan.resources()
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {

@@ -2,9 +2,9 @@
 
 use super::folding::Folding;
 use crate::{
-    build::{Body, Census, Value},
+    build::{Body, LaneCount, Value},
     catalogue::{Direction, Operation},
-    plan::{PickPlan, Routine, Sheet},
+    plan::{PickPlan, Resources, Routine},
     subgroup::masks,
 };
 
@@ -15,11 +15,11 @@ pub enum Moving {
     Shuffle(PickPlan, Direction),
     /// Up takes the previous and the current value; down, the current and the next. Together they
     /// make a window of twice the width.
-    AcrossTwo(PickPlan, Direction, Census),
+    AcrossTwo(PickPlan, Direction, LaneCount),
     /// Without the instruction, each lane sets its own bit and this ors them together.
     Ballot(Option<Folding>),
     /// Of every lane.
-    BitCount(Census),
+    BitCount(LaneCount),
     /// Of the lanes up to the caller's, with or without that.
     BitScan(Operation),
 }
@@ -35,15 +35,15 @@ fn source_lane(b: &Body, direction: Direction, operand: Value) -> Value {
 }
 
 impl Routine for Moving {
-    fn sheet(&self) -> Sheet {
+    fn resources(&self) -> Resources {
         match self {
-            Self::Broadcast(pick, _) | Self::Shuffle(pick, _) => pick.sheet(),
-            Self::AcrossTwo(pick, _, census) => {
-                pick.sheet().with(pick.sheet()).counting(Some(census))
+            Self::Broadcast(pick, _) | Self::Shuffle(pick, _) => pick.resources(),
+            Self::AcrossTwo(pick, _, lane_count) => {
+                pick.resources().with(pick.resources()).counting(Some(lane_count))
             }
-            Self::Ballot(Some(or)) => or.sheet(),
-            Self::Ballot(None) | Self::BitScan(_) => Sheet::new("native"),
-            Self::BitCount(census) => Sheet::new("native").counting(Some(census)),
+            Self::Ballot(Some(or)) => or.resources(),
+            Self::Ballot(None) | Self::BitScan(_) => Resources::new("native"),
+            Self::BitCount(lane_count) => Resources::new("native").counting(Some(lane_count)),
         }
     }
 
@@ -57,9 +57,9 @@ impl Routine for Moving {
             Self::Shuffle(pick, direction) => {
                 pick.emit(b, data, source_lane(b, *direction, operand), data)
             }
-            Self::AcrossTwo(pick, direction, census) => {
+            Self::AcrossTwo(pick, direction, lane_count) => {
                 let (first, second) = data.split_at(data.len() / 2);
-                let (source, width) = (source_lane(b, *direction, operand), census.bound(b));
+                let (source, width) = (source_lane(b, *direction, operand), lane_count.bound(b));
                 let (current, neighbour, wrapped) = match direction {
                     Direction::Up => (second, first, b.add(source, width)),
                     _ => (first, second, b.sub(source, width)),
@@ -69,7 +69,7 @@ impl Routine for Moving {
             }
             Self::Ballot(None) => b.ballot(operand),
             Self::Ballot(Some(or)) => or.emit(b, &masks::single(b, b.lane(), operand)),
-            Self::BitCount(census) => vec![masks::count(b, inputs, census.bound(b))],
+            Self::BitCount(lane_count) => vec![masks::count(b, inputs, lane_count.bound(b))],
             Self::BitScan(operation) => {
                 vec![masks::count(
                     b,

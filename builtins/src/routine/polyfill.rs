@@ -1,9 +1,9 @@
 //! The subgroup instructions and built-ins that are no fold or shuffle as they stand.
 
 use crate::{
-    build::{Body, Census, Value},
+    build::{Body, LaneCount, Value},
     catalogue::{Class, LaneMask, LaneOp, Scalar, Type},
-    plan::{PickPlan, Routine, Sheet},
+    plan::{PickPlan, Resources, Routine},
     subgroup::masks,
 };
 use rspirv::spirv::Op;
@@ -17,7 +17,7 @@ pub struct Polyfill {
     pub minimum: Option<Rc<dyn Routine>>,
     pub pick: Option<PickPlan>,
     pub all: Option<Rc<dyn Routine>>,
-    pub census: Option<Census>,
+    pub lane_count: Option<LaneCount>,
 }
 
 impl Polyfill {
@@ -54,21 +54,22 @@ fn mask(b: &Body, mask: LaneMask, width: Value) -> Vec<Value> {
 }
 
 impl Routine for Polyfill {
-    fn sheet(&self) -> Sheet {
+    fn resources(&self) -> Resources {
         let steps = [
-            ("first", self.minimum.as_ref().map(|step| step.sheet())),
-            ("lanes", self.pick.as_ref().map(|step| step.sheet())),
-            ("vote", self.all.as_ref().map(|step| step.sheet())),
+            ("first", self.minimum.as_ref().map(|step| step.resources())),
+            ("lanes", self.pick.as_ref().map(|step| step.resources())),
+            ("vote", self.all.as_ref().map(|step| step.resources())),
         ];
         let steps = steps.into_iter().filter_map(|(role, step)| Some((role, step?)));
-        steps.fold(Sheet::new("polyfill").counting(self.census.as_ref()), |sheet, (role, step)| {
-            sheet.part(role, step)
-        })
+        steps.fold(
+            Resources::new("polyfill").counting(self.lane_count.as_ref()),
+            |resources, (role, step)| resources.part(role, step),
+        )
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
         let (data, operands) = inputs.split_at(inputs.len() - self.op.coordinates());
-        let width = || self.census.as_ref().map_or(0.into(), |census| census.bound(b));
+        let width = || self.lane_count.as_ref().map_or(0.into(), |lane_count| lane_count.bound(b));
         let in_width = || masks::within(b, data, 0.into(), width());
         let rotate = |size: Value| {
             let (lane, place) = (b.lane(), b.rem(b.lane(), size));

@@ -4,7 +4,7 @@ use crate::{
     build::{Body, Value},
     catalogue::{Collective, Keys, Kind, Scalar},
     monoid::keys,
-    plan::{Planner, Routine, Sheet},
+    plan::{Planner, Resources, Routine},
     workgroup::{exchange::Exchange, merge::Merge},
 };
 use std::rc::Rc;
@@ -39,14 +39,14 @@ impl Sorting {
 }
 
 impl Routine for Sorting {
-    fn sheet(&self) -> Sheet {
-        self.exchanges
-            .iter()
-            .fold(self.merge.sheet(), |sheet, exchange| sheet.part("then", exchange.sheet()))
+    fn resources(&self) -> Resources {
+        self.exchanges.iter().fold(self.merge.resources(), |resources, exchange| {
+            resources.part("then", exchange.resources())
+        })
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (data, range) = inputs.split_at(inputs.len() - self.keys.window as usize);
+        let (data, range) = inputs.split_at(inputs.len() - self.keys.range as usize);
         let key = |item: &Value| keys::within(b, *item, self.keys, range);
         let ranks = self.merge.rank(b, &data[..self.items].iter().map(key).collect::<Vec<_>>());
         if self.exchanges.is_empty() {

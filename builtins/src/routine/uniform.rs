@@ -3,7 +3,7 @@
 
 use crate::{
     build::{Body, Slots, Value},
-    plan::{Routine, Sheet},
+    plan::{Resources, Routine},
 };
 use std::rc::Rc;
 
@@ -16,8 +16,10 @@ pub struct Uniform {
 }
 
 impl Routine for Uniform {
-    fn sheet(&self) -> Sheet {
-        self.inner.sheet().part("then", Sheet::new("uniform-load").slots(&self.slot).barriers(2))
+    fn resources(&self) -> Resources {
+        self.inner
+            .resources()
+            .part("then", Resources::new("uniform-load").slots(&self.slot).barriers(2))
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {

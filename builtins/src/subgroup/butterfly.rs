@@ -5,8 +5,8 @@
 use crate::{
     build::{Body, Value},
     monoid::Folder,
-    plan::{Fold, FoldPlan, Sheet, Task},
-    setting::Setting,
+    plan::{Fold, FoldPlan, Resources, Task},
+    target::Config,
 };
 use std::rc::Rc;
 
@@ -16,9 +16,9 @@ pub struct Butterfly {
 }
 
 impl Butterfly {
-    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
-        let width = setting.full_width().filter(|width| width.is_power_of_two())?;
-        let suits = setting.can_shuffle() && task.is_whole() && !task.is_scan();
+    pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
+        let width = config.full_width().filter(|width| width.is_power_of_two())?;
+        let suits = config.can_shuffle() && task.is_whole() && !task.is_scan();
         suits.then(|| Rc::new(Self { width }) as _)
     }
 }
@@ -61,8 +61,8 @@ pub fn reduce_repeated(
 }
 
 impl Fold for Butterfly {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("butterfly")
+    fn resources(&self) -> Resources {
+        Resources::new("butterfly")
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

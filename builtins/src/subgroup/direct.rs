@@ -1,9 +1,9 @@
 //! `native`, for reading another lane: the driver's own shuffle or broadcast.
 
 use crate::{
-    build::{Body, Census, Value},
-    plan::{Pick, PickPlan, Sheet},
-    setting::{MAX_WIDTH, Setting},
+    build::{Body, LaneCount, Value},
+    plan::{Pick, PickPlan, Resources},
+    target::{Config, MAX_WIDTH},
 };
 use std::rc::Rc;
 
@@ -13,27 +13,27 @@ pub enum Direct {
     Broadcast,
     /// A lane that does not exist gives an undefined value.
     Unchecked,
-    Checked(Census),
+    Checked(LaneCount),
 }
 
 impl Direct {
-    pub fn broadcast(setting: &Setting) -> Option<PickPlan> {
-        setting.can_broadcast().then(|| Rc::new(Self::Broadcast) as _)
+    pub fn broadcast(config: &Config) -> Option<PickPlan> {
+        config.can_broadcast().then(|| Rc::new(Self::Broadcast) as _)
     }
 
-    pub fn unchecked(setting: &Setting) -> Option<PickPlan> {
-        setting.can_shuffle().then(|| Rc::new(Self::Unchecked) as _)
+    pub fn unchecked(config: &Config) -> Option<PickPlan> {
+        config.can_shuffle().then(|| Rc::new(Self::Unchecked) as _)
     }
 
-    pub fn checked(setting: &Setting) -> Option<PickPlan> {
-        let count = Census::new(setting)?;
-        setting.can_shuffle().then(|| Rc::new(Self::Checked(count)) as _)
+    pub fn checked(config: &Config) -> Option<PickPlan> {
+        let count = LaneCount::new(config)?;
+        config.can_shuffle().then(|| Rc::new(Self::Checked(count)) as _)
     }
 }
 
 impl Pick for Direct {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("native").counting(if let Self::Checked(count) = self {
+    fn resources(&self) -> Resources {
+        Resources::new("native").counting(if let Self::Checked(count) = self {
             Some(count)
         } else {
             None

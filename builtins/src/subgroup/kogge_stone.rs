@@ -1,40 +1,41 @@
-//! `shuffle-network`: a doubling scan. A reduction reads the last lane's result.
+//! `kogge-stone`: a doubling scan. A reduction reads the last lane's result.
 //!
 //! Needs shuffles, and running lanes numbered from 0 without gaps: a lane only ever uses lanes
-//! below it, so short subgroups are safe. No scratch, unless the census needs it.
+//! below it, so short subgroups are safe. No scratch, unless the count of lanes needs it.
 
 use crate::{
-    build::{Body, Census, Fact, Value},
+    build::{Body, LaneCount, PrologueValue, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Sheet, Task},
-    setting::Setting,
+    plan::{Fold, FoldPlan, Resources, Task},
+    target::Config,
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Network {
+pub struct KoggeStone {
     operation: Operation,
     /// For a reduction's last lane, and for the guard.
-    census: Option<Census>,
+    lane_count: Option<LaneCount>,
     is_guarded: bool,
 }
 
-impl Network {
-    /// For a subgroup that is known to be regular.
-    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
-        Self::new(setting, task, false)
+impl KoggeStone {
+    /// For a subgroup that is known to be linear.
+    pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
+        Self::new(config, task, false)
     }
 
     /// For any whole subgroup, behind a test of its lanes.
-    pub fn guarded(setting: &Setting, task: &Task) -> Option<FoldPlan> {
-        Self::new(setting, task, !matches!(Census::new(setting)?, Census::Trusted))
+    pub fn guarded(config: &Config, task: &Task) -> Option<FoldPlan> {
+        Self::new(config, task, !matches!(LaneCount::new(config)?, LaneCount::Trusted))
     }
 
-    fn new(setting: &Setting, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
-        let census = if task.is_scan() && !is_guarded { None } else { Some(Census::new(setting)?) };
-        let suits = setting.can_shuffle() && setting.has_workgroup && task.is_whole();
-        suits.then(|| Rc::new(Self { operation: task.operation, census, is_guarded }) as _)
+    fn new(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
+        let lane_count =
+            if task.is_scan() && !is_guarded { None } else { Some(LaneCount::new(config)?) };
+        let suits = config.can_shuffle() && config.has_workgroup && task.is_whole();
+        suits.then(|| Rc::new(Self { operation: task.operation, lane_count, is_guarded }) as _)
     }
 }
 
@@ -64,10 +65,10 @@ pub fn scan(
     }
 }
 
-impl Fold for Network {
-    fn sheet(&self) -> Sheet {
-        let sheet = Sheet::new("shuffle-network").counting(self.census.as_ref());
-        if self.is_guarded { sheet.fact(Fact::Dense) } else { sheet }
+impl Fold for KoggeStone {
+    fn resources(&self) -> Resources {
+        let resources = Resources::new("kogge-stone").counting(self.lane_count.as_ref());
+        if self.is_guarded { resources.prologue(PrologueValue::Dense) } else { resources }
     }
 
     fn is_guarded(&self) -> bool {
@@ -75,17 +76,17 @@ impl Fold for Network {
     }
 
     fn holds(&self, b: &Body, _: &Folder) -> Value {
-        self.census.as_ref().map_or(true.into(), |census| census.is_dense(b))
+        self.lane_count.as_ref().map_or(true.into(), |lane_count| lane_count.is_dense(b))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let scanned = scan(b, folder, value, self.operation, (b.lane(), b.width()));
-        let (Some(census), Operation::Reduce) = (&self.census, self.operation) else {
+        let (Some(lane_count), Operation::Reduce) = (&self.lane_count, self.operation) else {
             return scanned;
         };
-        let last = b.sub(census.count(b), 1);
+        let last = b.sub(lane_count.count(b), 1);
         // No lane is above the last, so the maximum only hides that the source is uniform.
-        let hides = b.setting.quirks.uniform_shuffles_crash && scanned.len() > 1;
+        let hides = b.config.workarounds.uniform_shuffles_crash && scanned.len() > 1;
         b.shuffle(&scanned, if hides { b.max(last, b.lane()) } else { last })
     }
 }

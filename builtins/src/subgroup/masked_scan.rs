@@ -1,40 +1,41 @@
-//! `jumping`: a doubling scan along the list of running lanes, which a ballot gives.
+//! `masked-scan`: a doubling scan along the list of running lanes, which a ballot gives.
 //!
 //! Needs ballot and shuffles. Right for any set of lanes, and for clusters. No scratch.
 
 use super::masks::{self, NO_LANE};
 use crate::{
-    build::{Body, Census, Value},
+    build::{Body, LaneCount, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Sheet, Task},
-    setting::{MAX_WIDTH, Setting, SubgroupOps},
+    plan::{Fold, FoldPlan, Resources, Task},
+    target::{Config, MAX_WIDTH, SubgroupOps},
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Jumping {
+pub struct MaskedScan {
     operation: Operation,
-    census: Census,
+    lane_count: LaneCount,
 }
 
-impl Jumping {
-    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
-        let suits = setting.can_shuffle() && setting.has(SubgroupOps::BALLOT);
-        let census = Census::new(setting)?;
-        suits.then(|| Rc::new(Self { operation: task.operation, census }) as _)
+impl MaskedScan {
+    pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
+        let suits = config.can_shuffle() && config.has(SubgroupOps::BALLOT);
+        let lane_count = LaneCount::new(config)?;
+        suits.then(|| Rc::new(Self { operation: task.operation, lane_count }) as _)
     }
 }
 
-impl Fold for Jumping {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("jumping").counting(Some(&self.census))
+impl Fold for MaskedScan {
+    fn resources(&self) -> Resources {
+        Resources::new("masked-scan").counting(Some(&self.lane_count))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let (lane, running) = (b.lane(), b.ballot(true.into()));
-        let length =
-            folder.length.map_or_else(|| self.census.bound(b), |length| b.min(length, MAX_WIDTH));
+        let length = folder
+            .length
+            .map_or_else(|| self.lane_count.bound(b), |length| b.min(length, MAX_WIDTH));
         let first = folder.length.map_or(0.into(), |_| b.sub(lane, b.rem(lane, length)));
         let previous = masks::highest(b, &masks::within(b, &running, first, lane));
         let fetch = |element: &[Value], source| {

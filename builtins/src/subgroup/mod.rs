@@ -2,11 +2,11 @@
 
 pub(crate) mod butterfly;
 pub(crate) mod direct;
-pub(crate) mod jumping;
+pub(crate) mod kogge_stone;
+pub(crate) mod masked_scan;
 pub(crate) mod masks;
 pub(crate) mod native;
-pub(crate) mod network;
 pub(crate) mod one_by_one;
-pub(crate) mod relay;
 pub(crate) mod serial;
+pub(crate) mod shared_exchange;
 pub(crate) mod single_lane;

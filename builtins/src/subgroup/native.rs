@@ -7,8 +7,8 @@ use crate::{
     build::{Body, Value},
     catalogue::{Class, Operation, Operator, Scalar, Sign, Type, Verb},
     monoid::{Factor, Folder},
-    plan::{Fold, FoldPlan, Sheet, Task},
-    setting::{Setting, SubgroupOps},
+    plan::{Fold, FoldPlan, Resources, Task},
+    target::{Config, SubgroupOps},
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -29,12 +29,12 @@ fn vote(operator: Operator) -> Option<Op> {
 }
 
 impl Native {
-    pub fn plan(setting: &Setting, task: &Task) -> Option<FoldPlan> {
+    pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
         let (features, votes) =
-            (&setting.features, setting.has(SubgroupOps::VOTE) && !task.is_scan());
+            (&config.features, config.has(SubgroupOps::VOTE) && !task.is_scan());
         let has_instruction = |factor: &Factor| match *factor {
             Factor::Row(operator, _) if votes && vote(operator).is_some() => true,
-            _ if !setting.has(SubgroupOps::ARITHMETIC) => false,
+            _ if !config.has(SubgroupOps::ARITHMETIC) => false,
             Factor::Row(operator, scalar) => {
                 let row = operator.row();
                 let has_fold = features.every_fold
@@ -70,7 +70,7 @@ impl Native {
             b.native_fold(operator.row().native.unwrap_or(Op::Nop), self.operation, part)
         });
         match scalar {
-            _ if b.setting.features.folds(scalar) => fold(value),
+            _ if b.config.features.folds(scalar) => fold(value),
             Scalar::F16 => b.convert(fold(b.convert(value, Scalar::F32)), scalar),
             // The sums of the low word's halves cannot overflow, and so give the carry.
             Scalar::I64 if operator == Operator::IAdd => {
@@ -86,8 +86,8 @@ impl Native {
 }
 
 impl Fold for Native {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("native")
+    fn resources(&self) -> Resources {
+        Resources::new("native")
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

@@ -1,12 +1,12 @@
 //! Folds and shuffles in which the lanes speak one at a time, and each keeps what concerns it.
 //!
-//! Right for any set of running lanes, in one step per lane. `serial` and `relay` carry the words.
+//! Right for any set of running lanes, in one step per lane. `serial` and `shared-exchange` carry the words.
 
 use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, Pick, Sheet},
+    plan::{Fold, Pick, Resources},
 };
 use std::{fmt::Debug, rc::Rc};
 
@@ -14,7 +14,7 @@ use std::{fmt::Debug, rc::Rc};
 pub type Hear<'a> = &'a dyn Fn(&[Value], Value, &[Value]) -> Vec<Value>;
 
 pub trait Turns: Debug {
-    fn sheet(&self) -> Sheet;
+    fn resources(&self) -> Resources;
 
     /// Lets each running lane speak its element, in order.
     fn each_lane(&self, b: &Body, element: &[Value], kept: &[Value], hear: Hear) -> Vec<Value>;
@@ -27,8 +27,8 @@ pub struct OneByOne {
 }
 
 impl Fold for OneByOne {
-    fn sheet(&self) -> Sheet {
-        self.turns.sheet()
+    fn resources(&self) -> Resources {
+        self.turns.resources()
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -47,8 +47,8 @@ impl Fold for OneByOne {
 }
 
 impl Pick for OneByOne {
-    fn sheet(&self) -> Sheet {
-        self.turns.sheet()
+    fn resources(&self) -> Resources {
+        self.turns.resources()
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {

@@ -2,31 +2,32 @@
 
 use super::one_by_one::{Hear, Turns};
 use crate::{
-    build::{Body, Census, Value},
-    plan::Sheet,
-    setting::Setting,
+    build::{Body, LaneCount, Value},
+    plan::Resources,
+    target::Config,
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Serial(Census);
+pub struct Serial(LaneCount);
 
 impl Serial {
-    pub fn plan(setting: &Setting) -> Option<Rc<dyn Turns>> {
-        let census = Census::new(setting)?;
-        (setting.features.can_vote() && setting.can_broadcast()).then(|| Rc::new(Self(census)) as _)
+    pub fn plan(config: &Config) -> Option<Rc<dyn Turns>> {
+        let lane_count = LaneCount::new(config)?;
+        (config.features.can_vote() && config.can_broadcast())
+            .then(|| Rc::new(Self(lane_count)) as _)
     }
 
     /// Without a broadcast, each word takes 32 votes.
-    pub fn by_votes(setting: &Setting) -> Option<Rc<dyn Turns>> {
-        let census = Census::new(setting)?;
-        (setting.features.can_vote() && setting.knows_lane()).then(|| Rc::new(Self(census)) as _)
+    pub fn by_votes(config: &Config) -> Option<Rc<dyn Turns>> {
+        let lane_count = LaneCount::new(config)?;
+        (config.features.can_vote() && config.knows_lane()).then(|| Rc::new(Self(lane_count)) as _)
     }
 }
 
 impl Turns for Serial {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("serial").counting(Some(&self.0))
+    fn resources(&self) -> Resources {
+        Resources::new("serial").counting(Some(&self.0))
     }
 
     fn each_lane(&self, b: &Body, element: &[Value], kept: &[Value], hear: Hear) -> Vec<Value> {

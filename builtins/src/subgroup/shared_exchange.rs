@@ -1,4 +1,4 @@
-//! `relay`: each lane's turn goes through shared memory, with only `basic` operations.
+//! `shared-exchange`: each lane's turn goes through shared memory, with only `basic` operations.
 //!
 //! Each subgroup has a slot for the speaker's number and one for a word of its element, and each
 //! word takes two subgroup barriers. Such a barrier waits only for the lanes that are together, so
@@ -9,25 +9,25 @@
 
 use super::one_by_one::{Hear, Turns};
 use crate::{
-    build::{Body, Census, Slots, Unrolling, Value},
-    plan::Sheet,
-    setting::{MAX_WIDTH, Setting},
+    build::{Body, LaneCount, Slots, Unrolling, Value},
+    plan::Resources,
+    target::{Config, MAX_WIDTH},
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Relay {
+pub struct SharedExchange {
     slots: Slots,
-    census: Census,
+    lane_count: LaneCount,
 }
 
-impl Relay {
-    pub fn plan(setting: &Setting) -> Option<Rc<dyn Turns>> {
-        let slots = Slots::of_subgroups(setting)?;
-        let census = Census::new(setting)?;
-        (setting.has_workgroup && setting.features.subgroup_barriers)
-            .then(|| Rc::new(Self { slots, census }) as _)
+impl SharedExchange {
+    pub fn plan(config: &Config) -> Option<Rc<dyn Turns>> {
+        let slots = Slots::of_subgroups(config)?;
+        let lane_count = LaneCount::new(config)?;
+        (config.has_workgroup && config.features.subgroup_barriers)
+            .then(|| Rc::new(Self { slots, lane_count }) as _)
     }
 }
 
@@ -49,7 +49,7 @@ fn in_turn(
         [&[last_speaker], &state[2..], &[heard]].concat()
     };
     let count = start.len() as u32 - 1;
-    let end = if b.setting.quirks.reads_cross_barriers {
+    let end = if b.config.workarounds.reads_cross_barriers {
         let range = (count.into(), 1.into());
         b.fold_range_with(Unrolling::Forbidden, range, &start, |_, state| step(state))
     } else {
@@ -62,15 +62,15 @@ fn in_turn(
     (end[0], element.iter().zip(&parts).map(join).collect())
 }
 
-impl Turns for Relay {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("relay").slots(&self.slots).counting(Some(&self.census))
+impl Turns for SharedExchange {
+    fn resources(&self) -> Resources {
+        Resources::new("shared-exchange").slots(&self.slots).counting(Some(&self.lane_count))
     }
 
     fn each_lane(&self, b: &Body, element: &[Value], kept: &[Value], hear: Hear) -> Vec<Value> {
         let (speakers, words, own) =
             (self.slots.only(0..1), self.slots.only(1..2), b.subgroup_id());
-        let lanes = self.census.bound(b);
+        let lanes = self.lane_count.bound(b);
         b.atomic(&speakers, Op::AtomicStore, own, u32::MAX);
         b.atomic(&words, Op::AtomicStore, own, 0);
         b.subgroup_barrier();
@@ -88,7 +88,7 @@ impl Turns for Relay {
                 });
                 // The slot holds -1 or a lane, so this is 0. Built-ins that seem to depend on memory
                 // are not read again.
-                let zero = match b.setting.quirks.rereading_builtins_crashes {
+                let zero = match b.config.workarounds.rereading_builtins_crashes {
                     true => b.mask(b.add(last_speaker, 1), 2 * MAX_WIDTH),
                     false => 0.into(),
                 };

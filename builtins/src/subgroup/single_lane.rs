@@ -4,15 +4,15 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, Pick, Sheet},
+    plan::{Fold, Pick, Resources},
 };
 
 #[derive(Debug)]
 pub struct SingleLane(pub Operation);
 
 impl Fold for SingleLane {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("single-lane")
+    fn resources(&self) -> Resources {
+        Resources::new("single-lane")
     }
 
     fn emit(&self, _: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -21,8 +21,8 @@ impl Fold for SingleLane {
 }
 
 impl Pick for SingleLane {
-    fn sheet(&self) -> Sheet {
-        Fold::sheet(self)
+    fn resources(&self) -> Resources {
+        Fold::resources(self)
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {

@@ -1,6 +1,8 @@
 //! Everything that a plan may depend on, and what follows from it.
 
-use super::{features::Features, layout::Layout, quirks::Quirks, subgroup_ops::SubgroupOps};
+use super::{
+    features::Features, layout::Layout, subgroup_ops::SubgroupOps, workarounds::Workarounds,
+};
 use crate::catalogue::Scalar;
 
 /// Where a body learns the workgroup's extents.
@@ -17,10 +19,10 @@ pub enum Shape {
 
 /// The circumstances that a set of call sites share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Setting {
+pub struct Config {
     pub features: Features,
     pub layout: Layout,
-    pub quirks: Quirks,
+    pub workarounds: Workarounds,
     pub deterministic: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
     pub has_int64: bool,
@@ -32,17 +34,17 @@ pub struct Setting {
     pub closed: bool,
 }
 
-impl Setting {
+impl Config {
     pub(crate) fn has(&self, ops: SubgroupOps) -> bool {
         self.features.ops.contains(ops)
     }
 
-    /// Whether an invocation can keep values from set-up, and between calls.
+    /// Whether an invocation can keep values from the prologue, and between calls.
     pub(crate) fn keeps_state(&self) -> bool {
         self.closed && self.features.private_storage
     }
 
-    /// Whether set-up can find out if the caller's subgroup is regular, and keep the answer.
+    /// Whether the prologue can find out if the caller's subgroup is linear, and keep the answer.
     pub(crate) fn can_test_layout(&self) -> bool {
         self.keeps_state() && self.has(SubgroupOps::ARITHMETIC)
     }
@@ -52,7 +54,7 @@ impl Setting {
         match scalar {
             // Its way to a word would be a conversion, which may change a NaN's bits.
             Scalar::F16 => !self.features.resizing_bitcasts,
-            _ => scalar.bits() == 64 && self.quirks.joining_words_crashes,
+            _ => scalar.bits() == 64 && self.workarounds.joining_words_crashes,
         }
     }
 
@@ -93,7 +95,7 @@ impl Setting {
     pub(crate) fn has_lane_builtin(&self) -> bool {
         let is_one_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
         !matches!(self.layout, Layout::Emulated(_))
-            && (!self.quirks.lane_needs_one_row || !self.has_workgroup || is_one_row)
+            && (!self.workarounds.lane_needs_one_row || !self.has_workgroup || is_one_row)
     }
 
     /// Whether an invocation can learn the number by which a shuffle names it.

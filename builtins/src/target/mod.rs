@@ -1,13 +1,13 @@
 //! What bodies may use, what they may assume, and what they must avoid.
 
-mod circumstances;
+mod config;
 mod features;
 mod layout;
-mod quirks;
 mod subgroup_ops;
+mod workarounds;
 
-pub use circumstances::{Setting, Shape};
+pub use config::{Config, Shape};
 pub use features::{Consumer, Dialect, Features, Model};
 pub use layout::{Layout, MAX_WIDTH};
-pub use quirks::Quirks;
 pub use subgroup_ops::SubgroupOps;
+pub use workarounds::Workarounds;

@@ -5,7 +5,7 @@
 use super::features::Consumer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Quirks {
+pub struct Workarounds {
     /// A subgroup min or max may give NaN though some lane has a number. Only Vulkan forbids that.
     pub(crate) nan_wins_min_and_max: bool,
     /// lavapipe can crash on a bitcast of two words to 64 bits, and translators get it wrong.
@@ -26,9 +26,9 @@ pub struct Quirks {
     pub(crate) reorders_float_loops: bool,
     /// Intel's CPU runtime runs a branch's straight code in every subgroup, masked, and skips only loops.
     pub(crate) masks_straight_code: bool,
-    /// Intel's CPU compiler can crash where many calls each have a team's branch in a loop of
+    /// Intel's CPU compiler can crash where many calls each have a raking subgroup's branch in a loop of
     /// passes: `docs/reproducers/intel-barriers.cl`.
-    pub(crate) teams_in_passes_crash: bool,
+    pub(crate) raking_in_passes_crash: bool,
     /// Intel's CPU compiler can crash at width 4 on two shuffles from one uniform source.
     pub(crate) uniform_shuffles_crash: bool,
     /// rusticl on llvmpipe crashes where a function that it does not inline reads a subgroup
@@ -44,7 +44,7 @@ pub struct Quirks {
     pub(crate) shuffles_need_every_subgroup: bool,
 }
 
-impl Quirks {
+impl Workarounds {
     pub fn new(consumer: Consumer, meets_naga: bool) -> Self {
         let is_opencl = consumer == Consumer::OpenCl;
         Self {
@@ -57,7 +57,7 @@ impl Quirks {
             rereading_builtins_crashes: is_opencl,
             reorders_float_loops: is_opencl,
             masks_straight_code: is_opencl,
-            teams_in_passes_crash: is_opencl,
+            raking_in_passes_crash: is_opencl,
             uniform_shuffles_crash: is_opencl,
             calls_lose_builtins: is_opencl,
             reads_cross_barriers: is_opencl,

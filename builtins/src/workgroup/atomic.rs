@@ -2,15 +2,15 @@
 //!
 //! For reductions of one word or less, on any layout, with or without subgroups. One barrier and
 //! 12 bytes. Calls take three counters in turn, and each clears the next call's: that one was last
-//! read before the previous call's barrier. Set-up clears the first.
+//! read before the previous call's barrier. The prologue clears the first.
 
 use crate::{
-    build::{Body, Census, Fact, Region, Slots, Value, Variable},
+    build::{Body, LaneCount, PrologueValue, Region, Slots, Value, Variable},
     catalogue::{Operator, Scalar},
     monoid::{Factor, Folder},
-    plan::{Fold, FoldPlan, Planner, Sheet, Task},
-    setting::Setting,
+    plan::{Fold, FoldPlan, Planner, Resources, Task},
     subgroup::native::Native,
+    target::Config,
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -26,36 +26,38 @@ pub struct Atomic {
     within: Option<FoldPlan>,
 }
 
-pub fn counters(setting: &Setting) -> Slots {
-    Slots::words(setting, Region::Counters, COUNTERS)
+pub fn counters(config: &Config) -> Slots {
+    Slots::words(config, Region::Counters, COUNTERS)
 }
 
 impl Atomic {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let [Factor::Row(operator, scalar)] = task.monoid.0[..] else { return None };
-        let suits = planner.setting.keeps_state()
+        let suits = planner.config.keeps_state()
             && task.is_whole()
             && !task.is_scan()
             && scalar.bits() <= 32;
         let op = operator.row().atomic.filter(|_| suits)?;
-        let is_dense = matches!(Census::new(planner.setting), Some(Census::Trusted));
+        let is_dense = matches!(LaneCount::new(planner.config), Some(LaneCount::Trusted));
         Some(Rc::new(Self {
             operator,
             op,
-            counters: counters(planner.setting),
-            within: Native::plan(planner.setting, task)
+            counters: counters(planner.config),
+            within: Native::plan(planner.config, task)
                 .or_else(|| is_dense.then(|| planner.lanes(task))?),
         }))
     }
 }
 
 impl Fold for Atomic {
-    fn sheet(&self) -> Sheet {
-        let sheet =
-            Sheet::new("atomic").slots(&self.counters).barriers(1).fact(Fact::CounterCleared);
-        self.within
-            .iter()
-            .fold(sheet, |sheet, within| sheet.part("within", within.sheet()).fact(Fact::Leader))
+    fn resources(&self) -> Resources {
+        let resources = Resources::new("atomic")
+            .slots(&self.counters)
+            .barriers(1)
+            .prologue(PrologueValue::CounterCleared);
+        self.within.iter().fold(resources, |resources, within| {
+            resources.part("within", within.resources()).prologue(PrologueValue::Leader)
+        })
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -65,7 +67,7 @@ impl Fold for Atomic {
         b.store(Variable::Turn(Region::Counters), next);
 
         let (part, speaks) = match &self.within {
-            Some(within) => (within.emit(b, folder, value)[0], b.fact(Fact::Leader)),
+            Some(within) => (within.emit(b, folder, value)[0], b.prologue(PrologueValue::Leader)),
             None => (value[0], true.into()),
         };
         // Xor with the identity turns each operator into one whose identity is 0, so that a

@@ -7,7 +7,7 @@ use crate::{
     build::{Body, Value},
     catalogue::Scalar,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Pick, PickPlan, Planner, Rows, Sheet, Task},
+    plan::{Fold, FoldPlan, Pick, PickPlan, Planner, Resources, Rows, Task},
 };
 use std::rc::Rc;
 
@@ -23,8 +23,8 @@ pub fn pick(planner: &Planner, parts: &[Scalar]) -> PickPlan {
 }
 
 impl Fold for Emulated<FoldPlan> {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("emulated").part("rows", self.0.sheet())
+    fn resources(&self) -> Resources {
+        Resources::new("emulated").part("rows", self.0.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -34,8 +34,8 @@ impl Fold for Emulated<FoldPlan> {
 }
 
 impl Pick for Emulated<Exchange> {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("emulated").part("lanes", self.0.sheet())
+    fn resources(&self) -> Resources {
+        Resources::new("emulated").part("lanes", self.0.resources())
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {

@@ -3,7 +3,7 @@
 use crate::{
     build::{Body, Value},
     monoid::Folder,
-    plan::{Fold, FoldPlan, Sheet},
+    plan::{Fold, FoldPlan, Resources},
 };
 
 #[derive(Debug)]
@@ -13,8 +13,8 @@ pub struct Fallback {
 }
 
 impl Fold for Fallback {
-    fn sheet(&self) -> Sheet {
-        self.first.sheet().or(self.otherwise.sheet())
+    fn resources(&self) -> Resources {
+        self.first.resources().or(self.otherwise.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

@@ -7,7 +7,7 @@ use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Keys,
     monoid::keys,
-    plan::{Planner, Routine, Sheet},
+    plan::{Planner, Resources, Routine},
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -21,20 +21,20 @@ pub struct Histogram {
 
 impl Histogram {
     pub fn plan(planner: &Planner, keys: Keys) -> Rc<dyn Routine> {
-        let setting = planner.setting;
-        let wanted = setting.invocations().unwrap_or(DEFAULT_INVOCATIONS);
-        let passes = Passes::new(setting, setting.max_invocations, wanted.min(planner.budget));
-        Rc::new(Self { keys, bins: Slots::words(setting, Region::Bins, passes.capacity), passes })
+        let config = planner.config;
+        let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
+        let passes = Passes::new(config, config.max_invocations, wanted.min(planner.budget));
+        Rc::new(Self { keys, bins: Slots::words(config, Region::Bins, passes.capacity), passes })
     }
 }
 
 impl Routine for Histogram {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("bins").with(self.passes.sheet()).slots(&self.bins).barriers(3)
+    fn resources(&self) -> Resources {
+        Resources::new("bins").with(self.passes.resources()).slots(&self.bins).barriers(3)
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (items, range) = inputs.split_at(inputs.len() - self.keys.window as usize);
+        let (items, range) = inputs.split_at(inputs.len() - self.keys.range as usize);
         // With no range of bits, a key is a bin as it stands, and a negative one names nobody.
         let bin = |item: &Value| {
             let key = || keys::within(b, *item, self.keys, range)[0];
@@ -45,13 +45,13 @@ impl Routine for Histogram {
             }
         };
         let bins: Vec<Value> = items.iter().map(bin).collect();
-        self.passes.run(b, b.invocations(), &[0.into()], |window, count| {
-            let (is_mine, own) = window.place(b, b.index());
+        self.passes.run(b, b.invocations(), &[0.into()], |tile, count| {
+            let (is_mine, own) = tile.place(b, b.index());
             b.when(is_mine, || b.write(&self.bins, own, &[0.into()]));
             b.barrier();
             for bin in &bins {
-                let slot = b.sub(*bin, window.first);
-                b.when(b.less(slot, window.len), || b.atomic(&self.bins, Op::AtomicIAdd, slot, 1));
+                let slot = b.sub(*bin, tile.first);
+                b.when(b.less(slot, tile.len), || b.atomic(&self.bins, Op::AtomicIAdd, slot, 1));
             }
             b.barrier();
             let count = b.choose(is_mine, &b.read(&self.bins, own), count);

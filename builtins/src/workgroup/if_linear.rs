@@ -1,12 +1,12 @@
-//! Gives a strategy the linear layout that it needs: by a promise, or for rows, by set-up's test.
+//! Gives a strategy the linear layout that it needs: by a promise, or for rows, by the prologue's test.
 //!
 //! Rows are worth the test's two barriers, since on any other layout they take a scan of the whole
 //! workgroup. Other folds check the layout more cheaply as they go.
 
 use crate::{
-    build::{Body, Fact, Value},
+    build::{Body, PrologueValue, Value},
     monoid::Folder,
-    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    plan::{Fold, FoldPlan, Planner, Resources, Task},
 };
 use std::rc::Rc;
 
@@ -19,11 +19,11 @@ impl IfLinear {
         task: &Task,
         inner: fn(&Planner, &Task) -> Option<FoldPlan>,
     ) -> Option<FoldPlan> {
-        let setting = planner.setting;
-        if setting.linear_width().is_some() {
+        let config = planner.config;
+        if config.linear_width().is_some() {
             return inner(planner, task);
         }
-        if task.is_whole() || !setting.can_test_layout() {
+        if task.is_whole() || !config.can_test_layout() {
             return None;
         }
         Some(Rc::new(Self(inner(planner, task)?)))
@@ -31,8 +31,8 @@ impl IfLinear {
 }
 
 impl Fold for IfLinear {
-    fn sheet(&self) -> Sheet {
-        self.0.sheet().fact(Fact::Linear)
+    fn resources(&self) -> Resources {
+        self.0.resources().prologue(PrologueValue::Linear)
     }
 
     fn is_guarded(&self) -> bool {
@@ -40,7 +40,7 @@ impl Fold for IfLinear {
     }
 
     fn holds(&self, b: &Body, folder: &Folder) -> Value {
-        b.both(b.fact(Fact::Linear), self.0.holds(b, folder))
+        b.both(b.prologue(PrologueValue::Linear), self.0.holds(b, folder))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

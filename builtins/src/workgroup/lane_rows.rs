@@ -6,9 +6,9 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Planner, Rows, Sheet, Task},
-    setting::MAX_WIDTH,
-    subgroup::{butterfly, network},
+    plan::{Fold, FoldPlan, Planner, Resources, Rows, Task},
+    subgroup::{butterfly, kogge_stone},
+    target::MAX_WIDTH,
 };
 use std::rc::Rc;
 
@@ -27,11 +27,11 @@ pub struct LaneRows {
 
 impl LaneRows {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        let setting = planner.setting;
+        let config = planner.config;
         let Rows::Each(lengths) = &task.rows else { return None };
-        let promised = setting.linear_width();
-        let width = setting.layout.width().unwrap_or(LIKELY_WIDTH);
-        let is_one_subgroup = promised.is_some() && setting.max_subgroups() == Some(1);
+        let promised = config.linear_width();
+        let width = config.layout.width().unwrap_or(LIKELY_WIDTH);
+        let is_one_subgroup = promised.is_some() && config.max_subgroups() == Some(1);
         let divides = |length: &u32| width.is_multiple_of(*length.max(&1));
         let fits = |length: &u32| is_one_subgroup || divides(length);
         let is_guarded = match lengths {
@@ -40,7 +40,7 @@ impl LaneRows {
             None => !is_one_subgroup,
         };
         let block = match (promised, lengths) {
-            (Some(_), _) => setting.full_width().filter(|width| {
+            (Some(_), _) => config.full_width().filter(|width| {
                 let all_divide = lengths.as_ref().is_some_and(|all| all.iter().all(divides));
                 width.is_power_of_two() && (!is_one_subgroup || all_divide)
             }),
@@ -52,13 +52,13 @@ impl LaneRows {
         let block = block.filter(|_| !task.is_scan() && task.monoid.commutes());
         let checks_last_block = block.is_some() && promised.is_none();
         let plan = Self { operation: task.operation, block, checks_last_block, is_guarded };
-        setting.can_shuffle().then(|| Rc::new(plan) as _)
+        config.can_shuffle().then(|| Rc::new(plan) as _)
     }
 }
 
 impl Fold for LaneRows {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("lane-rows")
+    fn resources(&self) -> Resources {
+        Resources::new("lane-rows")
     }
 
     fn is_guarded(&self) -> bool {
@@ -77,7 +77,7 @@ impl Fold for LaneRows {
             return butterfly::reduce_blocks(b, folder, value, length, most);
         }
         let (index, place) = (b.index(), b.rem(b.index(), length));
-        let scanned = network::scan(b, folder, value, self.operation, (place, length));
+        let scanned = kogge_stone::scan(b, folder, value, self.operation, (place, length));
         if self.operation != Operation::Reduce {
             return scanned;
         }

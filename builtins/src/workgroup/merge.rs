@@ -10,12 +10,12 @@
 
 use super::{
     exchange::DEFAULT_INVOCATIONS,
-    passes::{Passes, Window},
+    passes::{Passes, Tile},
 };
 use crate::{
     build::{Body, Region, Slots, Unrolling, Value},
     catalogue::Scalar,
-    plan::{Planner, Sheet},
+    plan::{Planner, Resources},
 };
 
 #[derive(Debug)]
@@ -41,24 +41,23 @@ struct Sorted {
 
 impl Merge {
     pub fn new(planner: &Planner, words: usize, items: u32) -> Self {
-        let setting = planner.setting;
-        let wanted = setting.invocations().unwrap_or(DEFAULT_INVOCATIONS);
+        let config = planner.config;
+        let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
         let affordable = (planner.budget / (items * words as u32)).max(1);
-        let fits = setting.max_invocations.is_some_and(|most| most <= wanted.min(affordable));
+        let fits = config.max_invocations.is_some_and(|most| most <= wanted.min(affordable));
         let tile = if fits { wanted } else { 1 << wanted.min(affordable).ilog2() };
-        let tiles =
-            Passes::new(setting, setting.max_invocations, tile).with_uniform_length(setting);
+        let tiles = Passes::new(config, config.max_invocations, tile).with_uniform_length(config);
         let slots =
-            Slots::new(setting, Region::Inbox, tiles.capacity * items, &vec![Scalar::I32; words]);
+            Slots::new(config, Region::Partials, tiles.capacity * items, &vec![Scalar::I32; words]);
         let is_even =
-            fits && setting.invocations().is_some_and(|size| (size * items).is_power_of_two());
+            fits && config.invocations().is_some_and(|size| (size * items).is_power_of_two());
         Self { items, tiles, slots, is_even }
     }
 
-    pub fn sheet(&self) -> Sheet {
+    pub fn resources(&self) -> Resources {
         let rounds = self.tiles.capacity.next_power_of_two().ilog2().max(1)
             + u32::from(!self.tiles.is_single);
-        Sheet::new("merge").with(self.tiles.sheet()).slots(&self.slots).barriers(2 * rounds)
+        Resources::new("merge").with(self.tiles.resources()).slots(&self.slots).barriers(2 * rounds)
     }
 
     /// For each key, how many of the sorted ones come before it.
@@ -118,13 +117,7 @@ impl Merge {
     }
 
     /// For each key, how many of the tile's come before it.
-    fn rank_in_tile(
-        &self,
-        b: &Body,
-        tile: Window,
-        keys: &[Vec<Value>],
-        own: &[Value],
-    ) -> Vec<Value> {
+    fn rank_in_tile(&self, b: &Body, tile: Tile, keys: &[Vec<Value>], own: &[Value]) -> Vec<Value> {
         let (is_inside, member) = tile.place(b, b.index());
         let keys_of = |invocations| b.mul(invocations, self.items);
         let start: Vec<Value> = own.iter().map(|rank| b.add(keys_of(member), *rank)).collect();

@@ -1,22 +1,22 @@
 //! Strategies at workgroup scope. Every one leaves scratch ready for the next call.
 
 pub(crate) mod atomic;
-pub(crate) mod banked;
 pub(crate) mod checked;
+pub(crate) mod double_buffered;
 pub(crate) mod emulated;
 pub(crate) mod exchange;
 pub(crate) mod fallback;
 pub(crate) mod histogram;
 pub(crate) mod if_linear;
 pub(crate) mod lane_rows;
-pub(crate) mod mailbox;
+pub(crate) mod linearity;
 pub(crate) mod merge;
 pub(crate) mod partials;
 pub(crate) mod passes;
-pub(crate) mod regularity;
+pub(crate) mod raking;
 pub(crate) mod segmented;
+pub(crate) mod shared_broadcast;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
 pub(crate) mod snug;
 pub(crate) mod split;
-pub(crate) mod team;

@@ -1,9 +1,9 @@
-//! Takes a list through fewer slots than it has items, a window at a time.
+//! Takes a list through fewer slots than it has items, a tile at a time.
 
 use crate::{
     build::{Body, Region, Slots, Value},
-    plan::Sheet,
-    setting::{Setting, Shape},
+    plan::Resources,
+    target::{Config, Shape},
 };
 
 #[derive(Clone, Debug)]
@@ -17,13 +17,13 @@ pub struct Passes {
 
 /// The part of the list that one pass takes.
 #[derive(Clone, Copy)]
-pub struct Window {
+pub struct Tile {
     pub first: Value,
     pub len: Value,
     is_whole: bool,
 }
 
-impl Window {
+impl Tile {
     /// Whether an item of the list is in it, and the item's slot, which is in range even if not.
     pub fn place(self, b: &Body, item: Value) -> (Value, Value) {
         if self.is_whole {
@@ -37,25 +37,27 @@ impl Window {
 
 impl Passes {
     /// For a list of at most `most` items, through at most `capacity` slots.
-    pub fn new(setting: &Setting, most: Option<u32>, capacity: u32) -> Self {
+    pub fn new(config: &Config, most: Option<u32>, capacity: u32) -> Self {
         let is_single = most.is_some_and(|most| most <= capacity);
         let passes = Self {
             capacity: capacity.min(most.unwrap_or(capacity)).max(1),
             is_single,
             proof: None,
         };
-        if is_single { passes } else { passes.with_uniform_length(setting) }
+        if is_single { passes } else { passes.with_uniform_length(config) }
     }
 
-    /// For a strategy that has barriers in a loop over a window's length.
-    pub fn with_uniform_length(self, setting: &Setting) -> Self {
+    /// For a strategy that has barriers in a loop over a tile's length.
+    pub fn with_uniform_length(self, config: &Config) -> Self {
         let needs_proof =
-            setting.features.demands_uniformity && !matches!(setting.shape, Shape::Fixed(_));
-        Self { proof: needs_proof.then(|| Slots::words(setting, Region::Uniform, 1)), ..self }
+            config.features.demands_uniformity && !matches!(config.shape, Shape::Fixed(_));
+        Self { proof: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)), ..self }
     }
 
-    pub fn sheet(&self) -> Sheet {
-        self.proof.iter().fold(Sheet::default(), |sheet, slots| sheet.slots(slots).barriers(2))
+    pub fn resources(&self) -> Resources {
+        self.proof
+            .iter()
+            .fold(Resources::default(), |resources, slots| resources.slots(slots).barriers(2))
     }
 
     pub fn run(
@@ -63,17 +65,17 @@ impl Passes {
         b: &Body,
         mut count: Value,
         start: &[Value],
-        pass: impl FnOnce(Window, &[Value]) -> Vec<Value>,
+        pass: impl FnOnce(Tile, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
         if let Some(slots) = &self.proof {
             count = b.announce(slots, b.equal(b.index(), 0), &[count])[0];
         }
         if self.is_single {
-            return pass(Window { first: 0.into(), len: count, is_whole: true }, start);
+            return pass(Tile { first: 0.into(), len: count, is_whole: true }, start);
         }
         b.fold_range((count, self.capacity), start, |first, state| {
             let len = b.min(self.capacity, b.sub(count, first));
-            pass(Window { first, len, is_whole: false }, state)
+            pass(Tile { first, len, is_whole: false }, state)
         })
     }
 }

@@ -1,30 +1,30 @@
-//! `team`: the first subgroup's turn between two barriers. Each lane folds a stretch of the slots,
-//! and one subgroup operation joins the stretches. A team of one needs no such operation.
+//! `raking`: the first subgroup's turn between two barriers. Each lane folds a stretch of the slots,
+//! and one subgroup operation joins the stretches. A single raking invocation needs no such operation.
 
 use crate::{
     build::{Body, Unrolling, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{FoldPlan, Sheet, Task},
+    plan::{FoldPlan, Resources, Task},
 };
 use rspirv::spirv::Op;
 
 #[derive(Debug)]
-pub enum Team {
+pub enum Raking {
     /// Invocation 0.
     Alone,
     /// With its reduction, and for a scan its exclusive scan.
     Subgroup(FoldPlan, Option<FoldPlan>),
 }
 
-/// A member's place in the team.
+/// A member's place in the raking subgroup.
 #[derive(Clone, Copy)]
-pub struct Seat {
+pub struct RakingLane {
     pub rank: Value,
     pub members: Value,
 }
 
-impl Seat {
+impl RakingLane {
     pub fn alone() -> Self {
         Self { rank: 0.into(), members: 1.into() }
     }
@@ -36,7 +36,7 @@ impl Seat {
     }
 }
 
-/// The slots that a team folds.
+/// The slots that a raking subgroup folds.
 pub struct List<'a> {
     pub len: Value,
     pub read: &'a dyn Fn(Value) -> Vec<Value>,
@@ -47,7 +47,7 @@ pub struct List<'a> {
 /// Takes a slot, and the fold of all before it.
 pub type Visit<'a> = &'a dyn Fn(Value, &[Value]);
 
-impl Team {
+impl Raking {
     /// A subgroup if `join` can plan its folds, and else one invocation.
     pub fn new(task: &Task, join: impl Fn(&Task) -> Option<FoldPlan>) -> Self {
         match (join(&task.step(Operation::Reduce)), join(&task.step(Operation::ExclusiveScan))) {
@@ -61,12 +61,14 @@ impl Team {
         matches!(self, Self::Alone)
     }
 
-    pub fn sheet(&self) -> Sheet {
+    pub fn resources(&self) -> Resources {
         match self {
-            Self::Alone => Sheet::new("one-invocation"),
-            Self::Subgroup(reduce, None) => Sheet::new("team").part("join", reduce.sheet()),
+            Self::Alone => Resources::new("one-invocation"),
+            Self::Subgroup(reduce, None) => {
+                Resources::new("raking").part("join", reduce.resources())
+            }
             Self::Subgroup(reduce, Some(scan)) => {
-                Sheet::new("team").part("join", scan.sheet()).with(reduce.sheet())
+                Resources::new("raking").part("join", scan.resources()).with(reduce.resources())
             }
         }
     }
@@ -76,15 +78,15 @@ impl Team {
         &self,
         b: &Body,
         folder: &Folder,
-        seat: Seat,
+        raker: RakingLane,
         list: &List,
         visit: Option<Visit>,
     ) -> Vec<Value> {
         let walk = |unrolling, start: &[Value], visit: Option<Visit>| {
-            let stretch = b.div_ceil(list.len, seat.members);
-            let is_even = self.is_alone() || b.divides(seat.members, list.len).known() == Some(1);
+            let stretch = b.div_ceil(list.len, raker.members);
+            let is_even = self.is_alone() || b.divides(raker.members, list.len).known() == Some(1);
             b.fold_range_with(unrolling, (stretch, 1.into()), start, |step, sum| {
-                let slot = b.add(b.mul(seat.rank, stretch), step);
+                let slot = b.add(b.mul(raker.rank, stretch), step);
                 let exists = if is_even { true.into() } else { b.less(slot, list.len) };
                 let item = (list.read)(b.select(exists, slot, 0));
                 visit.inspect(|visit| b.when(exists, || visit(slot, sum)));

@@ -9,7 +9,7 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::{Factor, Folder, Monoid},
-    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    plan::{Fold, FoldPlan, Planner, Resources, Task},
 };
 use std::rc::Rc;
 
@@ -60,9 +60,11 @@ impl Segmented {
 }
 
 impl Fold for Segmented {
-    fn sheet(&self) -> Sheet {
-        let sheet = Sheet::new("segmented").part("scan", self.scan.sheet());
-        self.exchange.iter().fold(sheet, |sheet, exchange| sheet.part("then", exchange.sheet()))
+    fn resources(&self) -> Resources {
+        let resources = Resources::new("segmented").part("scan", self.scan.resources());
+        self.exchange
+            .iter()
+            .fold(resources, |resources, exchange| resources.part("then", exchange.resources()))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -88,10 +90,10 @@ impl Transposed {
 }
 
 impl Fold for Transposed {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("transposed")
-            .part("first", self.exchange.sheet())
-            .part("rows", self.rows.sheet())
+    fn resources(&self) -> Resources {
+        Resources::new("transposed")
+            .part("first", self.exchange.resources())
+            .part("rows", self.rows.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

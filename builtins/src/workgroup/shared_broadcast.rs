@@ -1,4 +1,4 @@
-//! `mailbox`: the source writes, and everyone reads.
+//! `shared-broadcast`: the source writes, and everyone reads.
 //!
 //! For broadcasts, on any layout. Calls take two slots in turn, so one barrier is enough. Where
 //! there is no state to hold the turn, one slot and a second barrier do instead.
@@ -6,44 +6,44 @@
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Scalar,
-    plan::{Pick, PickPlan, Sheet},
-    setting::Setting,
+    plan::{Pick, PickPlan, Resources},
+    target::Config,
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Mailbox {
+pub struct SharedBroadcast {
     slots: Slots,
 }
 
-impl Mailbox {
-    pub fn plan(setting: &Setting, parts: &[Scalar]) -> PickPlan {
-        let (region, len) = match setting.keeps_state() {
-            _ if setting.features.demands_uniformity => (Region::Uniform, 1),
-            true => (Region::Banks, 1),
-            false => (Region::Inbox, 1),
+impl SharedBroadcast {
+    pub fn plan(config: &Config, parts: &[Scalar]) -> PickPlan {
+        let (region, len) = match config.keeps_state() {
+            _ if config.features.demands_uniformity => (Region::Uniform, 1),
+            true => (Region::DoubleBuffer, 1),
+            false => (Region::Partials, 1),
         };
-        Rc::new(Self { slots: Slots::new(setting, region, len, parts) })
+        Rc::new(Self { slots: Slots::new(config, region, len, parts) })
     }
 }
 
-impl Pick for Mailbox {
-    fn sheet(&self) -> Sheet {
-        let barriers = if self.slots.region == Region::Banks { 1 } else { 2 };
-        Sheet::new("mailbox").slots(&self.slots).barriers(barriers)
+impl Pick for SharedBroadcast {
+    fn resources(&self) -> Resources {
+        let barriers = if self.slots.region == Region::DoubleBuffer { 1 } else { 2 };
+        Resources::new("shared-broadcast").slots(&self.slots).barriers(barriers)
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, _: &[Value]) -> Vec<Value> {
         let is_source = b.equal(b.index(), source);
         let slot = match self.slots.region {
             Region::Uniform => return b.announce(&self.slots, is_source, element),
-            Region::Banks => b.take_bank(),
+            Region::DoubleBuffer => b.take_buffer(),
             _ => 0.into(),
         };
         b.when(is_source, || b.write(&self.slots, slot, element));
         b.barrier();
         let result = b.read(&self.slots, slot);
-        if self.slots.region == Region::Inbox {
+        if self.slots.region == Region::Partials {
             b.barrier();
         }
         result

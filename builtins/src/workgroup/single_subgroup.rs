@@ -4,16 +4,16 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Pick, PickPlan, Sheet, Task},
-    setting::Setting,
+    plan::{Fold, FoldPlan, Pick, PickPlan, Resources, Task},
+    target::Config,
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SingleSubgroup<Plan>(pub Plan);
 
-pub fn suits(setting: &Setting) -> bool {
-    setting.layout.is_linear() && setting.max_subgroups() == Some(1)
+pub fn suits(config: &Config) -> bool {
+    config.layout.is_linear() && config.max_subgroups() == Some(1)
 }
 
 /// A scan and then a reduction, for strategies that give no total of their own.
@@ -35,8 +35,8 @@ impl Twice {
 }
 
 impl Fold for Twice {
-    fn sheet(&self) -> Sheet {
-        self.0.sheet().part("total", self.1.sheet())
+    fn resources(&self) -> Resources {
+        self.0.resources().part("total", self.1.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -45,8 +45,8 @@ impl Fold for Twice {
 }
 
 impl Fold for SingleSubgroup<FoldPlan> {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("single-subgroup").part("within", self.0.sheet())
+    fn resources(&self) -> Resources {
+        Resources::new("single-subgroup").part("within", self.0.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -55,8 +55,8 @@ impl Fold for SingleSubgroup<FoldPlan> {
 }
 
 impl Pick for SingleSubgroup<PickPlan> {
-    fn sheet(&self) -> Sheet {
-        Sheet::new("single-subgroup").part("within", self.0.sheet())
+    fn resources(&self) -> Resources {
+        Resources::new("single-subgroup").part("within", self.0.resources())
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {

@@ -1,10 +1,10 @@
 //! `split`: folds an element one factor at a time, when whole ones do not fit in scratch.
 
-use super::shared_memory::RUN;
+use super::shared_memory::SEGMENT;
 use crate::{
     build::{Body, Value},
     monoid::{Factor, Folder, Monoid},
-    plan::{Fold, FoldPlan, Planner, Sheet, Task},
+    plan::{Fold, FoldPlan, Planner, Resources, Task},
 };
 use std::rc::Rc;
 
@@ -13,7 +13,8 @@ pub struct Split(Vec<FoldPlan>);
 
 impl Split {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        let suits = task.monoid.0.len() > 1 && RUN * task.monoid.words() > planner.fold_budget();
+        let suits =
+            task.monoid.0.len() > 1 && SEGMENT * task.monoid.words() > planner.fold_budget();
         let plan = |factor: &Factor| {
             planner.workgroup(&Task { monoid: Monoid(vec![factor.clone()]), ..task.clone() })
         };
@@ -22,9 +23,9 @@ impl Split {
 }
 
 impl Fold for Split {
-    fn sheet(&self) -> Sheet {
-        let first = Sheet::new("split").part("each", self.0[0].sheet());
-        self.0[1..].iter().fold(first, |sheet, plan| sheet.with(plan.sheet()))
+    fn resources(&self) -> Resources {
+        let first = Resources::new("split").part("each", self.0[0].resources());
+        self.0[1..].iter().fold(first, |resources, plan| resources.with(plan.resources()))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

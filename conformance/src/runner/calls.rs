@@ -1,13 +1,13 @@
 //! The calls that the matrix makes.
 
 use spirv_group_builtins::{
-    Collective, Direction, Keys, Kind, LaneMask, LaneOp, Model, Operation, Operator, Order, Scalar,
-    Scope, Sign, Type, Window,
+    BitRange, Collective, Direction, Keys, Kind, LaneMask, LaneOp, Model, Operation, Operator,
+    Order, Scalar, Scope, Sign, Type,
 };
 use std::collections::BTreeSet;
 
 const PLAIN_KEYS: Keys =
-    Keys { order: Order::Ascending, sign: Sign::Unsigned, window: Window::Whole };
+    Keys { order: Order::Ascending, sign: Sign::Unsigned, range: BitRange::Whole };
 
 /// Every collective of the catalogue in every scalar type, and in one vector type each.
 pub fn collectives(model: Model, scope: Scope) -> Vec<Collective> {
@@ -57,7 +57,7 @@ fn extensions(scope: Scope) -> Vec<Collective> {
     let has_meaning = |kind: &Kind| {
         !matches!(
             kind,
-            Kind::Histogram(Keys { order: Order::Descending, window: Window::Whole, .. })
+            Kind::Histogram(Keys { order: Order::Descending, range: BitRange::Whole, .. })
         )
     };
     let kinds =
@@ -75,7 +75,7 @@ fn extensions(scope: Scope) -> Vec<Collective> {
         };
         let is_common = kind.operator().is_some_and(|own| {
             [Operator::IAdd, Operator::FAdd, Operator::FMax, Operator::SMin].contains(&own)
-        }) || kind.keys().is_some_and(|keys| keys.window == Window::Whole);
+        }) || kind.keys().is_some_and(|keys| keys.range == BitRange::Whole);
         let plain = [Type::WORD, Scalar::F32.into()]
             .into_iter()
             .filter(|ty| is_common && kind.accepts(*ty));

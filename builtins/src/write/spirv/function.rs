@@ -9,7 +9,7 @@ use crate::{
     build::{Source, Temp, Value},
     call::Id,
     catalogue::{Scalar, Type},
-    setting::Setting,
+    target::Config,
 };
 use rspirv::spirv::{
     BuiltIn, Capability, Decoration, FunctionControl, MemoryAccess, Op, StorageClass,
@@ -20,7 +20,7 @@ pub struct Function<'a> {
     pub module: &'a mut Module,
     pub globals: &'a mut Globals,
     pub usage: &'a mut Usage,
-    pub setting: &'a Setting,
+    pub config: &'a Config,
     pub code: Vec<u32>,
     /// The label of the block being written.
     pub label: Id,
@@ -33,13 +33,13 @@ impl<'a> Function<'a> {
         module: &'a mut Module,
         globals: &'a mut Globals,
         usage: &'a mut Usage,
-        setting: &'a Setting,
+        config: &'a Config,
     ) -> Self {
         Self {
             module,
             globals,
             usage,
-            setting,
+            config,
             code: vec![],
             label: Id(0),
             variables: vec![],
@@ -58,7 +58,7 @@ impl<'a> Function<'a> {
         let result = result.unwrap_or_else(|| self.module.void());
         let signature: Vec<u32> = [result].iter().chain(parameters).map(|id| id.0).collect();
         let signature = self.module.intern(Op::TypeFunction, None, &signature);
-        let control = if self.setting.quirks.calls_lose_builtins {
+        let control = if self.config.workarounds.calls_lose_builtins {
             FunctionControl::INLINE
         } else {
             FunctionControl::NONE
@@ -210,7 +210,7 @@ impl<'a> Function<'a> {
         let host = &self.module.host;
         let own = host.builtins.get(&builtin).map_or(&[][..], Vec::as_slice);
         let (first, flat) = (own.first().copied(), host.is_all_fragment);
-        if (own.len() > 1 || host.mixes_fragment_stage) && self.setting.keeps_state() {
+        if (own.len() > 1 || host.mixes_fragment_stage) && self.config.keeps_state() {
             self.usage.mirrors.insert(builtin);
             let mirror = self.global(Global::Mirror(builtin));
             return self.instruction(Op::Load, mirror.type_id, &[mirror.id.0]);

@@ -11,7 +11,7 @@ use crate::{
     call::{Call, Id, Parameter, Role, Signature},
     catalogue::{MAGIC, Marker, Operation, Scalar, Scope, Type},
     domain::Domain,
-    setting::Setting,
+    target::Config,
 };
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use std::collections::{BTreeSet, HashMap};
@@ -29,13 +29,12 @@ impl<'a> Injector<'a> {
         let (mut module, mut globals) = (Module::new(host), Globals::default());
         let declare = |domain: &'a Domain| {
             let mut usage = Usage::with_scratch(&mut module, domain);
-            let setup = domain.setup().map(|block| {
-                let function =
-                    Function::new(&mut module, &mut globals, &mut usage, &domain.setting);
+            let prologue = domain.prologue().map(|block| {
+                let function = Function::new(&mut module, &mut globals, &mut usage, &domain.config);
                 function
-                    .define("setup", None, &[], |function, _| function.block(&block, None).pop())
+                    .define("prologue", None, &[], |function, _| function.block(&block, None).pop())
             });
-            (domain, usage, setup)
+            (domain, usage, prologue)
         };
         let domains = domains.iter().map(declare).collect();
         Self { module, globals, domains, functions: HashMap::new() }
@@ -43,7 +42,7 @@ impl<'a> Injector<'a> {
 
     fn function(&mut self, domain: usize) -> Function<'_> {
         let (domain, usage, _) = &mut self.domains[domain];
-        Function::new(&mut self.module, &mut self.globals, usage, &domain.setting)
+        Function::new(&mut self.module, &mut self.globals, usage, &domain.config)
     }
 
     /// The function that a site calls. `homes` has the site's domain for each of its scopes.
@@ -131,7 +130,7 @@ impl<'a> Injector<'a> {
             reached().flat_map(|(_, usage, _)| usage.mirrors.clone()).collect();
         let mut own = Usage::default();
         let mut function =
-            Function::new(&mut self.module, &mut self.globals, &mut own, &first.setting);
+            Function::new(&mut self.module, &mut self.globals, &mut own, &first.config);
         for builtin in mirrors {
             let own = entry.builtins.get(&builtin).copied();
             let input = own.unwrap_or_else(|| {
@@ -144,9 +143,9 @@ impl<'a> Injector<'a> {
         if reached().any(|(_, usage, _)| usage.reads_shape) {
             store_shape(&mut function, entry.shape);
         }
-        for setup in reached().filter_map(|(.., setup)| *setup) {
+        for prologue in reached().filter_map(|(.., prologue)| *prologue) {
             let void = function.module.void();
-            function.instruction(Op::FunctionCall, void, &[setup.0]);
+            function.instruction(Op::FunctionCall, void, &[prologue.0]);
         }
         let mut code = EntryCode { prologue: function.code, ..EntryCode::default() };
         for usage in reached().map(|(_, usage, _)| usage).chain([&own]) {
@@ -157,9 +156,9 @@ impl<'a> Injector<'a> {
     }
 
     /// A function that stands for a call until the module is WGSL, and is linked as that.
-    pub fn stub(&mut self, setting: &Setting, call: &Call, marker: Marker) -> Id {
+    pub fn stub(&mut self, config: &Config, call: &Call, marker: Marker) -> Id {
         let (mut usage, (result, types)) = (Usage::default(), types(&call.signature));
-        let function = Function::new(&mut self.module, &mut self.globals, &mut usage, setting);
+        let function = Function::new(&mut self.module, &mut self.globals, &mut usage, config);
         function.define(&call.kind.name(), result, &types, |function, arguments| {
             let pair = function.module.ty(Type::vector(Scalar::I32, 2));
             let words = [MAGIC, marker.0].map(|word| function.module.word(word));

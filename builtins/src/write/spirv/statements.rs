@@ -8,7 +8,7 @@ use crate::{
     },
     call::{Combiner, Id},
     catalogue::{Class, LaneOp, Scope, Type},
-    setting::SubgroupOps,
+    target::SubgroupOps,
 };
 use rspirv::spirv::{
     Decoration, FPFastMathMode, LoopControl, MemoryAccess, MemorySemantics, Op, StorageClass,
@@ -127,7 +127,7 @@ impl Function<'_> {
                 let id = self.typed(*op, ty, &operands);
                 let rounds = ty.scalar.class() == Class::Float
                     && matches!(op, Op::FAdd | Op::FSub | Op::FMul);
-                match (rounds && self.setting.deterministic, self.module.host.is_kernel) {
+                match (rounds && self.config.deterministic, self.module.host.is_kernel) {
                     (true, true) => self.module.decorate(
                         id,
                         Decoration::FPFastMathMode,
@@ -184,7 +184,7 @@ impl Function<'_> {
     }
 
     fn with_access(&self, mut operands: Vec<u32>) -> Vec<u32> {
-        if self.setting.deterministic && self.setting.quirks.reorders_float_loops {
+        if self.config.deterministic && self.config.workarounds.reorders_float_loops {
             operands.push(MemoryAccess::VOLATILE.bits());
         }
         // The barriers make it available and visible. Asking for that on each access as well gives

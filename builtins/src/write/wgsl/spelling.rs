@@ -43,7 +43,7 @@ pub fn variable(variable: Variable) -> String {
     let name = match variable {
         Variable::Shape => "shape".to_owned(),
         Variable::Turn(region) => format!("{region:?}_turn"),
-        Variable::Fact(fact) => format!("{fact:?}").replace('(', "_").replace(')', ""),
+        Variable::PrologueValue(which) => format!("{which:?}").replace('(', "_").replace(')', ""),
     };
     format!("{PREFIX}{}", name.to_lowercase())
 }

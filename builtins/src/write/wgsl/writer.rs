@@ -27,11 +27,11 @@ impl<'a> WgslWriter<'a> {
         let list = domains.iter().map(|domain| (domain, Usage::default(), None)).collect();
         let mut writer = Self { host, domains: list, is_standard };
         for (number, domain) in domains.iter().enumerate() {
-            let head = format!("fn {PREFIX}setup_{number}()");
-            let setup = domain
-                .setup()
+            let head = format!("fn {PREFIX}prologue_{number}()");
+            let prologue = domain
+                .prologue()
                 .map(|block| writer.function(number, &head, None, |lines| lines.block(&block)));
-            writer.domains[number].2 = setup;
+            writer.domains[number].2 = prologue;
         }
         writer
     }
@@ -101,8 +101,8 @@ impl<'a> WgslWriter<'a> {
         {
             text += &format!(" {} = {};", spelling::variable(Variable::Shape), shape());
         }
-        let set_up = domains.iter().filter(|number| self.domains[**number].2.is_some());
-        text.extend(set_up.map(|number| format!(" {PREFIX}setup_{number}();")));
+        let with_prologue = domains.iter().filter(|number| self.domains[**number].2.is_some());
+        text.extend(with_prologue.map(|number| format!(" {PREFIX}prologue_{number}();")));
         text
     }
 
@@ -114,7 +114,7 @@ impl<'a> WgslWriter<'a> {
         self.domains.iter().any(|(_, usage, _)| uses(usage))
     }
 
-    /// The variables and set-up functions that the bodies need.
+    /// The variables and prologues that the bodies need.
     pub fn declarations(&self) -> String {
         let usages = || self.domains.iter().map(|(_, usage, _)| usage);
         let builtins: BTreeSet<&str> = usages().flat_map(|usage| usage.builtins.clone()).collect();
@@ -129,7 +129,7 @@ impl<'a> WgslWriter<'a> {
                 own_type(variable.ty())
             );
         }
-        for (number, (domain, _, setup)) in self.domains.iter().enumerate() {
+        for (number, (domain, _, prologue)) in self.domains.iter().enumerate() {
             for (array, len, _) in domain.scratch.layout(0).0 {
                 let cell = if array.region.is_atomic() {
                     "atomic<u32>".to_owned()
@@ -141,7 +141,7 @@ impl<'a> WgslWriter<'a> {
                     spelling::array(array, number)
                 );
             }
-            text.extend(setup.clone());
+            text.extend(prologue.clone());
         }
         text
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::case::number::{from_float, to_float, to_signed};
 use spirv_group_builtins::{
-    Class, Collective, Keys, Kind, Operator, Order, Scalar, Sign, Verb, Window,
+    BitRange, Class, Collective, Keys, Kind, Operator, Order, Scalar, Sign, Verb,
 };
 use std::cmp::Ordering;
 
@@ -42,7 +42,7 @@ pub fn best(call: &Collective, operator: Operator, members: &[Member]) -> Result
 /// order down from its highest.
 fn digit(scalar: Scalar, keys: Keys, range: &[u32], bits: u64) -> u128 {
     let (first, count) =
-        if keys.window == Window::Range { (range[0], range[1]) } else { (0, range[0]) };
+        if keys.range == BitRange::Range { (range[0], range[1]) } else { (0, range[0]) };
     let count = count.min(scalar.bits().saturating_sub(first));
     let (number, half) = (to_float(scalar, bits), i128::from(scalar.sign_bit()));
     let place = match scalar.class() {
@@ -71,11 +71,11 @@ pub fn by_key(call: &Collective, keys: Keys, members: &[Member]) -> Results {
         .flat_map(|member| (0..items).map(|item| member.scalar(call, item)))
         .collect();
     let digit = |bits: u64| {
-        if keys.window == Window::Whole { bits.into() } else { digit(scalar, keys, range, bits) }
+        if keys.range == BitRange::Whole { bits.into() } else { digit(scalar, keys, range, bits) }
     };
     let mut sorted: Vec<usize> = (0..all.len()).collect();
-    sorted.sort_by(|a, b| match keys.window {
-        Window::Whole => compare(scalar, keys.sign, keys.order, [all[*a], all[*b]]),
+    sorted.sort_by(|a, b| match keys.range {
+        BitRange::Whole => compare(scalar, keys.sign, keys.order, [all[*a], all[*b]]),
         _ => digit(all[*a]).cmp(&digit(all[*b])),
     });
     let (mut ranks, mut counts) = (vec![0; all.len()], vec![0; members.len()]);
@@ -112,7 +112,7 @@ fn the_digit_of_every_bit_is_in_the_order_of_plain_comparisons() {
             .flat_map(|order| [(order, Sign::Signed), (order, Sign::Unsigned)])
         {
             let digit = |bits| {
-                digit(scalar, Keys { order, sign, window: Window::Low }, &[scalar.bits()], bits)
+                digit(scalar, Keys { order, sign, range: BitRange::Low }, &[scalar.bits()], bits)
             };
             for pair in values.iter().flat_map(|a| values.iter().map(|b| [*a, *b])) {
                 assert_eq!(
