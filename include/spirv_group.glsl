@@ -30,25 +30,25 @@ spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], i
   T workgroupBroadcast(T x, uvec2 id) { return spirvGroupBroadcast(2u, x, id); } \
   spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 263) T spirvGroupBroadcast(uint scope, T x, uvec3 id); \
   T workgroupBroadcast(T x, uvec3 id) { return spirvGroupBroadcast(2u, x, id); } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
-  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
+  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowExclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x622f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GROUP_BOOL(bvec4)
 #undef SPIRV_GROUP_BOOL
@@ -88,64 +88,64 @@ SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GRO
   T workgroupBroadcast(T x, uvec2 id) { return spirvGroupBroadcast(2u, x, id); } \
   spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 263) T spirvGroupBroadcast(uint scope, T x, uvec3 id); \
   T workgroupBroadcast(T x, uvec3 id) { return spirvGroupBroadcast(2u, x, id); } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
-  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
+  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowExclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x622f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_INT_KEY(T) \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuUT_(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
-  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tU_(uint marker, T p0, spirv_by_reference uint p1); \
-  uint workgroupRank(T x) { uint result; spirvGroupKeyed_tU_(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuU_(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
-  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuuU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
-  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x) { uint result; spirvGroupKeyed_tU_(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
+  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU_scalar(uint marker, T p0, spirv_by_reference uint p1); \
+  uint workgroupRank(T x) { uint result; spirvGroupCall_tU_scalar(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
+  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_scalar(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_INT(int8_t) SPIRV_GROUP_INT(i8vec2) SPIRV_GROUP_INT(i8vec3) SPIRV_GROUP_INT(i8vec4) SPIRV_GROUP_INT_KEY(int8_t)
 SPIRV_GROUP_INT(int16_t) SPIRV_GROUP_INT(i16vec2) SPIRV_GROUP_INT(i16vec3) SPIRV_GROUP_INT(i16vec4) SPIRV_GROUP_INT_KEY(int16_t)
 SPIRV_GROUP_INT(int) SPIRV_GROUP_INT(i32vec2) SPIRV_GROUP_INT(i32vec3) SPIRV_GROUP_INT(i32vec4) SPIRV_GROUP_INT_KEY(int)
@@ -187,64 +187,64 @@ SPIRV_GROUP_INT(int64_t) SPIRV_GROUP_INT(i64vec2) SPIRV_GROUP_INT(i64vec3) SPIRV
   T workgroupBroadcast(T x, uvec2 id) { return spirvGroupBroadcast(2u, x, id); } \
   spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 263) T spirvGroupBroadcast(uint scope, T x, uvec3 id); \
   T workgroupBroadcast(T x, uvec3 id) { return spirvGroupBroadcast(2u, x, id); } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
-  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
+  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowExclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x622f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_UINT_KEY(T) \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuUT_(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
-  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tU_(uint marker, T p0, spirv_by_reference uint p1); \
-  uint workgroupRank(T x) { uint result; spirvGroupKeyed_tU_(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuU_(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
-  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuuU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
-  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x) { uint result; spirvGroupKeyed_tU_(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
+  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU_scalar(uint marker, T p0, spirv_by_reference uint p1); \
+  uint workgroupRank(T x) { uint result; spirvGroupCall_tU_scalar(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
+  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_scalar(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_UINT(uint8_t) SPIRV_GROUP_UINT(u8vec2) SPIRV_GROUP_UINT(u8vec3) SPIRV_GROUP_UINT(u8vec4) SPIRV_GROUP_UINT_KEY(uint8_t)
 SPIRV_GROUP_UINT(uint16_t) SPIRV_GROUP_UINT(u16vec2) SPIRV_GROUP_UINT(u16vec3) SPIRV_GROUP_UINT(u16vec4) SPIRV_GROUP_UINT_KEY(uint16_t)
 SPIRV_GROUP_UINT(uint) SPIRV_GROUP_UINT(u32vec2) SPIRV_GROUP_UINT(u32vec3) SPIRV_GROUP_UINT(u32vec4) SPIRV_GROUP_UINT_KEY(uint)
@@ -274,46 +274,46 @@ SPIRV_GROUP_UINT(uint64_t) SPIRV_GROUP_UINT(u64vec2) SPIRV_GROUP_UINT(u64vec3) S
   T workgroupBroadcast(T x, uvec2 id) { return spirvGroupBroadcast(2u, x, id); } \
   spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 263) T spirvGroupBroadcast(uint scope, T x, uvec3 id); \
   T workgroupBroadcast(T x, uvec3 id) { return spirvGroupBroadcast(2u, x, id); } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
-  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
+  T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_FLOAT_KEY(T) \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuUT_(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
-  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupKeyed_tuUT_(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tU_(uint marker, T p0, spirv_by_reference uint p1); \
-  uint workgroupRank(T x) { uint result; spirvGroupKeyed_tU_(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuU_(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
-  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupKeyed_tuuU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
-  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x) { uint result; spirvGroupKeyed_tU_(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupKeyed_tuU_(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupKeyed_tuuU_(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
+  uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall_tuUT_scalar(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU_scalar(uint marker, T p0, spirv_by_reference uint p1); \
+  uint workgroupRank(T x) { uint result; spirvGroupCall_tU_scalar(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
+  uint workgroupRank(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_scalar(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_FLOAT(float16_t) SPIRV_GROUP_FLOAT(f16vec2) SPIRV_GROUP_FLOAT(f16vec3) SPIRV_GROUP_FLOAT(f16vec4) SPIRV_GROUP_FLOAT_KEY(float16_t)
 SPIRV_GROUP_FLOAT(float) SPIRV_GROUP_FLOAT(f32vec2) SPIRV_GROUP_FLOAT(f32vec3) SPIRV_GROUP_FLOAT(f32vec4) SPIRV_GROUP_FLOAT_KEY(float)
 #ifndef GL_ES
@@ -322,14 +322,14 @@ SPIRV_GROUP_FLOAT(double) SPIRV_GROUP_FLOAT(f64vec2) SPIRV_GROUP_FLOAT(f64vec3) 
 #undef SPIRV_GROUP_FLOAT
 
 #define SPIRV_GROUP_BINS(T) \
-  SPIRV_GROUP_MARKED void spirvGroupBins_tU_(uint marker, T p0, spirv_by_reference uint p1); \
-  uint workgroupHistogram(T x) { uint result; spirvGroupBins_tU_(0x2f007u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupBins_tuU_(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
-  uint workgroupHistogram(T x, const uint bits) { uint result; spirvGroupBins_tuU_(0x2f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupBins_tuuU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
-  uint workgroupHistogram(T x, const uint firstBit, const uint bits) { uint result; spirvGroupBins_tuuU_(0x2f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupHistogramDescending(T x, const uint bits) { uint result; spirvGroupBins_tuU_(0x1002f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupBins_tuuU_(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU_word(uint marker, T p0, spirv_by_reference uint p1); \
+  uint workgroupHistogram(T x) { uint result; spirvGroupCall_tU_word(0x2f007u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_word(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
+  uint workgroupHistogram(T x, const uint bits) { uint result; spirvGroupCall_tuU_word(0x2f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_word(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupHistogram(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_word(0x2f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupHistogramDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_word(0x1002f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_word(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_BINS(uint)
 
 spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 261) bool spirvGroupAll(uint scope, bool x);
@@ -341,37 +341,26 @@ bool workgroupAny(bool x) { return spirvGroupAny(2u, x); }
   SPIRV_GROUP_MARKED void spirvGroupCall_tsTST_(uint marker, T p0[K], spirv_by_reference T p1[K], spirv_by_reference T p2); \
   void workgroupInclusiveAddItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x12f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveAddItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x22f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tsTS_(uint marker, T p0[K], spirv_by_reference T p1[K]); \
-  void workgroupAddEach(inout T x[K]) { spirvGroupCall_tsTS_(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMulItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x112f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMulItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x122f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupMulEach(inout T x[K]) { spirvGroupCall_tsTS_(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMinItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x212f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMinItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x222f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupMinEach(inout T x[K]) { spirvGroupCall_tsTS_(0x202f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x312f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x322f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupMaxEach(inout T x[K]) { spirvGroupCall_tsTS_(0x302f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveAndItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x412f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveAndItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x422f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupAndEach(inout T x[K]) { spirvGroupCall_tsTS_(0x402f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveOrItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x512f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveOrItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x522f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupOrEach(inout T x[K]) { spirvGroupCall_tsTS_(0x502f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveXorItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x612f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveXorItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x622f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsTS_(uint marker, T p0[K], spirv_by_reference T p1[K]); \
+  void workgroupAddEach(inout T x[K]) { spirvGroupCall_tsTS_(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupMulEach(inout T x[K]) { spirvGroupCall_tsTS_(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupMinEach(inout T x[K]) { spirvGroupCall_tsTS_(0x202f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupMaxEach(inout T x[K]) { spirvGroupCall_tsTS_(0x302f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupAndEach(inout T x[K]) { spirvGroupCall_tsTS_(0x402f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupOrEach(inout T x[K]) { spirvGroupCall_tsTS_(0x502f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupXorEach(inout T x[K]) { spirvGroupCall_tsTS_(0x602f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSort(inout T x[K]) { spirvGroupCall_tsTS_(0x2f008u, x, x); SPIRV_GROUP_TRIPWIRE; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tsuuTS_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference T p3[K]); \
-  void workgroupSort(inout T x[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x2f008u, x, firstBit, bits, x); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSortDescending(inout T x[K]) { spirvGroupCall_tsTS_(0x1002f008u, x, x); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSortDescending(inout T x[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x1002f008u, x, firstBit, bits, x); SPIRV_GROUP_TRIPWIRE; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tsusTSUS_(uint marker, T p0[K], uint p1[K], spirv_by_reference T p2[K], spirv_by_reference uint p3[K]); \
-  void workgroupSort(inout T x[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x2f009u, x, values, x, values); SPIRV_GROUP_TRIPWIRE; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuTSUS_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, spirv_by_reference T p4[K], spirv_by_reference uint p5[K]); \
-  void workgroupSort(inout T x[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x2f009u, x, values, firstBit, bits, x, values); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSortDescending(inout T x[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x1002f009u, x, values, x, values); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSortDescending(inout T x[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x1002f009u, x, values, firstBit, bits, x, values); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsUS_(uint marker, T p0[K], spirv_by_reference uint p1[K]); \
   void workgroupRankItems(T keys[K], out uint ranks[K]) { spirvGroupCall_tsUS_(0x2f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuUS_(uint marker, T p0[K], uint p1, spirv_by_reference uint p2[K]); \
@@ -388,20 +377,31 @@ bool workgroupAny(bool x) { return spirvGroupAny(2u, x); }
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuuU_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference uint p3); \
   uint workgroupHistogramItems(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x2f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupHistogramItemsDescending(T keys[K], const uint bits) { uint result; spirvGroupCall_tsuU_(0x1002f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupHistogramItemsDescending(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x1002f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  uint workgroupHistogramItemsDescending(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x1002f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  void workgroupSort(inout T keys[K]) { spirvGroupCall_tsTS_(0x2f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuuTS_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference T p3[K]); \
+  void workgroupSort(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x2f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortDescending(inout T keys[K]) { spirvGroupCall_tsTS_(0x1002f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortDescending(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x1002f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusTSUS_(uint marker, T p0[K], uint p1[K], spirv_by_reference T p2[K], spirv_by_reference uint p3[K]); \
+  void workgroupSort(inout T keys[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x2f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuTSUS_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, spirv_by_reference T p4[K], spirv_by_reference uint p5[K]); \
+  void workgroupSort(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x2f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortDescending(inout T keys[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x1002f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortDescending(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x1002f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
 
 #define SPIRV_GROUP_OPERATOR(Name, T, combine, identity) \
   T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tttT_##Name(uint marker, T p0, T p1, T p2, spirv_by_reference T p3); \
   T workgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x2f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T workgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x12f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tttTT_##Name(uint marker, T p0, T p1, T p2, spirv_by_reference T p3, spirv_by_reference T p4); \
-  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T workgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x22f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x3f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x13f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x23f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tttTT_##Name(uint marker, T p0, T p1, T p2, spirv_by_reference T p3, spirv_by_reference T p4); \
+  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x23f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; }
 #endif

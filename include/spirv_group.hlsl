@@ -52,49 +52,49 @@ bool workgroupAny(bool x) { bool result; spirvGroupCall1_1(0x20106u, x, result);
 template<typename T> T workgroupBroadcast(T x, uint id) { T result; spirvGroupCall2_1(0x20107u, x, id, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupBroadcast(T x, uint2 id) { T result; spirvGroupCall2_1(0x20107u, x, id, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupBroadcast(T x, uint3 id) { T result; spirvGroupCall2_1(0x20107u, x, id, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall1_2(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall1_2(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall2_1(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall1_2(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall2_1(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall1_2(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall2_1(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall2_1(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall2_1(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall1_2(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall2_1(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall1_2(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall2_1(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall2_1(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall2_1(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall1_2(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall2_1(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall1_2(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall2_1(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall2_1(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall1_2(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall1_2(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall2_1(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall1_2(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall2_1(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall1_2(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall2_1(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall2_1(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall2_1(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall1_2(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
-template<typename T> T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall2_1(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall1_2(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x22f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowMul(T x, const uint length) { T result; spirvGroupCall2_1(0x102f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveMul(T x, const uint length) { T result; spirvGroupCall2_1(0x112f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveMul(T x, const uint length) { T result; spirvGroupCall2_1(0x122f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowMin(T x, const uint length) { T result; spirvGroupCall2_1(0x202f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveMin(T x, const uint length) { T result; spirvGroupCall2_1(0x212f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveMin(T x, const uint length) { T result; spirvGroupCall2_1(0x222f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowMax(T x, const uint length) { T result; spirvGroupCall2_1(0x302f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveMax(T x, const uint length) { T result; spirvGroupCall2_1(0x312f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveMax(T x, const uint length) { T result; spirvGroupCall2_1(0x322f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x422f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowOr(T x, const uint length) { T result; spirvGroupCall2_1(0x502f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveOr(T x, const uint length) { T result; spirvGroupCall2_1(0x512f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowExclusiveOr(T x, const uint length) { T result; spirvGroupCall2_1(0x522f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowXor(T x, const uint length) { T result; spirvGroupCall2_1(0x602f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRowInclusiveXor(T x, const uint length) { T result; spirvGroupCall2_1(0x612f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupRowExclusiveXor(T x, const uint length) { T result; spirvGroupCall2_1(0x622f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall2_1(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall2_1(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall2_1(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall2_1(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall2_1(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall2_1(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupRank(T x) { uint result; spirvGroupCall1_1(0x2f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupRank(T x, const uint bits) { uint result; spirvGroupCall2_1(0x2f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
@@ -109,33 +109,25 @@ template<typename T> uint workgroupHistogramDescending(T x, const uint bits) { u
 template<typename T> uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> void workgroupInclusiveAddItems(inout T x[K], out T total) { spirvGroupCall1_2(0x12f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveAddItems(inout T x[K], out T total) { spirvGroupCall1_2(0x22f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupAddEach(inout T x[K]) { spirvGroupCall1_1(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMulItems(inout T x[K], out T total) { spirvGroupCall1_2(0x112f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMulItems(inout T x[K], out T total) { spirvGroupCall1_2(0x122f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupMulEach(inout T x[K]) { spirvGroupCall1_1(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMinItems(inout T x[K], out T total) { spirvGroupCall1_2(0x212f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMinItems(inout T x[K], out T total) { spirvGroupCall1_2(0x222f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupMinEach(inout T x[K]) { spirvGroupCall1_1(0x202f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall1_2(0x312f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall1_2(0x322f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupMaxEach(inout T x[K]) { spirvGroupCall1_1(0x302f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveAndItems(inout T x[K], out T total) { spirvGroupCall1_2(0x412f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveAndItems(inout T x[K], out T total) { spirvGroupCall1_2(0x422f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupAndEach(inout T x[K]) { spirvGroupCall1_1(0x402f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveOrItems(inout T x[K], out T total) { spirvGroupCall1_2(0x512f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveOrItems(inout T x[K], out T total) { spirvGroupCall1_2(0x522f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupOrEach(inout T x[K]) { spirvGroupCall1_1(0x502f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveXorItems(inout T x[K], out T total) { spirvGroupCall1_2(0x612f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveXorItems(inout T x[K], out T total) { spirvGroupCall1_2(0x622f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupAddEach(inout T x[K]) { spirvGroupCall1_1(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupMulEach(inout T x[K]) { spirvGroupCall1_1(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupMinEach(inout T x[K]) { spirvGroupCall1_1(0x202f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupMaxEach(inout T x[K]) { spirvGroupCall1_1(0x302f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupAndEach(inout T x[K]) { spirvGroupCall1_1(0x402f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupOrEach(inout T x[K]) { spirvGroupCall1_1(0x502f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupXorEach(inout T x[K]) { spirvGroupCall1_1(0x602f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSort(inout T x[K]) { spirvGroupCall1_1(0x2f008u, x, x); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSort(inout T x[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f008u, x, firstBit, bits, x); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSortDescending(inout T x[K]) { spirvGroupCall1_1(0x1002f008u, x, x); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSortDescending(inout T x[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x1002f008u, x, firstBit, bits, x); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSort(inout T x[K], inout uint values[K]) { spirvGroupCall2_2(0x2f009u, x, values, x, values); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSort(inout T x[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x2f009u, x, values, firstBit, bits, x, values); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSortDescending(inout T x[K], inout uint values[K]) { spirvGroupCall2_2(0x1002f009u, x, values, x, values); SPIRV_GROUP_TRIPWIRE; }
-template<typename T, int K> void workgroupSortDescending(inout T x[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x1002f009u, x, values, firstBit, bits, x, values); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K]) { spirvGroupCall1_1(0x2f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall2_1(0x2f006u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f006u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
@@ -147,6 +139,14 @@ template<typename T, int K> uint workgroupHistogramItems(T keys[K], const uint b
 template<typename T, int K> uint workgroupHistogramItems(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x2f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItemsDescending(T keys[K], const uint bits) { uint result; spirvGroupCall2_1(0x1002f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItemsDescending(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x1002f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> void workgroupSort(inout T keys[K]) { spirvGroupCall1_1(0x2f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSort(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSortDescending(inout T keys[K]) { spirvGroupCall1_1(0x1002f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSortDescending(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x1002f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSort(inout T keys[K], inout uint values[K]) { spirvGroupCall2_2(0x2f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSort(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x2f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSortDescending(inout T keys[K], inout uint values[K]) { spirvGroupCall2_2(0x1002f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSortDescending(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x1002f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
 // The functions on items are templates, so this has nothing to declare.
 #define SPIRV_GROUP_ITEMS(T, K)
 
@@ -154,12 +154,12 @@ template<typename T, int K> uint workgroupHistogramItemsDescending(T keys[K], co
   [noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); } \
   T workgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x2f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T workgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x12f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T workgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x22f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x3f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x13f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x23f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
   T subgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x23f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; }
 #endif

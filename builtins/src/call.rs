@@ -1,7 +1,9 @@
 //! A call site's signature: how the host holds the values that a collective takes and gives.
 
 use crate::{
-    catalogue::{Collective, Kind, MAX_ITEMS, Marker, Operation, Scalar, Scope, Sign, Type},
+    catalogue::{
+        Collective, Kind, MAX_ITEMS, Marker, Operand, Operation, Scalar, Scope, Sign, Type,
+    },
     request::{Reach, Request},
 };
 use std::collections::BTreeSet;
@@ -170,18 +172,17 @@ impl Call {
         let &(ty, sign) = leaves.first()?;
         let (scope, operation) = (marker.scope()?, marker.operation()?);
         marker.kinds(ty.scalar.class(), sign).into_iter().find_map(|kind| {
-            let data = kind.data_operands() + usize::from(matches!(kind, Kind::SortPairs(_)));
-            let updates = in_place
-                && matches!(
-                    kind,
-                    Kind::Scan(_) | Kind::Each(_) | Kind::Sort(_) | Kind::SortPairs(_)
-                );
+            let (inputs, outputs) = (kind.inputs(), kind.row().outputs);
             let parameter = |(at, form): (usize, &Form)| {
-                let role = match (at < data, form.is_pointer()) {
-                    (true, true) if updates => Role::Updated,
-                    (true, _) => Role::Data,
-                    (false, true) => Role::Result,
-                    (false, false) => Role::Index,
+                let is_updated = |input: &Operand| {
+                    input.is_per_item && outputs.iter().any(|own| own.name == input.name)
+                };
+                let role = match (inputs.get(at), form.is_pointer()) {
+                    (Some(input), false) if input.is_coordinate() => Role::Index,
+                    (Some(input), true) if in_place && is_updated(input) => Role::Updated,
+                    (Some(input), _) if !input.is_coordinate() => Role::Data,
+                    (_, true) => Role::Result,
+                    (_, false) => Role::Index,
                 };
                 Parameter { role, form: form.clone() }
             };
@@ -219,11 +220,18 @@ impl Call {
         Collective { kind: self.kind, scope, operation, ty: self.ty, items: self.items }
     }
 
+    /// The scalars of one item, if its type is the user's.
+    pub fn custom(&self) -> Option<Vec<Scalar>> {
+        let mut scalars =
+            self.signature.inputs().next().filter(|_| self.kind.is_custom())?.form.scalars();
+        scalars.truncate(scalars.len() / self.items as usize);
+        Some(scalars)
+    }
+
     pub fn request(&self, scope: Scope, operation: Operation) -> Request {
-        let data = self.signature.inputs().next().filter(|_| self.kind.is_custom());
         Request {
             collective: self.collective(scope, operation),
-            custom: data.map(|data| data.form.scalars()),
+            custom: self.custom(),
             lengths: self.constants.first().filter(|_| self.kind.has_length()).cloned().flatten(),
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
         }

@@ -8,7 +8,7 @@ use crate::{
     prologue,
     request::{Request, Unsupported},
     select::select,
-    target::{Config, Shape},
+    target::{Config, Shape, Workaround},
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -40,8 +40,9 @@ pub struct Domain {
     pub config: Config,
     pub scratch_bytes: u32,
     /// Workgroup barriers at the start of each entry point.
-    pub setup_barriers: u32,
+    pub prologue_barriers: u32,
     pub(crate) room: Room,
+    budget: u32,
     pub(crate) scratch: Scratch,
     precomputed: BTreeSet<PrologueValue>,
     plans: BTreeMap<Request, (Rc<dyn Routine>, Summary)>,
@@ -92,7 +93,7 @@ impl Domain {
             }
         }
         let prologue = prologue::resources(&config, &all.precomputed);
-        let (setup_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
+        let (prologue_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
         let Resources { scratch, mut precomputed, .. } = all.with(prologue);
         // With no state, a call takes its own census.
         precomputed.retain(|_| config.keeps_state());
@@ -101,7 +102,16 @@ impl Domain {
             len.wrapping_mul(array.cell.bits() / 8).wrapping_neg() % config.features.shared_granule
         };
         let scratch_bytes = arrays.into_iter().map(padding).fold(end - start, u32::saturating_add);
-        Ok(Self { config, scratch_bytes, setup_barriers, room, scratch, precomputed, plans })
+        Ok(Self {
+            config,
+            scratch_bytes,
+            prologue_barriers,
+            room,
+            budget,
+            scratch,
+            precomputed,
+            plans,
+        })
     }
 
     /// `None` for a request that it was not made for.
@@ -133,6 +143,32 @@ impl Domain {
             outputs.into_iter().zip(wanted).map(|(output, to)| b.convert(output, to)).collect()
         });
         Code { inputs, block }
+    }
+
+    /// The workarounds without which its code would differ.
+    pub fn applied_workarounds(&self) -> impl Iterator<Item = Workaround> {
+        let code = |config: &Config, request: &Request| {
+            let (plan, b) =
+                (select(config, self.budget, request).ok()?, Body::new(config, &self.scratch));
+            let inputs: Vec<Value> =
+                request.inputs().into_iter().map(|scalar| b.fresh(scalar)).collect();
+            Some(b.block(|| plan.emit(&b, &inputs)))
+        };
+        let emitted: Vec<_> =
+            self.requests().map(|request| (request, code(&self.config, request))).collect();
+        let matters = move |workaround: &Workaround| match workaround {
+            // The writer and the linker apply these.
+            Workaround::InlineCalls | Workaround::InlineHelpers => true,
+            Workaround::VolatileFloatLoops => self.config.deterministic && self.scratch_bytes > 0,
+            _ => {
+                let without = Config {
+                    workarounds: self.config.workarounds.without(*workaround),
+                    ..self.config
+                };
+                emitted.iter().any(|(request, own)| code(&without, request) != *own)
+            }
+        };
+        Workaround::ALL.iter().copied().filter(|own| self.config.needs(*own)).filter(matters)
     }
 
     /// `None` if there is nothing to set up.

@@ -24,7 +24,8 @@ pub use domain::{Domain, Room, Summary, obstacle};
 pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;
 pub use target::{
-    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Workarounds,
+    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Workaround,
+    Workarounds,
 };
 pub use write::{
     spirv::{Entry, EntryCode, EntryShape, Host, HostValue, Injected, Injector},

@@ -1,6 +1,6 @@
 //! What a call site asks for, and why it may be refused.
 
-use crate::catalogue::{Collective, Kind, Port, Scalar};
+use crate::catalogue::{Collective, Holds, Kind, Operand, Port, Scalar};
 use std::collections::BTreeSet;
 
 /// A collective, with what the linker knows of its calls. Each gets one plan.
@@ -39,8 +39,25 @@ impl Request {
     }
 
     fn scalars(&self, ports: &[Port]) -> Vec<Scalar> {
-        let of = |port: &Port| (0..port.count).flat_map(|_| port.ty.scalars()).collect();
-        ports.iter().flat_map(|port| self.custom.clone().unwrap_or_else(|| of(port))).collect()
+        let item = |port: &Port| {
+            let custom = self.custom.clone().filter(|_| port.operand.holds == Holds::Data);
+            custom.unwrap_or_else(|| port.ty.scalars().collect())
+        };
+        ports.iter().flat_map(|port| item(port).repeat(port.count as usize)).collect()
+    }
+
+    /// The scalars of one item of its data.
+    pub(crate) fn element(&self) -> Vec<Scalar> {
+        self.custom.clone().unwrap_or_else(|| self.collective.ty.scalars().collect())
+    }
+
+    pub(crate) fn operands(&self) -> Operands {
+        let lengths = self
+            .collective
+            .inputs()
+            .into_iter()
+            .map(|port| (port.operand.name, self.scalars(&[port]).len()));
+        Operands(lengths.collect())
     }
 
     pub fn inputs(&self) -> Vec<Scalar> {
@@ -59,6 +76,29 @@ impl Request {
     /// How many scalars of the outputs come before those that are the same for the whole group.
     pub(crate) fn varying_outputs(&self) -> Option<usize> {
         Some(self.scalars(&self.collective.outputs()[..self.collective.uniform_outputs()?]).len())
+    }
+}
+
+/// Each operand's name, and how many of a body's inputs are its own.
+#[derive(Debug)]
+pub(crate) struct Operands(Vec<(&'static str, usize)>);
+
+impl Operands {
+    /// Its inputs. There are none if the call has no such operand.
+    pub fn get<'a, T>(&self, inputs: &'a [T], operand: Operand) -> &'a [T] {
+        let Some(at) = self.0.iter().position(|(name, _)| *name == operand.name) else {
+            return &[];
+        };
+        &inputs[self.0[..at].iter().map(|(_, len)| len).sum()..][..self.0[at].1]
+    }
+
+    pub fn word<T: Copy>(&self, inputs: &[T], operand: Operand) -> Option<T> {
+        self.get(inputs, operand).first().copied()
+    }
+
+    /// The operands of a range of bits: none, a count, or a start and a count.
+    pub fn bit_range<T: Copy>(&self, inputs: &[T]) -> Vec<T> {
+        [self.get(inputs, Operand::FIRST_BIT), self.get(inputs, Operand::BITS)].concat()
     }
 }
 
@@ -107,3 +147,5 @@ impl Unsupported {
         }
     }
 }
+
+pub(crate) type Result<T> = std::result::Result<T, Unsupported>;

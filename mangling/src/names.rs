@@ -68,6 +68,9 @@ fn opencl_name(kind: Kind, scope: Scope, operation: Operation) -> Option<String>
         }
         Kind::Shuffle(direction) => format!("{group}_shuffle{}", suffix(direction)),
         Kind::IntelShuffle(direction) => format!("intel_{group}_shuffle{}", suffix(direction)),
-        _ => return None,
+        Kind::Fold(_) | Kind::DivergentFold(_) | Kind::Broadcast(_) => return None,
+        Kind::Ballot | Kind::BallotBitCount | Kind::Extension(_) | Kind::Polyfill(_) => {
+            return None;
+        }
     })
 }

@@ -4,7 +4,7 @@ use crate::{
     CType, Primitive, Signature, itanium,
     names::{FAMILIES, Family},
 };
-use spirv_group_builtins::{Class, Kind, Operation, Role, Scalar, Scope, Sign, Type};
+use spirv_group_builtins::{Class, Holds, Kind, Operation, Role, Scalar, Scope, Sign, Type};
 
 /// One overload of a collective.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,19 +121,18 @@ impl Family {
             ty,
             roles: roles.clone(),
             data: data.clone(),
-            result: match self.kind {
-                Kind::Ballot => CType::Number(Primitive::UINT, Type::BALLOT.components),
-                Kind::BallotBitCount => Primitive::UINT.into(),
-                _ => data.clone(),
+            result: match self.kind.row().outputs[0].holds {
+                Holds::Data => data.clone(),
+                words => CType::Number(Primitive::UINT, words.ty(ty).components),
             },
         })
     }
 
     /// The spellings that compilers use, for data with this many components.
     pub(crate) fn overloads(&self, name: &str, components: u8) -> Vec<Symbol> {
-        let mut data: Vec<CType> = match self.kind {
-            Kind::BallotBitCount => vec![CType::Number(Primitive::UINT, Type::BALLOT.components)],
-            _ => Primitive::ALL.map(|primitive| CType::Number(primitive, components)).to_vec(),
+        let mut data: Vec<CType> = match self.kind == Kind::BallotBitCount {
+            true => vec![CType::Number(Primitive::UINT, Type::BALLOT.components)],
+            false => Primitive::ALL.map(|primitive| CType::Number(primitive, components)).to_vec(),
         };
         data.extend(CType::complex().map(|(name, _)| name));
         let selectors = [

@@ -104,7 +104,8 @@ fn of_lanes(op: LaneOp, is_reduction: bool, source: Source, among: Among) -> Spr
             (true, !matches!(operator.row().verb, Verb::Add | Verb::Mul | Verb::Xor))
         }
         Ballot | Members | SubgroupId => (true, false),
-        _ => (false, false),
+        Elect | InverseBallot | BitCount | Shuffle(_) | Fold(_) | Clustered(_) => (false, false),
+        QuadBroadcast | QuadSwap | Rotate | ClusteredRotate | Mask(_) | Lane => (false, false),
     };
     match among {
         Among::Subgroup if agrees => Spread::Never,
@@ -165,7 +166,17 @@ pub fn output(site: &Site, number: usize, among: Among) -> Spread {
         Kind::Shuffle(way) | Kind::IntelShuffle(way) => {
             of_lanes(LaneOp::Shuffle(way), true, source, among)
         }
-        _ if agrees() => Spread::Never,
-        _ => Spread::Always(source),
+        Kind::Fold(_)
+        | Kind::DivergentFold(_)
+        | Kind::All
+        | Kind::Any
+        | Kind::Broadcast(_)
+        | Kind::Extension(_) => {
+            if agrees() {
+                Spread::Never
+            } else {
+                Spread::Always(source)
+            }
+        }
     }
 }

@@ -173,10 +173,10 @@ fn stub(module: &Module, function: &Function, marker: Marker) -> Result<Callee> 
             parameters.iter().map(|id| module.form(*id)).collect::<Option<_>>()?;
         let result = module.form(result).filter(|form| !form.is_pointer());
         let mut call = Call::of_marker(marker, &forms, result, true)?;
-        if marked::is_custom(marker) {
+        if marker.is_custom() {
             let named =
                 module.instructions(function.span.clone()).find(|own| own.is(Op::FunctionCall))?;
-            call.combiner = Some(marked::combiner(module, named.id(3), &forms[0])?);
+            call.combiner = Some(marked::combiner(module, named.id(3), &call)?);
         }
         Some(Callee::Stub(call))
     };

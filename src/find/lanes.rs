@@ -9,7 +9,8 @@ use crate::{
     module::{Instruction, Module},
 };
 use spirv_group_builtins::{
-    Call, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Sign, Signature, Type,
+    Call, Choice, Family, Form, Id, Kind, LaneOp, Model, Operation, Scalar, Scope, Sign, Signature,
+    Type,
     spirv::{GroupOperation, Op},
 };
 use std::{collections::HashMap, sync::LazyLock};
@@ -43,13 +44,18 @@ pub fn lane_op(instruction: Instruction) -> Option<LaneOp> {
     if !usual.contains(&(op as u32)) && op != Op::GroupNonUniformRotateKHR {
         return unscoped(op);
     }
-    Some(match *BY_OPCODE.get(&op)? {
-        LaneOp::Fold(operator) if instruction.word(4) == GroupOperation::ClusteredReduce as u32 => {
+    let plain = *BY_OPCODE.get(&op)?;
+    Some(
+        if let LaneOp::Fold(operator) = plain
+            && instruction.word(4) == GroupOperation::ClusteredReduce as u32
+        {
             LaneOp::Clustered(operator)
-        }
-        LaneOp::Rotate if instruction.words.len() > 6 => LaneOp::ClusteredRotate,
-        other => other,
-    })
+        } else if plain == LaneOp::Rotate && instruction.words.len() > 6 {
+            LaneOp::ClusteredRotate
+        } else {
+            plain
+        },
+    )
 }
 
 /// At workgroup scope, which no Vulkan driver has, such an instruction is one of our collectives.
@@ -73,21 +79,19 @@ pub fn instruction_site<'a>(
             has_constant_lane: module.constant(instruction.id(first + 1)).is_some(),
         })
     });
-    let (scope, kind) = match (
-        has_scope(instruction)
-            && module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32),
-        op,
-    ) {
-        (true, LaneOp::Fold(operator)) => (Scope::Workgroup, Kind::Fold(operator)),
-        (true, LaneOp::Clustered(operator)) => (Scope::Workgroup, Kind::Row(operator)),
-        (false, _) if is_lacking => (Scope::Subgroup, Kind::Polyfill(op)),
+    let in_workgroup = has_scope(instruction)
+        && module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32);
+    let (scope, kind) = match op.operator().filter(|_| has_operation) {
+        Some(own) if in_workgroup && op == LaneOp::Fold(own) => (Scope::Workgroup, Kind::Fold(own)),
+        Some(own) if in_workgroup => {
+            (Scope::Workgroup, Kind::of_family(Family::Row, Choice::Operator(own)))
+        }
+        _ if is_lacking && !in_workgroup => (Scope::Subgroup, Kind::Polyfill(op)),
         _ => return Ok(None),
     };
-    let operation = match op {
-        LaneOp::Fold(_) | LaneOp::BitCount => {
-            operation_numbered(module, at, kind, instruction.word(4))?
-        }
-        _ => Operation::Reduce,
+    let operation = match Kind::Polyfill(op).takes_operation() {
+        true => operation_numbered(module, at, kind, instruction.word(4))?,
+        false => Operation::Reduce,
     };
     let mut site = Site::of_operands(module, at, kind, first)?;
     (site.call.scopes, site.call.operations) = (vec![scope], vec![operation]);
@@ -109,7 +113,8 @@ impl BuiltIns {
                 module.model() == Model::Kernel,
             )?;
             let form = module.form(module.pointee(variable.id(1))?)?;
-            let fits = form.scalars().into_iter().eq(op.result(Type::WORD).scalars());
+            let fits =
+                form.scalars().into_iter().eq(Kind::Polyfill(op).result(Type::WORD).scalars());
             let usage = Usage {
                 op,
                 is_scan: false,

@@ -8,7 +8,8 @@
 //! In a Kernel it is a call of the import `spirv_group_call`. The marker is followed by the number
 //! of items and a value of their type, since the data come through pointers that have no type.
 //!
-//! Before the inputs, a custom fold has the result of a call of the user's function.
+//! Before the inputs, a custom fold has the result of a call of the user's function. In a Kernel its
+//! marker is followed by the words in the user's type, and one less than the number of items.
 
 use super::site::{Position, Site};
 use crate::{
@@ -16,8 +17,8 @@ use crate::{
     module::{Instruction, Module},
 };
 use spirv_group_builtins::{
-    Call, Collective, Combiner, Family, Form, Id, Kind, MAGIC, MAX_ITEMS, Marker, Parameter, Role,
-    Sign, Signature, spirv::Op,
+    Call, Collective, Combiner, Form, Holds, Id, Kind, MAGIC, MAX_ITEMS, Marker, Parameter, Port,
+    Role, Sign, Signature, spirv::Op,
 };
 
 pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
@@ -46,19 +47,16 @@ pub fn destroyed(module: &Module, at: Position, what: &str) -> Error {
         .with_help("compile without optimisation, link, and then run spirv-opt on the result")
 }
 
-pub fn is_custom(marker: Marker) -> bool {
-    matches!(marker.family(), Some(Family::Custom | Family::CustomWithTotal))
-}
-
-/// The user's function, if it takes two values like `data` and gives a third.
-pub fn combiner(module: &Module, function: Id, data: &Form) -> Option<Combiner> {
+/// The user's function, if it takes two of a call's items and gives a third.
+pub fn combiner(module: &Module, function: Id, call: &Call) -> Option<Combiner> {
+    let (item, data) = (call.custom()?, &call.signature.parameters.first()?.form);
     let (returns, parameters) =
         module.signature(&module.functions[module.function_number(function)?]);
     let form = |id: Id| match *data {
-        Form::Elements { scalar, count, .. } => {
-            module.pointee(id).map(|_| Form::Elements { id, scalar, count })
+        Form::Elements { scalar, .. } => {
+            module.pointee(id).map(|_| Form::Elements { id, scalar, count: item.len() as u32 })
         }
-        _ => module.form(id).filter(|form| form.scalars() == data.scalars()),
+        _ => module.form(id).filter(|form| form.scalars() == item),
     };
     let roles = [Role::Data, Role::Data, Role::Result].into_iter().zip(&parameters);
     let typed = roles.map(|(role, own)| Some(Parameter { role, form: form(own.id(1))? }));
@@ -81,21 +79,29 @@ fn shader_call(module: &Module, marker: Marker, arguments: &[Id]) -> Option<Call
 fn kernel_call(
     module: &Module,
     marker: Marker,
-    (items, sample): (Id, Id),
+    (count, sample): (Id, Id),
     arguments: &[Id],
 ) -> Option<Call> {
-    let items = module.constant(items).filter(|items| (1..=MAX_ITEMS).contains(items))?;
-    let (ty, scope, operation) =
-        (module.ty(module.type_of(sample)?)?, marker.scope()?, marker.operation()?);
+    let in_range = |count: &u32| (1..=MAX_ITEMS).contains(count);
+    let (count, ty) =
+        (module.constant(count).filter(in_range)?, module.ty(module.type_of(sample)?)?);
+    let (items, words) = match marker.is_custom() {
+        true => (module.constant(sample).unwrap_or(0).checked_add(1).filter(in_range)?, count),
+        false => (count, 1),
+    };
+    let (scope, operation) = (marker.scope()?, marker.operation()?);
     let call = |kind: Kind| {
         let collective = Collective { kind, scope, operation, ty, items };
         let inputs = collective.inputs().into_iter().map(|port| (Role::Data, port));
         let ports: Vec<_> = inputs
             .chain(collective.outputs().into_iter().map(|port| (Role::Result, port)))
             .collect();
-        let parameter = |(&(role, port), argument): (&(Role, spirv_group_builtins::Port), &Id)| {
-            let (id, count) =
-                (module.type_of(*argument)?, port.count * u32::from(port.ty.components));
+        let parameter = |(&(role, port), argument): (&(Role, Port), &Id)| {
+            let (id, each) = (
+                module.type_of(*argument)?,
+                if port.operand.holds == Holds::Data { words } else { 1 },
+            );
+            let count = port.count * u32::from(port.ty.components) * each;
             Some(match module.pointee(id) {
                 Some(_) => {
                     Parameter { role, form: Form::Elements { id, scalar: port.ty.scalar, count } }
@@ -110,7 +116,7 @@ fn kernel_call(
         let call = Call::new(kind, ty, Signature { parameters, result: None });
         let call = Call { items, scopes: vec![scope], operations: vec![operation], ..call };
         let exists = kind.scopes().contains(&scope) && kind.operations().contains(&operation);
-        let has_items = items == 1 || kind.takes_items() || kind.is_custom();
+        let has_items = items == 1 || kind.takes_items();
         (exists && has_items && ports.len() == arguments.len() && call.is_well_typed())
             .then_some(call)
     };
@@ -129,7 +135,7 @@ pub fn site<'a>(
     let marker = marker.ok_or_else(|| destroyed(module, at, "marker is no longer a constant"))?;
     let head = if in_kernel { 3 } else { 1 };
     let arguments =
-        operands.get(head + usize::from(is_custom(marker))..).unwrap_or_default().to_vec();
+        operands.get(head + usize::from(marker.is_custom())..).unwrap_or_default().to_vec();
     let call = match operands[..] {
         [_, items, sample, ..] if in_kernel => {
             kernel_call(module, marker, (items, sample), &arguments)
@@ -150,11 +156,11 @@ pub fn site<'a>(
         ))
     })?;
     let mut probe = None;
-    if is_custom(marker) {
+    if marker.is_custom() {
         let named = module.definition(operands[head]).filter(|own| own.is(Op::FunctionCall));
         let named = named
             .ok_or_else(|| destroyed(module, at, "operator an optimiser has inlined or removed"))?;
-        let combiner = combiner(module, named.id(3), &call.signature.parameters[0].form);
+        let combiner = combiner(module, named.id(3), &call);
         let cause = "has an operator that does not take two values of its type and give a third";
         (call.combiner, probe) =
             (Some(combiner.ok_or_else(|| at.error(module, cause))?), Some(named));

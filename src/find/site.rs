@@ -167,10 +167,11 @@ impl<'a> Site<'a> {
 
     /// The arguments that the whole group must agree on, each with what to call it.
     pub fn uniform_arguments(&self) -> impl Iterator<Item = (&'static str, Id)> {
-        let name = |role| match role {
+        let mut coordinates = 0..;
+        let mut name = move |role| match role {
             Role::Scope => Some("scope"),
             Role::Operation => Some("operation"),
-            Role::Index => self.call.kind.uniform_coordinates(),
+            Role::Index => self.call.kind.uniform_coordinate(coordinates.next()?),
             Role::Data | Role::Result | Role::Updated => None,
         };
         self.call
@@ -183,19 +184,14 @@ impl<'a> Site<'a> {
 
     /// As in "calls a workgroup reduction".
     pub fn action(&self, scope: Scope) -> String {
-        let what = match (self.call.kind, &self.call.operations[..]) {
-            (Kind::Polyfill(_), _) => return format!("uses Op{}", self.call.kind.name()),
-            (Kind::All | Kind::Any, _) => "vote",
-            (Kind::Broadcast(_), _) => "broadcast",
-            (Kind::Shuffle(_) | Kind::IntelShuffle(_), _) => "shuffle",
-            (Kind::Ballot | Kind::BallotBitCount, _) => "ballot",
-            (Kind::Rank(_), _) => "rank",
-            (Kind::Histogram(_), _) => "histogram",
-            (Kind::Sort(_) | Kind::SortPairs(_), _) => "sort",
-            (_, [Operation::Reduce]) => "reduction",
-            (_, [_]) => "scan",
+        if self.call.kind.lane_op().is_some() {
+            return format!("uses Op{}", self.call.kind.name());
+        }
+        let what = self.call.kind.row().noun.unwrap_or(match self.call.operations[..] {
+            [Operation::Reduce] => "reduction",
+            [_] => "scan",
             _ => "reduction or scan",
-        };
+        });
         let verb = if self.call.scopes.len() > 1 { "may call" } else { "calls" };
         format!("{verb} a {scope} {what}")
     }

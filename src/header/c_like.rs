@@ -1,7 +1,7 @@
 //! What the headers for GLSL, Slang and HLSL share.
 
-use super::functions::{self, Function, Gives, Slot};
-use spirv_group_builtins::{Class, Kind, Scalar, Sign, spirv::Capability};
+use super::functions::{self, Function, Slot};
+use spirv_group_builtins::{Class, Holds, Kind, Scalar, Sign, spirv::Capability};
 
 /// The families of type that share a set of functions.
 pub const FAMILIES: [(&str, Class, Sign); 4] = [
@@ -59,38 +59,31 @@ pub struct Spelling {
 }
 
 impl Spelling {
-    fn slot_type(&self, slot: Slot) -> (String, &'static str) {
-        let (ty, extent) = match slot {
-            Slot::Value | Slot::Output(_) => ("T", ""),
-            Slot::Predicate => ("bool", ""),
-            Slot::Keys | Slot::Items => ("T", "[K]"),
-            Slot::Values | Slot::Ranks => ("uint", "[K]"),
-            Slot::Word(_) | Slot::Id(1) => ("uint", ""),
-            Slot::Id(axes) => return (format!("{}{axes}", self.vector), ""),
-        };
-        (ty.to_owned(), extent)
+    fn ty(&self, holds: Holds) -> String {
+        match holds {
+            Holds::Data => "T".to_owned(),
+            Holds::Bool => "bool".to_owned(),
+            Holds::Word | Holds::Id(1) => "uint".to_owned(),
+            Holds::Id(axes) => format!("{}{axes}", self.vector),
+            Holds::Ballot => format!("{}4", self.vector),
+        }
     }
 
-    pub fn result(function: &Function) -> &'static str {
-        match function.gives {
-            Gives::Value => "T",
-            Gives::Word => "uint",
-            Gives::Bool => "bool",
-            Gives::Nothing | Gives::Ballot => "void",
-        }
+    fn slot_type(&self, slot: Slot) -> (String, &'static str) {
+        (self.ty(slot.holds), if slot.is_array { "[K]" } else { "" })
     }
 
     /// A word is `const` so that glslang passes it by value, and the linker can see a constant.
     pub fn parameters(&self, function: &Function) -> String {
         let one = |slot: &Slot| {
-            let qualifier = match (slot.is_input(), slot.is_output()) {
+            let qualifier = match (slot.is_input, slot.is_output) {
                 (true, true) => "inout ",
                 (false, _) => "out ",
-                _ if matches!(slot, Slot::Word(_)) => "const ",
+                _ if slot.holds == Holds::Word && !slot.is_array => "const ",
                 _ => "",
             };
             let (ty, extent) = self.slot_type(*slot);
-            format!("{qualifier}{ty} {}{extent}", slot.name())
+            format!("{qualifier}{ty} {}{extent}", slot.name)
         };
         function.slots.iter().map(one).collect::<Vec<_>>().join(", ")
     }
@@ -100,7 +93,7 @@ impl Spelling {
     pub fn operands(&self, function: &Function, combine: &str) -> Vec<Operand> {
         let operand = |slot: &Slot, is_output| {
             let (ty, extent) = self.slot_type(*slot);
-            Operand { ty, extent, value: slot.name().to_owned(), is_output }
+            Operand { ty, extent, value: slot.name.to_owned(), is_output }
         };
         let plain = |ty: &str, value: &str, is_output| Operand {
             ty: ty.to_owned(),
@@ -111,29 +104,26 @@ impl Spelling {
         let mut all: Vec<Operand> = function
             .slots
             .iter()
-            .filter(|slot| slot.is_input())
+            .filter(|slot| slot.is_input)
             .map(|slot| operand(slot, false))
             .collect();
         if function.is_custom() {
+            all.insert(1, operand(&Slot::IDENTITY, false));
             all.insert(0, plain("T", &format!("{combine}(x, x)"), false));
-            all.push(plain("T", "identity", false));
         }
+        all.extend(function.gives.map(|holds| plain(&self.ty(holds), "result", true)));
         all.extend(
-            (function.gives != Gives::Nothing)
-                .then(|| plain(Self::result(function), "result", true)),
-        );
-        all.extend(
-            function.slots.iter().filter(|slot| slot.is_output()).map(|slot| operand(slot, true)),
+            function.slots.iter().filter(|slot| slot.is_output).map(|slot| operand(slot, true)),
         );
         all
     }
 
     /// The whole definition, around the statements that make the marked call.
     pub fn definition(&self, function: &Function, name: &str, call: &str) -> String {
-        let (result, parameters) = (Self::result(function), self.parameters(function));
-        match function.gives {
-            Gives::Nothing => format!("void {name}({parameters}) {{ {call} }}"),
-            _ => format!(
+        let parameters = self.parameters(function);
+        match function.gives.map(|holds| self.ty(holds)) {
+            None => format!("void {name}({parameters}) {{ {call} }}"),
+            Some(result) => format!(
                 "{result} {name}({parameters}) {{ {result} result; {call} return result; }}"
             ),
         }

@@ -1,90 +1,110 @@
-//! The functions that headers declare, whatever the language.
+//! The functions that headers declare, whatever the language. Each is read off a row of the catalogue.
 
 use spirv_group_builtins::{
-    Class, Family, Kind, Marker, Operation, Operator, Order, Scope, Sign, Verb,
+    BitRange, Choice, Class, Holds, Kind, Marker, Operand, Operation, Operator, Order, Scalar,
+    Scope, Sign, Spelling, Type, Types, Verb,
 };
 
-/// One parameter. `T` is the function's type, and `K` its number of items.
+/// One parameter. Data is of the function's type `T`, and an array has its `K` items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    /// `T x`.
-    Value,
-    /// `bool x`.
-    Predicate,
-    /// `T keys[K]`.
-    Keys,
-    /// `T x[K]`, in and out.
-    Items,
-    /// `uint values[K]`, in and out.
-    Values,
-    /// `uint ranks[K]`, out.
-    Ranks,
-    /// A `uint` of this name.
-    Word(&'static str),
-    /// A vector of this many `uint`s.
-    Id(u8),
-    /// A `T` of this name, out.
-    Output(&'static str),
-}
-
-/// What a function returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gives {
-    Nothing,
-    Value,
-    Word,
-    Bool,
-    #[cfg_attr(not(feature = "naga"), expect(dead_code, reason = "only WGSL polyfills give one"))]
-    Ballot,
+pub struct Slot {
+    pub name: &'static str,
+    pub holds: Holds,
+    pub is_array: bool,
+    pub is_input: bool,
+    pub is_output: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Function {
-    pub name: String,
+    /// Its name, with `{operation}` and `{operator}` yet to be filled in.
+    pattern: String,
+    /// One of those that it stands for. The types decide which.
+    pub kind: Kind,
     pub marker: Marker,
+    /// Its operands, then the results that it does not return, and then any range of bits.
     pub slots: Vec<Slot>,
-    pub gives: Gives,
+    pub gives: Option<Holds>,
+    pub has_items: bool,
 }
 
 impl Slot {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Value | Self::Predicate | Self::Items => "x",
-            Self::Keys => "keys",
-            Self::Values => "values",
-            Self::Ranks => "ranks",
-            Self::Id(_) => "id",
-            Self::Word(name) | Self::Output(name) => name,
-        }
-    }
-
-    pub fn is_input(self) -> bool {
-        !matches!(self, Self::Ranks | Self::Output(_))
-    }
-
-    pub fn is_output(self) -> bool {
-        matches!(self, Self::Items | Self::Values | Self::Ranks | Self::Output(_))
-    }
+    /// What a call with the user's operator has after its first operand.
+    pub const IDENTITY: Self = Self {
+        name: Operand::IDENTITY.name,
+        holds: Holds::Data,
+        is_array: false,
+        is_input: true,
+        is_output: false,
+    };
 }
 
 impl Function {
-    pub fn new(name: impl Into<String>, marker: Marker, slots: &[Slot], gives: Gives) -> Self {
-        Self { name: name.into(), marker, slots: slots.to_vec(), gives }
+    pub fn new(pattern: impl Into<String>, kind: Kind, marker: Marker, has_items: bool) -> Self {
+        let is_predicate = !kind.is_extension()
+            && kind.base_types().eq([Type::BOOL])
+            && kind.operations().len() == 1;
+        let slot = |operand: &Operand, is_input: bool| Slot {
+            name: if *operand == Operand::KEYS && !has_items {
+                Operand::X.name
+            } else {
+                operand.name
+            },
+            holds: if operand.holds == Holds::Data && is_predicate {
+                Holds::Bool
+            } else {
+                operand.holds
+            },
+            is_array: operand.is_per_item && has_items,
+            is_input,
+            is_output: !is_input,
+        };
+        let inputs = kind.inputs().into_iter().filter(|own| *own != Operand::IDENTITY);
+        let (range, inputs): (Vec<_>, Vec<_>) =
+            inputs.partition(|own| own.label == Operand::BITS.label);
+        let mut slots: Vec<Slot> = inputs.iter().map(|own| slot(own, true)).collect();
+        let mut outputs = kind.row().outputs.iter().map(|own| slot(own, false)).peekable();
+        let gives = outputs.next_if(|first| !first.is_array).map(|first| first.holds);
+        for output in outputs {
+            match slots.iter_mut().find(|own| own.name == output.name) {
+                Some(input) => input.is_output = true,
+                None => slots.push(output),
+            }
+        }
+        slots.extend(range.iter().map(|own| slot(own, true)));
+        Self { pattern: pattern.into(), kind, marker, slots, gives, has_items }
+    }
+
+    pub fn operation(&self) -> Operation {
+        self.marker.operation().unwrap_or(Operation::Reduce)
+    }
+
+    /// With this word for its operation, and this for the user's operator.
+    pub fn name_with(&self, operation: &str, custom: &str) -> String {
+        let verb = self.kind.operator().map(|own| format!("{:?}", own.row().verb));
+        self.pattern
+            .replace("{operation}", operation)
+            .replace("{operator}", verb.as_deref().unwrap_or(custom))
+    }
+
+    /// In a macro whose parameter `Name` is that of any operator of the user's.
+    pub fn name(&self) -> String {
+        self.name_with(infix(self.operation()), "##Name##").trim_end_matches('#').to_owned()
     }
 
     /// Whether it takes a type of this class and number of components.
     pub fn takes(&self, class: Class, components: u8) -> bool {
-        let scalar = match class {
-            Class::Bool => spirv_group_builtins::Scalar::Bool,
-            Class::Integer => spirv_group_builtins::Scalar::I32,
-            Class::Float => spirv_group_builtins::Scalar::F32,
-        };
-        let ty = spirv_group_builtins::Type::vector(scalar, components);
+        let ty = Type::vector(Scalar::new(class, 32).unwrap_or(Scalar::Bool), components);
         self.marker.kinds(class, Sign::Unsigned).into_iter().any(|kind| kind.accepts(ty))
     }
 
+    /// Its type, if it has just one.
+    pub fn only_type(&self) -> Option<Type> {
+        if let Types::Only(ty) = self.kind.row().types { Some(ty) } else { None }
+    }
+
     pub fn is_custom(&self) -> bool {
-        matches!(self.marker.family(), Some(Family::Custom | Family::CustomWithTotal))
+        self.kind.is_custom()
     }
 }
 
@@ -99,11 +119,15 @@ pub fn infix(operation: Operation) -> &'static str {
 
 /// The name of one of the catalogue's instructions.
 pub fn name(kind: Kind, scope: Scope, operation: Operation) -> String {
-    let what = match kind {
-        Kind::Fold(operator) => format!("{:?}", operator.row().verb),
-        _ => kind.name().replace("Group", ""),
-    };
-    format!("{scope}{}{what}", infix(operation))
+    let verb = kind
+        .operator()
+        .filter(|_| kind.takes_operation())
+        .map(|own| format!("{:?}", own.row().verb));
+    format!(
+        "{scope}{}{}",
+        infix(operation),
+        verb.unwrap_or_else(|| kind.name().replace("Group", ""))
+    )
 }
 
 /// The bare folds that take a family of types.
@@ -115,181 +139,78 @@ pub fn folds(class: Class, sign: Sign) -> impl Iterator<Item = Kind> {
     })
 }
 
-fn marker(family: Family, operation: Operation) -> Marker {
-    Marker::of_family(family, Scope::Workgroup, operation)
-}
-
 /// Folds, votes and broadcasts, for languages whose headers use no bare instruction.
 pub fn basics() -> Vec<Function> {
-    let bare = |kind, slots: &[Slot], gives| {
+    let bare = |kind| {
         let marker = Marker::of(kind, Scope::Workgroup, Operation::Reduce)?;
-        Some(Function::new(name(kind, Scope::Workgroup, Operation::Reduce), marker, slots, gives))
+        Some(Function::new(name(kind, Scope::Workgroup, Operation::Reduce), kind, marker, false))
     };
-    let votes = [Kind::All, Kind::Any].map(|kind| bare(kind, &[Slot::Predicate], Gives::Bool));
-    let broadcasts = [1, 2, 3]
-        .map(|axes| bare(Kind::Broadcast(axes), &[Slot::Value, Slot::Id(axes)], Gives::Value));
+    let others = [Kind::All, Kind::Any].into_iter().chain([1, 2, 3].map(Kind::Broadcast));
     let folds = Verb::ALL
         .into_iter()
         .flat_map(|verb| Operation::ALL.map(|operation| fold(Scope::Workgroup, verb, operation)));
-    folds.chain(votes.into_iter().chain(broadcasts).flatten()).collect()
+    folds.chain(others.filter_map(bare)).collect()
 }
 
 pub fn fold(scope: Scope, verb: Verb, operation: Operation) -> Function {
-    let marker = Marker::of_family(Family::Fold, scope, operation).with_verb(verb);
+    let kind =
+        Kind::Fold(Operator::new(verb, Class::Integer, Sign::Unsigned).unwrap_or(Operator::IAdd));
     Function::new(
-        format!("{scope}{}{verb:?}", infix(operation)),
-        marker,
-        &[Slot::Value],
-        Gives::Value,
+        format!("{scope}{{operation}}{{operator}}"),
+        kind,
+        Marker::of_fold(verb, scope, operation),
+        false,
     )
 }
 
-/// Each way to name some of a key's bits.
-const BITS: [&[Slot]; 3] =
-    [&[], &[Slot::Word("bits")], &[Slot::Word("firstBit"), Slot::Word("bits")]];
-
-fn by_key(
-    stem: &str,
-    family: Family,
-    slots: &[Slot],
-    windows: &[&[Slot]],
-    gives: Gives,
-) -> Vec<Function> {
-    let mut all = Vec::new();
-    for (order, suffix) in [(Order::Ascending, ""), (Order::Descending, "Descending")] {
-        // A bin counts down from the highest that its bits can name, so it needs some.
-        let has_meaning = |bits: &&&[Slot]| {
-            family != Family::Histogram || order == Order::Ascending || !bits.is_empty()
-        };
-        for bits in windows.iter().filter(has_meaning) {
-            let marker = marker(family, Operation::Reduce).with_order(order);
-            all.push(Function::new(
-                format!("workgroup{stem}{suffix}"),
-                marker,
-                &[slots, bits].concat(),
-                gives,
-            ));
+/// A function for each spelling of each family. Those on unsigned integers stand for the rest.
+fn extensions() -> impl Iterator<Item = Function> {
+    let is_unsigned = |kind: &Kind| match kind.extension().map_or(Choice::None, |own| own.choice) {
+        Choice::None | Choice::Custom => true,
+        Choice::Operator(own) => {
+            Operator::new(own.row().verb, Class::Integer, Sign::Unsigned) == Some(own)
         }
-    }
-    all
+        Choice::Keys(keys) => keys.sign == Sign::Unsigned,
+    };
+    Kind::extensions().filter(is_unsigned).flat_map(|kind| {
+        let (row, keys) = (kind.row(), kind.keys());
+        let order = if keys.is_some_and(|keys| keys.order == Order::Descending) {
+            "Descending"
+        } else {
+            ""
+        };
+        let spells = move |own: &&Spelling| {
+            own.ranges.contains(&keys.map_or(BitRange::Whole, |keys| keys.range))
+        };
+        let uses = row
+            .scopes
+            .iter()
+            .flat_map(move |scope| row.operations.iter().map(move |own| (*scope, *own)));
+        uses.flat_map(move |(scope, operation)| {
+            row.spellings.iter().filter(spells).filter_map(move |spelling| {
+                let pattern = format!("{scope}{}", spelling.name.replace("{order}", order));
+                Some(Function::new(
+                    pattern,
+                    kind,
+                    Marker::of(kind, scope, operation)?,
+                    spelling.has_items,
+                ))
+            })
+        })
+    })
 }
 
 /// The extensions that take one value from each invocation.
 pub fn singles() -> Vec<Function> {
-    let mut all = Vec::new();
-    for verb in Verb::ALL {
-        let mut add = |prefix: String, family, operation, last: &[Slot], gives| {
-            let marker = marker(family, operation).with_verb(verb);
-            all.push(Function::new(
-                format!("workgroup{prefix}{verb:?}"),
-                marker,
-                &[&[Slot::Value], last].concat(),
-                gives,
-            ));
-        };
-        for operation in Operation::ALL {
-            if operation != Operation::Reduce {
-                add(
-                    infix(operation).to_owned(),
-                    Family::Scan,
-                    operation,
-                    &[Slot::Output("total")],
-                    Gives::Value,
-                );
-            }
-            add(
-                format!("Row{}", infix(operation)),
-                Family::Row,
-                operation,
-                &[Slot::Word("length")],
-                Gives::Value,
-            );
-        }
-        add(
-            "Column".to_owned(),
-            Family::Column,
-            Operation::Reduce,
-            &[Slot::Word("length")],
-            Gives::Value,
-        );
-        if verb.chooses() {
-            add(
-                "Arg".to_owned(),
-                Family::Arg,
-                Operation::Reduce,
-                &[Slot::Word("index"), Slot::Output("best")],
-                Gives::Word,
-            );
-        }
-    }
-    all.extend(by_key("Rank", Family::Rank, &[Slot::Value], &BITS, Gives::Word));
-    all.extend(by_key("Histogram", Family::Histogram, &[Slot::Value], &BITS, Gives::Word));
-    all
+    extensions().filter(|own| !own.is_custom() && !own.has_items).collect()
 }
 
 /// Those that take several.
 pub fn items() -> Vec<Function> {
-    let mut all = Vec::new();
-    for verb in Verb::ALL {
-        for operation in [Operation::InclusiveScan, Operation::ExclusiveScan] {
-            let (name, slots) = (
-                format!("workgroup{}{verb:?}Items", infix(operation)),
-                [Slot::Items, Slot::Output("total")],
-            );
-            all.push(Function::new(
-                name,
-                marker(Family::Scan, operation).with_verb(verb),
-                &slots,
-                Gives::Nothing,
-            ));
-        }
-        let each = marker(Family::Each, Operation::Reduce).with_verb(verb);
-        all.push(Function::new(
-            format!("workgroup{verb:?}Each"),
-            each,
-            &[Slot::Items],
-            Gives::Nothing,
-        ));
-    }
-    // With `bits` alone, a sort of keys would have as many operands as one of pairs.
-    let ranges = [BITS[0], BITS[2]];
-    all.extend(by_key("Sort", Family::Sort, &[Slot::Items], &ranges, Gives::Nothing));
-    all.extend(by_key(
-        "Sort",
-        Family::SortPairs,
-        &[Slot::Items, Slot::Values],
-        &ranges,
-        Gives::Nothing,
-    ));
-    all.extend(by_key(
-        "RankItems",
-        Family::Rank,
-        &[Slot::Keys, Slot::Ranks],
-        &BITS,
-        Gives::Nothing,
-    ));
-    all.extend(by_key("HistogramItems", Family::Histogram, &[Slot::Keys], &BITS, Gives::Word));
-    all
+    extensions().filter(|own| !own.is_custom() && own.has_items).collect()
 }
 
-/// The folds with the user's function. Each name still lacks the operator's.
+/// Those that take a function of the user's.
 pub fn customs() -> Vec<Function> {
-    let mut all = Vec::new();
-    for (scope, operation) in
-        Scope::ALL.into_iter().flat_map(|scope| Operation::ALL.map(|operation| (scope, operation)))
-    {
-        let (name, marker) = (format!("{scope}{}", infix(operation)), |family| {
-            Marker::of_family(family, scope, operation)
-        });
-        all.push(Function::new(&name, marker(Family::Custom), &[Slot::Value], Gives::Value));
-        if operation != Operation::Reduce {
-            all.push(Function::new(
-                name,
-                marker(Family::CustomWithTotal),
-                &[Slot::Value, Slot::Output("total")],
-                Gives::Value,
-            ));
-        }
-    }
-    all
+    extensions().filter(Function::is_custom).collect()
 }

@@ -7,16 +7,18 @@ use super::{
     functions::{self, Function},
 };
 use crate::find::{INSTRUCTION_SET, TRIPWIRE};
-use spirv_group_builtins::{Class, Kind, MAGIC, Operation, Scalar, Scope, Sign, spirv::Capability};
+use spirv_group_builtins::{
+    Class, Kind, MAGIC, Operation, Scalar, Scope, Sign, Type, spirv::Capability,
+};
 
 const SPELLING: Spelling = Spelling { vector: "uvec" };
 
 fn bare(kind: Kind, ty: &str) -> Vec<String> {
     let ((capability, extension), raw) = (needs(kind), format!("spirv{}", kind.name()));
-    let (index, id) = match kind {
-        Kind::Broadcast(1) => (", uint id".to_owned(), ", id"),
-        Kind::Broadcast(n) => (format!(", uvec{n} id"), ", id"),
-        _ => (String::new(), ""),
+    let (index, id) = match kind.coordinates() {
+        0 => Default::default(),
+        1 => (", uint id".to_owned(), ", id"),
+        n => (format!(", uvec{n} id"), ", id"),
     };
     let literal = if kind.takes_operation() { "spirv_literal int operation, " } else { "" };
     let declaration = format!(
@@ -38,7 +40,7 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
 }
 
 /// The functions, each after the declaration of its marked call unless an earlier one shares that.
-/// `suffix` is pasted to every name.
+/// `suffix` is pasted to the names of those calls, so that no two macros declare the same one.
 fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for function in functions {
@@ -69,7 +71,7 @@ fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Ve
         let values: String =
             operands.iter().map(|operand| format!(", {}", operand.value)).collect();
         let call = format!("{raw}({:#x}u{values}); SPIRV_GROUP_TRIPWIRE;", function.marker.0);
-        lines.push(SPELLING.definition(function, &format!("{}{suffix}", function.name), &call));
+        lines.push(SPELLING.definition(function, &function.name(), &call));
     }
     lines
 }
@@ -78,14 +80,9 @@ fn family(name: &str, class: Class, sign: Sign) -> String {
     let singles = functions::singles();
     let mut lines: Vec<String> = bare_kinds(class, sign).flat_map(|kind| bare(kind, "T")).collect();
     lines.extend(marked(singles.iter().filter(|own| own.takes(class, 2)), ""));
-    let is_for_scalars = |own: &&Function| {
-        own.takes(class, 1) && !own.takes(class, 2) && !own.name.contains("Histogram")
-    };
-    // These share a call's operands with the others, so its name must differ.
-    let scalars: Vec<String> = marked(singles.iter().filter(is_for_scalars), "")
-        .iter()
-        .map(|line| line.replace("Call_", "Keyed_"))
-        .collect();
+    let is_for_scalars =
+        |own: &&Function| own.takes(class, 1) && !own.takes(class, 2) && own.only_type().is_none();
+    let scalars = marked(singles.iter().filter(is_for_scalars), "scalar");
     let mut text = define(&format!("SPIRV_GROUP_{name}(T)"), &lines);
     if !scalars.is_empty() {
         text += &define(&format!("SPIRV_GROUP_{name}_KEY(T)"), &scalars);
@@ -126,11 +123,11 @@ pub fn header() -> String {
         TRIPWIRE as u32,
     );
     text.extend(FAMILIES.map(|(name, class, sign)| family(name, class, sign)));
-    let histograms =
-        marked(functions::singles().iter().filter(|own| own.name.contains("Histogram")), "");
-    let histograms: Vec<String> =
-        histograms.iter().map(|line| line.replace("Call_", "Bins_")).collect();
-    text += &define("SPIRV_GROUP_BINS(T)", &histograms);
+    let on_words = marked(
+        functions::singles().iter().filter(|own| own.only_type() == Some(Type::WORD)),
+        "word",
+    );
+    text += &define("SPIRV_GROUP_BINS(T)", &on_words);
     text += "SPIRV_GROUP_BINS(uint)\n\n";
     text.extend(
         [Kind::All, Kind::Any]

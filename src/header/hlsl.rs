@@ -2,10 +2,10 @@
 
 use super::{
     c_like::{Spelling, define, guarded, hygienic, wave_aliases},
-    functions::{self, Function, Slot},
+    functions::{self, Function},
 };
 use crate::find::{INSTRUCTION_SET, TRIPWIRE};
-use spirv_group_builtins::{MAGIC, spirv::Capability};
+use spirv_group_builtins::{Holds, MAGIC, spirv::Capability};
 use std::collections::BTreeSet;
 
 const SPELLING: Spelling = Spelling { vector: "uint" };
@@ -49,20 +49,16 @@ pub fn header() -> String {
     let (mut declarations, mut text) = (BTreeSet::new(), String::new());
     for function in [functions::basics(), functions::singles(), functions::items()].concat() {
         let template = match function.slots[0] {
-            Slot::Predicate => "",
-            Slot::Keys | Slot::Items => "template<typename T, int K> ",
+            first if first.holds == Holds::Bool => "",
+            first if first.is_array => "template<typename T, int K> ",
             _ => "template<typename T> ",
         };
-        text += &format!("{template}{}\n", marked(&function, &function.name, &mut declarations));
+        text += &format!("{template}{}\n", marked(&function, &function.name(), &mut declarations));
     }
     let mut customs =
         vec!["[noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); }".to_owned()];
     for function in functions::customs() {
-        customs.push(hygienic(&marked(
-            &function,
-            &format!("{}##Name", function.name),
-            &mut declarations,
-        )));
+        customs.push(hygienic(&marked(&function, &function.name(), &mut declarations)));
     }
     guarded(&format!(
         "{}\n[[vk::ext_capability({})]] [[vk::ext_extension(\"SPV_AMD_shader_ballot\")]] [[vk::ext_instruction({})]] \

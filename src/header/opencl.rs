@@ -2,10 +2,10 @@
 
 use super::{
     c_like::{define, guarded, hygienic},
-    functions::{self, Function, Gives, Slot},
+    functions::{self, Function},
 };
 use crate::find::IMPORT;
-use spirv_group_builtins::{Class, Family, Operation, Sign};
+use spirv_group_builtins::{Class, Family, Holds, Operation, Sign, Type};
 use std::collections::BTreeSet;
 
 /// Each scalar, with the extension that it needs.
@@ -32,16 +32,20 @@ fn name(function: &Function) -> String {
             letter.into()
         }
     };
-    let name: String = function.name.chars().map(word).collect();
-    let name = name
-        .replace("group", "_group")
-        .replace("_inclusive", "_scan_inclusive")
-        .replace("_exclusive", "_scan_exclusive");
-    match (function.marker.family(), function.marker.operation()) {
-        (Some(Family::Custom), Some(Operation::Reduce)) => name + "_reduce",
-        (Some(Family::Row), Some(Operation::Reduce)) => name.replace("_row", "_row_reduce"),
-        (Some(Family::Column), _) => name.replace("_column", "_column_reduce"),
-        _ => name,
+    let operation = match function.operation() {
+        Operation::Reduce => "Reduce",
+        Operation::InclusiveScan => "ScanInclusive",
+        Operation::ExclusiveScan => "ScanExclusive",
+    };
+    let name: String = function.name_with(operation, "@").chars().map(word).collect();
+    name.replace("group", "_group").replace('@', "_##Name##").trim_end_matches('#').to_owned()
+}
+
+fn type_name(holds: Holds) -> &'static str {
+    match holds {
+        Holds::Data => "T",
+        Holds::Bool | Holds::Word | Holds::Id(_) => "uint",
+        Holds::Ballot => "uint4",
     }
 }
 
@@ -52,56 +56,44 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
     let (mut parameters, mut before, mut after) = (Vec::new(), String::new(), String::new());
     let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
     for slot in &function.slots {
-        let (name, ty) = (
-            slot.name(),
-            if matches!(slot, Slot::Values | Slot::Ranks | Slot::Word(_)) { "uint" } else { "T" },
-        );
+        let (name, ty) = (slot.name, type_name(slot.holds));
         let own = format!("spirv_group_{name}");
-        match slot {
-            Slot::Value => inputs.push(format!("&{name}")),
-            Slot::Word(_) => inputs.push(name.to_owned()),
-            Slot::Output(_) => {
+        match (slot.is_array, slot.is_output) {
+            (false, false) if slot.holds == Holds::Data => inputs.push(format!("&{name}")),
+            (false, false) => inputs.push(name.to_owned()),
+            (false, true) => {
                 (before, after) =
-                    (before + &format!("T {own}; "), after + &format!(" *{name} = {own};"));
+                    (before + &format!("{ty} {own}; "), after + &format!(" *{name} = {own};"));
                 outputs.push(format!("&{own}"));
             }
-            _ => {
+            (true, _) => {
                 before += &format!("{ty} {own}[K]; ");
                 before.extend(
-                    slot.is_input()
+                    slot.is_input
                         .then(|| format!("for (int i = 0; i < K; i++) {own}[i] = {name}[i]; ")),
                 );
                 after.extend(
-                    slot.is_output()
+                    slot.is_output
                         .then(|| format!(" for (int i = 0; i < K; i++) {name}[i] = {own}[i];")),
                 );
-                inputs.extend(slot.is_input().then(|| format!("&{own}")));
-                outputs.extend(slot.is_output().then(|| format!("&{own}")));
+                inputs.extend(slot.is_input.then(|| format!("&{own}")));
+                outputs.extend(slot.is_output.then(|| format!("&{own}")));
             }
         }
-        parameters.push(match slot {
-            Slot::Value | Slot::Word(_) => format!("{ty} {name}"),
-            Slot::Output(_) => format!("T *{name}"),
-            _ => format!("{ty} {name}[K]"),
-        });
+        let (pointer, extent) =
+            if slot.is_array { ("", "[K]") } else { (if slot.is_output { "*" } else { "" }, "") };
+        parameters.push(format!("{ty} {pointer}{name}{extent}"));
     }
-    let result = match function.gives {
-        Gives::Value => "T",
-        Gives::Word => "uint",
-        _ => "void",
-    };
-    if function.gives != Gives::Nothing {
+    let result = function.gives.map_or("void", type_name);
+    if function.gives.is_some() {
         (before, after) = (before + &format!("{result} result; "), after + " return result;");
         outputs.insert(0, "&result".to_owned());
     }
-    let (marker, mut name) = (function.marker, name(function));
+    let (marker, name) = (function.marker, name(function));
     // Only a signed type has a -1 that is below 0.
     let signed =
         format!("((T)-1 < (T)0 ? {:#x}u : {:#x}u)", marker.with_sign(Sign::Signed).0, marker.0);
-    let mut head = format!(
-        "{signed}, {}, (T)0",
-        if matches!(function.slots[0], Slot::Value) { "1" } else { "K" }
-    );
+    let mut head = format!("{signed}, {}, (T)0", if function.has_items { "K" } else { "1" });
     if function.is_custom() {
         head = format!("{:#x}u, sizeof(T) / 4, 0u", marker.0);
         before += "T spirv_group_identity = identity; ";
@@ -109,8 +101,7 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
             0,
             "spirv_group_combine_##Name((uint *)&x, (uint *)&x, (uint *)&result)".to_owned(),
         );
-        inputs.push("&spirv_group_identity".to_owned());
-        name += "_##Name";
+        inputs.insert(2, "&spirv_group_identity".to_owned());
     }
     let operands = [inputs, outputs].concat();
     shapes.insert(
@@ -121,7 +112,7 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
     );
     let (parameters, operands) = (parameters.join(", "), operands.join(", "));
     // clang declares a built-in only if nothing else has its name.
-    let is_overload = marker.family() == Some(Family::Scan) && function.slots[0] == Slot::Value;
+    let is_overload = marker.family() == Some(Family::Scan) && !function.has_items;
     let built_in = if is_overload {
         format!("T __attribute__((overloadable, convergent)) {name}(T x); ")
     } else {
@@ -134,7 +125,7 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
 
 pub fn header() -> String {
     let (mut shapes, singles) = (BTreeSet::new(), functions::singles());
-    let is_histogram = |own: &Function| own.marker.family() == Some(Family::Histogram);
+    let is_on_words = |own: &Function| own.only_type() == Some(Type::WORD);
     let mut macros = String::new();
     let mut add = |head: &str, wanted: &dyn Fn(&Function) -> bool, all: &[Function]| {
         let lines: Vec<String> =
@@ -143,11 +134,11 @@ pub fn header() -> String {
     };
     add(
         "SPIRV_GROUP_INTEGER(T)",
-        &|own| own.takes(Class::Integer, 1) && !is_histogram(own),
+        &|own| own.takes(Class::Integer, 1) && !is_on_words(own),
         &singles,
     );
     add("SPIRV_GROUP_FLOAT(T)", &|own| own.takes(Class::Float, 1), &singles);
-    add("SPIRV_GROUP_BINS(T)", &is_histogram, &singles);
+    add("SPIRV_GROUP_BINS(T)", &is_on_words, &singles);
     add("SPIRV_GROUP_ITEMS(T, K)", &|_| true, &functions::items());
     let mut customs = vec![
         "_Static_assert(sizeof(T) % 4 == 0, \"an operator's type must be whole words\");".to_owned(),

@@ -13,10 +13,10 @@ const SPELLING: Spelling = Spelling { vector: "uint" };
 
 fn bare(kind: Kind, ty: &str) -> Vec<String> {
     let (capability, extension) = needs(kind);
-    let (index, id) = match kind {
-        Kind::Broadcast(1) => (", uint id".to_owned(), " $id"),
-        Kind::Broadcast(n) => (format!(", uint{n} id"), " $id"),
-        _ => (String::new(), ""),
+    let (index, id) = match kind.coordinates() {
+        0 => Default::default(),
+        1 => (", uint id".to_owned(), " $id"),
+        n => (format!(", uint{n} id"), " $id"),
     };
     let wrapper = |&operation: &Operation| {
         let name = functions::name(kind, Scope::Workgroup, operation);
@@ -79,20 +79,16 @@ pub fn header() -> String {
          %tripwire:$$uint = Op{TRIPWIRE:?} Workgroup Reduce $({MAGIC:#x}u)\n"
     );
     text.extend(
-        functions::singles().iter().map(|own| marked(own, &format!("{}<T>", own.name)) + "\n"),
+        functions::singles().iter().map(|own| marked(own, &format!("{}<T>", own.name())) + "\n"),
     );
     text.extend(
         functions::items()
             .iter()
-            .map(|own| marked(own, &format!("{}<T, let K : int>", own.name)) + "\n"),
+            .map(|own| marked(own, &format!("{}<T, let K : int>", own.name())) + "\n"),
     );
     text += "// The functions on items are generic, so this has nothing to declare.\n#define SPIRV_GROUP_ITEMS(T, K)\n";
     let mut customs =
         vec!["[noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); }".to_owned()];
-    customs.extend(
-        functions::customs()
-            .iter()
-            .map(|own| hygienic(&marked(own, &format!("{}##Name", own.name)))),
-    );
+    customs.extend(functions::customs().iter().map(|own| hygienic(&marked(own, &own.name()))));
     guarded(&(text + &define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs)))
 }

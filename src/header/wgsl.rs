@@ -28,10 +28,10 @@ pub fn has_own_scans(verb: Verb) -> bool {
 }
 
 fn write(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> Stub {
-    let (dimensions, index) = match kind {
-        Kind::Broadcast(1) => (String::new(), ", id: u32".to_owned()),
-        Kind::Broadcast(n) => (format!("{n}D"), format!(", id: vec{n}u")),
-        _ => Default::default(),
+    let (dimensions, index) = match kind.coordinates() {
+        0 => Default::default(),
+        1 => (String::new(), ", id: u32".to_owned()),
+        n => (format!("{n}D"), format!(", id: vec{n}u")),
     };
     let is_vote = matches!(kind, Kind::All | Kind::Any);
     let suffix = if is_vote { String::new() } else { format!("_{}", ty.replace(['<', '>'], "")) };

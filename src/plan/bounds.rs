@@ -1,10 +1,12 @@
 //! Constant operands that no call could honour.
 
 use crate::{error::Result, find::Site, module::Module};
-use spirv_group_builtins::{Config, Kind};
+use spirv_group_builtins::{Config, Family};
 
 pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
-    let (Kind::Histogram(_), Some(invocations)) = (site.call.kind, config.max_invocations) else {
+    let (Some(Family::Histogram), Some(invocations)) =
+        (site.call.kind.family(), config.max_invocations)
+    else {
         return Ok(());
     };
     let (first, bits) = match &site.call.constants[..] {

@@ -25,6 +25,9 @@ pub struct Report {
     /// Reasons to think that the output will not run on the target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
+    /// The drivers' faults that the bodies had to keep clear of, by their names in the manual.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workarounds: Vec<String>,
     /// Entry points that the output's language made us rename.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub renames: Vec<Rename>,

@@ -69,11 +69,14 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
             setup_barriers: uses
                 .domains
                 .iter()
-                .map(|number| domains.list[*number].setup_barriers)
+                .map(|number| domains.list[*number].prologue_barriers)
                 .sum(),
         });
+    let workarounds: BTreeSet<_> =
+        domains.list.iter().flat_map(|domain| domain.applied_workarounds()).collect();
     Report {
         version: 1,
+        workarounds: workarounds.into_iter().map(|own| own.row().name.to_owned()).collect(),
         sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
         entry_points: entry_points.collect(),
         notes: survey.notes.clone(),

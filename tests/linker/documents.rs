@@ -2,13 +2,13 @@
 
 use pretty_assertions::assert_eq;
 use spirv_group::{Language, Report};
-use spirv_group_builtins::{Kind, Scalar};
+use spirv_group_builtins::{Kind, Scalar, Workaround};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
 };
 
-fn keep_current(path: &str, expected: &str) {
+pub fn keep_current(path: &str, expected: &str) {
     if std::env::var_os("UPDATE").is_some() {
         fs::write(path, expected).unwrap();
     }
@@ -102,6 +102,25 @@ fn the_table_of_names_is_current() {
         )
     });
     keep_table("docs/symbols.md", "| Instruction | Names |", rows);
+}
+
+#[test]
+fn the_table_of_workarounds_is_current() {
+    let rows = Workaround::ALL.iter().map(|own| own.row()).map(|row| {
+        let reproducer = row.reproducer.map(|name| {
+            assert!(fs::exists(format!("docs/reproducers/{name}")).unwrap());
+            format!(" [Reproducer](reproducers/{name}).")
+        });
+        format!(
+            "| `{}` | {} | {}{} | {} |",
+            row.name,
+            row.driver,
+            row.symptom,
+            reproducer.unwrap_or_default(),
+            row.remedy
+        )
+    });
+    keep_table("docs/drivers.md", "| In a report | Driver | Fault | Workaround |", rows);
 }
 
 #[test]

@@ -204,3 +204,14 @@ fn rows_with_no_promise_test_the_layout_and_keep_a_fallback() {
 fn vulkans_mask_gives_the_classes() {
     assert_eq!(Ops::from_vulkan(0x2c5), Ops::BASIC | Ops::ARITHMETIC | Ops::CLUSTERED | Ops::QUAD);
 }
+
+#[test]
+fn the_report_lists_the_workarounds_that_changed_a_body() {
+    let applied = |body, options: &Options| link(&shader(body), options).0.report.workarounds;
+    assert_eq!(applied(SUM, &Options::default()), [""; 0]);
+    let by_shuffles = targeting(|target| {
+        target.set_subgroup_ops("shuffle,shuffle-relative").unwrap();
+        (target.subgroup_size, target.assume_linear_layout) = (Some(16), true);
+    });
+    assert_eq!(applied(SCAN, &by_shuffles), ["no-negative-lanes"]);
+}

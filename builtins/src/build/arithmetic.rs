@@ -1,7 +1,10 @@
 //! Arithmetic on scalars. What is known at link time is worked out there.
 
 use super::{body::Body, value::Value};
-use crate::catalogue::{Scalar, Type};
+use crate::{
+    catalogue::{Scalar, Type},
+    target::Workaround,
+};
 use rspirv::spirv::Op;
 
 impl Body<'_> {
@@ -174,7 +177,7 @@ impl Body<'_> {
             Some(_) => yes,
             None if yes == no => yes,
             None if yes.ty.scalar == Scalar::F16
-                && self.config.workarounds.choosing_halves_crashes =>
+                && self.config.needs(Workaround::HalvesAsIntegers) =>
             {
                 let [yes, no] = [yes, no].map(|half| self.apply(Op::Bitcast, Scalar::I16, &[half]));
                 self.apply(Op::Bitcast, Scalar::F16, &[self.select(condition, yes, no)])

@@ -69,13 +69,13 @@ impl Variable {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address {
     pub array: Array,
     pub index: Value,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Expression {
     Apply(Op, Vec<Value>),
     Component(Value, u8),
@@ -95,7 +95,7 @@ pub enum Unrolling {
     Forbidden,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Statement {
     Let(Value, Expression),
     Store(Variable, Value),
@@ -128,7 +128,7 @@ pub enum Statement {
     },
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Block {
     pub statements: Vec<Statement>,
     pub values: Vec<Value>,

@@ -3,7 +3,7 @@
 use super::{body::Body, code::Expression, value::Value};
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    target::{MAX_WIDTH, SubgroupOps as Ops},
+    target::{MAX_WIDTH, SubgroupOps as Ops, Workaround},
 };
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -30,7 +30,7 @@ impl Body<'_> {
     pub fn shuns_negative_lanes(&self, element: &[Value]) -> bool {
         let is_wide =
             |part: &Value| part.ty.scalar.bits() == 64 && self.moves_whole(part.ty.scalar);
-        self.config.workarounds.negative_lanes_crash
+        self.config.needs(Workaround::NoNegativeLanes)
             && match self.config.layout.width() {
                 None | Some(16) => true,
                 Some(4 | 8) => element.iter().any(is_wide),
@@ -108,7 +108,7 @@ impl Body<'_> {
     pub fn ballot(&self, predicate: Value) -> Vec<Value> {
         let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
         let words = self.components(ballot);
-        if !self.config.workarounds.pads_short_subgroup {
+        if !self.config.needs(Workaround::CountShortSubgroup) {
             return words;
         }
         let lanes = self.reported_lanes();
@@ -168,7 +168,7 @@ impl Body<'_> {
 
     pub(super) fn reported_lanes(&self) -> Value {
         let reported = self.builtin(BuiltIn::SubgroupSize);
-        if !self.config.workarounds.pads_short_subgroup {
+        if !self.config.needs(Workaround::CountShortSubgroup) {
             return reported;
         }
         // Only the last of as few subgroups as will do can be short and claim to be full.

@@ -6,7 +6,10 @@ use super::{
     scratch::{Array, Cell, Region, Slots},
     value::Value,
 };
-use crate::catalogue::{Scalar, Scope};
+use crate::{
+    catalogue::{Scalar, Scope},
+    target::Workaround,
+};
 use rspirv::spirv::Op;
 use std::collections::BTreeMap;
 
@@ -41,7 +44,7 @@ impl Body<'_> {
 
     /// The value may be kept past any barrier, as the caller keeps a result past later calls.
     pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        match self.config.workarounds.reads_cross_barriers {
+        match self.config.needs(Workaround::VolatileReads) {
             true => self.read_by(Expression::VolatileRead, slots, slot.into()),
             false => self.read_for_now(slots, slot),
         }

@@ -1,7 +1,10 @@
 //! Scalars as the 32-bit words that scratch and shuffles carry.
 
 use super::{body::Body, value::Value};
-use crate::catalogue::{Class, Scalar, Type};
+use crate::{
+    catalogue::{Class, Scalar, Type},
+    target::Workaround,
+};
 use rspirv::spirv::Op;
 
 impl Body<'_> {
@@ -27,7 +30,7 @@ impl Body<'_> {
         let resizes = self.config.features.resizing_bitcasts;
         match value.ty.scalar {
             Scalar::F16 if !resizes => self.split(self.convert(value, Scalar::F32)),
-            Scalar::F16 if self.config.workarounds.choosing_halves_crashes => {
+            Scalar::F16 if self.config.needs(Workaround::HalvesAsIntegers) => {
                 self.split(self.bitcast(value, Scalar::I16))
             }
             Scalar::F16 => vec![self.bitcast(self.vector(&[value, value]), Type::WORD)],
@@ -49,17 +52,17 @@ impl Body<'_> {
             Scalar::F16 if !self.config.features.resizing_bitcasts => {
                 self.convert(self.join(Scalar::F32, words), scalar)
             }
-            Scalar::F16 if self.config.workarounds.choosing_halves_crashes => {
+            Scalar::F16 if self.config.needs(Workaround::HalvesAsIntegers) => {
                 self.bitcast(self.join(Scalar::I16, words), scalar)
             }
             Scalar::F16 => self.components(self.bitcast(words[0], Type::vector(scalar, 2)))[0],
             Scalar::F32 => self.bitcast(words[0], scalar),
-            Scalar::I64 if self.config.workarounds.joining_words_crashes => {
+            Scalar::I64 if self.config.needs(Workaround::WholeWideValues) => {
                 let [low, high] = [0, 1].map(|half| self.convert(words[half], scalar));
                 self.or(low, self.shift_left(high, 32))
             }
             Scalar::F64
-                if self.config.workarounds.joining_words_crashes && self.config.has_int64 =>
+                if self.config.needs(Workaround::WholeWideValues) && self.config.has_int64 =>
             {
                 self.bitcast(self.join(Scalar::I64, words), scalar)
             }

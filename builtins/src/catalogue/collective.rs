@@ -3,6 +3,7 @@
 use super::{
     group::{Operation, Scope},
     kind::Kind,
+    operand::{Operand, Uniform},
     operator::Sign,
     types::Type,
 };
@@ -25,13 +26,12 @@ pub struct Collective {
 /// One operand or result: `count` values of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Port {
+    pub operand: Operand,
     pub ty: Type,
     pub count: u32,
 }
 
 impl Port {
-    const WORD: Self = Self { ty: Type::WORD, count: 1 };
-
     /// The 32-bit words that carry it.
     pub fn words(self) -> usize {
         (self.ty.words() * self.count) as usize
@@ -44,54 +44,42 @@ impl Collective {
         Self { kind, scope, operation, ty, items: 1 }
     }
 
-    fn each(self, ty: Type) -> Port {
-        Port { ty, count: self.items }
+    fn port(self, operand: Operand) -> Port {
+        Port {
+            operand,
+            ty: operand.holds.ty(self.ty),
+            count: if operand.is_per_item { self.items } else { 1 },
+        }
     }
 
-    /// The data, a sort's values, and then the coordinates. A custom fold's second datum is its
-    /// identity.
     pub fn inputs(self) -> Vec<Port> {
-        let mut ports = vec![self.each(self.ty); self.kind.data_operands()];
-        ports.extend(matches!(self.kind, Kind::SortPairs(_)).then(|| self.each(Type::WORD)));
-        ports.extend(std::iter::repeat_n(Port::WORD, self.kind.coordinates()));
-        ports
+        self.kind.inputs().into_iter().map(|operand| self.port(operand)).collect()
     }
 
     pub fn outputs(self) -> Vec<Port> {
-        let (first, one) = (self.each(self.kind.result(self.ty)), Port { ty: self.ty, count: 1 });
-        match self.kind {
-            Kind::Scan(_) | Kind::Arg(_) => vec![first, one],
-            Kind::CustomWithTotal => vec![first, first],
-            Kind::SortPairs(_) => vec![first, self.each(Type::WORD)],
-            Kind::Histogram(_) => vec![Port::WORD],
-            _ => vec![first],
-        }
+        self.kind.row().outputs.iter().map(|operand| self.port(*operand)).collect()
     }
 
     /// The first of `outputs` from which on the whole group gets the same values.
     pub fn uniform_outputs(self) -> Option<usize> {
-        match self.kind {
-            Kind::Scan(_) | Kind::CustomWithTotal => Some(1),
-            Kind::All | Kind::Any | Kind::Broadcast(_) | Kind::Each(_) | Kind::Arg(_) => Some(0),
-            Kind::Fold(_) | Kind::DivergentFold(_) | Kind::Custom => {
-                (self.operation == Operation::Reduce).then_some(0)
-            }
-            _ => None,
-        }
+        self.kind.row().outputs.iter().position(|operand| match operand.uniform {
+            Uniform::Never => false,
+            Uniform::InReductions => self.operation == Operation::Reduce,
+            Uniform::Always => true,
+        })
     }
 }
 
 impl fmt::Display for Collective {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.scope, self.kind.name())?;
-        match (self.kind, self.kind.keys()) {
-            (Kind::Broadcast(coordinates), _) => write!(f, "/{coordinates}d")?,
-            (_, Some(keys)) => {
-                let sign = if keys.sign == Sign::Signed { "-signed" } else { "" };
-                write!(f, "/{}{sign}", format!("{:?}", keys.range).to_lowercase())?;
-            }
-            (kind, _) if kind.takes_operation() => write!(f, "/{}", self.operation)?,
-            _ => {}
+        if let Kind::Broadcast(coordinates) = self.kind {
+            write!(f, "/{coordinates}d")?;
+        } else if let Some(keys) = self.kind.keys() {
+            let sign = if keys.sign == Sign::Signed { "-signed" } else { "" };
+            write!(f, "/{}{sign}", format!("{:?}", keys.range).to_lowercase())?;
+        } else if self.kind.takes_operation() {
+            write!(f, "/{}", self.operation)?;
         }
         write!(f, "/{}", self.ty)?;
         if self.items > 1 { write!(f, "-{}-items", self.items) } else { Ok(()) }

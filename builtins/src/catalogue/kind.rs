@@ -1,20 +1,16 @@
-//! What a collective does, whatever its scope and type.
+//! What a collective does, whatever its scope and type. The rows of SPIR-V's own are here.
 
 use super::{
-    group::{BitRange, Direction, Operation, Order, Scope},
+    extension::{Choice, Extension, Keys},
+    family::Family,
+    group::{Direction, Operation, Scope},
     lane::LaneOp,
+    operand::{Holds, Operand, Uniform},
     operator::{Operator, Sign},
+    row::{Row, Types},
     types::{Class, Scalar, Type},
 };
 use rspirv::spirv::Op;
-
-/// How keys are read. Floats ignore the sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Keys {
-    pub order: Order,
-    pub sign: Sign,
-    pub range: BitRange,
-}
 
 /// One entry of the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,60 +27,85 @@ pub enum Kind {
     IntelShuffle(Direction),
     Ballot,
     BallotBitCount,
-    /// One scan over every invocation's items, with its total.
-    Scan(Operator),
-    /// A reduction for each item.
-    Each(Operator),
-    /// The best value, and the index that came with it.
-    Arg(Operator),
-    Row(Operator),
-    Column(Operator),
-    Rank(Keys),
-    Histogram(Keys),
-    Sort(Keys),
-    /// A sort that moves a word along with each key.
-    SortPairs(Keys),
-    /// A fold with the user's function.
-    Custom,
-    CustomWithTotal,
+    /// One that only our headers name.
+    Extension(Extension),
     /// A driver's own instruction, rebuilt.
     Polyfill(LaneOp),
 }
 
+const FOLD: Row = Row {
+    scopes: &Scope::ALL,
+    operations: &Operation::ALL,
+    outputs: &[Operand::FOLD],
+    ..Row::PLAIN
+};
+const VOTE: Row = Row {
+    noun: Some("vote"),
+    types: Types::Only(Type::BOOL),
+    operations: &[Operation::Reduce],
+    ..FOLD
+};
+const SHUFFLE: Row = Row {
+    noun: Some("shuffle"),
+    scopes: &[Scope::Subgroup],
+    inputs: &[Operand::X, Operand::LANE],
+    ..Row::PLAIN
+};
+const ACROSS_TWO: Row =
+    Row { inputs: &[Operand::X, Operand::new("y", Holds::Data), Operand::LANE], ..SHUFFLE };
+const BALLOT: Row = Row { noun: Some("ballot"), inputs: &[Operand::X], ..SHUFFLE };
+
+const fn with_id(axes: u8) -> [Operand; 2] {
+    [Operand::X, Operand::new("id", Holds::Id(axes)).uniform()]
+}
+static WITH_ID: [[Operand; 2]; 3] = [with_id(1), with_id(2), with_id(3)];
+
 impl Kind {
-    /// Those that SPIR-V and OpenCL name.
-    pub fn instructions() -> impl Iterator<Item = Self> {
-        let operators = Operator::ALL.iter().copied();
-        let divergent = operators.clone().filter(|operator| operator.row().divergent.is_some());
-        (operators.map(Self::Fold))
-            .chain(divergent.map(Self::DivergentFold))
-            .chain([Self::All, Self::Any])
-            .chain([1, 2, 3].map(Self::Broadcast))
-            .chain(Direction::ALL.map(Self::Shuffle))
-            .chain(Direction::ALL.map(Self::IntelShuffle))
-            .chain([Self::Ballot, Self::BallotBitCount])
-    }
-
-    /// Those that only our headers name.
-    pub fn extensions() -> impl Iterator<Item = Self> {
-        let operators = || Operator::ALL.iter().copied().filter(|operator| !operator.is_complex());
-        let keys = || {
-            let signs = |order| [Sign::Unsigned, Sign::Signed].map(|sign| (order, sign));
-            let windows = |(order, sign)| BitRange::ALL.map(|range| Keys { order, sign, range });
-            Order::ALL.into_iter().flat_map(signs).flat_map(windows)
+    pub fn row(self) -> Row {
+        use Direction::*;
+        let (meaning, row) = match self {
+            Self::Extension(extension) => return extension.family.row(),
+            Self::Polyfill(op) => return op.row(),
+            Self::Fold(_) => ("{} over the group", FOLD),
+            Self::DivergentFold(_) => ("{} over the lanes that reach the call", FOLD),
+            Self::All => ("whether the predicate holds in every invocation", VOTE),
+            Self::Any => ("whether the predicate holds in some invocation", VOTE),
+            Self::Broadcast(axes) => {
+                let inputs = &WITH_ID[usize::from(axes.clamp(1, 3)) - 1];
+                let row = Row { noun: Some("broadcast"), types: Types::Any, inputs, ..VOTE };
+                ("the value of the invocation with the given id", row)
+            }
+            Self::Shuffle(Index) | Self::IntelShuffle(Index) => ("the value of lane n", SHUFFLE),
+            Self::Shuffle(Xor) | Self::IntelShuffle(Xor) => {
+                ("the value of this lane xor n", SHUFFLE)
+            }
+            Self::Shuffle(Up) => ("the value n lanes below", SHUFFLE),
+            Self::Shuffle(Down) => ("the value n lanes above", SHUFFLE),
+            Self::IntelShuffle(Up) => {
+                ("the second value n lanes below, running on into the first", ACROSS_TWO)
+            }
+            Self::IntelShuffle(Down) => {
+                ("the first value n lanes above, running on into the second", ACROSS_TWO)
+            }
+            Self::Ballot => {
+                let outputs = const { &[Operand::new("lanes", Holds::Ballot)] };
+                (
+                    "128 bits, one for each lane's predicate",
+                    Row { types: Types::Only(Type::BOOL), outputs, ..BALLOT },
+                )
+            }
+            Self::BallotBitCount => {
+                let outputs = const { &[Operand::new("count", Holds::Word)] };
+                let row = Row {
+                    types: Types::Only(Type::BALLOT),
+                    operations: &Operation::ALL,
+                    outputs,
+                    ..BALLOT
+                };
+                ("how many of a ballot's bits are set", row)
+            }
         };
-        let by_key = [Self::Rank, Self::Histogram, Self::Sort, Self::SortPairs];
-        [Self::Scan, Self::Each, Self::Row, Self::Column]
-            .into_iter()
-            .flat_map(move |kind| operators().map(kind))
-            .chain(operators().filter(|operator| operator.row().verb.chooses()).map(Self::Arg))
-            .chain(by_key.into_iter().flat_map(move |kind| keys().map(kind)))
-            .chain([Self::Custom, Self::CustomWithTotal])
-    }
-
-    /// Every collective but the polyfills.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::instructions().chain(Self::extensions())
+        Row { meaning, ..row }
     }
 
     /// The instruction with this meaning. Complex multiplication exists only as a symbol.
@@ -103,8 +124,63 @@ impl Kind {
             Self::Ballot => Op::GroupNonUniformBallot,
             Self::BallotBitCount => Op::GroupNonUniformBallotBitCount,
             Self::Polyfill(op) => op.opcode()?,
-            _ => return None,
+            Self::Extension(_) => return None,
         })
+    }
+
+    /// The operator that it folds with. Votes are folds of booleans.
+    pub fn operator(self) -> Option<Operator> {
+        match self {
+            Self::Fold(operator) | Self::DivergentFold(operator) => Some(operator),
+            Self::All => Some(Operator::LogicalAnd),
+            Self::Any => Some(Operator::LogicalOr),
+            Self::Extension(extension) => extension.operator(),
+            Self::Polyfill(op) => op.operator(),
+            Self::Broadcast(_)
+            | Self::Shuffle(_)
+            | Self::IntelShuffle(_)
+            | Self::Ballot
+            | Self::BallotBitCount => None,
+        }
+    }
+
+    /// Those that SPIR-V and OpenCL name.
+    pub fn instructions() -> impl Iterator<Item = Self> {
+        let operators = Operator::ALL.iter().copied();
+        let divergent = operators.clone().filter(|operator| operator.row().divergent.is_some());
+        (operators.map(Self::Fold))
+            .chain(divergent.map(Self::DivergentFold))
+            .chain([Self::All, Self::Any])
+            .chain([1, 2, 3].map(Self::Broadcast))
+            .chain(Direction::ALL.map(Self::Shuffle))
+            .chain(Direction::ALL.map(Self::IntelShuffle))
+            .chain([Self::Ballot, Self::BallotBitCount])
+    }
+
+    /// Those that only our headers name.
+    pub fn extensions() -> impl Iterator<Item = Self> {
+        let all = Family::ALL.iter().flat_map(|family| family.extensions());
+        all.filter(|own| own.has_meaning()).map(Self::Extension)
+    }
+
+    pub fn of_family(family: Family, choice: Choice) -> Self {
+        Self::Extension(Extension { family, choice })
+    }
+
+    pub fn extension(self) -> Option<Extension> {
+        if let Self::Extension(extension) = self { Some(extension) } else { None }
+    }
+
+    pub fn family(self) -> Option<Family> {
+        Some(self.extension()?.family)
+    }
+
+    pub fn lane_op(self) -> Option<LaneOp> {
+        if let Self::Polyfill(op) = self { Some(op) } else { None }
+    }
+
+    pub fn is_extension(self) -> bool {
+        self.extension().is_some()
     }
 
     /// Whether the bare instruction is one that drivers implement themselves.
@@ -112,57 +188,25 @@ impl Kind {
         matches!(self, Self::Shuffle(_) | Self::Ballot | Self::BallotBitCount | Self::Polyfill(_))
     }
 
-    pub fn is_extension(self) -> bool {
-        self.opcode().is_none() && !matches!(self, Self::Fold(_) | Self::Polyfill(_))
-    }
-
     /// The instruction's name without its `Op`, or a name in that style.
     pub fn name(self) -> String {
-        let by_key = |name: &str, keys: Keys| match keys.order {
-            Order::Ascending => format!("Group{name}"),
-            Order::Descending => format!("Group{name}Descending"),
+        let unnamed = match self.lane_op() {
+            Some(LaneOp::Mask(_)) => "SubgroupMask",
+            Some(_) => "SubgroupBuiltIn",
+            None => "GroupCMulINTEL",
         };
-        match (self.opcode(), self) {
-            (Some(op), _) => format!("{op:?}"),
-            (_, Self::Scan(operator)) => format!("GroupScan{operator:?}"),
-            (_, Self::Each(operator)) => format!("GroupEach{operator:?}"),
-            (_, Self::Arg(operator)) => format!("GroupArg{operator:?}"),
-            (_, Self::Row(operator)) => format!("GroupRow{operator:?}"),
-            (_, Self::Column(operator)) => format!("GroupColumn{operator:?}"),
-            (_, Self::Rank(keys)) => by_key("Rank", keys),
-            (_, Self::Histogram(keys)) => by_key("Histogram", keys),
-            (_, Self::Sort(keys)) => by_key("Sort", keys),
-            (_, Self::SortPairs(keys)) => by_key("SortPairs", keys),
-            (_, Self::Custom | Self::CustomWithTotal) => format!("Group{self:?}"),
-            (_, Self::Polyfill(LaneOp::Mask(_))) => "SubgroupMask".to_owned(),
-            (_, Self::Polyfill(_)) => "SubgroupBuiltIn".to_owned(),
-            _ => "GroupCMulINTEL".to_owned(),
-        }
-    }
-
-    /// The operator that it folds with. Votes are folds of booleans.
-    pub fn operator(self) -> Option<Operator> {
-        match self {
-            Self::Fold(operator) | Self::DivergentFold(operator) => Some(operator),
-            Self::Scan(operator) | Self::Each(operator) | Self::Arg(operator) => Some(operator),
-            Self::Row(operator) | Self::Column(operator) => Some(operator),
-            Self::All => Some(Operator::LogicalAnd),
-            Self::Any => Some(Operator::LogicalOr),
-            Self::Polyfill(op) => op.operator(),
-            _ => None,
-        }
+        let name =
+            self.opcode().map(|op| format!("{op:?}")).or(self.extension().map(Extension::name));
+        name.unwrap_or_else(|| unnamed.to_owned())
     }
 
     pub fn keys(self) -> Option<Keys> {
-        match self {
-            Self::Rank(keys) | Self::Histogram(keys) => Some(keys),
-            Self::Sort(keys) | Self::SortPairs(keys) => Some(keys),
-            _ => None,
-        }
+        self.extension()?.keys()
     }
 
+    /// Whether it calls a function of the user's, and so takes any type of theirs.
     pub fn is_custom(self) -> bool {
-        matches!(self, Self::Custom | Self::CustomWithTotal)
+        self.extension().is_some_and(|own| own.choice == Choice::Custom)
     }
 
     /// Whether at subgroup scope it takes just the lanes that reach it.
@@ -170,31 +214,22 @@ impl Kind {
         matches!(self, Self::DivergentFold(_) | Self::Ballot | Self::Polyfill(_))
     }
 
-    /// Whether it folds rows, whose length is its coordinate.
-    pub fn has_length(self) -> bool {
-        matches!(self, Self::Row(_) | Self::Column(_) | Self::Polyfill(LaneOp::Clustered(_)))
+    pub fn inputs(self) -> Vec<Operand> {
+        self.extension().map_or_else(|| self.row().inputs.to_vec(), Extension::inputs)
     }
 
-    /// What to call its coordinates, if the whole group must give the same.
-    pub fn uniform_coordinates(self) -> Option<&'static str> {
-        match self {
-            Self::Broadcast(_) => Some("id"),
-            Self::Row(_) | Self::Column(_) => Some("row length"),
-            _ => self.keys().map(|_| "range of bits"),
-        }
+    /// Whether it folds rows, whose length is its coordinate.
+    pub fn has_length(self) -> bool {
+        self.row().inputs.iter().any(|operand| operand.name == Operand::LENGTH.name)
     }
 
     /// Whether an invocation may give more than one value.
     pub fn takes_items(self) -> bool {
-        matches!(self, Self::Scan(_) | Self::Each(_)) || self.keys().is_some()
+        self.row().inputs.iter().any(|operand| operand.is_per_item)
     }
 
     pub fn scopes(self) -> &'static [Scope] {
-        match self {
-            _ if self.is_standard_instruction() || !self.takes_scope() => &[Scope::Subgroup],
-            _ if self.is_extension() && !self.is_custom() => &[Scope::Workgroup],
-            _ => &Scope::ALL,
-        }
+        self.row().scopes
     }
 
     pub fn takes_scope(self) -> bool {
@@ -205,48 +240,37 @@ impl Kind {
         self.operations().len() > 1
     }
 
-    /// The operations that it has. Those that take none count as reductions.
     pub fn operations(self) -> &'static [Operation] {
-        match self {
-            Self::Fold(_) | Self::DivergentFold(_) | Self::BallotBitCount => &Operation::ALL,
-            Self::Polyfill(LaneOp::Fold(_) | LaneOp::BitCount) => &Operation::ALL,
-            Self::Row(_) | Self::Custom => &Operation::ALL,
-            Self::Scan(_) | Self::CustomWithTotal => &Operation::ALL[1..],
-            _ => &Operation::ALL[..1],
-        }
+        self.row().operations
     }
 
     /// How many operands have the collective's own type.
     pub fn data_operands(self) -> usize {
-        match self {
-            Self::IntelShuffle(Direction::Up | Direction::Down) => 2,
-            Self::Custom | Self::CustomWithTotal => 2,
-            Self::Polyfill(op) => op.takes_data().into(),
-            _ => 1,
-        }
+        self.inputs().iter().filter(|operand| operand.holds == Holds::Data).count()
     }
 
     /// How many words follow the data: a source, an index, a length or a range of bits.
     pub fn coordinates(self) -> usize {
-        match self {
-            Self::Broadcast(coordinates) => coordinates.into(),
-            Self::Shuffle(_) | Self::IntelShuffle(_) => 1,
-            Self::Arg(_) | Self::Row(_) | Self::Column(_) => 1,
-            Self::Polyfill(op) => op.coordinates(),
-            _ => self.keys().map_or(0, |keys| keys.range as usize),
-        }
+        let words =
+            |operand: Operand| if let Holds::Id(axes) = operand.holds { axes.into() } else { 1 };
+        self.inputs().into_iter().filter(Operand::is_coordinate).map(words).sum()
+    }
+
+    /// What to call the coordinate of this number, if the whole group must give the same.
+    pub fn uniform_coordinate(self, number: usize) -> Option<&'static str> {
+        let operand =
+            self.inputs().into_iter().filter(Operand::is_coordinate).take(number + 1).last()?;
+        (operand.uniform == Uniform::Always).then_some(operand.label)
     }
 
     pub fn accepts(self, ty: Type) -> bool {
-        match self {
-            Self::Polyfill(op) => op.accepts(ty),
-            Self::All | Self::Any | Self::Ballot => ty == Type::BOOL,
-            Self::BallotBitCount => ty == Type::BALLOT,
-            Self::Arg(operator) => operator.accepts(ty) && ty.components == 1,
-            Self::Histogram(_) => ty == Type::WORD,
-            _ if self.keys().is_some() => ty.components == 1 && ty.scalar.class() != Class::Bool,
-            _ => self.operator().is_none_or(|operator| operator.accepts(ty)),
-        }
+        let has_type = match self.row().types {
+            Types::Any => true,
+            Types::Numbers => ty.components == 1 && ty.scalar.class() != Class::Bool,
+            Types::Only(only) => ty == only,
+        };
+        let compares = self == Self::Polyfill(LaneOp::AllEqual);
+        has_type && (compares || self.operator().is_none_or(|operator| operator.accepts(ty)))
     }
 
     /// The smallest type that it takes for each scalar.
@@ -259,12 +283,7 @@ impl Kind {
 
     /// The type of its first result.
     pub fn result(self, ty: Type) -> Type {
-        match self {
-            Self::Ballot => Type::BALLOT,
-            Self::BallotBitCount | Self::Arg(_) | Self::Rank(_) | Self::Histogram(_) => Type::WORD,
-            Self::Polyfill(op) => op.result(ty),
-            _ => ty,
-        }
+        self.row().outputs[0].holds.ty(ty)
     }
 
     /// What it returns, for people.
@@ -277,41 +296,6 @@ impl Kind {
             };
             format!("{sign}{}", operator.stem().replace('_', " "))
         });
-        match self {
-            Self::Fold(_) => "{} over the group",
-            Self::DivergentFold(_) => "{} over the lanes that reach the call",
-            Self::All => "whether the predicate holds in every invocation",
-            Self::Any => "whether the predicate holds in some invocation",
-            Self::Broadcast(_) => "the value of the invocation with the given id",
-            Self::Shuffle(Direction::Index) | Self::IntelShuffle(Direction::Index) => {
-                "the value of lane n"
-            }
-            Self::Shuffle(Direction::Xor) | Self::IntelShuffle(Direction::Xor) => {
-                "the value of this lane xor n"
-            }
-            Self::Shuffle(Direction::Up) => "the value n lanes below",
-            Self::Shuffle(Direction::Down) => "the value n lanes above",
-            Self::IntelShuffle(Direction::Up) => {
-                "the second value n lanes below, running on into the first"
-            }
-            Self::IntelShuffle(Direction::Down) => {
-                "the first value n lanes above, running on into the second"
-            }
-            Self::Ballot => "128 bits, one for each lane's predicate",
-            Self::BallotBitCount => "how many of a ballot's bits are set",
-            Self::Scan(_) => "one scan over every item, and its total",
-            Self::Each(_) => "a reduction of each item",
-            Self::Arg(_) => "the index of the best value, and that value",
-            Self::Row(_) => "the fold over each run of `length` invocations",
-            Self::Column(_) => "the fold over the invocations that share `index % length`",
-            Self::Rank(_) => "each key's place in a stable sort",
-            Self::Histogram(_) => "how many keys name the caller's index",
-            Self::Sort(_) => "the keys in a stable order",
-            Self::SortPairs(_) => "the keys in a stable order, each with its value",
-            Self::Custom => "the fold with your own function, in index order",
-            Self::CustomWithTotal => "a scan with your own function, and its total",
-            Self::Polyfill(_) => "what the driver's own instruction would give",
-        }
-        .replace("{}", &fold)
+        self.row().meaning.replace("{}", &fold)
     }
 }

@@ -3,9 +3,11 @@
 //! Unlike the other collectives, each takes just the lanes that reach it.
 
 use super::{
-    group::Direction,
+    group::{Direction, Operation, Scope},
+    operand::{Holds, Operand},
     operator::Operator,
-    types::{Class, Type},
+    row::{Row, Types},
+    types::Type,
 };
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -114,47 +116,59 @@ impl LaneOp {
     }
 
     pub fn operator(self) -> Option<Operator> {
+        use LaneOp::*;
         match self {
-            Self::Fold(operator) | Self::Clustered(operator) => Some(operator),
-            Self::All | Self::AllEqual => Some(Operator::LogicalAnd),
-            Self::Any => Some(Operator::LogicalOr),
-            _ => None,
-        }
-    }
-
-    pub fn takes_data(self) -> bool {
-        self.opcode().is_some() && self != Self::Elect
-    }
-
-    /// How many words follow the data: a lane, a distance or a cluster's size.
-    pub fn coordinates(self) -> usize {
-        match self {
-            Self::ClusteredRotate => 2,
-            Self::Broadcast | Self::BitExtract | Self::Shuffle(_) | Self::Clustered(_) => 1,
-            Self::QuadBroadcast | Self::QuadSwap | Self::Rotate => 1,
-            _ => 0,
-        }
-    }
-
-    pub fn accepts(self, ty: Type) -> bool {
-        match self {
-            Self::All | Self::Any | Self::Ballot => ty.scalar.class() == Class::Bool,
-            Self::InverseBallot | Self::BitExtract | Self::BitCount => ty == Type::BALLOT,
-            Self::FindLowest | Self::FindHighest => ty == Type::BALLOT,
-            Self::Fold(operator) | Self::Clustered(operator) => operator.accepts(ty),
-            _ => true,
-        }
-    }
-
-    pub fn result(self, ty: Type) -> Type {
-        match self {
-            Self::Elect | Self::AllEqual | Self::InverseBallot | Self::BitExtract => Type::BOOL,
-            Self::Ballot | Self::Mask(_) => Type::BALLOT,
-            Self::BitCount | Self::FindLowest | Self::FindHighest => Type::WORD,
-            Self::Lane | Self::Width | Self::Members | Self::SubgroupId | Self::Subgroups => {
-                Type::WORD
+            Fold(operator) | Clustered(operator) => Some(operator),
+            All | AllEqual => Some(Operator::LogicalAnd),
+            Any => Some(Operator::LogicalOr),
+            Elect | Broadcast | BroadcastFirst | Ballot | InverseBallot | BitExtract | BitCount => {
+                None
             }
-            _ => ty,
+            FindLowest | FindHighest | Shuffle(_) | QuadBroadcast | QuadSwap | Rotate => None,
+            ClusteredRotate | Mask(_) | Lane | Width | Members | SubgroupId | Subgroups => None,
+        }
+    }
+
+    pub fn row(self) -> Row {
+        use LaneOp::*;
+        type Operands = &'static [Operand];
+        const CLUSTER: Operand = Operand::new(Operand::LENGTH.name, Holds::Word);
+        const X: Operands = &[Operand::X];
+        const WITH_LANE: Operands = &[Operand::X, Operand::LANE];
+        const BOOL: Operands = &[Operand::new("holds", Holds::Bool)];
+        const WORD: Operands = &[Operand::new("number", Holds::Word)];
+        const LANES: Operands = &[Operand::new("lanes", Holds::Ballot)];
+        let (any, ballots) = (Types::Any, Types::Only(Type::BALLOT));
+        let (types, inputs, outputs): (Types, Operands, Operands) = match self {
+            Elect => (any, &[], BOOL),
+            All | Any | BroadcastFirst | Fold(_) => (any, X, X),
+            AllEqual => (any, X, BOOL),
+            Broadcast | Shuffle(_) | QuadBroadcast | QuadSwap | Rotate => (any, WITH_LANE, X),
+            Ballot => (Types::Only(Type::BOOL), X, LANES),
+            InverseBallot => (ballots, X, BOOL),
+            BitExtract => (ballots, WITH_LANE, BOOL),
+            BitCount | FindLowest | FindHighest => (ballots, X, WORD),
+            Clustered(_) => (any, &[Operand::X, CLUSTER], X),
+            ClusteredRotate => (
+                any,
+                const { &[Operand::X, Operand::LANE, Operand::new("cluster", Holds::Word)] },
+                X,
+            ),
+            Mask(_) => (any, &[], LANES),
+            Lane | Width | Members | SubgroupId | Subgroups => (any, &[], WORD),
+        };
+        Row {
+            meaning: "what the driver's own instruction would give",
+            scopes: &[Scope::Subgroup],
+            operations: if matches!(self, Fold(_) | BitCount) {
+                &Operation::ALL
+            } else {
+                Row::PLAIN.operations
+            },
+            types,
+            inputs,
+            outputs,
+            ..Row::PLAIN
         }
     }
 }

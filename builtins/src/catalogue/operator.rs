@@ -66,7 +66,7 @@ pub enum Sign {
 
 /// Everything known about one operator.
 #[derive(Debug)]
-pub struct Row {
+pub struct OperatorRow {
     pub verb: Verb,
     pub class: Class,
     pub sign: Option<Sign>,
@@ -103,9 +103,9 @@ macro_rules! operators {
         impl Operator {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub fn row(self) -> &'static Row {
+            pub fn row(self) -> &'static OperatorRow {
                 match self {
-                    $(Self::$name => &Row {
+                    $(Self::$name => &OperatorRow {
                         verb: Verb::$verb,
                         class: Class::$class,
                         sign: optional!(Sign::$sign),

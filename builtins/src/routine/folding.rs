@@ -2,24 +2,17 @@
 
 use crate::{
     build::{Body, Value},
-    catalogue::Operation,
+    catalogue::{Operand, Operation},
     monoid::{Encoding, Folder, Monoid},
     plan::{FoldPlan, Resources, Routine},
+    request::Operands,
 };
-
-/// What follows the data among the inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trailer {
-    Nothing,
-    Identity,
-    Length,
-}
 
 #[derive(Debug)]
 pub struct Folding {
     pub encoding: Encoding,
     pub monoid: Monoid,
-    pub trailer: Trailer,
+    pub operands: Operands,
     /// With more than one item, each invocation first folds its own, and `plan` is an exclusive
     /// scan of those folds. This is the operation that the call asked for.
     pub items: Option<(usize, Operation)>,
@@ -32,17 +25,11 @@ impl Routine for Folding {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let mut folder = Folder::new(self.monoid.clone());
-        let (data, trailer) = inputs.split_at(match self.trailer {
-            Trailer::Nothing => inputs.len(),
-            Trailer::Identity => inputs.len() / 2,
-            Trailer::Length => inputs.len() - 1,
-        });
-        match self.trailer {
-            Trailer::Identity => folder.identity = trailer.to_vec(),
-            Trailer::Length => folder.length = Some(b.max(trailer[0], 1)),
-            Trailer::Nothing => {}
-        }
+        let (mut folder, get) =
+            (Folder::new(self.monoid.clone()), |operand| self.operands.get(inputs, operand));
+        folder.identity.extend(get(Operand::IDENTITY));
+        folder.length = self.operands.word(inputs, Operand::LENGTH).map(|length| b.max(length, 1));
+        let data = &[get(Operand::X), get(Operand::INDEX)].concat();
         let Some((items, operation)) = self.items else {
             return self
                 .encoding

@@ -2,7 +2,7 @@
 
 use crate::{
     build::{Body, LaneCount, Value},
-    catalogue::{Class, LaneMask, LaneOp, Scalar, Type},
+    catalogue::{Class, Kind, LaneMask, LaneOp, Scalar, Type},
     plan::{PickPlan, Resources, Routine},
     subgroup::masks,
 };
@@ -68,7 +68,8 @@ impl Routine for Polyfill {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (data, operands) = inputs.split_at(inputs.len() - self.op.coordinates());
+        let (data, operands) =
+            inputs.split_at(inputs.len() - Kind::Polyfill(self.op).coordinates());
         let width = || self.lane_count.as_ref().map_or(0.into(), |lane_count| lane_count.bound(b));
         let in_width = || masks::within(b, data, 0.into(), width());
         let rotate = |size: Value| {
@@ -97,7 +98,14 @@ impl Routine for Polyfill {
             }
             LaneOp::SubgroupId => subgroup(),
             LaneOp::Subgroups => b.div_ceil(b.invocations(), b.width()),
-            _ => b.lane(),
+            LaneOp::Lane => b.lane(),
+            // These are planned as folds and moves.
+            LaneOp::All | LaneOp::Any | LaneOp::Fold(_) | LaneOp::Clustered(_) => {
+                return Vec::new();
+            }
+            LaneOp::Broadcast | LaneOp::Shuffle(_) | LaneOp::Ballot | LaneOp::BitCount => {
+                return Vec::new();
+            }
         }]
     }
 }

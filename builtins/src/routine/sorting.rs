@@ -2,7 +2,7 @@
 
 use crate::{
     build::{Body, Value},
-    catalogue::{Collective, Keys, Kind, Scalar},
+    catalogue::{Collective, Keys, Port, Scalar},
     monoid::keys,
     plan::{Planner, Resources, Routine},
     workgroup::{exchange::Exchange, merge::Merge},
@@ -21,11 +21,9 @@ pub struct Sorting {
 impl Sorting {
     pub fn plan(planner: &Planner, collective: Collective, keys: Keys) -> Rc<dyn Routine> {
         let (scalar, items) = (collective.ty.scalar, collective.items);
-        let moved = match collective.kind {
-            Kind::Sort(_) => vec![scalar],
-            Kind::SortPairs(_) => vec![scalar, Scalar::I32],
-            _ => vec![],
-        };
+        let moves = |port: &&Port| collective.inputs().contains(port);
+        let moved: Vec<Scalar> =
+            collective.outputs().iter().filter(moves).map(|port| port.ty.scalar).collect();
         Rc::new(Self {
             keys,
             items: items as usize,

@@ -8,7 +8,7 @@ use crate::{
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Resources, Task},
-    target::Config,
+    target::{Config, Workaround},
 };
 use std::rc::Rc;
 
@@ -23,15 +23,15 @@ pub struct KoggeStone {
 impl KoggeStone {
     /// For a subgroup that is known to be linear.
     pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::new(config, task, false)
+        Self::with_guard(config, task, false)
     }
 
     /// For any whole subgroup, behind a test of its lanes.
     pub fn guarded(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::new(config, task, !matches!(LaneCount::new(config)?, LaneCount::Trusted))
+        Self::with_guard(config, task, !matches!(LaneCount::new(config)?, LaneCount::Trusted))
     }
 
-    fn new(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
+    fn with_guard(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
         let lane_count =
             if task.is_scan() && !is_guarded { None } else { Some(LaneCount::new(config)?) };
         let suits = config.can_shuffle() && config.has_workgroup && task.is_whole();
@@ -86,7 +86,7 @@ impl Fold for KoggeStone {
         };
         let last = b.sub(lane_count.count(b), 1);
         // No lane is above the last, so the maximum only hides that the source is uniform.
-        let hides = b.config.workarounds.uniform_shuffles_crash && scanned.len() > 1;
+        let hides = b.config.needs(Workaround::HiddenUniformSource) && scanned.len() > 1;
         b.shuffle(&scanned, if hides { b.max(last, b.lane()) } else { last })
     }
 }

@@ -11,7 +11,7 @@ use super::one_by_one::{Hear, Turns};
 use crate::{
     build::{Body, LaneCount, Slots, Unrolling, Value},
     plan::Resources,
-    target::{Config, MAX_WIDTH},
+    target::{Config, MAX_WIDTH, Workaround},
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -49,7 +49,7 @@ fn in_turn(
         [&[last_speaker], &state[2..], &[heard]].concat()
     };
     let count = start.len() as u32 - 1;
-    let end = if b.config.workarounds.reads_cross_barriers {
+    let end = if b.config.needs(Workaround::VolatileReads) {
         let range = (count.into(), 1.into());
         b.fold_range_with(Unrolling::Forbidden, range, &start, |_, state| step(state))
     } else {
@@ -88,7 +88,7 @@ impl Turns for SharedExchange {
                 });
                 // The slot holds -1 or a lane, so this is 0. Built-ins that seem to depend on memory
                 // are not read again.
-                let zero = match b.config.workarounds.rereading_builtins_crashes {
+                let zero = match b.config.needs(Workaround::BuiltInsReadOnce) {
                     true => b.mask(b.add(last_speaker, 1), 2 * MAX_WIDTH),
                     false => 0.into(),
                 };

@@ -1,7 +1,10 @@
 //! Everything that a plan may depend on, and what follows from it.
 
 use super::{
-    features::Features, layout::Layout, subgroup_ops::SubgroupOps, workarounds::Workarounds,
+    features::Features,
+    layout::Layout,
+    subgroup_ops::SubgroupOps,
+    workarounds::{Workaround, Workarounds},
 };
 use crate::catalogue::Scalar;
 
@@ -35,6 +38,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub(crate) fn needs(&self, workaround: Workaround) -> bool {
+        self.workarounds.has(workaround)
+    }
+
     pub(crate) fn has(&self, ops: SubgroupOps) -> bool {
         self.features.ops.contains(ops)
     }
@@ -54,7 +61,7 @@ impl Config {
         match scalar {
             // Its way to a word would be a conversion, which may change a NaN's bits.
             Scalar::F16 => !self.features.resizing_bitcasts,
-            _ => scalar.bits() == 64 && self.workarounds.joining_words_crashes,
+            _ => scalar.bits() == 64 && self.needs(Workaround::WholeWideValues),
         }
     }
 
@@ -95,7 +102,7 @@ impl Config {
     pub(crate) fn has_lane_builtin(&self) -> bool {
         let is_one_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
         !matches!(self.layout, Layout::Emulated(_))
-            && (!self.workarounds.lane_needs_one_row || !self.has_workgroup || is_one_row)
+            && (!self.needs(Workaround::LaneInOneRow) || !self.has_workgroup || is_one_row)
     }
 
     /// Whether an invocation can learn the number by which a shuffle names it.

@@ -10,4 +10,4 @@ pub use config::{Config, Shape};
 pub use features::{Consumer, Dialect, Features, Model};
 pub use layout::{Layout, MAX_WIDTH};
 pub use subgroup_ops::SubgroupOps;
-pub use workarounds::Workarounds;
+pub use workarounds::{Workaround, Workarounds};

@@ -5,9 +5,10 @@
 use super::{exchange::DEFAULT_INVOCATIONS, passes::Passes};
 use crate::{
     build::{Body, Region, Slots, Value},
-    catalogue::Keys,
+    catalogue::{Keys, Operand},
     monoid::keys,
     plan::{Planner, Resources, Routine},
+    request::Operands,
 };
 use rspirv::spirv::Op;
 use std::rc::Rc;
@@ -15,16 +16,22 @@ use std::rc::Rc;
 #[derive(Debug)]
 pub struct Histogram {
     keys: Keys,
+    operands: Operands,
     passes: Passes,
     bins: Slots,
 }
 
 impl Histogram {
-    pub fn plan(planner: &Planner, keys: Keys) -> Rc<dyn Routine> {
+    pub fn plan(planner: &Planner, operands: Operands, keys: Keys) -> Rc<dyn Routine> {
         let config = planner.config;
         let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
         let passes = Passes::new(config, config.max_invocations, wanted.min(planner.budget));
-        Rc::new(Self { keys, bins: Slots::words(config, Region::Bins, passes.capacity), passes })
+        Rc::new(Self {
+            keys,
+            operands,
+            bins: Slots::words(config, Region::Bins, passes.capacity),
+            passes,
+        })
     }
 }
 
@@ -34,7 +41,8 @@ impl Routine for Histogram {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (items, range) = inputs.split_at(inputs.len() - self.keys.range as usize);
+        let (items, range) =
+            (self.operands.get(inputs, Operand::KEYS), &self.operands.bit_range(inputs)[..]);
         // With no range of bits, a key is a bin as it stands, and a negative one names nobody.
         let bin = |item: &Value| {
             let key = || keys::within(b, *item, self.keys, range)[0];

@@ -19,7 +19,7 @@ use crate::{
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Resources, Task},
     subgroup::native::Native,
-    target::Shape,
+    target::{Shape, Workaround},
 };
 use rspirv::spirv::BuiltIn;
 use std::rc::Rc;
@@ -65,7 +65,7 @@ impl Partials {
         {
             return None;
         }
-        let may_join = !config.workarounds.shuffles_need_every_subgroup;
+        let may_join = !config.needs(Workaround::UniformShuffles);
         let raking = Raking::new(task, |step| planner.lanes(step).filter(|_| may_join));
         let slots = config.max_subgroups().filter(|_| is_packed).unwrap_or(DEFAULT_SLOTS);
         let segments = Segments::Promised(LaneCount::new(config)?);
@@ -115,7 +115,7 @@ impl Partials {
         let prefixes = planner.slots(Region::Prefixes, results, &task.monoid);
         let task = task.clone();
         let suits = task.is_whole()
-            && (passes.is_single || !planner.config.workarounds.raking_in_passes_crash);
+            && (passes.is_single || !planner.config.needs(Workaround::OneRakingPass));
         suits.then(|| {
             Rc::new(Self { task, segments, within, raking, passes, partials, prefixes }) as _
         })

@@ -14,6 +14,7 @@ use crate::{
     catalogue::{Operation, Operator},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Resources, Task},
+    target::Workaround,
 };
 use std::rc::Rc;
 
@@ -64,7 +65,7 @@ impl SharedMemory {
                 Totals::Apart(prefixes(segments))
             } else if segments > FEW_SEGMENTS
                 && passes.is_single
-                && config.workarounds.masks_straight_code
+                && config.needs(Workaround::SerialLoops)
             {
                 Totals::Serial(prefixes(if task.is_scan() { segments + 1 } else { 1 }))
             } else {
@@ -72,7 +73,7 @@ impl SharedMemory {
             },
             task: task.clone(),
             passes,
-            unrolling: if config.workarounds.masks_straight_code {
+            unrolling: if config.needs(Workaround::SerialLoops) {
                 Unrolling::Forbidden
             } else {
                 Unrolling::Allowed

@@ -3,7 +3,7 @@
 //! The input starts with the workgroup's size. Then both buffers hold one record per invocation
 //! and pattern. An output record starts with `HEADER_WORDS` words that say where the invocation is.
 
-use spirv_group_builtins::{Collective, Kind, LaneOp, Model, Scope};
+use spirv_group_builtins::{Collective, Family, Kind, LaneOp, Model, Scope};
 
 /// Fills the output before a run, so that a missing store shows.
 pub const POISON: u32 = 0xdead_beef;
@@ -128,14 +128,12 @@ impl Program {
 
     /// A call's last coordinate, where the module has it as a constant. The input repeats it.
     pub fn constant(&self, call: &Collective) -> Option<u32> {
-        match call.kind {
-            Kind::Row(_) => self.row_length,
-            Kind::Polyfill(LaneOp::Clustered(_) | LaneOp::ClusteredRotate) => Some(self.cluster),
-            Kind::Polyfill(LaneOp::Broadcast) => Some(self.cluster - 1),
-            Kind::Polyfill(LaneOp::QuadBroadcast | LaneOp::QuadSwap) => {
-                Some(call.ty.scalar.bits() % 3)
-            }
-            _ => None,
+        use LaneOp::*;
+        match call.kind.lane_op() {
+            None => self.row_length.filter(|_| call.kind.family() == Some(Family::Row)),
+            Some(Clustered(_) | ClusteredRotate) => Some(self.cluster),
+            Some(Broadcast) => Some(self.cluster - 1),
+            Some(op) => matches!(op, QuadBroadcast | QuadSwap).then_some(call.ty.scalar.bits() % 3),
         }
     }
 

@@ -1,13 +1,10 @@
 //! The calls that the matrix makes.
 
 use spirv_group_builtins::{
-    BitRange, Collective, Direction, Keys, Kind, LaneMask, LaneOp, Model, Operation, Operator,
-    Order, Scalar, Scope, Sign, Type,
+    BitRange, Choice, Collective, Direction, Extension, Family, Keys, Kind, LaneMask, LaneOp,
+    Model, Operation, Operator, Scalar, Scope, Type,
 };
 use std::collections::BTreeSet;
-
-const PLAIN_KEYS: Keys =
-    Keys { order: Order::Ascending, sign: Sign::Unsigned, range: BitRange::Whole };
 
 /// Every collective of the catalogue in every scalar type, and in one vector type each.
 pub fn collectives(model: Model, scope: Scope) -> Vec<Collective> {
@@ -54,25 +51,12 @@ fn type_in_turn(kind: Kind, turn: usize) -> Type {
 /// These fold the same monoids as the instructions do, so each takes one type and one number of
 /// items, in turn. Those on words and floats, which every device has, come in any case.
 fn extensions(scope: Scope) -> Vec<Collective> {
-    let has_meaning = |kind: &Kind| {
-        !matches!(
-            kind,
-            Kind::Histogram(Keys { order: Order::Descending, range: BitRange::Whole, .. })
-        )
-    };
-    let kinds =
-        Kind::extensions().filter(|kind| kind.scopes().contains(&scope)).filter(has_meaning);
+    let kinds = Kind::extensions().filter(|kind| kind.scopes().contains(&scope));
     let mut all = Vec::new();
     for (turn, (kind, operation)) in
         kinds.flat_map(|kind| kind.operations().iter().map(move |own| (kind, *own))).enumerate()
     {
-        let items = if kind.is_custom() {
-            2
-        } else if kind.takes_items() {
-            [1, 4, 3, 2, 1][turn % 5]
-        } else {
-            1
-        };
+        let items = if kind.takes_items() { [1, 4, 3, 2, 1][turn % 5] } else { 1 };
         let is_common = kind.operator().is_some_and(|own| {
             [Operator::IAdd, Operator::FAdd, Operator::FMax, Operator::SMin].contains(&own)
         }) || kind.keys().is_some_and(|keys| keys.range == BitRange::Whole);
@@ -80,7 +64,11 @@ fn extensions(scope: Scope) -> Vec<Collective> {
             .into_iter()
             .filter(|ty| is_common && kind.accepts(*ty));
         let types: BTreeSet<Type> = plain
-            .chain([if kind.is_custom() { Type::WORD } else { type_in_turn(kind, turn) }])
+            .chain([if kind.is_custom() {
+                Type::vector(Scalar::I32, 2)
+            } else {
+                type_in_turn(kind, turn)
+            }])
             .collect();
         all.extend(types.into_iter().map(|ty| Collective { kind, scope, operation, ty, items }));
     }
@@ -96,10 +84,9 @@ pub fn polyfills() -> Vec<Collective> {
     let calls =
         kinds.flat_map(|kind| kind.operations().iter().map(move |own| (kind, *own))).enumerate();
     let new = |(turn, (kind, operation)): (usize, (Kind, Operation))| {
-        let ty = match kind {
-            Kind::Polyfill(LaneOp::All | LaneOp::Any | LaneOp::Ballot) => Type::BOOL,
-            _ if kind.data_operands() == 0 => Type::WORD,
-            _ if turn % 2 == 0 => {
+        let ty = match kind.data_operands() {
+            0 => Type::WORD,
+            _ if turn % 2 == 0 || matches!(kind.lane_op(), Some(LaneOp::All | LaneOp::Any)) => {
                 kind.base_types().find(|ty| ty.scalar.bits() == 32).unwrap_or(Type::BOOL)
             }
             _ => type_in_turn(kind, turn),
@@ -112,6 +99,22 @@ pub fn polyfills() -> Vec<Collective> {
 /// The calls that every variant runs: each kind of collective, and each width of type.
 pub fn is_sample(call: &Collective) -> bool {
     use {Operation::*, Operator::*, Scalar::*};
+    if let Some(Extension { family, choice }) = call.kind.extension() {
+        // Of each family, its commonest choice on its commonest type.
+        let is_usual = match (choice, call.ty.scalar) {
+            (Choice::Operator(own), scalar) if [Family::Arg, Family::Column].contains(&family) => {
+                (own, scalar) == (FMax, F32)
+            }
+            (Choice::Operator(own), scalar) => {
+                (own, scalar) == if family == Family::Each { (FAdd, F32) } else { (IAdd, I32) }
+            }
+            (Choice::Keys(keys), scalar) => (keys, scalar) == (Keys::PLAIN, I32),
+            (Choice::Custom | Choice::None, scalar) => matches!(scalar, Bool | I32),
+        };
+        return is_usual
+            && call.operation != InclusiveScan
+            && (call.ty.components == 1 || call.kind.is_custom());
+    }
     call.kind == Kind::BallotBitCount && call.operation == Reduce
         || matches!(
             (call.kind, call.ty.scalar, call.ty.components, call.operation),
@@ -123,12 +126,6 @@ pub fn is_sample(call: &Collective) -> bool {
                 | (Kind::Fold(SMax), I8, 1, Reduce)
                 | (Kind::Fold(CMul), F32, 2, Reduce)
                 | (Kind::Any | Kind::Ballot, ..)
-                | (Kind::Scan(IAdd), I32, 1, ExclusiveScan)
-                | (Kind::Arg(FMax) | Kind::Each(FAdd) | Kind::Column(FMax), F32, 1, _)
-                | (Kind::Row(IAdd), I32, 1, Reduce | ExclusiveScan)
-                | (Kind::CustomWithTotal, _, _, ExclusiveScan)
-                | (Kind::Custom, _, _, Reduce)
-                | (Kind::SortPairs(PLAIN_KEYS) | Kind::Histogram(PLAIN_KEYS), I32, ..)
                 | (Kind::Broadcast(1 | 3), F32, 1, _)
                 | (Kind::Shuffle(Direction::Xor), I16, 1, _)
                 | (Kind::IntelShuffle(Direction::Down), F32, 1, _)

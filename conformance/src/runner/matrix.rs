@@ -194,11 +194,8 @@ pub fn batches<'a>(
 
 /// What an unlinked call needs of a device, or of the workgroup: a class, or a number of axes.
 fn unlinked_class(call: &Collective) -> u8 {
-    match call.kind {
-        Kind::Polyfill(op) => op.class().map_or(0, |class| class.bits()),
-        Kind::Broadcast(axes) => axes,
-        _ => 0,
-    }
+    let axes = if let Kind::Broadcast(axes) = call.kind { axes } else { 0 };
+    call.kind.lane_op().and_then(|op| op.class()).map_or(axes, |class| class.bits())
 }
 
 impl Batch<'_> {

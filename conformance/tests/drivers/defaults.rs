@@ -11,7 +11,7 @@ fn refusal(path: &std::path::Path, flags: &[(&str, &str)]) -> String {
     let mut options = Options::default();
     flags.iter().for_each(|(name, value)| options.set(name, value).unwrap());
     let linked = spirv_group::link_bytes(&std::fs::read(path).unwrap(), "a", &options);
-    linked.err().expect("it linked").to_string()
+    linked.expect_err("it linked").to_string()
 }
 
 #[test]

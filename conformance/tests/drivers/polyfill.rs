@@ -18,7 +18,7 @@ fn every_class_under_each_lesser_target() {
                glslang -V --target-env vulkan1.1 -DDIVERGE=$diverge headers/every_class.comp -o $diverge.spv
              done");
     let own = |name| lavapipe.run(&lavapipe.link(&shop.path(name), &[]).unwrap(), &dispatch);
-    let expected = own("1.spv");
+
     for ops in [
         "basic",
         "vote",
@@ -29,9 +29,13 @@ fn every_class_under_each_lesser_target() {
         "ballot,shuffle",
         "clustered,quad,rotate",
     ] {
-        let linked = lavapipe
-            .link(&shop.path("1.spv"), &[("polyfill", "true"), ("subgroup-ops", ops)])
-            .unwrap();
+        // Without a vote, a call under a branch on the lane is refused.
+        let link =
+            |name| lavapipe.link(&shop.path(name), &[("polyfill", "true"), ("subgroup-ops", ops)]);
+        let can_vote = ["vote", "arithmetic", "ballot"].iter().any(|class| ops.contains(class));
+        assert_eq!(link("1.spv").is_ok(), can_vote, "{ops}");
+        let name = if can_vote { "1.spv" } else { "0.spv" };
+        let (linked, expected) = (link(name).unwrap(), own(name));
         let declared = &linked.report.subgroup_operations;
         assert!(
             declared.iter().all(|class| class == "basic" || ops.contains(class)),

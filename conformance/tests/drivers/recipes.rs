@@ -100,7 +100,7 @@ fn every_overload(types: &[(&str, &str)], uint: &str) -> (String, usize) {
             );
         }
         calls.extend(
-            ["i".to_owned(), format!("{uint}2(i)"), format!("{uint}3(i)")]
+            ["1u".to_owned(), format!("{uint}2(1)"), format!("{uint}3(1)")]
                 .map(|id| format!("workgroupBroadcast({ty}(i), {id})")),
         );
     }
@@ -374,7 +374,7 @@ fn a_profile_from_vulkaninfo() {
 #[test]
 fn sycl() {
     if std::env::var_os("SPIRV_GROUP_TEST_SYCL").is_none() {
-        return say_skipped("set SPIRV_GROUP_TEST_SYCL=1 to install DPC++, which takes 3 GB");
+        return say_skipped("DPC++ takes 3 GB: run scripts/test-sycl");
     }
     let Some(prefix) = existing("DPC++", cache().join("dpcpp")) else { return };
     let shop = Workshop::new();

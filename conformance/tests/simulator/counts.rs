@@ -2,7 +2,7 @@
 
 use crate::{complaint, promised, trial, workgroup};
 use spirv_group::{Format, Options};
-use spirv_group_builtins::{Collective, Kind, Operation, Operator, Scalar};
+use spirv_group_builtins::{Choice, Collective, Family, Kind, Operation, Operator, Scalar};
 use spirv_group_conform::{
     backend::{Backend, Device, simulator::Simulator, worker::Launcher},
     bench::kernels::Kernel,
@@ -46,7 +46,11 @@ fn quick(language: Format) -> Vec<outcome::Case> {
 fn in_very_little_memory() -> String {
     let each = Collective {
         items: 8,
-        ..workgroup(Kind::Each(Operator::FAdd), Operation::Reduce, Scalar::F32)
+        ..workgroup(
+            Kind::of_family(Family::Each, Choice::Operator(Operator::FAdd)),
+            Operation::Reduce,
+            Scalar::F32,
+        )
     };
     let (trial, mut options) = (trial(vec![each; 2], [100, 1, 1], 8), Options::default());
     options.target.shared_memory_bytes = Some(100);

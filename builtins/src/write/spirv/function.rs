@@ -9,7 +9,7 @@ use crate::{
     build::{Source, Temp, Value},
     call::Id,
     catalogue::{Scalar, Type},
-    target::Config,
+    target::{Config, Workaround},
 };
 use rspirv::spirv::{
     BuiltIn, Capability, Decoration, FunctionControl, MemoryAccess, Op, StorageClass,
@@ -58,7 +58,7 @@ impl<'a> Function<'a> {
         let result = result.unwrap_or_else(|| self.module.void());
         let signature: Vec<u32> = [result].iter().chain(parameters).map(|id| id.0).collect();
         let signature = self.module.intern(Op::TypeFunction, None, &signature);
-        let control = if self.config.workarounds.calls_lose_builtins {
+        let control = if self.config.needs(Workaround::InlineCalls) {
             FunctionControl::INLINE
         } else {
             FunctionControl::NONE

@@ -8,7 +8,7 @@ use crate::{
     },
     call::{Combiner, Id},
     catalogue::{Class, LaneOp, Scope, Type},
-    target::SubgroupOps,
+    target::{SubgroupOps, Workaround},
 };
 use rspirv::spirv::{
     Decoration, FPFastMathMode, LoopControl, MemoryAccess, MemorySemantics, Op, StorageClass,
@@ -184,7 +184,7 @@ impl Function<'_> {
     }
 
     fn with_access(&self, mut operands: Vec<u32>) -> Vec<u32> {
-        if self.config.deterministic && self.config.workarounds.reorders_float_loops {
+        if self.config.deterministic && self.config.needs(Workaround::VolatileFloatLoops) {
             operands.push(MemoryAccess::VOLATILE.bits());
         }
         // The barriers make it available and visible. Asking for that on each access as well gives

@@ -97,9 +97,9 @@ impl Writer<'_> {
         });
 
         let result_type = self.value_type(call, result);
-        let value = match call.kind {
-            Kind::Polyfill(op) => self.own_instruction(call, op, &operands.join(" ")),
-            _ => self.collective(call, &result_type, &data_type, &operands.join(" ")),
+        let value = match call.kind.lane_op() {
+            Some(op) => self.own_instruction(call, op, &operands.join(" ")),
+            None => self.collective(call, &result_type, &data_type, &operands.join(" ")),
         };
         self.store_value(&mut output, result, &value);
         if let Some(merge) = merge {

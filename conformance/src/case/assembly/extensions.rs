@@ -13,12 +13,13 @@ impl Writer<'_> {
             true => Port {
                 ty: port.ty.scalar.into(),
                 count: port.count * u32::from(port.ty.components),
+                ..port
             },
             false => port,
         }
     }
 
-    fn port_type(&mut self, Port { ty, count }: Port) -> String {
+    fn port_type(&mut self, Port { ty, count, .. }: Port) -> String {
         let (element, len) = (self.ty(ty), self.word(count as usize));
         if count == 1 {
             element
@@ -90,12 +91,18 @@ impl Writer<'_> {
 
     fn kernel_call(&mut self, call: &Collective, marker: String, operands: &[(String, String)]) {
         let ty = self.ty(call.ty);
-        let sample = self.global(format!("%null_{}", call.ty), &format!("OpConstantNull {ty}"));
-        let head = [
-            (marker, "%i32".to_owned()),
-            (self.word(call.items as usize), "%i32".to_owned()),
-            (sample, ty),
-        ];
+        let word = |word: String| (word, "%i32".to_owned());
+        let head = match call.kind.is_custom() {
+            true => {
+                [marker, self.word(call.ty.words() as usize), self.word(call.items as usize - 1)]
+                    .map(word)
+            }
+            false => {
+                let sample =
+                    self.global(format!("%null_{}", call.ty), &format!("OpConstantNull {ty}"));
+                [word(marker), word(self.word(call.items as usize)), (sample, ty)]
+            }
+        };
         let (values, types): (Vec<String>, Vec<String>) =
             head.iter().chain(operands).cloned().unzip();
         let name = format!("_Z16spirv_group_call{}", types.concat().replace('%', "_"));
@@ -132,11 +139,9 @@ impl Writer<'_> {
 
     pub(super) fn extension(&mut self, call: &Collective, mut input: usize, mut output: usize) {
         let (inputs, mut operands) = (call.inputs(), Vec::new());
-        for (at, port) in
-            inputs.iter().map(|port| self.shape_of(*port)).enumerate().collect::<Vec<_>>()
-        {
+        for port in inputs.iter().map(|port| self.shape_of(*port)).collect::<Vec<_>>() {
             let (element, ty) = (self.ty(port.ty), self.port_type(port));
-            let is_coordinate = at + call.kind.coordinates() >= inputs.len();
+            let is_coordinate = port.operand.is_coordinate();
             let mut load = || match is_coordinate {
                 true => self.load_coordinate(call.kind, &mut input),
                 false => self.load_value(&mut input, port.ty, &element),
@@ -154,7 +159,10 @@ impl Writer<'_> {
             });
         }
         if call.kind.is_custom() {
-            operands.insert(0, (self.probe(&operands[0].0, inputs[0]), "%i32".to_owned()));
+            operands.insert(
+                0,
+                (self.probe(&operands[1].0, self.shape_of(inputs[1])), "%i32".to_owned()),
+            );
         }
         let ports: Vec<Port> = call.outputs().into_iter().map(|port| self.shape_of(port)).collect();
         let results: Vec<(String, String)> = ports.iter().map(|port| self.local(*port)).collect();

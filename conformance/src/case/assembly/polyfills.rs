@@ -16,16 +16,14 @@ impl Writer<'_> {
             format!("{capability:?}")
         }));
         self.text.extensions.extend(class.is_none().then_some("SPV_KHR_subgroup_rotate"));
-        let operation = match op {
-            LaneOp::Mask(mask) => {
-                let variable = self.input(
-                    &format!("Subgroup{}Mask", ["Eq", "Ge", "Gt", "Le", "Lt"][mask as usize]),
-                    Type::BALLOT,
-                );
-                return self.op("Load", Type::BALLOT, &variable);
-            }
-            LaneOp::Fold(_) | LaneOp::BitCount => format!("{:?}", call.operation),
-            LaneOp::Clustered(_) => "ClusteredReduce".to_owned(),
+        if let LaneOp::Mask(mask) = op {
+            let name = format!("Subgroup{}Mask", ["Eq", "Ge", "Gt", "Le", "Lt"][mask as usize]);
+            let variable = self.input(&name, Type::BALLOT);
+            return self.op("Load", Type::BALLOT, &variable);
+        }
+        let operation = match (call.kind.takes_operation(), call.kind.has_length()) {
+            (true, _) => format!("{:?}", call.operation),
+            (_, true) => "ClusteredReduce".to_owned(),
             _ => String::new(),
         };
         let scope = self.word(Scope::Subgroup as usize);

@@ -13,7 +13,7 @@ impl Writer<'_> {
 
     /// One that the whole group must agree on comes from its first record.
     pub(super) fn load_coordinate(&mut self, kind: Kind, at: &mut usize) -> String {
-        let record = if kind.uniform_coordinates().is_some() { "%in_first" } else { "%in_record" };
+        let record = if kind.uniform_coordinate(0).is_some() { "%in_first" } else { "%in_record" };
         let pointer = self.pointer("%in", record, std::mem::replace(at, *at + 1));
         self.op("Load", Type::WORD, &pointer)
     }

@@ -5,79 +5,68 @@ use super::{
     group::{Member, Results},
     prefixes::{Rounding, complex_prefixes, prefixes},
 };
-use spirv_group_builtins::{Collective, Kind, LaneOp, Operation, Operator};
+use spirv_group_builtins::{Collective, Operand, Operation, Operator};
 use std::collections::BTreeMap;
 
-/// How many of a list's values go into the result at a place.
-fn taken(operation: Operation, place: usize, len: usize) -> usize {
-    match operation {
-        Operation::Reduce => len,
-        Operation::InclusiveScan => place + 1,
-        Operation::ExclusiveScan => place,
+/// One invocation's item.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub member: &'a Member<'a>,
+    pub number: usize,
+}
+
+impl Item<'_> {
+    pub fn length(&self, call: &Collective) -> usize {
+        self.member.word(call, Operand::LENGTH).map_or(usize::MAX, |length| length.max(1) as usize)
     }
 }
 
-pub fn with_operator(
+/// The cases' own operator composes the maps x -> ax + b, which does not commute.
+fn composed_prefixes(columns: &[Vec<u64>]) -> Vec<Vec<Expected>> {
+    let mut folds = vec![[1u32, 0]];
+    for (scale, shift) in columns[0].iter().zip(&columns[1]).map(|(a, b)| (*a as u32, *b as u32)) {
+        let [a, b] = folds[folds.len() - 1];
+        folds.push([a.wrapping_mul(scale), b.wrapping_mul(scale).wrapping_add(shift)]);
+    }
+    (0..2)
+        .map(|part| folds.iter().map(|fold| Expected::Bits(fold[part].into())).collect())
+        .collect()
+}
+
+/// Folds each list of the items that `list_of` gives the same number, in order.
+pub fn expect(
     call: &Collective,
-    operator: Operator,
     rounding: Rounding,
     members: &[Member],
+    mut list_of: impl FnMut(Item) -> usize,
 ) -> Results {
-    let mut groups = BTreeMap::<usize, Vec<usize>>::new();
-    for (at, member) in members.iter().enumerate() {
-        let length = || member.words(call)[0].max(1) as usize;
-        let key = match call.kind {
-            Kind::Row(_) | Kind::Polyfill(LaneOp::Clustered(_)) => member.lane as usize / length(),
-            Kind::Column(_) => member.lane as usize % length(),
-            _ => 0,
-        };
-        groups.entry(key).or_default().push(at);
-    }
-    // A scan's items are one list. Any other call's items are like components.
-    let is_scan = matches!(call.kind, Kind::Scan(_));
     let (items, parts) = (call.items as usize, usize::from(call.ty.components));
-    let (items, parts) = if is_scan { (items, parts) } else { (1, items * parts) };
-    let mut results = vec![Vec::new(); members.len()];
-    for group in groups.values() {
-        let column = |part| {
-            group
-                .iter()
-                .flat_map(|at| {
-                    (0..items).map(move |item| members[*at].scalar(call, item * parts + part))
-                })
-                .collect()
-        };
-        let columns: Vec<Vec<u64>> = (0..parts).map(column).collect();
-        let folds = match operator {
-            Operator::CMul => complex_prefixes(call.ty.scalar, &columns),
-            _ => columns
+    let item = |at: usize| Item { member: &members[at / items], number: at % items };
+    let mut lists = BTreeMap::<usize, Vec<usize>>::new();
+    (0..members.len() * items).for_each(|at| lists.entry(list_of(item(at))).or_default().push(at));
+    let (mut results, mut total) = (vec![Vec::new(); members.len() * items], Vec::new());
+    for list in lists.values() {
+        let scalar = |at: usize, part| item(at).member.scalar(call, item(at).number * parts + part);
+        let columns: Vec<Vec<u64>> =
+            (0..parts).map(|part| list.iter().map(|at| scalar(*at, part)).collect()).collect();
+        let folds = match call.kind.operator() {
+            None => composed_prefixes(&columns),
+            Some(Operator::CMul) => complex_prefixes(call.ty.scalar, &columns),
+            Some(operator) => columns
                 .iter()
                 .map(|values| prefixes(operator, call.ty.scalar, rounding, values))
                 .collect(),
         };
-        let len = group.len() * items;
-        for (rank, at) in group.iter().enumerate() {
-            let counts = (0..items)
-                .map(|item| taken(call.operation, rank * items + item, len))
-                .chain(is_scan.then_some(len));
-            results[*at] =
-                counts.flat_map(|count| folds.iter().map(move |all| all[count])).collect();
+        let of_first = |count: usize| folds.iter().map(|all| all[count]).collect::<Vec<_>>();
+        for (place, at) in list.iter().enumerate() {
+            results[*at] = of_first(match call.operation {
+                Operation::Reduce => list.len(),
+                Operation::InclusiveScan => place + 1,
+                Operation::ExclusiveScan => place,
+            });
         }
+        total = of_first(list.len());
     }
-    results
-}
-
-/// The cases' own operator composes the maps x -> ax + b, which does not commute.
-pub fn custom(call: &Collective, members: &[Member]) -> Results {
-    let mut folds = vec![[1u32, 0]];
-    for member in members {
-        let ([a, b], own) = (folds[folds.len() - 1], member.input);
-        folds.push([a.wrapping_mul(own[0]), b.wrapping_mul(own[0]).wrapping_add(own[1])]);
-    }
-    let result = |rank| {
-        let total = (call.kind == Kind::CustomWithTotal).then_some(members.len());
-        let counts = [taken(call.operation, rank, members.len())].into_iter().chain(total);
-        counts.flat_map(|count| folds[count]).map(|word| Expected::Bits(word.into())).collect()
-    };
-    (0..members.len()).map(result).collect()
+    total.retain(|_| call.kind.row().outputs.contains(&Operand::TOTAL));
+    results.chunks(items).map(|own| [own.concat(), total.clone()].concat()).collect()
 }

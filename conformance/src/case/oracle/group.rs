@@ -2,7 +2,7 @@
 
 use super::expected::Expected;
 use crate::case::number;
-use spirv_group_builtins::Collective;
+use spirv_group_builtins::{Collective, Operand};
 
 /// One invocation's view of one call.
 pub struct Member<'a> {
@@ -24,8 +24,35 @@ impl Member<'_> {
         number::read(call.ty.scalar, self.input, at)
     }
 
-    /// The words after its data: a sort's values, and then the coordinates.
+    /// An operand's words. There are none if the call lacks it.
+    pub fn operand(&self, call: &Collective, operand: Operand) -> &[u32] {
+        let mut rest = self.input;
+        for port in call.inputs() {
+            let own;
+            (own, rest) = rest.split_at(port.words());
+            if port.operand.name == operand.name {
+                return own;
+            }
+        }
+        &[]
+    }
+
+    pub fn word(&self, call: &Collective, operand: Operand) -> Option<u32> {
+        self.operand(call, operand).first().copied()
+    }
+
+    /// An instruction's coordinates.
     pub fn words(&self, call: &Collective) -> &[u32] {
         &self.input[call.kind.data_operands() * (call.ty.words() * call.items) as usize..]
     }
+}
+
+/// Gives each member its consecutive share of each list.
+pub fn share(members: usize, lists: &[Vec<u64>]) -> Results {
+    let own = |at: usize| {
+        lists
+            .iter()
+            .flat_map(move |list| &list[at * list.len() / members..(at + 1) * list.len() / members])
+    };
+    (0..members).map(|at| own(at).copied().map(Expected::Bits).collect()).collect()
 }

@@ -2,10 +2,9 @@
 
 use super::{
     expected::{Check, Expected},
-    folds,
     group::{Member, Results},
-    keyed, lanes,
     prefixes::Rounding,
+    rules,
 };
 use crate::case::{
     number,
@@ -13,7 +12,7 @@ use crate::case::{
     trial::{Pattern, Trial},
 };
 use spirv_group::Options;
-use spirv_group_builtins::{Collective, Kind, LaneOp, Scalar, Scope};
+use spirv_group_builtins::{Collective, Scalar, Scope};
 use std::collections::BTreeMap;
 
 /// One run of a trial. Where the subgroups were comes from its own output.
@@ -34,9 +33,7 @@ impl Judge<'_> {
         pattern: Pattern,
         members: &[Member],
     ) -> Result<Results, String> {
-        let has_documented_order =
-            matches!(call.kind, Kind::Fold(_) | Kind::DivergentFold(_) | Kind::Each(_))
-                || call.items == 1 && matches!(call.kind, Kind::Scan(_));
+        let has_documented_order = rules::has_documented_order(call);
         let rounding = match pattern {
             _ if self.options.deterministic
                 && call.scope == Scope::Workgroup
@@ -47,15 +44,7 @@ impl Judge<'_> {
             Pattern::Inexact => Rounding::Bounded,
             _ => Rounding::Exact,
         };
-        Ok(match (call.kind, call.kind.operator(), call.kind.keys()) {
-            (Kind::Arg(operator), ..) => keyed::best(call, operator, members),
-            (Kind::Custom | Kind::CustomWithTotal, ..) => folds::custom(call, members),
-            (kind, Some(operator), _) if kind != Kind::Polyfill(LaneOp::AllEqual) => {
-                folds::with_operator(call, operator, rounding, members)
-            }
-            (_, _, Some(keys)) => keyed::by_key(call, keys, members),
-            _ => lanes::expect(call, self.trial.shape, members)?,
-        })
+        rules::expect(call, rounding, self.trial.shape, members)
     }
 
     fn visit_checks(&self, number: usize, visit: Visit) -> Result<(), String> {

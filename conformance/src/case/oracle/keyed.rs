@@ -2,11 +2,11 @@
 
 use super::{
     expected::Expected,
-    group::{Member, Results},
+    group::{Member, Results, share},
 };
 use crate::case::number::{from_float, to_float, to_signed};
 use spirv_group_builtins::{
-    BitRange, Class, Collective, Keys, Kind, Operator, Order, Scalar, Sign, Verb,
+    BitRange, Class, Collective, Keys, Operand, Operator, Order, Scalar, Sign, Verb,
 };
 use std::cmp::Ordering;
 
@@ -62,43 +62,69 @@ fn digit(scalar: Scalar, keys: Keys, range: &[u32], bits: u64) -> u128 {
     if keys.order == Order::Descending { (1 << count) - 1 - digit } else { digit }
 }
 
-pub fn by_key(call: &Collective, keys: Keys, members: &[Member]) -> Results {
-    let (scalar, items) = (call.ty.scalar, call.items as usize);
-    let range =
-        &members[0].words(call)[if matches!(call.kind, Kind::SortPairs(_)) { items } else { 0 }..];
-    let all: Vec<u64> = members
-        .iter()
-        .flat_map(|member| (0..items).map(|item| member.scalar(call, item)))
-        .collect();
-    let digit = |bits: u64| {
-        if keys.range == BitRange::Whole { bits.into() } else { digit(scalar, keys, range, bits) }
-    };
-    let mut sorted: Vec<usize> = (0..all.len()).collect();
-    sorted.sort_by(|a, b| match keys.range {
-        BitRange::Whole => compare(scalar, keys.sign, keys.order, [all[*a], all[*b]]),
-        _ => digit(all[*a]).cmp(&digit(all[*b])),
-    });
-    let (mut ranks, mut counts) = (vec![0; all.len()], vec![0; members.len()]);
-    sorted.iter().zip(0..).for_each(|(from, rank)| ranks[*from] = rank);
-    all.iter().for_each(|bits| {
-        counts.get_mut(digit(*bits) as usize).into_iter().for_each(|count| *count += 1)
-    });
-    let result = |index: usize| {
-        let own = &sorted[index * items..][..items];
-        let keys = own.iter().map(|from| all[*from]);
-        let bits: Vec<u64> = match call.kind {
-            Kind::Rank(_) => ranks[index * items..][..items].to_vec(),
-            Kind::Histogram(_) => vec![counts[index]],
-            Kind::Sort(_) => keys.collect(),
-            _ => keys
-                .chain(
-                    own.iter().map(|from| members[from / items].words(call)[from % items].into()),
-                )
-                .collect(),
-        };
-        bits.into_iter().map(Expected::Bits).collect()
-    };
-    (0..members.len()).map(result).collect()
+/// Every invocation's keys, in order.
+pub struct List<'a> {
+    call: &'a Collective,
+    members: &'a [Member<'a>],
+    keys: Keys,
+    all: Vec<u64>,
+    range: Vec<u32>,
+}
+
+impl<'a> List<'a> {
+    pub fn new(call: &'a Collective, keys: Keys, members: &'a [Member]) -> Self {
+        let all = members
+            .iter()
+            .flat_map(|own| (0..call.items as usize).map(|item| own.scalar(call, item)))
+            .collect();
+        let range =
+            [Operand::FIRST_BIT, Operand::BITS].map(|own| members[0].operand(call, own)).concat();
+        Self { call, members, keys, all, range }
+    }
+
+    fn digit(&self, at: usize) -> u128 {
+        if self.range.is_empty() {
+            self.all[at].into()
+        } else {
+            digit(self.call.ty.scalar, self.keys, &self.range, self.all[at])
+        }
+    }
+
+    /// For each place in a stable sort, where its key comes from.
+    fn order(&self) -> Vec<usize> {
+        let (mut order, Keys { sign, order: way, .. }) =
+            ((0..self.all.len()).collect::<Vec<_>>(), self.keys);
+        match self.range.is_empty() {
+            true => order.sort_by(|a, b| {
+                compare(self.call.ty.scalar, sign, way, [self.all[*a], self.all[*b]])
+            }),
+            false => order.sort_by_key(|at| self.digit(*at)),
+        }
+        order
+    }
+
+    pub fn ranks(&self) -> Results {
+        let mut ranks = vec![0; self.all.len()];
+        self.order().into_iter().zip(0..).for_each(|(from, rank)| ranks[from] = rank);
+        share(self.members.len(), &[ranks])
+    }
+
+    pub fn counts(&self) -> Results {
+        let mut counts = vec![0; self.members.len()];
+        (0..self.all.len()).for_each(|at| {
+            counts.get_mut(self.digit(at) as usize).into_iter().for_each(|count| *count += 1)
+        });
+        share(self.members.len(), &[counts])
+    }
+
+    pub fn sorted(&self) -> Results {
+        let values = self.members.iter().flat_map(|own| own.operand(self.call, Operand::VALUES));
+        let (values, order): (Vec<u64>, _) =
+            (values.map(|own| (*own).into()).collect(), self.order());
+        let moved =
+            |list: &Vec<u64>| order.iter().filter_map(|from| list.get(*from).copied()).collect();
+        share(self.members.len(), &[moved(&self.all), moved(&values)])
+    }
 }
 
 #[test]

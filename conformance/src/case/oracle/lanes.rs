@@ -100,7 +100,13 @@ impl View<'_> {
                 LaneMask::AtMost => *other <= self.own.lane,
                 LaneMask::Below => *other < self.own.lane,
             }))),
-            _ => return None,
+            // Folds have their own rule, and the judge holds these to the header words.
+            LaneOp::All | LaneOp::Any | LaneOp::Fold(_) | LaneOp::Clustered(_) => return None,
+            LaneOp::Lane
+            | LaneOp::Width
+            | LaneOp::Members
+            | LaneOp::SubgroupId
+            | LaneOp::Subgroups => return None,
         })
     }
 
@@ -134,7 +140,10 @@ impl View<'_> {
                 or_own(self.source(direction), 0, 0)
             }
             Kind::Ballot => self.ballot(),
-            _ => self.bit_count(),
+            Kind::BallotBitCount => self.bit_count(),
+            Kind::Fold(_) | Kind::DivergentFold(_) | Kind::All | Kind::Any | Kind::Extension(_) => {
+                return Err(format!("{call} moves nothing between lanes"));
+            }
         }))
     }
 }

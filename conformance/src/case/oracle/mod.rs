@@ -8,6 +8,7 @@ mod judge;
 mod keyed;
 mod lanes;
 mod prefixes;
+mod rules;
 
 pub use expected::Check;
 pub use judge::Judge;

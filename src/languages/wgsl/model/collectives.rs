@@ -3,7 +3,7 @@
 use super::{
     lowering::{Lowering, Named, View},
     names::{OURS, OWN, implied_argument, lane_op},
-    type_names::numbers,
+    signatures::{arity, parameters, result, signature, stated_type},
     types::{Length, Number, Space, Ty},
     uses::{Adapter, Instance, Meaning, Piece, Use},
     value::{Held, Value},
@@ -11,84 +11,13 @@ use super::{
 use crate::{
     error::{Error, Place, Result},
     find::Usage,
-    header::functions::{Function, Gives, Slot},
+    header::functions::Function,
     languages::wgsl::syntax::{Expression, Shape},
 };
 use spirv_group_builtins::{
-    Class, Id, LaneOp, MAGIC, MAX_ITEMS, Operation, Scope, SubgroupOps, Type, WgslWriter,
+    Class, Holds, Id, LaneOp, MAGIC, MAX_ITEMS, Operation, Scope, SubgroupOps, Type, WgslWriter,
     spirv::{Op, StorageClass},
 };
-
-/// A custom fold takes its function and its identity after its value.
-fn arity(function: &Function) -> usize {
-    function.slots.len() + if function.is_custom() { 2 } else { 0 }
-}
-
-/// The parameters of a body, each with its slot. `items` gives an array of them.
-fn parameters<T>(
-    function: &Function,
-    data: impl Fn() -> T,
-    plain: impl Fn(Ty) -> T,
-    items: impl Fn(T) -> T,
-) -> Vec<(Slot, T)> {
-    let mut slots = function.slots.clone();
-    if function.is_custom() {
-        slots.insert(1, Slot::Value);
-    }
-    let ty = |slot| match slot {
-        Slot::Value | Slot::Output(_) => data(),
-        Slot::Predicate => plain(Ty::BOOL),
-        Slot::Keys | Slot::Items => items(data()),
-        Slot::Values | Slot::Ranks => items(plain(Ty::U32)),
-        Slot::Word(_) => plain(Ty::U32),
-        Slot::Id(axes) => plain(Ty::Vector(Number::U32, axes)),
-    };
-    slots.into_iter().map(|slot| (slot, ty(slot))).collect()
-}
-
-fn result(function: &Function, data: &Ty) -> Option<Ty> {
-    match function.gives {
-        Gives::Nothing => None,
-        Gives::Value => Some(data.clone()),
-        Gives::Word => Some(Ty::U32),
-        Gives::Bool => Some(Ty::BOOL),
-        Gives::Ballot => Some(Ty::Vector(Number::U32, 4)),
-    }
-}
-
-/// For messages.
-fn signature(name: &str, function: &Function) -> String {
-    let all = parameters(
-        function,
-        || "T".to_owned(),
-        |ty| ty.to_string(),
-        |item| format!("array<{item}, K>"),
-    );
-    let spell = |(slot, ty): (Slot, String)| {
-        format!(
-            "{}: {}",
-            slot.name(),
-            if slot.is_output() { format!("ptr<function, {ty}>") } else { ty }
-        )
-    };
-    let mut all: Vec<String> = all.into_iter().map(spell).collect();
-    if function.is_custom() {
-        all.splice(1..2, ["combine".to_owned(), "identity: T".to_owned()]);
-    }
-    let gives = result(function, &Ty::Unknown)
-        .map(|ty| if ty == Ty::Unknown { " -> T".to_owned() } else { format!(" -> {ty}") });
-    format!("{name}({}){}", all.join(", "), gives.unwrap_or_default())
-}
-
-/// A name such as `workgroupAdd_vec2f` ends in its type.
-fn stated_type(name: &str) -> (&str, Option<Ty>) {
-    let typed = name.split_once('_').and_then(|(stem, suffix)| {
-        let (ty, number) =
-            numbers(suffix.strip_suffix("bool").filter(|rest| !rest.is_empty()).unwrap_or(suffix))?;
-        Some((stem, Some(ty.with(number.unwrap_or(Number::BOOL)))))
-    });
-    typed.unwrap_or((name, None))
-}
 
 /// A call, once its overload is known.
 struct Called<'b> {
@@ -189,8 +118,8 @@ impl<'a> Lowering<'a> {
             if let Ty::Pointer(_, to) = &value.ty { Some((**to).clone()) } else { None }
         };
         let (data, items) = match (function.slots.first(), values.first()) {
-            (Some(Slot::Predicate), _) => return Ok((Ty::BOOL, 1)),
-            (Some(Slot::Value), Some(first)) => {
+            (Some(slot), _) if slot.holds == Holds::Bool => return Ok((Ty::BOOL, 1)),
+            (Some(slot), Some(first)) if !slot.is_array => {
                 let by_operator =
                     combine.and_then(|own| match self.lookup(self.word(own.tokens.start))? {
                         Named::Function(function) => function.result.clone(),
@@ -370,19 +299,19 @@ impl<'a> Lowering<'a> {
         );
         wanted
             .iter_mut()
-            .filter(|(slot, _)| slot.is_output())
+            .filter(|(slot, _)| slot.is_output)
             .for_each(|(_, ty)| *ty = self.pointer_type(Space::Function, ty));
         let mut given = Vec::new();
         for ((slot, ty), value) in wanted.iter().zip(&values) {
             let is_signed_word =
-                matches!(slot, Slot::Word(_) | Slot::Id(1)) && value.ty == Number::I32.into();
+                *ty == Ty::U32 && slot.holds != Holds::Data && value.ty == Number::I32.into();
             if !is_signed_word && !ty.accepts(&value.ty)
                 || matches!(value.ty, Ty::Pointer(Space::ReadOnly, _))
             {
-                let cause = format!("takes {ty} for `{}`, not {}", slot.name(), value.ty);
+                let cause = format!("takes {ty} for `{}`, not {}", slot.name, value.ty);
                 return Err(self.misuse(call.tokens.start, &cause, std::slice::from_ref(function)));
             }
-            given.push(value.clone().as_type(ty));
+            given.push(value.clone().with_type(ty));
         }
         let (types, gives) =
             (wanted.iter().map(|(_, ty)| ty.clone()).collect::<Vec<_>>(), result(function, &data));

@@ -80,19 +80,18 @@ impl Lowering<'_> {
             (&Ty::Vector(number, _), _) if is_known => {
                 let parts = arguments
                     .into_iter()
-                    .flat_map(|own| self.components(own.as_number(number)))
+                    .flat_map(|own| self.components(own.with_number(number)))
                     .collect();
                 self.composite(ty, parts)
             }
-            (Ty::Array(element, _), _) => {
-                self.composite(ty, arguments.into_iter().map(|own| own.as_type(element)).collect())
-            }
+            (Ty::Array(element, _), _) => self
+                .composite(ty, arguments.into_iter().map(|own| own.with_type(element)).collect()),
             (Ty::Struct(own), _) => self.composite(
                 ty,
                 arguments
                     .into_iter()
                     .zip(&own.members)
-                    .map(|(value, (_, ty))| value.as_type(ty))
+                    .map(|(value, (_, ty))| value.with_type(ty))
                     .collect(),
             ),
             _ => self.derive(ty, &arguments, None, false),

@@ -96,7 +96,7 @@ impl<'a> Lowering<'a> {
     /// Fails unless the value can have this type.
     pub fn convert(&self, value: Value, ty: &Ty, token: usize) -> Result<Value> {
         match ty.accepts(&value.ty) {
-            true => Ok(value.as_type(ty)),
+            true => Ok(value.with_type(ty)),
             false => {
                 Err(self.tree.text.invalid(token, format!("expected {ty}, and found {}", value.ty)))
             }

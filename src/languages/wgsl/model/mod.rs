@@ -15,6 +15,7 @@ mod lowering;
 mod names;
 mod operators;
 mod passing;
+mod signatures;
 mod skeleton;
 mod statements;
 mod type_names;

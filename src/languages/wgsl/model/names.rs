@@ -1,7 +1,7 @@
 //! The names of collectives in WGSL: ours, and the language's own.
 
 use crate::header::{
-    functions::{self, Function, Gives, Slot},
+    functions::{self, Function, infix},
     wgsl::has_own_scans,
 };
 use spirv_group_builtins::{
@@ -34,13 +34,12 @@ pub static OURS: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
     ]
     .concat()
     {
-        let suffix = match (function.slots.last(), function.marker.operation()) {
-            (_, Some(Operation::Reduce)) if function.is_custom() => "Reduce".to_owned(),
-            _ if function.is_custom() => "Scan".to_owned(),
-            (Some(Slot::Id(axes @ 2..)), _) => format!("{axes}D"),
-            _ => String::new(),
-        };
-        all.entry(function.name.clone() + &suffix).or_default().push(function);
+        let custom = if function.operation() == Operation::Reduce { "Reduce" } else { "Scan" };
+        let mut name = function.name_with(infix(function.operation()), custom);
+        if let Kind::Broadcast(axes @ 2..) = function.kind {
+            name += &format!("{axes}D");
+        }
+        all.entry(name).or_default().push(function);
     }
     let broadcast = all["workgroupBroadcast"].clone();
     all.insert(format!("{}uniform", WgslWriter::PREFIX), broadcast);
@@ -49,49 +48,54 @@ pub static OURS: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
 
 /// WGSL's own subgroup functions, and those that stand for its built-ins.
 pub static OWN: LazyLock<HashMap<String, Function>> = LazyLock::new(|| {
-    let (lane, relative) = ([Slot::Value, Slot::Word("lane")], LaneOp::Shuffle);
-    let plain: [(&str, LaneOp, &[Slot], Gives); 14] = [
-        ("subgroupElect", LaneOp::Elect, &[], Gives::Bool),
-        ("subgroupAll", LaneOp::All, &[Slot::Predicate], Gives::Bool),
-        ("subgroupAny", LaneOp::Any, &[Slot::Predicate], Gives::Bool),
-        ("subgroupBallot", LaneOp::Ballot, &[Slot::Predicate], Gives::Ballot),
-        ("subgroupBroadcast", LaneOp::Broadcast, &lane, Gives::Value),
-        ("subgroupBroadcastFirst", LaneOp::BroadcastFirst, &lane[..1], Gives::Value),
-        ("subgroupShuffle", relative(Direction::Index), &lane, Gives::Value),
-        ("subgroupShuffleXor", relative(Direction::Xor), &lane, Gives::Value),
-        ("subgroupShuffleUp", relative(Direction::Up), &lane, Gives::Value),
-        ("subgroupShuffleDown", relative(Direction::Down), &lane, Gives::Value),
-        ("quadBroadcast", LaneOp::QuadBroadcast, &lane, Gives::Value),
-        ("quadSwapX", LaneOp::QuadSwap, &lane, Gives::Value),
-        ("quadSwapY", LaneOp::QuadSwap, &lane, Gives::Value),
-        ("quadSwapDiagonal", LaneOp::QuadSwap, &lane, Gives::Value),
+    let plain = [
+        ("subgroupElect", LaneOp::Elect),
+        ("subgroupAll", LaneOp::All),
+        ("subgroupAny", LaneOp::Any),
+        ("subgroupBallot", LaneOp::Ballot),
+        ("subgroupBroadcast", LaneOp::Broadcast),
+        ("subgroupBroadcastFirst", LaneOp::BroadcastFirst),
+        ("subgroupShuffle", LaneOp::Shuffle(Direction::Index)),
+        ("subgroupShuffleXor", LaneOp::Shuffle(Direction::Xor)),
+        ("subgroupShuffleUp", LaneOp::Shuffle(Direction::Up)),
+        ("subgroupShuffleDown", LaneOp::Shuffle(Direction::Down)),
+        ("quadBroadcast", LaneOp::QuadBroadcast),
+        ("quadSwapX", LaneOp::QuadSwap),
+        ("quadSwapY", LaneOp::QuadSwap),
+        ("quadSwapDiagonal", LaneOp::QuadSwap),
     ];
-    let plain = plain.into_iter().filter_map(|(name, op, slots, gives)| {
+    let plain = plain.into_iter().filter_map(|(name, op)| {
+        let kind = Kind::Polyfill(op);
         Some(Function::new(
             name,
-            Marker::of(Kind::Polyfill(op), Scope::Subgroup, Operation::Reduce)?,
-            slots,
-            gives,
+            kind,
+            Marker::of(kind, Scope::Subgroup, Operation::Reduce)?,
+            false,
         ))
     });
     let folds = Verb::ALL.into_iter().flat_map(|verb| {
         Operation::ALL.map(|operation| functions::fold(Scope::Subgroup, verb, operation))
     });
-    let folds = folds.map(|own| Function { marker: own.marker.polyfilled(), ..own });
+    let folds = folds.map(|mut own| {
+        own.marker = own.marker.polyfilled();
+        own
+    });
     let builtins = BUILTINS.map(|(name, builtin)| {
         let marker =
             Marker::of_number(builtin as u32, Scope::Subgroup, Operation::Reduce).polyfilled();
-        Function::new(format!("{}emulated_{name}", WgslWriter::PREFIX), marker, &[], Gives::Word)
+        Function::new(
+            format!("{}emulated_{name}", WgslWriter::PREFIX),
+            Kind::Polyfill(LaneOp::Lane),
+            marker,
+            false,
+        )
     });
-    plain.chain(folds).chain(builtins).map(|function| (function.name.clone(), function)).collect()
+    plain.chain(folds).chain(builtins).map(|function| (function.name(), function)).collect()
 });
 
 /// What one of `OWN` does on a class of types.
 pub fn lane_op(function: &Function, class: Class, sign: Sign) -> Option<LaneOp> {
-    match function.marker.kinds(class, sign).first()? {
-        Kind::Polyfill(op) => Some(*op),
-        _ => None,
-    }
+    function.marker.kinds(class, sign).first()?.lane_op()
 }
 
 /// The classes that have a function of one of these names, which bodies then do without.

@@ -109,7 +109,10 @@ impl Lowering<'_> {
         let result = if is_comparison { Number::BOOL } else { number };
         let (ty, operands) = (
             ty.with(result),
-            [left.as_number(number), right.as_number(if is_shift { Number::U32 } else { number })],
+            [
+                left.with_number(number),
+                right.with_number(if is_shift { Number::U32 } else { number }),
+            ],
         );
         let is_componentwise = operands.iter().all(|own| matches!(own.ty, Ty::Vector(..)));
         let known: Option<Vec<Known>> =

@@ -98,7 +98,7 @@ impl<'a> Lowering<'a> {
                 Ty::Pointer(_, pointee) if !is_whole_local => {
                     let (place, copy) =
                         (self.place(argument, &mut passing), format!("sg_copy{at}"));
-                    let start = if slot.is_input() { format!(" = {place}") } else { String::new() };
+                    let start = if slot.is_input { format!(" = {place}") } else { String::new() };
                     passing.adapter.before += &format!("var {copy}: {pointee}{start}; ");
                     passing.adapter.after += &format!("{place} = {copy}; ");
                     is_adapted = true;

@@ -153,7 +153,7 @@ impl Lowering<'_> {
             (Some(ty), Some(value)) => self.convert(value, &ty, variable.name),
             (Some(ty), None) => Ok(Value::constant(ty.clone(), Known::zero(&ty))),
             (None, Some(value)) if variable.keyword == "const" => Ok(value),
-            (None, Some(value)) => Ok(value.clone().as_type(&value.ty.concrete())),
+            (None, Some(value)) => Ok(value.clone().with_type(&value.ty.concrete())),
             (None, None) => Ok(Value::constant(Ty::Unknown, None)),
         }
     }

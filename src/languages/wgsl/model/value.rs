@@ -53,7 +53,7 @@ impl Value {
     }
 
     /// The same, if it is abstract, as one of these numbers.
-    pub fn as_number(self, number: Number) -> Self {
+    pub fn with_number(self, number: Number) -> Self {
         match self.ty {
             _ if !self.ty.is_abstract() => self,
             // An array's elements convert when they are taken out, since it may be long.
@@ -66,8 +66,8 @@ impl Value {
         }
     }
 
-    pub fn as_type(self, ty: &Ty) -> Self {
-        let value = ty.number().into_iter().fold(self, Self::as_number);
+    pub fn with_type(self, ty: &Ty) -> Self {
+        let value = ty.number().into_iter().fold(self, Self::with_number);
         if *ty == Ty::Unknown { value } else { Self { ty: ty.clone(), ..value } }
     }
 }

@@ -1,0 +1,67 @@
+//! Folds over the workgroup.
+
+use super::subgroup::subgroup_fold;
+use crate::{
+    plan::{FoldPlan, Planner, Task},
+    request::Reach,
+    target::SubgroupOps,
+    workgroup::{
+        atomic::Atomic,
+        checked::Checked,
+        double_buffered::DoubleBuffered,
+        fallback::Fallback,
+        if_linear::IfLinear,
+        lane_rows::LaneRows,
+        partials::Partials,
+        segmented::Segmented,
+        shared_memory::SharedMemory,
+        single_subgroup::{self, SingleSubgroup, Twice},
+        snug::Snug,
+        split::Split,
+    },
+};
+use std::rc::Rc;
+
+type Candidate = fn(&Planner, &Task) -> Option<FoldPlan>;
+
+/// `shared-memory` serves whatever none of these does.
+const WORKGROUP_FOLDS: &[Candidate] = &[
+    one_subgroup,
+    Snug::plan,
+    |planner, task| IfLinear::plan(planner, task, LaneRows::plan),
+    |planner, task| IfLinear::plan(planner, task, DoubleBuffered::plan),
+    Atomic::plan,
+    Split::plan,
+    Segmented::plan,
+    Partials::promised,
+    Checked::plan,
+    Partials::tested,
+];
+
+/// Those that combine in the order that `--deterministic` documents.
+const ORDERED_FOLDS: &[Candidate] = &[Split::plan, Segmented::plan];
+
+pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
+    let is_ordered = planner.config.deterministic && task.monoid.rounds();
+    first_of(if is_ordered { ORDERED_FOLDS } else { WORKGROUP_FOLDS }, planner, task)
+}
+
+fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPlan {
+    let [candidate, rest @ ..] = candidates else { return SharedMemory::plan(planner, task) };
+    match candidate(planner, task) {
+        Some(plan) if !plan.is_guarded() => plan,
+        Some(first) if !planner.config.features.demands_uniformity => {
+            Rc::new(Fallback { first, otherwise: first_of(rest, planner, task) })
+        }
+        _ => first_of(rest, planner, task),
+    }
+}
+
+fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+    let suits = single_subgroup::suits(planner.config)
+        && task.is_whole()
+        && planner.config.has(SubgroupOps::BASIC);
+    let plan =
+        suits.then(|| Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)))?;
+    Some(Rc::new(SingleSubgroup(plan.ok()?)))
+}
