@@ -91,6 +91,10 @@ impl Error {
         Self { help: Some(help.into()), ..self }
     }
 
+    pub(crate) fn within(self, context: &str) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
+    }
+
     pub(crate) fn at(self, place: Place) -> Self {
         Self { place: Some(Box::new(place)), ..self }
     }

@@ -80,11 +80,13 @@ pub use error::{Error, ErrorKind, Place};
 pub use header::{Language, header};
 pub use languages::read;
 pub use library::{LibraryKind, library};
-pub use link::{check, inspect, link, link_bytes};
+pub use link::{check, inspect, inspect_bytes, link, link_bytes};
 #[cfg(feature = "naga")]
 pub use link::{inspect_wgsl, link_naga, link_wgsl};
 pub use module::MAX_MODULE_BYTES;
 pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Validation};
+#[doc(hidden)]
+pub use options::{Flag, Takes, Topic, flags};
 pub use pipeline::{Findings, Linked};
 pub use report::{EntryPoint, Rename, Report, Site};
 pub use spirv_group_builtins::SubgroupOps;

@@ -139,6 +139,19 @@ pub fn inspect(words: &[u32], options: &Options) -> Result<Findings, Error> {
     pipeline::inspect(&Module::read(&prepare(words, options)?)?, options)
 }
 
+/// [`inspect`], for a file's bytes, whether they are binary SPIR-V, SPIR-V assembly or WGSL.
+///
+/// # Errors
+///
+/// If the input is malformed.
+pub fn inspect_bytes(bytes: &[u8], name: &str, options: &Options) -> Result<Findings, Error> {
+    match as_wgsl(bytes, name) {
+        #[cfg(feature = "naga")]
+        Some(source) => inspect_wgsl(source, name, options),
+        _ => inspect(&read(bytes, &options.target)?, options),
+    }
+}
+
 /// [`inspect`], for WGSL.
 ///
 /// # Errors

@@ -26,7 +26,7 @@ pub struct Linked {
 }
 
 /// What [`inspect`](crate::inspect) finds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 #[non_exhaustive]
 pub struct Findings {
     /// What linking with the same options would replace.

@@ -6,15 +6,19 @@ project(spirv_group VERSION ${version} LANGUAGES C)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-find_program(CARGO cargo REQUIRED)
 set(SPIRV_GROUP_CARGO_DIR ${CMAKE_CURRENT_BINARY_DIR}/cargo CACHE PATH "Where cargo builds")
-add_custom_target(libraries ALL
-  COMMAND ${CARGO} build --release --locked -p spirv-group-c --target-dir ${SPIRV_GROUP_CARGO_DIR}
-  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-  USES_TERMINAL VERBATIM)
+set(SPIRV_GROUP_BUILT "" CACHE PATH "A folder in which cargo has built the libraries already")
+if(NOT SPIRV_GROUP_BUILT)
+  find_program(CARGO cargo REQUIRED)
+  set(SPIRV_GROUP_BUILT ${SPIRV_GROUP_CARGO_DIR}/release)
+  add_custom_target(libraries ALL
+    COMMAND ${CARGO} build --release --locked -p spirv-group-c --target-dir ${SPIRV_GROUP_CARGO_DIR}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    USES_TERMINAL VERBATIM)
+endif()
 
 foreach(suffix ${CMAKE_STATIC_LIBRARY_SUFFIX} ${CMAKE_SHARED_LIBRARY_SUFFIX})
-  install(PROGRAMS ${SPIRV_GROUP_CARGO_DIR}/release/libspirv_group_c${suffix}
+  install(PROGRAMS ${SPIRV_GROUP_BUILT}/libspirv_group_c${suffix}
     DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libspirv_group${suffix})
 endforeach()
 install(FILES include/spirv_group.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,6 +1,6 @@
 // Calls the C interface, compiled to WebAssembly.
 
-/** @import { Device, Linked, Options, Place } from "./index.d.ts" */
+/** @import { Device, Findings, Linked, Options, Place } from "./index.d.ts" */
 /** @typedef {Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }} Exports */
 
 const url = new URL("spirv_group.wasm", import.meta.url);
@@ -22,7 +22,7 @@ export class LinkError extends Error {
    */
   constructor(message, kind, remedy, place = { function: null, file: null, line: null }) {
     super(message);
-    Object.assign(this, { name: "LinkError", kind, remedy, place });
+    Object.assign(this, { name: "LinkError", kind, help: remedy, remedy, place });
   }
 }
 
@@ -53,7 +53,7 @@ function lend(text, use) {
 }
 
 /** @param {number} error */
-function check(error) {
+function raise(error) {
   if (!error) return;
   /** @type {(name: string) => string | null} */
   const field = (name) => read(wasm[`spirv_group_error_${name}`](error));
@@ -75,34 +75,38 @@ function targetOf({ features, limits }) {
 }
 
 /**
- * naga validates the output, in place of spirv-val.
+ * There is no spirv-val here. naga validates the bodies.
  * @param {Omit<Options, "name">} options
  * @returns {string[][]}
  */
-function flagsOf({ device, emit = "wgsl", override = {}, ...rest }) {
-  const given = Object.fromEntries(Object.entries(rest).filter(([, value]) => value != null));
+function flagsOf({ device, emit = "wgsl", profileName, deviceProfile, ...rest }) {
+  /** @type {(options: object) => [string, unknown][]} */
+  const given = (options) => Object.entries(options).filter(([, value]) => value != null);
   const standard = emit === "wgsl" && { targetEnv: "webgpu" };
-  const all = { emit, skipValidation: true, ...standard, ...(device && targetOf(device)), ...given };
-  const flags = Object.entries(all).map(([name, value]) => [
-    name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
-    String(value),
-  ]);
-  return [...flags, ...Object.entries(override).map((pair) => ["override", pair.join("=")])];
+  // A later flag overrides an earlier one.
+  const defaults = { profileName, deviceProfile, emit, skipValidation: true, ...standard };
+  return [defaults, device ? targetOf(device) : {}, rest].flatMap(given).flatMap(([name, value]) => {
+    const flag = name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    const isTable = typeof value === "object" && !Array.isArray(value);
+    const texts = isTable ? Object.entries(value ?? {}).map((pair) => pair.join("=")) : [String(value)];
+    return texts.map((text) => [flag, text]);
+  });
 }
 
 /**
+ * @param {string} verb
  * @param {string} source
  * @param {string} name
  * @param {string[][]} flags
  * @returns {Linked}
  */
-function linkWith(source, name, flags) {
+function call(verb, source, name, flags) {
   const options = wasm.spirv_group_options_new();
   for (const [flag, value] of flags) {
-    check(lend(flag, (key) => lend(value, (text) => wasm.spirv_group_options_set(options, key, text))));
+    raise(lend(flag, (key) => lend(value, (text) => wasm.spirv_group_options_set(options, key, text))));
   }
   const slot = wasm.spirv_group_allocate(4) >>> 0;
-  check(lend(source, (data, size) => lend(name, (file) => wasm.spirv_group_link(data, size, file, options, slot))));
+  raise(lend(source, (data, size) => lend(name, (file) => wasm[`spirv_group_${verb}`](data, size, file, options, slot))));
   const [output] = new Uint32Array(wasm.memory.buffer, slot, 1);
   const words = wasm.spirv_group_output_words(output) >>> 0;
   const linked = {
@@ -116,15 +120,22 @@ function linkWith(source, name, flags) {
   return linked;
 }
 
+/** @type {(source: string, options?: Options) => Linked} */
+export const link = (source, options) => guarded("link", source, options);
+
+/** @type {(source: string, options?: Options) => Findings} */
+export const check = (source, options) => /** @type {Findings} */ (guarded("check", source, options).report);
+
 /**
+ * @param {string} verb
  * @param {string} source
  * @param {Options} options
  * @returns {Linked}
  */
-export function link(source, { name = "input.wgsl", ...options } = {}) {
+function guarded(verb, source, { name = "input.wgsl", ...options } = {}) {
   const flags = flagsOf(options);
   try {
-    return linkWith(source, name, flags);
+    return call(verb, source, name, flags);
   } catch (error) {
     // A trap leaves the module's memory unsound. A new instance also frees what the call held.
     wasm = instantiate();

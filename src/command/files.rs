@@ -2,12 +2,12 @@
 
 use super::failure::{Failure, is_stream};
 use crate::MAX_MODULE_BYTES;
+use atomic_write_file::AtomicWriteFile;
 use std::{
     fs,
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
-use tempfile::NamedTempFile;
 
 /// Whether writing one would destroy the other. Two names for a device or a pipe do no harm.
 pub fn is_same(a: &Path, b: &Path) -> bool {
@@ -69,7 +69,10 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
         {
             streams.push((path, bytes));
         } else {
-            staged.push(stage(path, bytes).map_err(Failure::io("write", path))?);
+            // A link is followed, and not replaced.
+            let file = AtomicWriteFile::open(fs::canonicalize(path).as_deref().unwrap_or(path));
+            let file = file.and_then(|mut file| file.write_all(bytes).map(|()| file));
+            staged.push((file.map_err(Failure::io("write", path))?, path));
         }
     }
     for (path, bytes) in streams {
@@ -83,21 +86,7 @@ pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
                 .map_err(Failure::io("write", path))?
         }
     }
-    for (file, path) in staged {
-        file.persist(&path).map_err(|failed| Failure::io("write", &path)(failed.error))?;
-    }
-    Ok(())
-}
-
-/// A finished copy beside the file that `path` leads to, with that file's permissions.
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    file.write_all(bytes)?;
-    if let Ok(old) = fs::metadata(&path) {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-
-    Ok((file, path))
+    staged
+        .into_iter()
+        .try_for_each(|(file, path)| file.commit().map_err(Failure::io("write", path)))
 }

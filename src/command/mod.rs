@@ -4,6 +4,7 @@ mod arguments;
 mod explain;
 mod failure;
 mod files;
+mod flags;
 mod run;
 
 pub use run::command;

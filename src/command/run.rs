@@ -96,8 +96,10 @@ fn refuse_clashes(
     input: Option<&Path>,
     keeps_language: bool,
 ) -> Result<(), Failure> {
-    let (input, profile) =
-        (input.filter(|path| !is_stream(path)), common.selection.device_profile.as_deref());
+    let (input, profile) = (
+        input.filter(|path| !is_stream(path)),
+        common.flags.value("device-profile").map(Path::new),
+    );
     let (output, report) = (Some(common.output.as_path()), common.report.as_deref());
     let pairs = [
         ("--report", report, "module", input),
@@ -148,8 +150,8 @@ fn inspect(path: &Path, options: &Options) -> Result<Findings, Failure> {
     }
 }
 
-fn check(Check { files: paths, selection }: &Check) -> Result<(), Failure> {
-    let (options, mut unlinked, mut errors) = (selection.options()?, 0, Vec::new());
+fn check(Check { files: paths, flags }: &Check) -> Result<(), Failure> {
+    let (options, mut unlinked, mut errors) = (flags.options()?, 0, Vec::new());
     for path in paths {
         match inspect(path, &options) {
             Ok(Findings { sites, warnings, .. }) => {

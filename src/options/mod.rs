@@ -1,16 +1,20 @@
 //! What the user asks for, and what that lets bodies use.
 
 mod choices;
+mod device;
 mod env;
 mod features;
+mod flag;
 mod named;
 mod profile;
-mod settings;
+mod route;
+mod table;
 mod target;
 mod vulkan;
 
 pub use choices::{Constant, Format, KeepNative, Validation};
 pub use env::TargetEnv;
 pub use features::{FLOAT_MODES, FeaturesInUse, OPENCL_EXTENSIONS, VULKAN_FEATURES};
-pub use settings::{Options, Route};
-pub use target::Target;
+pub use flag::{Flag, Takes, Topic};
+pub use route::Route;
+pub use table::{Options, Target, flags};

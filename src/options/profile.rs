@@ -4,9 +4,10 @@
 //! all. The members' own names are stable, so those are what is searched for.
 
 use super::{
+    device::Limits,
     env::TargetEnv,
     features::vulkan_names,
-    target::{Limits, Target},
+    table::Target,
     vulkan::{COMPUTE_STAGE, Description, MESH_MINIMUM, STAGES, TASK_MINIMUM},
 };
 use crate::error::{Error, Result};

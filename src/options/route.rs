@@ -1,11 +1,6 @@
-//! The options of a link, and what they let bodies use.
+//! What the options of a link let bodies use.
 
-use super::{
-    choices::{Constant, Format, KeepNative, Validation},
-    env::TargetEnv,
-    features::FeaturesInUse,
-    target::Target,
-};
+use super::{choices::Format, env::TargetEnv, features::FeaturesInUse, table::Options};
 use crate::{
     error::{Error, Result},
     module::{Instruction, Module, SUBGROUP_MINOR},
@@ -14,42 +9,6 @@ use spirv_group_builtins::{
     Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Scope, Shape, SubgroupOps,
     Workarounds, spirv::Capability,
 };
-use std::collections::BTreeMap;
-
-/// How to link. The default is right for any workgroup shape, subgroup width and lane layout.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// What the device has, and what you promise of it.
-    pub target: Target,
-    /// Gives workgroup float sums and products one order and one rounding, and so the same bits
-    /// everywhere.
-    pub deterministic: bool,
-    /// What checks the output.
-    pub validation: Validation,
-    /// The language of [`Linked::text`](crate::Linked::text). It also limits the strategies.
-    pub emit: Format,
-    /// Makes a Vulkan driver keep infinities, NaNs and the sign of zero.
-    pub preserve_float_specials: bool,
-    /// Embeds WGSL source and its path in SPIR-V.
-    pub debug_info: bool,
-    /// Leaves some instructions to the driver.
-    pub keep_native: KeepNative,
-    /// Rebuilds the module's own subgroup instructions and built-ins where the target lacks them.
-    pub polyfill: bool,
-    /// Rebuilds all of them, for subgroups of this many invocations that meet in shared memory.
-    pub emulate_width: Option<u32>,
-    /// Links a call that the linker cannot prove the whole group to reach, with the same operands.
-    pub assume_uniform: bool,
-    /// Makes a warning an error.
-    pub deny_warnings: bool,
-    /// Fixes specialisation constants, by their ids.
-    pub specializations: BTreeMap<u32, Constant>,
-    /// Fixes WGSL `override` constants, by their names.
-    pub overrides: BTreeMap<String, Constant>,
-    /// Keeps only the entry point of this name.
-    pub entry_point: Option<String>,
-}
 
 /// The way from a module to its consumer.
 #[derive(Clone, Debug, Default)]

@@ -1,58 +1,8 @@
 //! What a device has, and what is promised of it.
 
-use super::env::TargetEnv;
+use super::{device::Limits, env::TargetEnv, table::Target};
 use crate::error::{Error, Result};
 use spirv_group_builtins::{MAX_WIDTH, SubgroupOps};
-use std::collections::BTreeSet;
-
-/// What a description of a device says that no flag does.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Device {
-    pub env: Option<TargetEnv>,
-    /// The profile to take from the next file that has several.
-    pub profile_name: Option<String>,
-    pub missing_features: BTreeSet<String>,
-    pub dynamic_broadcast: bool,
-    /// The stages with subgroup operations, as `EntryPoint::stage` names them.
-    pub subgroup_stages: Option<Vec<&'static str>>,
-    /// For compute, task and mesh shaders.
-    pub limits: Option<[Limits; 3]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    pub invocations: u32,
-    pub shared_bytes: u32,
-}
-
-/// A device's abilities, and promises about it. A false promise gives wrong results.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Target {
-    /// Validates under these rules, and lets the SPIR-V version rise as far as they allow.
-    pub env: Option<TargetEnv>,
-    /// The subgroup operations that bodies may use. `None` means the usual ones for the module.
-    pub subgroup_ops: Option<SubgroupOps>,
-    /// Beside `subgroup_ops`, the device has subgroup rotation.
-    pub subgroup_rotate: bool,
-    /// The application enables `shaderSubgroupExtendedTypes`, so bodies may use it.
-    pub extended_types: bool,
-    /// The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it.
-    pub no_extended_types: bool,
-    /// Promises that a full subgroup has exactly this many lanes, from 1 to 128, and that all
-    /// subgroups are full when the workgroup's X extent is a multiple of it.
-    pub subgroup_size: Option<u32>,
-    /// Promises that subgroups are consecutive runs of invocations, in order, and that only the
-    /// last may be short.
-    pub assume_linear_layout: bool,
-    /// Promises that no workgroup has more invocations than this.
-    pub max_workgroup_size: Option<u32>,
-    /// The limit on scratch and the module's own shared memory together.
-    pub shared_memory_bytes: Option<u32>,
-    /// Promises that the module's own shared memory leaves this much for scratch, however it is specialised.
-    pub max_scratch_bytes: Option<u32>,
-    pub(super) device: Device,
-}
 
 impl Target {
     pub(crate) fn check(&self) -> Result<()> {

@@ -1,8 +1,9 @@
 //! A target from what Vulkan says of a device.
 
 use super::{
+    device::{Device, Limits},
     env::TargetEnv,
-    target::{Device, Limits, Target},
+    table::Target,
 };
 use spirv_group_builtins::SubgroupOps;
 use std::collections::BTreeSet;

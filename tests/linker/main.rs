@@ -6,6 +6,7 @@ mod documents;
 mod errors;
 mod linking;
 mod needs;
+mod options;
 mod profiles;
 mod properties;
 mod remedies;

@@ -23,7 +23,7 @@ typedef struct SpirvGroupError SpirvGroupError;
 // How to link.
 typedef struct SpirvGroupOptions SpirvGroupOptions;
 
-// A linked module, or a header.
+// A linked module, what a check found, or a header.
 typedef struct SpirvGroupOutput SpirvGroupOutput;
 
 #ifdef __cplusplus
@@ -49,6 +49,14 @@ const char *spirv_group_error_file(const struct SpirvGroupError *error);
 uint32_t spirv_group_error_line(const struct SpirvGroupError *error);
 
 void spirv_group_error_free(struct SpirvGroupError *error);
+
+// Takes what `spirv_group_link` does, and links nothing. The output's report has the unlinked
+// `sites`, and as `warnings` the calls that linking would refuse.
+struct SpirvGroupError *spirv_group_check(const void *data,
+                                          size_t size,
+                                          const char *name,
+                                          const struct SpirvGroupOptions *options,
+                                          struct SpirvGroupOutput **output);
 
 // Links `size` bytes of binary SPIR-V, SPIR-V assembly or WGSL. `name` is the file's name, for
 // messages. With null `options` it uses the defaults.

@@ -10,7 +10,7 @@ use std::{
     ptr, slice,
 };
 
-/// A linked module, or a header.
+/// A linked module, what a check found, or a header.
 pub struct SpirvGroupOutput {
     words: Vec<u32>,
     text: Option<CString>,
@@ -29,6 +29,36 @@ fn deliver(
     })
 }
 
+unsafe fn input<'a>(
+    data: *const c_void,
+    size: usize,
+    name: *const c_char,
+) -> Result<(&'a [u8], &'a str)> {
+    let data = given("data", (!data.is_null()).then_some(data))?;
+    // SAFETY: the header's rule.
+    unsafe { Ok((slice::from_raw_parts(data.cast(), size), text("name", name)?)) }
+}
+
+/// Takes what `spirv_group_link` does, and links nothing. The output's report has the unlinked
+/// `sites`, and as `warnings` the calls that linking would refuse.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirv_group_check(
+    data: *const c_void,
+    size: usize,
+    name: *const c_char,
+    options: Option<&SpirvGroupOptions>,
+    output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
+) -> Option<Box<SpirvGroupError>> {
+    deliver(output, || {
+        // SAFETY: the header's rule.
+        let (bytes, name) = unsafe { input(data, size, name) }?;
+        let findings =
+            spirv_group::inspect_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
+        let report = serde_json::to_string(&findings).map_err(|why| misuse(&why.to_string()))?;
+        Ok(SpirvGroupOutput { words: Vec::new(), text: None, report: Some(c_string(&report)) })
+    })
+}
+
 /// Links `size` bytes of binary SPIR-V, SPIR-V assembly or WGSL. `name` is the file's name, for
 /// messages. With null `options` it uses the defaults.
 #[unsafe(no_mangle)]
@@ -40,10 +70,8 @@ pub unsafe extern "C" fn spirv_group_link(
     output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
 ) -> Option<Box<SpirvGroupError>> {
     deliver(output, || {
-        let data = given("data", (!data.is_null()).then_some(data))?;
         // SAFETY: the header's rule.
-        let (bytes, name) =
-            unsafe { (slice::from_raw_parts(data.cast(), size), text("name", name)?) };
+        let (bytes, name) = unsafe { input(data, size, name) }?;
         let linked =
             spirv_group::link_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
         let report =

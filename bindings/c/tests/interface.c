@@ -27,6 +27,9 @@ static void check_errors(SpirvGroupOptions *options) {
   expect(spirv_group_link(source, 4, "a", NULL, NULL), "input", "`output` is null");
   expect(spirv_group_options_set(options, "colour", "red"), "target", "no option is named `colour`");
   expect(spirv_group_options_set_vulkan(options, NULL, NULL, NULL, NULL), "input", "`properties` is null");
+  assert(!spirv_group_check(source, strlen(source), "a.wgsl", NULL, &output));
+  assert(strstr(spirv_group_output_report(output), "OpGroupFAdd"));
+  spirv_group_output_free(output);
   expect(spirv_group_header("cobol", &output), "target", "glsl");
   assert(!spirv_group_header("glsl", &output) && strstr(spirv_group_output_text(output), "workgroupAdd"));
   spirv_group_output_free(output);

@@ -9,7 +9,7 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import test from "node:test";
 import { gzipSync } from "node:zlib";
-import { link, LinkError } from "spirv-group";
+import { check, link, LinkError } from "spirv-group";
 
 const name = `${process.env.CHECKOUT}/examples/compact.wgsl`;
 const source = readFileSync(name, "utf8");
@@ -29,10 +29,15 @@ test("it gives the command's bytes", () => {
 test("an error has fields, and the next call works", () => {
   const fragment = "\n@fragment fn main() -> @location(0) f32 { return workgroupAdd(1f); }";
   const place = { function: "main", file: "a.wgsl", line: 2 };
-  assert.throws(() => link(fragment, { name: "a.wgsl" }), { place, kind: "input", remedy: /subgroup scope/ });
+  assert.throws(() => link(fragment, { name: "a.wgsl" }), { place, kind: "input", help: /subgroup scope/, remedy: /subgroup scope/ });
   assert.throws(() => link(source, { colour: "red" }), /no option is named `colour`/);
   assert.throws(() => link(`const a = ${"1 + ".repeat(1e6)}1;`), LinkError);
   assert.equal(link(source).report.sites.length, 2);
+});
+
+test("check lists what is unlinked", () => {
+  assert.equal(check(source).sites.length, 2);
+  assert.deepEqual(check(link(source).text), { sites: [], warnings: [] });
 });
 
 test("the WebAssembly is at most 1.5 MB gzipped", (t) => {
@@ -54,7 +59,7 @@ test("the page runs in Chromium, with subgroups and without", async (t) => {
     args: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
   });
   t.after(() => browser.close());
-  for (const [query, strategy] of [["", "tested"], ["?plain", "shared-memory"]]) {
+  for (const [query, strategy] of [["", "partials"], ["?plain", "shared-memory"]]) {
     const page = await browser.newPage();
     await page.goto(`http://127.0.0.1:${server.address().port}/index.html${query}`);
     const said = await page.locator("output:not(:empty)").textContent();

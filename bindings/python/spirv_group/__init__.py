@@ -1,17 +1,22 @@
 """Links subgroup and workgroup collectives into SPIR-V and WGSL."""
 
+from __future__ import annotations
+
 import json
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
+from ._options import Options
 
-__all__ = ["LinkError", "Linked", "Place", "header", "link"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
-_Constant = bool | int | float
+__all__ = ["Findings", "LinkError", "Linked", "Options", "Place", "check", "header", "link"]
+
+_Input = bytes | bytearray | memoryview | str
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,9 @@ class LinkError(Exception):
         line: int | None,
     ) -> None:
         super().__init__(cause, remedy, kind, function, file, line)
-        self.cause, self.remedy, self.kind = cause, remedy, kind
+        self.kind = kind
+        self.message = self.cause = cause
+        self.help = self.remedy = remedy
         self.place = Place(function, file, line)
 
     def __str__(self) -> str:
@@ -52,6 +59,14 @@ class Linked:
     """What `--report` writes."""
 
 
+@dataclass(frozen=True)
+class Findings:
+    sites: list[dict[str, Any]]
+    """What linking would replace."""
+    warnings: list[dict[str, Any]]
+    """The calls that linking would refuse."""
+
+
 def _spelled(value: object) -> Iterator[str]:
     if isinstance(value, Mapping):
         yield from (f"{key}={own}" for key, own in value.items())
@@ -61,48 +76,30 @@ def _spelled(value: object) -> Iterator[str]:
         yield "true" if value is True else str(value)
 
 
-def link(
-    data: bytes | bytearray | memoryview | str,
-    *,
-    name: str = "input",
-    emit: Literal["spv", "spvasm", "wgsl", "msl", "hlsl"] | None = None,
-    profile_name: str | None = None,
-    device_profile: str | os.PathLike[str] | None = None,
-    target_env: str | None = None,
-    subgroup_ops: str | Sequence[str] | None = None,
-    extended_types: bool = False,
-    no_extended_types: bool = False,
-    max_scratch: int | None = None,
-    assume_uniform: bool = False,
-    max_shared_memory: int | None = None,
-    subgroup_size: int | None = None,
-    assume_linear_layout: bool = False,
-    max_workgroup_size: int | None = None,
-    entry_point: str | None = None,
-    specialize: Mapping[int, _Constant] | None = None,
-    override: Mapping[str, _Constant] | None = None,
-    keep_native: str | Sequence[str] | None = None,
-    polyfill: bool = False,
-    emulate_width: int | None = None,
-    deterministic: bool = False,
-    preserve_float_specials: bool = False,
-    debug_info: bool = False,
-    deny_warnings: bool = False,
-    spirv_val: str | os.PathLike[str] | None = None,
-    skip_validation: bool = False,
-) -> Linked:
+def _settings(options: Mapping[str, Any]) -> list[tuple[str, str]]:
+    for key in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {key!r}")
+    if (path := options.get("device_profile")) is not None:
+        options = {**options, "device_profile": Path(path).read_text(encoding="utf-8")}
+    return [(key, text) for key, value in options.items() for text in _spelled(value)]
+
+
+def _bytes(data: _Input) -> bytes:
+    return data.encode() if isinstance(data, str) else bytes(data)
+
+
+def link(data: _Input, *, name: str = "input", **options: Unpack[Options]) -> Linked:
     """Links binary SPIR-V, SPIR-V assembly or WGSL, and raises LinkError if it cannot.
 
     `name` is the file's name, for messages. The other keywords are the flags of `spirv-group link`.
     """
-    # In the order above, so that the other flags override the profile.
-    flags = {key: value for key, value in locals().items() if key not in ("data", "name")}
-    if device_profile is not None:
-        flags["device_profile"] = Path(device_profile).read_text(encoding="utf-8")
-    settings = [(key, text) for key, value in flags.items() for text in _spelled(value)]
-    source = data.encode() if isinstance(data, str) else bytes(data)
-    spirv, text, report = _native.link(source, name, settings)
+    spirv, text, report = _native.link(_bytes(data), name, _settings(options))
     return Linked(spirv, text, json.loads(report))
+
+
+def check(data: _Input, *, name: str = "input", **options: Unpack[Options]) -> Findings:
+    """Takes what `link` does, and links nothing."""
+    return Findings(**json.loads(_native.check(_bytes(data), name, _settings(options))))
 
 
 def header(language: Literal["glsl", "slang", "hlsl", "opencl", "wgsl", "wgsl-f16"]) -> str:

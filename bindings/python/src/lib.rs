@@ -13,6 +13,24 @@ fn raised(error: Error) -> PyErr {
     LinkError::new_err((cause, remedy, error.kind().name(), place.function, place.file, place.line))
 }
 
+fn options(settings: &[(String, String)]) -> PyResult<Options> {
+    Options::from_pairs(settings.iter().map(|(name, value)| (&**name, &**value))).map_err(raised)
+}
+
+/// The findings, as JSON.
+#[pyfunction]
+fn check(
+    python: Python,
+    data: &[u8],
+    name: &str,
+    settings: Vec<(String, String)>,
+) -> PyResult<String> {
+    let options = options(&settings)?;
+    let findings =
+        python.detach(|| spirv_group::inspect_bytes(data, name, &options)).map_err(raised)?;
+    serde_json::to_string(&findings).map_err(|why| PyValueError::new_err(why.to_string()))
+}
+
 /// The SPIR-V, any text, and the report as JSON.
 #[pyfunction]
 fn link(
@@ -21,8 +39,7 @@ fn link(
     name: &str,
     settings: Vec<(String, String)>,
 ) -> PyResult<(Vec<u8>, Option<String>, String)> {
-    let mut options = Options::default();
-    settings.iter().try_for_each(|(name, value)| options.set(name, value)).map_err(raised)?;
+    let options = options(&settings)?;
     let linked = python.detach(|| spirv_group::link_bytes(data, name, &options)).map_err(raised)?;
     let report = serde_json::to_string(&linked.report);
     let spirv = linked.words.iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -42,5 +59,5 @@ fn command(arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{command, header, link};
+    use super::{check, command, header, link};
 }

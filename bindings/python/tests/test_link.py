@@ -46,8 +46,18 @@ class Link(unittest.TestCase):
         self.assertEqual(error.place, spirv_group.Place("main", "a.wgsl", 2))
         self.assertIn("fragment entry point", error.cause)
         self.assertIn("subgroup scope", error.remedy)
+        self.assertEqual((error.message, error.help), (error.cause, error.remedy))
         with self.assertRaisesRegex(spirv_group.LinkError, "subgroup_size"):
             spirv_group.link(source, subgroup_size=-1)
+
+    def test_check_lists_sites_and_divergent_calls(self):
+        source = """@compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
+            if i > 1 { _ = workgroupAdd(i); } }"""
+        found = spirv_group.check(source)
+        self.assertEqual([site["instruction"] for site in found.sites], ["OpGroupIAdd"])
+        self.assertEqual(len(found.warnings), 1)
+        self.assertEqual(spirv_group.check(source, assume_uniform=True).warnings, [])
+        self.assertRaises(TypeError, spirv_group.check, source, colour="red")
 
     def test_the_wheel_holds_the_command(self):
         own = command("header", "glsl", program=Path(sys.executable).with_name("spirv-group"))

@@ -1,5 +1,6 @@
 //! Where results go.
 
+use atomic_write_file::AtomicWriteFile;
 use std::{
     io::{self, Write},
     path::Path,
@@ -8,7 +9,7 @@ use std::{
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Replaces a file whole. An unwritable place is found before the run, and not after it.
-pub struct Destination<'a>(&'a Path, Option<tempfile::NamedTempFile>);
+pub struct Destination<'a>(&'a Path, Option<AtomicWriteFile>);
 
 impl<'a> Destination<'a> {
     pub fn open(path: Option<&'a Path>) -> Result<Option<Self>> {
@@ -17,8 +18,7 @@ impl<'a> Destination<'a> {
         if path == Path::new("-") || path.starts_with("/dev") || path.starts_with("/proc") {
             return Ok(Some(Self(path, None)));
         }
-        let folder = std::path::absolute(path)?.with_file_name("");
-        let file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name));
+        let file = AtomicWriteFile::open(path);
         Ok(Some(Self(
             path,
             Some(file.map_err(|error| format!("cannot write {}: {error}", path.display()))?),
@@ -36,10 +36,7 @@ impl<'a> Destination<'a> {
             }
             return Ok(());
         };
-        let written =
-            file.write_all((text()? + "\n").as_bytes()).and_then(|()| Ok(file.persist(path)?));
-        Ok(written
-            .map(drop)
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?)
+        let written = file.write_all((text()? + "\n").as_bytes()).and_then(|()| file.commit());
+        Ok(written.map_err(|error| format!("cannot write {}: {error}", path.display()))?)
     }
 }
