@@ -89,6 +89,6 @@ pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Vali
 pub use options::{Flag, Takes, Topic, flags};
 pub use pipeline::{Findings, Linked};
 pub use report::{EntryPoint, Rename, Report, Site};
-pub use spirv_group_builtins::SubgroupOps;
+pub use spirv_group_builtins::{SubgroupOps, Tuning};
 pub use symbols::{Symbol, lookup, symbols};
 pub use warning::Warning;

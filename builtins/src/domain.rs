@@ -92,7 +92,7 @@ impl Domain {
                 all = all.slots(&prologue::extents(&config));
             }
         }
-        let prologue = prologue::resources(&config, &all.precomputed);
+        let prologue = prologue::resources(&config, budget, &all.precomputed);
         let (prologue_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
         let Resources { scratch, mut precomputed, .. } = all.with(prologue);
         // With no state, a call takes its own census.
@@ -175,7 +175,7 @@ impl Domain {
     pub(crate) fn prologue(&self) -> Option<Block> {
         let b = Body::new(&self.config, &self.scratch);
         let write = || {
-            prologue::emit(&b, &self.precomputed);
+            prologue::emit(&b, self.budget, &self.precomputed);
             Vec::new()
         };
         (!self.precomputed.is_empty()).then(|| b.block(write))

@@ -23,7 +23,7 @@ pub use catalogue::*;
 pub use domain::{Domain, Room, Summary, obstacle};
 pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;
-pub use target::{
+pub use target::{Tuning, 
     Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Workaround,
     Workarounds,
 };

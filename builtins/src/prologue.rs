@@ -4,22 +4,21 @@ use crate::{
     build::{Body, LaneCount, PrologueValue, Region, Slots, Value, Variable},
     plan::Resources,
     target::Config,
-    workgroup::{atomic, double_buffered, linearity},
+    workgroup::{atomic, linearity::{self, Placed}},
 };
 use rspirv::spirv::{BuiltIn, Op};
 use std::collections::BTreeSet;
 
-pub fn resources(config: &Config, precomputed: &BTreeSet<PrologueValue>) -> Resources {
+pub fn resources(config: &Config, budget: u32, precomputed: &BTreeSet<PrologueValue>) -> Resources {
     match precomputed.contains(&PrologueValue::Linear) {
-        true => Resources::default().slots(&linearity::verdict(config)).barriers(2),
-        false => Resources::default()
-            .barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
+        true => Resources::default().slots(&linearity::slots(config, budget)).barriers(1),
+        false => Resources::default().barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
     }
 }
 
 /// Subgroup operations come first, while the lanes are sure to be together.
-pub fn emit(b: &Body, precomputed: &BTreeSet<PrologueValue>) {
-    let (has, verdict) = (|which| precomputed.contains(&which), linearity::verdict(b.config));
+pub fn emit(b: &Body, budget: u32, precomputed: &BTreeSet<PrologueValue>) {
+    let has = |which| precomputed.contains(&which);
     let keep = |which, value: Value| b.store(Variable::PrologueValue(which), value);
     if has(PrologueValue::Leader) {
         keep(PrologueValue::Leader, b.elect());
@@ -30,31 +29,26 @@ pub fn emit(b: &Body, precomputed: &BTreeSet<PrologueValue>) {
             keep(PrologueValue::Dense, lane_count.take_density(b));
         }
     }
-    if has(PrologueValue::Placed) || has(PrologueValue::Linear) {
-        keep(PrologueValue::Placed, linearity::placed(b));
-    }
-    if has(PrologueValue::Due) {
-        keep(PrologueValue::Due, b.sub(b.mul(b.width(), 2), b.prologue(PrologueValue::Placed)));
+    let placed = (has(PrologueValue::Alone) || has(PrologueValue::Linear)).then(|| Placed::new(b));
+    if let Some(placed) = placed.as_ref().filter(|_| has(PrologueValue::Alone)) {
+        keep(PrologueValue::Alone, placed.is_alone(b));
     }
     for &which in precomputed {
-        double_buffered::work_out(b, which).inspect(|value| keep(which, *value));
+        if let PrologueValue::Of(division, part) = which {
+            keep(which, division.work_out(b, part));
+        }
     }
-    if has(PrologueValue::CounterCleared) || has(PrologueValue::Linear) {
-        b.in_first_invocation(|| {
-            if has(PrologueValue::CounterCleared) {
-                b.write(&atomic::counters(b.config), 0, &[0.into()]);
-            }
-            if has(PrologueValue::Linear) {
-                b.write(&verdict, 0, &[0.into()]);
-            }
-        });
-        b.barrier();
-    }
-    if has(PrologueValue::Linear) {
-        b.when(b.differs(linearity::misplaced(b), 0), || b.atomic(&verdict, Op::AtomicStore, 0, 1));
-        b.barrier();
-        keep(PrologueValue::Linear, b.equal(b.read(&verdict, 0)[0], 0));
-    }
+    let clears = has(PrologueValue::CounterCleared);
+    b.when(clears.into(), || b.in_first_invocation(|| b.write(&atomic::counters(b.config), 0, &[0.into()])));
+    let Some(placed) = placed.filter(|_| has(PrologueValue::Linear)) else {
+        return b.when(clears.into(), || b.barrier());
+    };
+    let may_be_alone = match clears || b.config.features.demands_uniformity {
+        true => false.into(),
+        false => b.at_least(b.width(), b.invocations()),
+    };
+    let tested = || vec![placed.is_linear(b, &linearity::slots(b.config, budget))];
+    keep(PrologueValue::Linear, b.branch(may_be_alone, || vec![placed.is_alone(b)], tested)[0]);
 }
 
 pub fn extents(config: &Config) -> Slots {

@@ -1,5 +1,5 @@
 // The collectives beyond reduce and scan, as ours and as an expert writes them for one width.
-//   KERNEL 0: argmax. 1: an operator on three floats. 2: a row sum. 3: a four-item scan. 4: a sort.
+//   KERNEL 0: argmax. 1: an operator on three floats. 2: a row sum. 3: a four-item scan. 
 //   DESIGN 0: ours. 4: a lane reads each partial. 5: every invocation reads them all, unrolled.
 // The rivals take two banks in turn, so they need one barrier for each call.
 #version 450
@@ -102,11 +102,7 @@ void workgroupExclusiveAddItems(inout uint x[4], out uint total) {
 
 void main() {
   uint i = gl_GlobalInvocationID.x;
-#if KERNEL == 4
-  uint keys[4] = uint[](src[4 * i], src[4 * i + 1], src[4 * i + 2], src[4 * i + 3]);
-  workgroupSort(keys);
-  [[unroll]] for (uint k = 0; k < 4; k++) dst[4 * i + k] = keys[k];
-#else
+
   uint v = src[i], total = 0;
   for (uint turn = 0; turn < CALLS; turn++) {
     uint x[4] = uint[](v & 15u, v >> 4 & 15u, v >> 8 & 15u, v >> 12 & 15u), s;
@@ -127,5 +123,4 @@ void main() {
     v = v * 1664525u + s >> 3;
   }
   dst[i] = total;
-#endif
 }

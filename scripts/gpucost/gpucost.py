@@ -1,82 +1,97 @@
 #!/usr/bin/env python3
-"""What a compute shader costs on an AMD GPU, with no GPU. These are counts, not times.
+"""What a compute shader costs on each vendor's GPU, with no GPU. These are counts, not times.
 
-Mesa's RADV compiles the module for a Radeon RX 6800, and rdna.py runs one workgroup of the machine
-code. Binding 0 holds seeded random words, and binding 1 takes the results.
-Needs numpy, a C compiler, and Debian's mesa-vulkan-drivers and libvulkan-dev.
+Mesa compiles the module, through scripts/vendors. For AMD and NVIDIA one workgroup of the machine
+code is then run: binding 0 holds seeded random words, and binding 1 takes the results. For Apple
+and Adreno the cost is the length of the code.
 """
 
 import argparse
-import functools
 import os
 import subprocess
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from isa import Lanes, Shape
-from rdna import Workgroup
+import nvidia
+import rdna
+from rdna_isa import Lanes
 
-SCRATCH = tempfile.TemporaryDirectory()
-INPUT = np.random.default_rng(1).integers(0, 2**32, 1 << 16, dtype="u4")
+VENDORS = Path(__file__).resolve().parents[1] / "vendors"
+INPUT = np.random.default_rng(1).integers(0, 2**32, nvidia.OUTPUT, dtype="u4")
+
+
+@dataclass(frozen=True)
+class Gpu:
+    title: str
+    device: str
+    widths: tuple[int, ...]
+    # The driver's own statistics for its registers, and for its code's length if nothing runs it.
+    registers: str
+    length: str | None = None
+
+
+GPUS = {
+    "nvidia": Gpu("NVIDIA", "nv:172", (32,), "Number of GPRs"),
+    "amd": Gpu("AMD", "amd:navi21", (32, 64), "VGPRs"),
+    "apple": Gpu("Apple", "apple", (32,), "GPRs", "Instructions"),
+    "adreno": Gpu("Adreno", "adreno:740", (64,), "Registers used", "Instruction Count"),
+}
 
 
 @dataclass
 class Run:
-    issued: float  # Instructions that the average wave issues: throughput.
-    path: int  # Instructions on the longest path: latency.
-    barriers: float
-    results: Lanes
+    cost: float
+    registers: int
+    results: Lanes | None
     code: str
 
-    @property
-    def cost(self) -> float:
-        return (self.issued + self.path) / 2
+
+def version() -> str:
+    cache = os.environ.get("SPIRV_GROUP_CACHE", Path.home() / ".cache/spirv-group")
+    return Path(cache, "vendors/version").read_text().split("-")[0]
 
 
-@functools.cache
-def compiler() -> str:
-    source, program = Path(__file__).with_name("compile.c"), f"{SCRATCH.name}/compile"
-    subprocess.run(["cc", "-O1", source, "-o", program, "-lvulkan"], check=True)
-    return program
+def count(waves: Sequence[rdna.Wave | nvidia.Warp]) -> float:
+    """The mean of what the average wave issues, and of the longest path.
+
+    From barrier to barrier, that path is the busiest wave's.
+    """
+    waiting, path = waves, 0
+    while waiting:
+        before = [(wave, wave.counts.total()) for wave in waiting]
+        waiting = [wave for wave in waiting if wave.run()]
+        path += max(wave.counts.total() - start for wave, start in before)
+    return (sum(wave.counts.total() for wave in waves) / len(waves) + path) / 2
 
 
-@functools.cache
-def driver() -> str:
-    files = subprocess.check_output(["dpkg", "-L", "mesa-vulkan-drivers"], text=True).split()
-    return next(path for path in files if "radeon_icd" in path)
-
-
-def run(module: Path, width: int, shape: Shape) -> Run:
-    radv = {
-        "VK_ICD_FILENAMES": driver(),
-        "RADV_FORCE_FAMILY": "navi21",
-        "MESA_SHADER_CACHE_DISABLE": "1",
-    }
-    command = [compiler(), str(module), str(width)]
-    code = subprocess.check_output(command, env=os.environ | radv, text=True).split("\n\n", 1)[1]
+def run(gpu: Gpu, module: Path, width: int, size: int) -> Run:
+    command = [str(VENDORS / "run"), gpu.device, "compile", str(width), str(module)]
+    said = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+    statistics = dict(own.split("=") for own in said.strip().split("\t")[1:])
+    registers = int(statistics[gpu.registers])
+    if gpu.length:
+        return Run(float(statistics[gpu.length]), registers, None, said)
+    code = Path(f"{module}.code").read_text()
+    if gpu is GPUS["nvidia"]:
+        warps = nvidia.Workgroup(code, size, INPUT)
+        return Run(count(warps.waves), registers, warps.memory[nvidia.OUTPUT :], code)
     buffers = [INPUT.copy(), np.zeros_like(INPUT)]
-    group = Workgroup(code, width, shape, buffers)
-    totals, path = group.run()
-    waves = len(group.waves)
-    return Run(totals.total() / waves, path, totals["barriers"] / waves, buffers[1], code)
+    return Run(count(rdna.Workgroup(code, width, (size, 1, 1), buffers).waves), registers, buffers[1], code)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gpu", choices=GPUS, default="amd")
     parser.add_argument("--width", type=int, choices=(32, 64), default=32)
-    parser.add_argument("--size", default="256", help="the workgroup's size, as X[,Y[,Z]]")
+    parser.add_argument("--size", type=int, default=256, help="the workgroup's size")
     parser.add_argument("--code", action="store_true", help="print the machine code too")
     parser.add_argument("modules", nargs="+", type=Path)
     arguments = parser.parse_args()
-    x, y, z, *_ = map(int, f"{arguments.size},1,1".split(","))
     for module in arguments.modules:
-        own = run(module, arguments.width, (x, y, z))
-        counts = (
-            f"cost={own.cost:g} issued={own.issued:g} path={own.path} barriers={own.barriers:g}"
-        )
-        print(f"{own.code * arguments.code}{module}: {counts}")
+        own = run(GPUS[arguments.gpu], module, arguments.width, arguments.size)
+        print(f"{own.code * arguments.code}{module}: cost={own.cost:g} registers={own.registers}")
 
 
 if __name__ == "__main__":

@@ -1,114 +1,121 @@
 #!/usr/bin/env python3
-"""Prints what the linked bodies cost on an AMD GPU, beside hand-written code.
+"""Prints what the linked bodies cost on each vendor's compiler, beside hand-written code.
 
-Each figure is the best rival's cost over ours, so above 1 ours is cheaper. Every contender's
-machine code must give the values that numpy gives. docs/performance.md has the method.
+Each figure is the best rival's cost over ours, so above 1 ours is cheaper. Where the machine code
+is run, it must give the values that numpy gives. It fails if a promise makes a kernel dearer.
+docs/performance.md has the method.
 """
 
 import argparse
 import functools
-import itertools
+import re
 import statistics
 import subprocess
 import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import gpucost
+import kernels
 import numpy as np
-from isa import Lanes
+from kernels import Kernel, Macros
 
-ROOT = Path(__file__).resolve().parents[2]
-FOLDS = ["reduce", "scan"]
-EXTRAS = ["argmax", "three-floats", "row-sum", "four-items"]
-KERNELS = [*EXTRAS, "sort"]
-
-
-class Case(NamedTuple):
-    kernel: str
-    size: int
-    width: int
-    variety: int  # For a fold, 1 is f32 and 0 is u32. For a row sum, it picks the length.
-    calls: int
-
-
-def expected(case: Case) -> Lanes:
-    """The kernels' results, on the host. Floats hold small whole numbers, so any order is exact."""
-    size, state = case.size, gpucost.INPUT[: case.size].copy()
-    if case.kernel == "sort":
-        return np.sort(gpucost.INPUT[: 4 * size])
-    total = np.zeros(size, "u4")
-    for _ in range(case.calls):
-        x = (state[:, None] >> np.arange(0, 16, 4, dtype="u4")) & 15
-        first, length = x[:, 0], [16, 128][case.variety]
-        result = {
-            "reduce": first.sum(),
-            "scan": first.cumsum(),
-            "argmax": first.argmax() + first.max(),
-            "three-floats": first.sum() + x[:, 1].max() + x[:, 2].sum(),
-            "row-sum": np.add.reduceat(first, range(0, size, length)).repeat(length)[:size],
-            "four-items": (x.cumsum().reshape(size, 4) - x).sum(axis=1) + x.sum(),
-        }[case.kernel].astype("u4")
-        total += result
-        state = (state * np.uint32(1664525) + result) >> 3
-    return total.astype("f4").view("u4") if case.kernel in FOLDS and case.variety else total
+HERE = Path(__file__).resolve().parent
+KERNELS = {own.name: own for own in kernels.FOLDS + kernels.SHAPES + kernels.KEYED}
 
 
 @functools.cache
-def cost(case: Case, design: int, linker: tuple[str, ...] = (), is_open: bool = False) -> float:
-    """Design 0 is ours. With `is_open`, a specialisation constant gives the size."""
-    macros = {"DESIGN": design, "N": case.size, "WIDTH": case.width, "CALLS": case.calls}
-    if case.kernel in FOLDS:
-        source = Path(__file__).with_name("folds.comp")
-        macros |= {"SCAN": FOLDS.index(case.kernel), "FLOAT": case.variety}
-    else:
-        source = Path(__file__).with_name("extras.comp")
-        macros |= {"KERNEL": KERNELS.index(case.kernel), "LENGTH": [16, 128][case.variety]}
-    text = source.read_text()
+def compiled(source: str, is_open: bool, macros: tuple[tuple[str, int], ...]) -> bytes:
+    text = (HERE / source).read_text()
     if is_open:
-        text = text.replace("local_size_x = N", "local_size_x = N, local_size_x_id = 0")
-    module = Path(gpucost.SCRATCH.name) / "module.spv"
+        text = text.replace(") in;", ", local_size_x_id = 0) in;")
     compiler = ["glslang", "--stdin", "-S", "comp", "-V", "--quiet", "--target-env", "vulkan1.1"]
-    flags = [f"-I{ROOT}/include", *(f"-D{name}={value}" for name, value in macros.items())]
-    subprocess.run([*compiler, *flags, "-o", module], input=text, text=True, check=True)
-    if linker:
-        subprocess.run([*linker, module, "-o", module], check=True)
-    run, wanted = gpucost.run(module, case.width, (case.size, 1, 1)), expected(case)
-    if not np.array_equal(run.results[: len(wanted)], wanted):
-        sys.exit(f"wrong results: {case}, design {design}, {' '.join(linker)}")
-    return run.cost
+    flags = [f"-I{HERE}/../../include", *(f"-D{name}={value}" for name, value in macros)]
+    with tempfile.NamedTemporaryFile() as module:
+        subprocess.run([*compiler, *flags, "-o", module.name], input=text, text=True, check=True)
+        return module.read()
 
 
-def ratio(command: str, kernel: str, size: int, is_promised: bool, is_open: bool = False) -> float:
-    varieties = [0, 1] if kernel in [*FOLDS, "row-sum"] else [0]
+def without_zeroing(assembly: str) -> str:
+    """naga clears workgroup memory from one invocation, which would be most of the count."""
+    for variable in re.findall(r"(%\w+) = OpVariable \S+ Workgroup", assembly):
+        assembly = re.sub(rf"OpStore {variable} .*", "", assembly)
+    return assembly
+
+
+def build(command: str, kernel: Kernel, macros: Macros, flags: list[str]) -> bytes:
+    def link(source: bytes, *more: str) -> bytes:
+        return subprocess.run([command, "link", "-", "-o", "-", *more], input=source, capture_output=True, check=True).stdout
+
+    if kernel.source.endswith(".wgsl"):
+        name = "scan.wgsl" if macros["DESIGN"] == 0 else kernel.source
+        wgsl = link((HERE / name).read_bytes(), "--wgsl", "--emit", "wgsl", *flags)
+        return link(without_zeroing(link(wgsl, "--wgsl", "--emit", "spvasm").decode()).encode())
+    is_ours = macros["DESIGN"] == 0
+    module = compiled(kernel.source, kernel.is_open and is_ours, tuple(macros.items()))
+    return link(module, *flags) if is_ours else module
+
+
+def measure(command: str, gpu: str, kernel: Kernel, macros: Macros, flags: list[str]) -> gpucost.Run:
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder) / "module.spv"
+        module.write_bytes(build(command, kernel, macros, flags))
+        run = gpucost.run(gpucost.GPUS[gpu], module, macros["WIDTH"], macros["N"])
+    if run.results is not None:
+        wanted = kernel.expected(macros)
+        got = run.results[: len(wanted)]
+        if not np.array_equal(np.sort(got) if kernel.is_unordered else got, wanted):
+            sys.exit(f"wrong results: {kernel.name} on {gpu}, {macros}, {' '.join(flags)}")
+    return run
+
+
+def row(command: str, is_verbose: bool, gpu: str, name: str) -> str:
+    kernel, is_run = KERNELS[name], gpucost.GPUS[gpu].length is None
     ratios = []
-    for width, variety, calls in itertools.product([32, 64], varieties, [1, 16]):
-        case = Case(kernel, size, width, variety, calls)
-        promises = ["--subgroup-size", str(width), "--assume-linear-layout"] * is_promised
-        best = min(cost(case, design) for design in ([3, 4, 5] if kernel in FOLDS else [4, 5]))
-        ratios.append(best / cost(case, 0, (command, "link", *promises), is_open))
-    return statistics.geometric_mean(ratios)
+    for macros in kernel.cases(gpucost.GPUS[gpu].widths):
+        # The length of a loop says nothing of its cost.
+        if not is_run and macros.get("CALLS", 1) > 1:
+            continue
+        promises = ["--subgroup-size", str(macros["WIDTH"]), "--assume-linear-layout"]
+        ours = [
+            measure(command, gpu, kernel, macros | {"DESIGN": 0}, [*kernel.flags, *flags])
+            for flags in ([], promises, [*promises, "--tune", gpu])
+        ]
+        rivals = [measure(command, gpu, kernel, macros | {"DESIGN": own}, []) for own in kernel.rivals]
+        best = min(rivals, key=lambda own: own.cost)
+        if is_verbose:
+            costs = " ".join(f"{own.cost:.0f}/{own.registers}" for own in (best, *ours))
+            print(f"{gpu}: {name}: {macros}: {costs}", file=sys.stderr)
+        if is_run and max(ours[1].cost, ours[2].cost) > ours[0].cost:
+            print(f"a promise costs more: {name} on {gpu}, {macros}", file=sys.stderr)
+            return ""
+        ratios.append([best.cost / own.cost for own in ours])
+    figures = [f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios)]
+    # With no flags the code has a second path, which its length would count.
+    return f"| {' | '.join([name, *(figures if is_run else figures[1:])])} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--command", default=str(ROOT / "target/debug/spirv-group"))
-    parser.add_argument("--quick", action="store_true", help="only 256 invocations")
-    parser.add_argument("--only", choices=FOLDS + KERNELS, action="append")
+    parser.add_argument("--command", default=str(HERE.parents[1] / "target/debug/spirv-group"))
+    parser.add_argument("--gpu", choices=gpucost.GPUS, action="append")
+    parser.add_argument("--only", default="", help="the kernels whose names have this")
+    parser.add_argument("--verbose", action="store_true", help="give each case's cost/registers")
     arguments = parser.parse_args()
-    kernels = arguments.only or FOLDS + KERNELS
-    others = [] if arguments.quick else [(64, False), (128, False), (512, False), (1024, False)]
-    others += [] if arguments.quick else [(256, True)]
-    print("| Kernel | Invocations | No flags | Promised |\n|---|---|---|---|")
-    for kernel in (own for own in kernels if own != "sort"):
-        for size, is_open in [(256, False), *(others if kernel in FOLDS else [])]:
-            pair = [ratio(arguments.command, kernel, size, own, is_open) for own in (False, True)]
-            label = f"{size}{', specialised' * is_open}"
-            print(f"| {kernel} | {label} | {pair[0]:.2f} | {pair[1]:.2f} |", flush=True)
-    if "sort" in kernels:
-        linker = (arguments.command, "link")
-        narrow, wide = (cost(Case("sort", 256, own, 0, 1), 0, linker) for own in (32, 64))
-        print(f"\nA sort of 256 x 4 keys costs {narrow:.0f} at width 32, and {wide:.0f} at 64.")
+    rows = []
+    with ProcessPoolExecutor() as pool:
+        for gpu in arguments.gpu or gpucost.GPUS:
+            is_run = gpucost.GPUS[gpu].length is None
+            names = KERNELS if is_run else [own.name for own in kernels.FOLDS]
+            heads = [gpucost.GPUS[gpu].title, *["No flags"] * is_run, "Promised", "Promised and tuned"]
+            print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+            one = functools.partial(row, arguments.command, arguments.verbose, gpu)
+            for line in pool.map(one, [own for own in names if arguments.only in own]):
+                print(line, flush=True)
+                rows.append(line)
+    print(f"\nMesa {gpucost.version()}")
+    sys.exit(not all(rows))
 
 
 if __name__ == "__main__":

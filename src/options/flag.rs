@@ -8,6 +8,7 @@
 use super::choices::{Constant, Format, KeepNative};
 use super::env::TargetEnv;
 use crate::error::{Error, Result};
+use spirv_group_builtins::Tuning;
 use std::{collections::BTreeMap, fmt::Display, str::FromStr};
 
 /// What an option's value is, which decides its type in each binding.
@@ -79,6 +80,7 @@ fields! {
     Option<String>: Takes::Text, |text| parse(text).map(Some);
     Option<TargetEnv>: Takes::Text, |text| TargetEnv::from_str(text).map(Some);
     Format: Takes::OneOf(&["spv", "spvasm", "msl", "wgsl", "hlsl"]), Format::from_str;
+    Tuning: Takes::OneOf(Tuning::NAMES), parse;
     KeepNative: Takes::List, KeepNative::from_str;
 }
 

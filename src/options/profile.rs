@@ -12,6 +12,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use serde_json::Value;
+use spirv_group_builtins::Tuning;
 
 /// `VkSubgroupFeatureFlagBits`, from the lowest.
 const OPERATIONS: [&str; 10] = [
@@ -133,6 +134,12 @@ impl Listed<'_> {
         })
     }
 
+    fn tuning(&self) -> Tuning {
+        let is_cpu = self.all(&["deviceType"]).any(|(_, own)| *own == "VK_PHYSICAL_DEVICE_TYPE_CPU" || *own == 4);
+        let vendor = self.all(&["vendorID"]).find_map(|(_, own)| own.as_u64()?.try_into().ok());
+        if is_cpu { Tuning::Cpu } else { Tuning::of_vendor(vendor.unwrap_or(0)) }
+    }
+
     /// The x of Vulkan 1.x.
     fn api_minor(&self) -> Option<u32> {
         let minor = |(_, version): (&str, &Value)| match version.as_str() {
@@ -183,6 +190,7 @@ impl Target {
             env: minor.map(|minor| {
                 TargetEnv::vulkan(minor, listed.all(&["VK_KHR_spirv_1_4"]).next().is_some())
             }),
+            tuning: listed.tuning(),
             operations: operations.unwrap_or(least.into()),
             stages: stages.or(minor.map(|_| COMPUTE_STAGE)),
             missing_features: vulkan_names().filter(|name| !is_on(name)).collect(),

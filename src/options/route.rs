@@ -136,6 +136,7 @@ impl Options {
             features,
             layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
             workarounds: Workarounds::new(consumer, route.is_wgsl && !route.is_for_browsers),
+            tuning: target.tuning,
             deterministic: self.deterministic,
             has_int64: false,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },

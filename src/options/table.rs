@@ -7,7 +7,7 @@ use super::{
     env::TargetEnv,
     flag::{Field, Flag, Takes, Topic, parse},
 };
-use spirv_group_builtins::SubgroupOps;
+use spirv_group_builtins::{SubgroupOps, Tuning};
 use std::collections::BTreeMap;
 
 /// Declares a struct, and a flag for each field before the `..`. A field's comment is its flag's help.
@@ -88,6 +88,8 @@ table! {
         Target "no-extended-types" "" no_extended_types: bool,
         /// The limit on scratch and the module's own shared memory together.
         Target "max-shared-memory" "BYTES" shared_memory_bytes: Option<u32>,
+        /// The devices to be fastest on. The result is right on the others too.
+        Target "tune" "VENDOR" tuning: Tuning,
         /// A full subgroup has exactly this many lanes, and all are full if that divides the
         /// workgroup's X extent.
         Promise "subgroup-size" "N" subgroup_size: Option<u32>,

@@ -5,7 +5,7 @@ use super::{
     env::TargetEnv,
     table::Target,
 };
-use spirv_group_builtins::SubgroupOps;
+use spirv_group_builtins::{SubgroupOps, Tuning};
 use std::collections::BTreeSet;
 
 /// `VkShaderStageFlagBits`, from the lowest.
@@ -34,6 +34,7 @@ pub const MESH_MINIMUM: Limits = Limits { invocations: 128, shared_bytes: 28 << 
 
 pub struct Description {
     pub env: Option<TargetEnv>,
+    pub tuning: Tuning,
     pub operations: u32,
     pub stages: Option<u32>,
     pub missing_features: BTreeSet<String>,
@@ -42,7 +43,7 @@ pub struct Description {
 
 impl From<Description> for Target {
     fn from(
-        Description { env, operations, stages, missing_features, limits }: Description,
+        Description { env, tuning, operations, stages, missing_features, limits }: Description,
     ) -> Self {
         let named = |mask: u32| {
             (0..)
@@ -52,6 +53,7 @@ impl From<Description> for Target {
                 .collect()
         };
         Self {
+            tuning,
             subgroup_ops: Some(SubgroupOps::from_vulkan(operations)),
             subgroup_rotate: operations & ROTATE_OPERATIONS != 0,
             extended_types: !missing_features.contains("shaderSubgroupExtendedTypes"),
@@ -100,6 +102,10 @@ impl Target {
         };
         Self::from(Description {
             env: Some(TargetEnv::vulkan(ash::vk::api_version_minor(properties.api_version), false)),
+            tuning: match properties.device_type {
+                ash::vk::PhysicalDeviceType::CPU => Tuning::Cpu,
+                _ => Tuning::of_vendor(properties.vendor_id),
+            },
             operations: subgroups.supported_operations.as_raw(),
             stages: Some(subgroups.supported_stages.as_raw()),
             missing_features: switches

@@ -16,31 +16,41 @@ pub enum PrologueValue {
     LaneCount,
     /// Whether those lanes have no gaps, and fit the reported width.
     Dense,
-    /// The width, less its subgroup's misplaced lanes. It has none if it is exactly one aligned segment of
-    /// invocations, in order.
-    Placed,
-    /// The width, plus its misplaced lanes. One subgroup's `Placed` equals another's `Due` only if neither has any.
-    Due,
-    /// Whether no subgroup has any.
+    /// Whether the workgroup is one linear subgroup.
+    Alone,
+    /// Whether the workgroup's layout is linear.
     Linear,
     /// The first counter is 0. It has no value.
     CounterCleared,
-    /// Whether it is the last of its segment.
-    EndsSegment(Segment),
-    /// Its run's slot.
-    OwnSlot(Segment),
-    /// The first slot that it reads.
-    FirstRead(Segment),
-    /// Whether that slot is of a segment before its own.
-    ReadsEarlier(Segment),
+    Of(Division, Part),
 }
 
-/// The invocations that share a slot of `Region::DoubleBuffer`.
+/// How a fold shares out the slots of `Region::DoubleBuffer`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Segment {
-    Subgroup,
-    /// Sixteen lanes.
-    Block,
+pub struct Division {
+    /// The lanes that share a slot, unless that is a subgroup.
+    pub block: Option<u32>,
+    /// The invocations that one fold spans, unless that is all of them.
+    pub row: Option<u32>,
+    /// The slots that a lane would like to read.
+    pub stretch: u32,
+    pub joins_natively: bool,
+}
+
+/// An invocation's part in a `Division`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    EndsSegment,
+    OwnSlot,
+    /// Its segment's slot if it ends that, and else this one.
+    OwnOrSpare(u32),
+    FirstRead,
+    /// Whether what it reads counts.
+    Reads,
+    /// Whether its first slot counts, and is of a segment before its own.
+    ReadsEarlier,
+    /// How many of its slots that is so of.
+    EarlierReads,
 }
 
 /// A variable with one instance per invocation.
@@ -61,8 +71,8 @@ impl Variable {
                 PrologueValue::Leader
                 | PrologueValue::Dense
                 | PrologueValue::Linear
-                | PrologueValue::EndsSegment(_)
-                | PrologueValue::ReadsEarlier(_),
+                | PrologueValue::Alone
+                | PrologueValue::Of(_, Part::EndsSegment | Part::Reads | Part::ReadsEarlier),
             ) => Type::BOOL,
             Self::Turn(_) | Self::PrologueValue(_) => Type::WORD,
         }

@@ -22,8 +22,12 @@ impl Body<'_> {
         self.push(Statement::Barrier(Scope::Subgroup));
     }
 
-    fn address(&self, cell: Cell, slot: Value) -> Address {
-        Address { array: cell.array, index: self.add(slot, cell.offset) }
+    fn start(&self, slots: &Slots, slot: impl Into<Value>) -> Value {
+        self.add(self.mul(slot, slots.stride), slots.base)
+    }
+
+    fn address(&self, cell: Cell, start: Value) -> Address {
+        Address { array: cell.array, index: self.add(start, cell.offset) }
     }
 
     fn gather_cells(&self, slots: &Slots, mut read: impl FnMut(Cell) -> Value) -> Vec<Vec<Value>> {
@@ -57,32 +61,44 @@ impl Body<'_> {
     }
 
     fn read_by(&self, how: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {
-        let read = |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, slot)));
+        let start = self.start(slots, slot);
+        let read = |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, start)));
         self.join_cells(slots, self.gather_cells(slots, read))
     }
 
     pub fn write(&self, slots: &Slots, slot: impl Into<Value>, element: &[Value]) {
-        let slot = slot.into();
+        self.write_by(Statement::Write, slots, slot.into(), element);
+    }
+
+    /// For a slot of words that many invocations may write at once.
+    pub fn write_racing(&self, slots: &Slots, slot: Value, element: &[Value]) {
+        self.write_by(|address, word| Statement::Atomic(Op::AtomicStore, address, word), slots, slot, element);
+    }
+
+    fn write_by(&self, how: fn(Address, Value) -> Statement, slots: &Slots, slot: Value, element: &[Value]) {
+        let start = self.start(slots, slot);
         for ((_, cells), part) in slots.parts.iter().zip(element) {
             let values =
                 if cells[0].array.cell == Scalar::I32 { self.split(*part) } else { vec![*part] };
             for (cell, value) in cells.iter().zip(values) {
-                self.push(Statement::Write(self.address(*cell, slot), value));
+                self.push(how(self.address(*cell, start), value));
             }
         }
     }
 
     /// An atomic on a slot of one word. With `AtomicStore`, many invocations may write at once.
     pub fn atomic(&self, slots: &Slots, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
-        let address = self.address(slots.parts[0].1[0], slot.into());
+        let address = self.address(slots.parts[0].1[0], self.start(slots, slot));
         self.push(Statement::Atomic(op, address, word.into()));
     }
 
-    /// This call's buffer of `Region::DoubleBuffer`, as a number to add to each slot.
-    pub fn take_buffer(&self) -> Value {
+    /// Slots of `Region::DoubleBuffer`, in this call's buffer.
+    pub fn take_buffer(&self, slots: &Slots) -> Slots {
+        // Counting in fours shows the driver that wide accesses are aligned.
+        let unit = if self.buffer_len.is_multiple_of(4) { 4 } else { 1 };
         let turn = self.load(Variable::Turn(Region::DoubleBuffer));
-        self.store(Variable::Turn(Region::DoubleBuffer), self.xor(turn, self.buffer_len));
-        turn
+        self.store(Variable::Turn(Region::DoubleBuffer), self.xor(turn, self.buffer_len / unit));
+        Slots { base: self.mul(turn, unit), ..slots.clone() }
     }
 
     /// The element of the one invocation that `speaks`, in a way that WGSL counts as uniform.

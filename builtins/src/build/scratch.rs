@@ -3,6 +3,7 @@
 //! It is divided into regions, each with one rule for when it may be written. Bodies that keep a
 //! region's rule can follow each other in any order with no barrier between them.
 
+use super::value::Value;
 use crate::{catalogue::Scalar, target::Config};
 use std::collections::BTreeMap;
 
@@ -25,8 +26,7 @@ pub enum Region {
     PerSubgroup,
     /// The workgroup's extents, measured once.
     Extents,
-    /// The prologue's finding on the layout, where it cannot borrow a word of the prefixes.
-    Verdict,
+    
     /// Values on their way to being provably uniform, under the rule of `Partials`.
     Uniform,
 }
@@ -36,7 +36,7 @@ impl Region {
     pub fn is_atomic(self) -> bool {
         matches!(
             self,
-            Self::Counters | Self::Bins | Self::PerSubgroup | Self::Extents | Self::Verdict
+            Self::Counters | Self::Bins | Self::PerSubgroup | Self::Extents 
         )
     }
 }
@@ -48,12 +48,16 @@ pub struct Array {
     pub cell: Scalar,
 }
 
-/// Room for `len` elements. An element's cells lie `len` apart, so that neighbouring invocations
+/// Room for `len` elements. As a rule an element's cells lie `len` apart, so that neighbouring invocations
 /// use neighbouring memory banks, and a cell belongs to the same slot whatever the element.
 #[derive(Clone, Debug)]
 pub struct Slots {
     pub region: Region,
     pub len: u32,
+    /// How far one slot's cells are from the next's.
+    pub(super) stride: u32,
+    /// What to add to each cell's index.
+    pub(super) base: Value,
     /// Each part of an element, with the cells that hold it.
     pub(super) parts: Vec<(Scalar, Vec<Cell>)>,
 }
@@ -77,7 +81,30 @@ impl Slots {
             let offsets = (0..count).map(|_| std::mem::replace(end, end.saturating_add(len)));
             (part, offsets.map(|offset| Cell { array: Array { region, cell }, offset }).collect())
         };
-        Self { region, len, parts: parts.iter().copied().map(&mut place).collect() }
+        Self { region, len, stride: 1, base: 0.into(), parts: parts.iter().copied().map(&mut place).collect() }
+    }
+
+    /// With each element's words side by side, so that one instruction moves them.
+    pub fn interleaved(config: &Config, region: Region, len: u32, parts: &[Scalar]) -> Self {
+        let one = Self::new(config, region, 1, parts);
+        let stride = match one.words_taken() {
+            3 => 4,
+            words => words,
+        };
+        if one.is_of_words() { Self { len, stride, ..one } } else { Self::new(config, region, len, parts) }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &Cell> {
+        self.parts.iter().flat_map(|(_, cells)| cells)
+    }
+
+    pub fn is_of_words(&self) -> bool {
+        self.cells().all(|cell| cell.array.cell == Scalar::I32)
+    }
+
+    pub fn words_taken(&self) -> u32 {
+        let words = self.cells().map(|cell| cell.array.cell.bits().div_ceil(32)).sum::<u32>();
+        self.len.saturating_mul(words.max(self.stride))
     }
 
     pub fn words(config: &Config, region: Region, len: u32) -> Self {
@@ -111,8 +138,9 @@ impl Scratch {
     }
 
     pub fn reserve(&mut self, slots: &Slots) {
-        for cell in slots.parts.iter().flat_map(|(_, cells)| cells) {
-            self.grow(cell.array, cell.offset.saturating_add(slots.len));
+        for cell in slots.cells() {
+            let span = slots.len.saturating_mul(slots.stride).saturating_sub(slots.stride - 1);
+            self.grow(cell.array, cell.offset.saturating_add(span));
         }
     }
 
@@ -124,14 +152,14 @@ impl Scratch {
         other.0.iter().for_each(|(array, len)| self.grow(*array, *len));
     }
 
-    /// The longest use of one buffer.
+    /// The longest use of one buffer, rounded up so that the second is aligned as the first is.
     pub fn buffer_len(&self) -> u32 {
         self.0
             .iter()
             .filter(|(array, _)| array.region == Region::DoubleBuffer)
             .map(|(_, len)| *len)
             .max()
-            .unwrap_or(0)
+            .map_or(0, |len| if len < 4 { len } else { len.next_multiple_of(4) })
     }
 
     /// Each array with its length and its offset in bytes, and the end of the last. The widest

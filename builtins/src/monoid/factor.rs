@@ -2,7 +2,7 @@
 
 use crate::{
     build::{Body, Value, code::Statement},
-    catalogue::{Operator, Scalar, Type},
+    catalogue::{Operator, Scalar, Type, Verb},
 };
 use rspirv::spirv::Op;
 
@@ -113,6 +113,15 @@ impl Monoid {
             Factor::Complex(_) | Factor::Custom(_) => true,
             Factor::Least { .. } => false,
             Factor::Segmented(inner) => inner.rounds(),
+        })
+    }
+
+    /// Whether an element that is counted twice changes nothing.
+    pub fn is_idempotent(&self) -> bool {
+        self.0.iter().all(|factor| match factor {
+            Factor::Row(operator, _) => !matches!(operator.row().verb, Verb::Add | Verb::Mul | Verb::Xor),
+            Factor::Least { .. } => true,
+            Factor::Complex(_) | Factor::Custom(_) | Factor::Segmented(_) => false,
         })
     }
 

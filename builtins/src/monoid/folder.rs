@@ -29,16 +29,6 @@ impl Folder {
         b.choose(condition, element, &self.identity)
     }
 
-    /// This monoid, with one more factor at the end of each element.
-    pub fn and(&self, factor: Factor) -> Self {
-        let extra = Monoid(vec![factor]);
-        Self {
-            identity: [self.identity.clone(), extra.identity()].concat(),
-            monoid: Monoid([self.monoid.0.clone(), extra.0].concat()),
-            length: self.length,
-        }
-    }
-
     /// Runs a reduction that gives every lane the result. A least number goes one word at a time,
     /// each a plain minimum among the lanes that tie so far, which costs far less than comparing
     /// whole numbers at each step.

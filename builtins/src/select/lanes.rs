@@ -85,7 +85,7 @@ pub fn polyfill(planner: &Planner, request: &Request, op: LaneOp) -> Result<Rc<d
 
 fn workgroup_broadcast(planner: &Planner, request: &Request) -> PickPlan {
     let config = planner.config;
-    let may_use_lanes = single_subgroup::suits(config)
+    let may_use_lanes = single_subgroup::is_promised(config)
         && !config.features.demands_uniformity
         && config.has(SubgroupOps::BASIC);
     match may_use_lanes.then(|| pick(planner, request, Direct::broadcast)) {

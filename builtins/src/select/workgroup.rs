@@ -7,7 +7,7 @@ use crate::{
     target::SubgroupOps,
     workgroup::{
         atomic::Atomic,
-        checked::Checked,
+        tree::Tree,
         double_buffered::DoubleBuffered,
         fallback::Fallback,
         if_linear::IfLinear,
@@ -16,7 +16,7 @@ use crate::{
         segmented::Segmented,
         shared_memory::SharedMemory,
         single_subgroup::{self, SingleSubgroup, Twice},
-        snug::Snug,
+        
         split::Split,
     },
 };
@@ -27,15 +27,14 @@ type Candidate = fn(&Planner, &Task) -> Option<FoldPlan>;
 /// `shared-memory` serves whatever none of these does.
 const WORKGROUP_FOLDS: &[Candidate] = &[
     one_subgroup,
-    Snug::plan,
-    |planner, task| IfLinear::plan(planner, task, LaneRows::plan),
-    |planner, task| IfLinear::plan(planner, task, DoubleBuffered::plan),
+    |planner, task| IfLinear::plan(planner, LaneRows::plan(planner, task)),
+    |planner, task| DoubleBuffered::plan(planner, task).filter(|_| planner.config.is_promised_linear() && std::env::var("TUNE").unwrap_or_default() != "a"),
     Atomic::plan,
+    |planner, task| IfLinear::plan(planner, DoubleBuffered::plan(planner, task).filter(|_| !planner.config.is_promised_linear())),
     Split::plan,
     Segmented::plan,
-    Partials::promised,
-    Checked::plan,
-    Partials::tested,
+    Partials::plan,
+    Tree::plan,
 ];
 
 /// Those that combine in the order that `--deterministic` documents.
@@ -58,10 +57,12 @@ fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPla
 }
 
 fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-    let suits = single_subgroup::suits(planner.config)
-        && task.is_whole()
-        && planner.config.has(SubgroupOps::BASIC);
-    let plan =
-        suits.then(|| Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)))?;
-    Some(Rc::new(SingleSubgroup(plan.ok()?)))
+    if !task.is_whole() || !planner.config.has(SubgroupOps::BASIC) {
+        return None;
+    }
+    let within = match single_subgroup::is_promised(planner.config) {
+        true => Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)).ok(),
+        false => Twice::plan(task, |task| planner.lanes(task).ok_or(())).ok(),
+    };
+    SingleSubgroup::plan(planner.config, within?)
 }

@@ -3,7 +3,7 @@
 use super::{
     features::Features,
     layout::Layout,
-    subgroup_ops::SubgroupOps,
+    subgroup_ops::SubgroupOps, tuning::Tuning,
     workarounds::{Workaround, Workarounds},
 };
 use crate::catalogue::Scalar;
@@ -26,6 +26,7 @@ pub struct Config {
     pub features: Features,
     pub layout: Layout,
     pub workarounds: Workarounds,
+    pub tuning: Tuning,
     pub deterministic: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
     pub has_int64: bool,
@@ -74,6 +75,11 @@ impl Config {
     /// The width, where an invocation's lane and subgroup follow from its index.
     pub(crate) fn linear_width(&self) -> Option<u32> {
         self.layout.linear_width().filter(|_| self.has_workgroup)
+    }
+
+    /// Whether the layout is promised to be linear at `Body::width`.
+    pub(crate) fn is_promised_linear(&self) -> bool {
+        self.linear_width().is_some()
     }
 
     /// The width, where every subgroup is promised to have that many lanes.

@@ -1,12 +1,10 @@
-//! Gives a strategy the linear layout that it needs: by a promise, or for rows, by the prologue's test.
-//!
-//! Rows are worth the test's two barriers, since on any other layout they take a scan of the whole
-//! workgroup. Other folds check the layout more cheaply as they go.
+//! Gives a strategy the linear layout that it needs: by a promise, or by the prologue's test.
 
 use crate::{
     build::{Body, PrologueValue, Value},
     monoid::Folder,
-    plan::{Fold, FoldPlan, Planner, Resources, Task},
+    plan::{Fold, FoldPlan, Planner, Resources},
+    target::Tuning,
 };
 use std::rc::Rc;
 
@@ -14,19 +12,11 @@ use std::rc::Rc;
 pub struct IfLinear(FoldPlan);
 
 impl IfLinear {
-    pub fn plan(
-        planner: &Planner,
-        task: &Task,
-        inner: fn(&Planner, &Task) -> Option<FoldPlan>,
-    ) -> Option<FoldPlan> {
+    pub fn plan(planner: &Planner, inner: Option<FoldPlan>) -> Option<FoldPlan> {
         let config = planner.config;
-        if config.linear_width().is_some() {
-            return inner(planner, task);
-        }
-        if task.is_whole() || !config.can_test_layout() {
-            return None;
-        }
-        Some(Rc::new(Self(inner(planner, task)?)))
+        // A CPU driver pays for the second path though it never takes it.
+        let may_test = config.can_test_layout() && config.tuning != Tuning::Cpu;
+        if config.is_promised_linear() { inner } else { may_test.then(|| Some(Rc::new(Self(inner?)) as _))? }
     }
 }
 
@@ -40,7 +30,7 @@ impl Fold for IfLinear {
     }
 
     fn holds(&self, b: &Body, folder: &Folder) -> Value {
-        b.both(b.prologue(PrologueValue::Linear), self.0.holds(b, folder))
+        b.both(self.0.holds(b, folder), b.prologue(PrologueValue::Linear))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

@@ -39,18 +39,16 @@ impl LaneRows {
             Some(lengths) => !lengths.iter().all(fits),
             None => !is_one_subgroup,
         };
-        let block = match (promised, lengths) {
-            (Some(_), _) => config.full_width().filter(|width| {
-                let all_divide = lengths.as_ref().is_some_and(|all| all.iter().all(divides));
-                width.is_power_of_two() && (!is_one_subgroup || all_divide)
-            }),
-            (None, Some(lengths)) if lengths.iter().all(|length| length.is_power_of_two()) => {
-                lengths.last().map(|longest| MAX_WIDTH.min(*longest))
-            }
-            (None, _) => None,
-        };
+        let whole_subgroups = config.full_width().filter(|width| {
+            let all_divide = lengths.as_ref().is_some_and(|all| all.iter().all(divides));
+            promised.is_some() && width.is_power_of_two() && (!is_one_subgroup || all_divide)
+        });
+        let powers = lengths.as_ref().filter(|all| all.iter().all(|own| own.is_power_of_two()));
+        let longest = powers.and_then(|all| all.last()).filter(|_| config.invocations().is_none() || promised.is_none());
+        let block = whole_subgroups.or(longest.map(|own| MAX_WIDTH.min(*own)));
         let block = block.filter(|_| !task.is_scan() && task.monoid.commutes());
-        let checks_last_block = block.is_some() && promised.is_none();
+        let checks_last_block = block.is_some() && whole_subgroups.is_none();
+        let is_guarded = is_guarded || checks_last_block || config.layout.width().is_none();
         let plan = Self { operation: task.operation, block, checks_last_block, is_guarded };
         config.can_shuffle().then(|| Rc::new(plan) as _)
     }

@@ -1,7 +1,6 @@
 //! Strategies at workgroup scope. Every one leaves scratch ready for the next call.
 
 pub(crate) mod atomic;
-pub(crate) mod checked;
 pub(crate) mod double_buffered;
 pub(crate) mod emulated;
 pub(crate) mod exchange;
@@ -18,5 +17,5 @@ pub(crate) mod segmented;
 pub(crate) mod shared_broadcast;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
-pub(crate) mod snug;
 pub(crate) mod split;
+pub(crate) mod tree;

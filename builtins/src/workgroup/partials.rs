@@ -1,12 +1,11 @@
-//! `partials` and `tested`: each segment of invocations publishes its fold, a raking subgroup combines them, and
-//! each segment reads its share.
+//! `partials`: each segment publishes its fold, a raking subgroup combines them, and each segment
+//! reads its share.
 //!
-//! Under `partials` the segments are the subgroups, whose number and order the target promises.
-//! Under `tested`, the prologue has tested the layout: the segments are the subgroups if it is linear, and
-//! single invocations if not, which is slower and still right.
+//! The segments are the subgroups, if the promises or the prologue's test give their number and
+//! order. If the test fails they are single invocations, which is slower and still right.
 //!
-//! Two barriers, and a slot per segment in the partials and, for scans, in the prefixes. More segments than
-//! slots take more passes.
+//! Two barriers, and a slot per segment among the partials and, for scans, among the prefixes. More
+//! segments than slots take more passes.
 
 use super::{
     linearity::ends_segment,
@@ -57,7 +56,11 @@ struct Division {
 }
 
 impl Partials {
-    pub fn promised(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+    pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+        Self::promised(planner, task).or_else(|| Self::tested(planner, task))
+    }
+
+    fn promised(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let config = planner.config;
         let is_packed = config.linear_width().or(config.full_width()).is_some();
         let is_in_order = config.layout.is_linear() || !task.is_scan() && task.monoid.commutes();
@@ -73,7 +76,7 @@ impl Partials {
         Self::sized(planner, task, (segments, within, raking), (config.max_subgroups(), slots))
     }
 
-    pub fn tested(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+    fn tested(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let config = planner.config;
         if !config.can_test_layout() {
             return None;
@@ -170,7 +173,7 @@ impl Fold for Partials {
     fn resources(&self) -> Resources {
         let resources = match &self.segments {
             Segments::Promised(lanes) => Resources::new("partials").counting(Some(lanes)),
-            Segments::Tested => Resources::new("tested").prologue(PrologueValue::Linear),
+            Segments::Tested => Resources::new("partials").prologue(PrologueValue::Linear),
         };
         let resources = resources
             .part("within", self.within.resources())

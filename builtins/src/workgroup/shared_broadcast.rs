@@ -35,14 +35,14 @@ impl Pick for SharedBroadcast {
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, _: &[Value]) -> Vec<Value> {
         let is_source = b.equal(b.index(), source);
-        let slot = match self.slots.region {
+        let slots = match self.slots.region {
             Region::Uniform => return b.announce(&self.slots, is_source, element),
-            Region::DoubleBuffer => b.take_buffer(),
-            _ => 0.into(),
+            Region::DoubleBuffer => &b.take_buffer(&self.slots),
+            _ => &self.slots,
         };
-        b.when(is_source, || b.write(&self.slots, slot, element));
+        b.when(is_source, || b.write(slots, 0, element));
         b.barrier();
-        let result = b.read(&self.slots, slot);
+        let result = b.read(slots, 0);
         if self.slots.region == Region::Partials {
             b.barrier();
         }

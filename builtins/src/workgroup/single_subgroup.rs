@@ -1,18 +1,63 @@
-//! `single-subgroup`: the promises make the workgroup one subgroup, so subgroup strategies serve.
+//! `single-subgroup`: the workgroup is one subgroup, so subgroup strategies serve, with no barrier.
+//!
+//! Where the promises do not say so, the size or the prologue's test does.
 
 use crate::{
-    build::{Body, Value},
+    build::{Body, PrologueValue, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Pick, PickPlan, Resources, Task},
-    target::Config,
+    target::{Config, Tuning},
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SingleSubgroup<Plan>(pub Plan);
 
-pub fn suits(config: &Config) -> bool {
+/// Few devices have wider subgroups.
+const LARGEST: u32 = 64;
+
+#[derive(Debug)]
+struct IfAlone {
+    inner: SingleSubgroup<FoldPlan>,
+    is_tested: bool,
+}
+
+impl SingleSubgroup<FoldPlan> {
+    pub fn plan(config: &Config, within: FoldPlan) -> Option<FoldPlan> {
+        if is_promised(config) {
+            return Some(Rc::new(Self(within)));
+        }
+        let may_fit = match config.invocations() {
+            Some(size) => size <= config.layout.width().unwrap_or(LARGEST),
+            None => config.tuning != Tuning::Cpu,
+        };
+        let is_tested = !config.is_promised_linear();
+        let can_know = if is_tested { config.can_test_layout() } else { config.keeps_state() };
+        (may_fit && can_know).then(|| Rc::new(IfAlone { inner: Self(within), is_tested }) as _)
+    }
+}
+
+impl Fold for IfAlone {
+    fn resources(&self) -> Resources {
+        let resources = self.inner.resources();
+        if self.is_tested { resources.prologue(PrologueValue::Alone) } else { resources }
+    }
+
+    fn is_guarded(&self) -> bool {
+        true
+    }
+
+    fn holds(&self, b: &Body, _: &Folder) -> Value {
+        if self.is_tested { b.prologue(PrologueValue::Alone) } else { b.at_least(b.width(), b.invocations()) }
+    }
+
+    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
+        self.inner.emit(b, folder, value)
+    }
+}
+
+pub fn is_promised(config: &Config) -> bool {
     config.layout.is_linear() && config.max_subgroups() == Some(1)
 }
 

@@ -43,7 +43,11 @@ pub fn variable(variable: Variable) -> String {
     let name = match variable {
         Variable::Shape => "shape".to_owned(),
         Variable::Turn(region) => format!("{region:?}_turn"),
-        Variable::PrologueValue(which) => format!("{which:?}").replace('(', "_").replace(')', ""),
+        Variable::PrologueValue(which) => {
+            let text = format!("{which:?}");
+            let words = text.split(|own: char| !own.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            words.collect::<Vec<_>>().join("_")
+        },
     };
     format!("{PREFIX}{}", name.to_lowercase())
 }

@@ -52,6 +52,16 @@ def lowest(x: int) -> int:
     return (x & -x).bit_length() - 1
 
 
+def float_class(x: Lanes, bits: int) -> Lanes:
+    """The bit of v_cmp_class's mask that each float has."""
+    fraction_bits = {16: 10, 32: 23}[bits]
+    top = (1 << bits - 1 - fraction_bits) - 1
+    exponent, fraction = x >> fraction_bits & top, x & (1 << fraction_bits) - 1
+    size = np.where(exponent == top, 3, np.where(exponent > 0, 2, fraction > 0))
+    number = np.where(x >> bits - 1, 5 - size, 6 + size)
+    return np.where((exponent == top) & (fraction > 0), fraction >> fraction_bits - 1, number).astype(U)
+
+
 def permute(a: Lanes, b: Lanes, selector: Lanes) -> Lanes:
     pool = wide(a) << np.uint64(32) | wide(b)
     picks = [selector >> 8 * k & 255 for k in range(4)]
