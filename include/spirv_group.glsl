@@ -33,10 +33,17 @@ spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], i
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuTT_(uint marker, T p0, uint p1, spirv_by_reference T p2, spirv_by_reference T p3); \
+  T workgroupPartialInclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8412f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8422f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8512f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8522f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8612f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8622f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
   T workgroupRowAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowInclusiveAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x412f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
@@ -49,7 +56,30 @@ spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], i
   T workgroupRowExclusiveXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x622f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAnd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialOr(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialXor(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tbT_(uint marker, T p0, bool p1, spirv_by_reference T p2); \
+  T workgroupSegmentedInclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x412f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x422f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x512f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x522f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x612f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x622f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tT_(uint marker, T p0, spirv_by_reference T p1); \
+  T workgroupReverseInclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x412f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x422f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveOr(T x) { T result; spirvGroupCall_tT_(0x512f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveOr(T x) { T result; spirvGroupCall_tT_(0x522f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveXor(T x) { T result; spirvGroupCall_tT_(0x612f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveXor(T x) { T result; spirvGroupCall_tT_(0x622f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuT_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3); \
+  T workgroupStridedAnd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x402f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedOr(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x502f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedXor(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x602f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuTUU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3, spirv_by_reference uint p4, spirv_by_reference uint p5); \
+  T workgroupRunLengthDecode(T x, const uint runLengths, const uint first, out uint offsets, out uint total) { T result; spirvGroupCall_tuuTUU_(0x2f018u, x, runLengths, first, result, offsets, total); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GROUP_BOOL(bvec4)
 #undef SPIRV_GROUP_BOOL
 
@@ -91,18 +121,33 @@ SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GRO
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuTT_(uint marker, T p0, uint p1, spirv_by_reference T p2, spirv_by_reference T p3); \
+  T workgroupPartialInclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8012f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8022f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8112f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8122f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8212f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8222f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8312f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8322f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8412f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8422f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8512f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8522f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8612f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8622f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
   T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
@@ -131,7 +176,54 @@ SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GRO
   T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAdd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMul(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMin(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMax(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAnd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialOr(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialXor(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tbT_(uint marker, T p0, bool p1, spirv_by_reference T p2); \
+  T workgroupSegmentedInclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x12f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x22f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x112f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x122f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x212f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x222f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x312f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x322f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x412f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x422f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x512f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x522f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x612f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x622f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tT_(uint marker, T p0, spirv_by_reference T p1); \
+  T workgroupReverseInclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x12f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x22f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMul(T x) { T result; spirvGroupCall_tT_(0x112f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMul(T x) { T result; spirvGroupCall_tT_(0x122f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMin(T x) { T result; spirvGroupCall_tT_(0x212f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMin(T x) { T result; spirvGroupCall_tT_(0x222f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMax(T x) { T result; spirvGroupCall_tT_(0x312f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMax(T x) { T result; spirvGroupCall_tT_(0x322f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x412f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x422f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveOr(T x) { T result; spirvGroupCall_tT_(0x512f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveOr(T x) { T result; spirvGroupCall_tT_(0x522f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveXor(T x) { T result; spirvGroupCall_tT_(0x612f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveXor(T x) { T result; spirvGroupCall_tT_(0x622f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuT_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3); \
+  T workgroupStridedAdd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x2f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMul(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x102f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMin(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x202f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMax(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x302f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedAnd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x402f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedOr(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x502f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedXor(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x602f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuTUU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3, spirv_by_reference uint p4, spirv_by_reference uint p5); \
+  T workgroupRunLengthDecode(T x, const uint runLengths, const uint first, out uint offsets, out uint total) { T result; spirvGroupCall_tuuTUU_(0x2f018u, x, runLengths, first, result, offsets, total); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_INT_KEY(T) \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
@@ -145,7 +237,9 @@ SPIRV_GROUP_BOOL(bool) SPIRV_GROUP_BOOL(bvec2) SPIRV_GROUP_BOOL(bvec3) SPIRV_GRO
   uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU4_scalar(uint marker, T p0, spirv_by_reference uvec4 p1); \
+  uvec4 subgroupMatch(T x) { uvec4 result; spirvGroupCall_tU4_scalar(0x3f01bu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_INT(int8_t) SPIRV_GROUP_INT(i8vec2) SPIRV_GROUP_INT(i8vec3) SPIRV_GROUP_INT(i8vec4) SPIRV_GROUP_INT_KEY(int8_t)
 SPIRV_GROUP_INT(int16_t) SPIRV_GROUP_INT(i16vec2) SPIRV_GROUP_INT(i16vec3) SPIRV_GROUP_INT(i16vec4) SPIRV_GROUP_INT_KEY(int16_t)
 SPIRV_GROUP_INT(int) SPIRV_GROUP_INT(i32vec2) SPIRV_GROUP_INT(i32vec3) SPIRV_GROUP_INT(i32vec4) SPIRV_GROUP_INT_KEY(int)
@@ -190,18 +284,33 @@ SPIRV_GROUP_INT(int64_t) SPIRV_GROUP_INT(i64vec2) SPIRV_GROUP_INT(i64vec3) SPIRV
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuTT_(uint marker, T p0, uint p1, spirv_by_reference T p2, spirv_by_reference T p3); \
+  T workgroupPartialInclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8012f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8022f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8112f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8122f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8212f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8222f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8312f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8322f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall_tTT_(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8412f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8422f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall_tTT_(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8512f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8522f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall_tTT_(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8612f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8622f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
   T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
@@ -230,7 +339,54 @@ SPIRV_GROUP_INT(int64_t) SPIRV_GROUP_INT(i64vec2) SPIRV_GROUP_INT(i64vec3) SPIRV
   T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnAnd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x402f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnOr(T x, const uint length) { T result; spirvGroupCall_tuT_(0x502f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  T workgroupColumnXor(T x, const uint length) { T result; spirvGroupCall_tuT_(0x602f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAdd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMul(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMin(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMax(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAnd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialOr(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialXor(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tbT_(uint marker, T p0, bool p1, spirv_by_reference T p2); \
+  T workgroupSegmentedInclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x12f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x22f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x112f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x122f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x212f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x222f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x312f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x322f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x412f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAnd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x422f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x512f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveOr(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x522f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x612f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveXor(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x622f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tT_(uint marker, T p0, spirv_by_reference T p1); \
+  T workgroupReverseInclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x12f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x22f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMul(T x) { T result; spirvGroupCall_tT_(0x112f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMul(T x) { T result; spirvGroupCall_tT_(0x122f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMin(T x) { T result; spirvGroupCall_tT_(0x212f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMin(T x) { T result; spirvGroupCall_tT_(0x222f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMax(T x) { T result; spirvGroupCall_tT_(0x312f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMax(T x) { T result; spirvGroupCall_tT_(0x322f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x412f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAnd(T x) { T result; spirvGroupCall_tT_(0x422f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveOr(T x) { T result; spirvGroupCall_tT_(0x512f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveOr(T x) { T result; spirvGroupCall_tT_(0x522f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveXor(T x) { T result; spirvGroupCall_tT_(0x612f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveXor(T x) { T result; spirvGroupCall_tT_(0x622f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuT_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3); \
+  T workgroupStridedAdd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x2f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMul(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x102f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMin(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x202f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMax(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x302f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedAnd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x402f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedOr(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x502f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedXor(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x602f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuTUU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3, spirv_by_reference uint p4, spirv_by_reference uint p5); \
+  T workgroupRunLengthDecode(T x, const uint runLengths, const uint first, out uint offsets, out uint total) { T result; spirvGroupCall_tuuTUU_(0x2f018u, x, runLengths, first, result, offsets, total); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_UINT_KEY(T) \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
@@ -244,7 +400,9 @@ SPIRV_GROUP_INT(int64_t) SPIRV_GROUP_INT(i64vec2) SPIRV_GROUP_INT(i64vec3) SPIRV
   uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU4_scalar(uint marker, T p0, spirv_by_reference uvec4 p1); \
+  uvec4 subgroupMatch(T x) { uvec4 result; spirvGroupCall_tU4_scalar(0x3f01bu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_UINT(uint8_t) SPIRV_GROUP_UINT(u8vec2) SPIRV_GROUP_UINT(u8vec3) SPIRV_GROUP_UINT(u8vec4) SPIRV_GROUP_UINT_KEY(uint8_t)
 SPIRV_GROUP_UINT(uint16_t) SPIRV_GROUP_UINT(u16vec2) SPIRV_GROUP_UINT(u16vec3) SPIRV_GROUP_UINT(u16vec4) SPIRV_GROUP_UINT_KEY(uint16_t)
 SPIRV_GROUP_UINT(uint) SPIRV_GROUP_UINT(u32vec2) SPIRV_GROUP_UINT(u32vec3) SPIRV_GROUP_UINT(u32vec4) SPIRV_GROUP_UINT_KEY(uint)
@@ -277,12 +435,21 @@ SPIRV_GROUP_UINT(uint64_t) SPIRV_GROUP_UINT(u64vec2) SPIRV_GROUP_UINT(u64vec3) S
   SPIRV_GROUP_MARKED void spirvGroupCall_tTT_(uint marker, T p0, spirv_by_reference T p1, spirv_by_reference T p2); \
   T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall_tTT_(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuTT_(uint marker, T p0, uint p1, spirv_by_reference T p2, spirv_by_reference T p3); \
+  T workgroupPartialInclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8012f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8022f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall_tTT_(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8112f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8122f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall_tTT_(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8212f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8222f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall_tTT_(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialInclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8312f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall_tuTT_(0x8322f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuT_(uint marker, T p0, uint p1, spirv_by_reference T p2); \
   T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupRowInclusiveAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x12f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
@@ -299,7 +466,36 @@ SPIRV_GROUP_UINT(uint64_t) SPIRV_GROUP_UINT(u64vec2) SPIRV_GROUP_UINT(u64vec3) S
   T workgroupColumnAdd(T x, const uint length) { T result; spirvGroupCall_tuT_(0x2f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnMul(T x, const uint length) { T result; spirvGroupCall_tuT_(0x102f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   T workgroupColumnMin(T x, const uint length) { T result; spirvGroupCall_tuT_(0x202f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  T workgroupColumnMax(T x, const uint length) { T result; spirvGroupCall_tuT_(0x302f005u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAdd(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMul(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMin(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMax(T x, const uint validItems) { T result; spirvGroupCall_tuT_(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tbT_(uint marker, T p0, bool p1, spirv_by_reference T p2); \
+  T workgroupSegmentedInclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x12f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveAdd(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x22f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x112f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMul(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x122f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x212f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMin(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x222f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x312f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusiveMax(T x, bool isHead) { T result; spirvGroupCall_tbT_(0x322f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tT_(uint marker, T p0, spirv_by_reference T p1); \
+  T workgroupReverseInclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x12f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveAdd(T x) { T result; spirvGroupCall_tT_(0x22f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMul(T x) { T result; spirvGroupCall_tT_(0x112f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMul(T x) { T result; spirvGroupCall_tT_(0x122f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMin(T x) { T result; spirvGroupCall_tT_(0x212f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMin(T x) { T result; spirvGroupCall_tT_(0x222f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusiveMax(T x) { T result; spirvGroupCall_tT_(0x312f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusiveMax(T x) { T result; spirvGroupCall_tT_(0x322f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuT_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3); \
+  T workgroupStridedAdd(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x2f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMul(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x102f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMin(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x202f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStridedMax(T x, const uint length, const uint stride) { T result; spirvGroupCall_tuuT_(0x302f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuTUU_(uint marker, T p0, uint p1, uint p2, spirv_by_reference T p3, spirv_by_reference uint p4, spirv_by_reference uint p5); \
+  T workgroupRunLengthDecode(T x, const uint runLengths, const uint first, out uint offsets, out uint total) { T result; spirvGroupCall_tuuTUU_(0x2f018u, x, runLengths, first, result, offsets, total); SPIRV_GROUP_TRIPWIRE; return result; }
 
 #define SPIRV_GROUP_FLOAT_KEY(T) \
   SPIRV_GROUP_MARKED void spirvGroupCall_tuUT_scalar(uint marker, T p0, uint p1, spirv_by_reference uint p2, spirv_by_reference T p3); \
@@ -313,7 +509,9 @@ SPIRV_GROUP_UINT(uint64_t) SPIRV_GROUP_UINT(u64vec2) SPIRV_GROUP_UINT(u64vec3) S
   uint workgroupRank(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x2f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x) { uint result; spirvGroupCall_tU_scalar(0x1002f006u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupRankDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_scalar(0x1002f006u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+  uint workgroupRankDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_scalar(0x1002f006u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU4_scalar(uint marker, T p0, spirv_by_reference uvec4 p1); \
+  uvec4 subgroupMatch(T x) { uvec4 result; spirvGroupCall_tU4_scalar(0x3f01bu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
 SPIRV_GROUP_FLOAT(float16_t) SPIRV_GROUP_FLOAT(f16vec2) SPIRV_GROUP_FLOAT(f16vec3) SPIRV_GROUP_FLOAT(f16vec4) SPIRV_GROUP_FLOAT_KEY(float16_t)
 SPIRV_GROUP_FLOAT(float) SPIRV_GROUP_FLOAT(f32vec2) SPIRV_GROUP_FLOAT(f32vec3) SPIRV_GROUP_FLOAT(f32vec4) SPIRV_GROUP_FLOAT_KEY(float)
 #ifndef GL_ES
@@ -321,16 +519,32 @@ SPIRV_GROUP_FLOAT(double) SPIRV_GROUP_FLOAT(f64vec2) SPIRV_GROUP_FLOAT(f64vec3) 
 #endif
 #undef SPIRV_GROUP_FLOAT
 
-#define SPIRV_GROUP_BINS(T) \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tU_word(uint marker, T p0, spirv_by_reference uint p1); \
-  uint workgroupHistogram(T x) { uint result; spirvGroupCall_tU_word(0x2f007u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_word(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
-  uint workgroupHistogram(T x, const uint bits) { uint result; spirvGroupCall_tuU_word(0x2f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_word(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
-  uint workgroupHistogram(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_word(0x2f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupHistogramDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_word(0x1002f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
-  uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_word(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
-SPIRV_GROUP_BINS(uint)
+#define SPIRV_GROUP_ONLY(T) \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tU_only(uint marker, T p0, spirv_by_reference uint p1); \
+  uint workgroupHistogram(T x) { uint result; spirvGroupCall_tU_only(0x2f007u, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU_only(uint marker, T p0, uint p1, spirv_by_reference uint p2); \
+  uint workgroupHistogram(T x, const uint bits) { uint result; spirvGroupCall_tuU_only(0x2f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuU_only(uint marker, T p0, uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupHistogram(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_only(0x2f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupHistogramDescending(T x, const uint bits) { uint result; spirvGroupCall_tuU_only(0x1002f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuU_only(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogram(T x, const uint weights) { uint result; spirvGroupCall_tuU_only(0x2f019u, x, weights, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogram(T x, const uint weights, const uint bits) { uint result; spirvGroupCall_tuuU_only(0x2f019u, x, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuuuU_only(uint marker, T p0, uint p1, uint p2, uint p3, spirv_by_reference uint p4); \
+  uint workgroupWeightedHistogram(T x, const uint weights, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuuU_only(0x2f019u, x, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogramDescending(T x, const uint weights, const uint bits) { uint result; spirvGroupCall_tuuU_only(0x1002f019u, x, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogramDescending(T x, const uint weights, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tuuuU_only(0x1002f019u, x, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tuU4_only(uint marker, T p0, uint p1, spirv_by_reference uvec4 p2); \
+  uvec4 subgroupMatch(T x, const uint bits) { uvec4 result; spirvGroupCall_tuU4_only(0x3f01cu, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+SPIRV_GROUP_ONLY(uint)
+#undef SPIRV_GROUP_ONLY
+
+
+#define SPIRV_GROUP_ONLY(T) \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tUU_only(uint marker, T p0, spirv_by_reference uint p1, spirv_by_reference uint p2); \
+  uint workgroupCompact(T x, out uint count) { uint result; spirvGroupCall_tUU_only(0x2f011u, x, result, count); SPIRV_GROUP_TRIPWIRE; return result; }
+SPIRV_GROUP_ONLY(bool)
+#undef SPIRV_GROUP_ONLY
 
 spirv_instruction(extensions = ["SPV_AMD_shader_ballot"], capabilities = [18], id = 261) bool spirvGroupAll(uint scope, bool x);
 bool workgroupAll(bool x) { return spirvGroupAll(2u, x); }
@@ -341,18 +555,33 @@ bool workgroupAny(bool x) { return spirvGroupAny(2u, x); }
   SPIRV_GROUP_MARKED void spirvGroupCall_tsTST_(uint marker, T p0[K], spirv_by_reference T p1[K], spirv_by_reference T p2); \
   void workgroupInclusiveAddItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x12f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveAddItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x22f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuTST_(uint marker, T p0[K], uint p1, spirv_by_reference T p2[K], spirv_by_reference T p3); \
+  void workgroupPartialInclusiveAddItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8012f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveAddItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8022f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMulItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x112f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMulItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x122f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveMulItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8112f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveMulItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8122f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMinItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x212f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMinItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x222f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveMinItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8212f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveMinItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8222f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x312f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x322f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveMaxItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8312f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveMaxItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8322f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveAndItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x412f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveAndItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x422f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveAndItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8412f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveAndItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8422f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveOrItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x512f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveOrItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x522f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveOrItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8512f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveOrItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8522f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupInclusiveXorItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x612f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupExclusiveXorItems(inout T x[K], out T total) { spirvGroupCall_tsTST_(0x622f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusiveXorItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8612f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusiveXorItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall_tsuTST_(0x8622f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsTS_(uint marker, T p0[K], spirv_by_reference T p1[K]); \
   void workgroupAddEach(inout T x[K]) { spirvGroupCall_tsTS_(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupMulEach(inout T x[K]) { spirvGroupCall_tsTS_(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; } \
@@ -364,44 +593,193 @@ bool workgroupAny(bool x) { return spirvGroupAny(2u, x); }
   SPIRV_GROUP_MARKED void spirvGroupCall_tsUS_(uint marker, T p0[K], spirv_by_reference uint p1[K]); \
   void workgroupRankItems(T keys[K], out uint ranks[K]) { spirvGroupCall_tsUS_(0x2f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuUS_(uint marker, T p0[K], uint p1, spirv_by_reference uint p2[K]); \
+  void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K]) { spirvGroupCall_tsuUS_(0x8002f006u, keys, validItems, ranks); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupRankItems(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall_tsuUS_(0x2f006u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuuUS_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference uint p3[K]); \
+  void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K], const uint bits) { spirvGroupCall_tsuuUS_(0x8002f006u, keys, validItems, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupRankItems(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuUS_(0x2f006u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuuuUS_(uint marker, T p0[K], uint p1, uint p2, uint p3, spirv_by_reference uint p4[K]); \
+  void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuuUS_(0x8002f006u, keys, validItems, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupRankItemsDescending(T keys[K], out uint ranks[K]) { spirvGroupCall_tsUS_(0x1002f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K]) { spirvGroupCall_tsuUS_(0x9002f006u, keys, validItems, ranks); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupRankItemsDescending(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall_tsuUS_(0x1002f006u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K], const uint bits) { spirvGroupCall_tsuuUS_(0x9002f006u, keys, validItems, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupRankItemsDescending(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuUS_(0x1002f006u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuuUS_(0x9002f006u, keys, validItems, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsU_(uint marker, T p0[K], spirv_by_reference uint p1); \
   uint workgroupHistogramItems(T keys[K]) { uint result; spirvGroupCall_tsU_(0x2f007u, keys, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuU_(uint marker, T p0[K], uint p1, spirv_by_reference uint p2); \
+  uint workgroupPartialHistogramItems(T keys[K], const uint validItems) { uint result; spirvGroupCall_tsuU_(0x8002f007u, keys, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupHistogramItems(T keys[K], const uint bits) { uint result; spirvGroupCall_tsuU_(0x2f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuuU_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference uint p3); \
+  uint workgroupPartialHistogramItems(T keys[K], const uint validItems, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x8002f007u, keys, validItems, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupHistogramItems(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x2f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuuuU_(uint marker, T p0[K], uint p1, uint p2, uint p3, spirv_by_reference uint p4); \
+  uint workgroupPartialHistogramItems(T keys[K], const uint validItems, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuuU_(0x8002f007u, keys, validItems, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupHistogramItemsDescending(T keys[K], const uint bits) { uint result; spirvGroupCall_tsuU_(0x1002f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupPartialHistogramItemsDescending(T keys[K], const uint validItems, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x9002f007u, keys, validItems, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   uint workgroupHistogramItemsDescending(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuU_(0x1002f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupPartialHistogramItemsDescending(T keys[K], const uint validItems, const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsuuuU_(0x9002f007u, keys, validItems, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   void workgroupSort(inout T keys[K]) { spirvGroupCall_tsTS_(0x2f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuTS_(uint marker, T p0[K], uint p1, spirv_by_reference T p2[K]); \
+  void workgroupPartialSort(inout T keys[K], const uint validItems) { spirvGroupCall_tsuTS_(0x8002f008u, keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsuuTS_(uint marker, T p0[K], uint p1, uint p2, spirv_by_reference T p3[K]); \
   void workgroupSort(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x2f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuuuTS_(uint marker, T p0[K], uint p1, uint p2, uint p3, spirv_by_reference T p4[K]); \
+  void workgroupPartialSort(inout T keys[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall_tsuuuTS_(0x8002f008u, keys, validItems, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupSortDescending(inout T keys[K]) { spirvGroupCall_tsTS_(0x1002f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialSortDescending(inout T keys[K], const uint validItems) { spirvGroupCall_tsuTS_(0x9002f008u, keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupSortDescending(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuTS_(0x1002f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialSortDescending(inout T keys[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall_tsuuuTS_(0x9002f008u, keys, validItems, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsusTSUS_(uint marker, T p0[K], uint p1[K], spirv_by_reference T p2[K], spirv_by_reference uint p3[K]); \
   void workgroupSort(inout T keys[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x2f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuTSUS_(uint marker, T p0[K], uint p1[K], uint p2, spirv_by_reference T p3[K], spirv_by_reference uint p4[K]); \
+  void workgroupPartialSort(inout T keys[K], inout uint values[K], const uint validItems) { spirvGroupCall_tsusuTSUS_(0x8002f009u, keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuTSUS_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, spirv_by_reference T p4[K], spirv_by_reference uint p5[K]); \
   void workgroupSort(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x2f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuuTSUS_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, uint p4, spirv_by_reference T p5[K], spirv_by_reference uint p6[K]); \
+  void workgroupPartialSort(inout T keys[K], inout uint values[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall_tsusuuuTSUS_(0x8002f009u, keys, values, validItems, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupSortDescending(inout T keys[K], inout uint values[K]) { spirvGroupCall_tsusTSUS_(0x1002f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
-  void workgroupSortDescending(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x1002f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
+  void workgroupPartialSortDescending(inout T keys[K], inout uint values[K], const uint validItems) { spirvGroupCall_tsusuTSUS_(0x9002f009u, keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortDescending(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuTSUS_(0x1002f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialSortDescending(inout T keys[K], inout uint values[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall_tsusuuuTSUS_(0x9002f009u, keys, values, validItems, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveAddItems(inout T x[K]) { spirvGroupCall_tsTS_(0x12f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveAddItems(inout T x[K]) { spirvGroupCall_tsTS_(0x22f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveMulItems(inout T x[K]) { spirvGroupCall_tsTS_(0x112f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveMulItems(inout T x[K]) { spirvGroupCall_tsTS_(0x122f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveMinItems(inout T x[K]) { spirvGroupCall_tsTS_(0x212f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveMinItems(inout T x[K]) { spirvGroupCall_tsTS_(0x222f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveMaxItems(inout T x[K]) { spirvGroupCall_tsTS_(0x312f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveMaxItems(inout T x[K]) { spirvGroupCall_tsTS_(0x322f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveAndItems(inout T x[K]) { spirvGroupCall_tsTS_(0x412f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveAndItems(inout T x[K]) { spirvGroupCall_tsTS_(0x422f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveOrItems(inout T x[K]) { spirvGroupCall_tsTS_(0x512f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveOrItems(inout T x[K]) { spirvGroupCall_tsTS_(0x522f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusiveXorItems(inout T x[K]) { spirvGroupCall_tsTS_(0x612f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusiveXorItems(inout T x[K]) { spirvGroupCall_tsTS_(0x622f00cu, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsT_(uint marker, T p0[K], spirv_by_reference T p1); \
+  T workgroupAddItems(T x[K]) { T result; spirvGroupCall_tsT_(0x2f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsuT_(uint marker, T p0[K], uint p1, spirv_by_reference T p2); \
+  T workgroupPartialAddItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupMulItems(T x[K]) { T result; spirvGroupCall_tsT_(0x102f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMulItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupMinItems(T x[K]) { T result; spirvGroupCall_tsT_(0x202f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMinItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupMaxItems(T x[K]) { T result; spirvGroupCall_tsT_(0x302f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialMaxItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupAndItems(T x[K]) { T result; spirvGroupCall_tsT_(0x402f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialAndItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupOrItems(T x[K]) { T result; spirvGroupCall_tsT_(0x502f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialOrItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupXorItems(T x[K]) { T result; spirvGroupCall_tsT_(0x602f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialXorItems(T x[K], const uint validItems) { T result; spirvGroupCall_tsuT_(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsbsTS_(uint marker, T p0[K], bool p1[K], spirv_by_reference T p2[K]); \
+  void workgroupSegmentedInclusiveAddItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x12f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveAddItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x22f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveMulItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x112f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveMulItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x122f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveMinItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x212f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveMinItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x222f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveMaxItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x312f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveMaxItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x322f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveAndItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x412f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveAndItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x422f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveOrItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x512f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveOrItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x522f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedInclusiveXorItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x612f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusiveXorItems(inout T x[K], bool isHead[K]) { spirvGroupCall_tsbsTS_(0x622f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsUSU_(uint marker, T p0[K], spirv_by_reference uint p1[K], spirv_by_reference uint p2); \
+  void workgroupCompactItems(T x[K], out uint places[K], out uint count) { spirvGroupCall_tsUSU_(0x2f011u, x, places, count); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupBottomK(inout T keys[K], inout uint values[K], const uint k) { spirvGroupCall_tsusuTSUS_(0x2f012u, keys, values, k, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialBottomK(inout T keys[K], inout uint values[K], const uint k, const uint validItems) { spirvGroupCall_tsusuuTSUS_(0x8002f012u, keys, values, k, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupTopK(inout T keys[K], inout uint values[K], const uint k) { spirvGroupCall_tsusuTSUS_(0x1002f012u, keys, values, k, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialTopK(inout T keys[K], inout uint values[K], const uint k, const uint validItems) { spirvGroupCall_tsusuuTSUS_(0x9002f012u, keys, values, k, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStriped(T keys[K], out uint ranks[K]) { spirvGroupCall_tsUS_(0x2f013u, keys, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStriped(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall_tsuUS_(0x2f013u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStriped(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuUS_(0x2f013u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStripedDescending(T keys[K], out uint ranks[K]) { spirvGroupCall_tsUS_(0x1002f013u, keys, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStripedDescending(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall_tsuUS_(0x1002f013u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupRankStripedDescending(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall_tsuuUS_(0x1002f013u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupBlockedToStriped(inout T x[K]) { spirvGroupCall_tsTS_(0x2f016u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupStripedToBlocked(inout T x[K]) { spirvGroupCall_tsTS_(0x2f017u, x, x); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuTSUSU_(uint marker, T p0[K], uint p1[K], uint p2, spirv_by_reference T p3[K], spirv_by_reference uint p4[K], spirv_by_reference uint p5); \
+  void workgroupRunLengthDecodeItems(inout T x[K], uint runLengths[K], const uint first, out uint offsets[K], out uint total) { spirvGroupCall_tsusuTSUSU_(0x2f018u, x, runLengths, first, x, offsets, total); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusU_(uint marker, T p0[K], uint p1[K], spirv_by_reference uint p2); \
+  uint workgroupWeightedHistogramItems(T keys[K], uint weights[K]) { uint result; spirvGroupCall_tsusU_(0x2f019u, keys, weights, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuU_(uint marker, T p0[K], uint p1[K], uint p2, spirv_by_reference uint p3); \
+  uint workgroupWeightedHistogramItems(T keys[K], uint weights[K], const uint bits) { uint result; spirvGroupCall_tsusuU_(0x2f019u, keys, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuU_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, spirv_by_reference uint p4); \
+  uint workgroupWeightedHistogramItems(T keys[K], uint weights[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsusuuU_(0x2f019u, keys, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogramItemsDescending(T keys[K], uint weights[K], const uint bits) { uint result; spirvGroupCall_tsusuU_(0x1002f019u, keys, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  uint workgroupWeightedHistogramItemsDescending(T keys[K], uint weights[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall_tsusuuU_(0x1002f019u, keys, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusUS_(uint marker, T p0[K], uint p1[K], spirv_by_reference uint p2[K]); \
+  void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K]) { spirvGroupCall_tsusUS_(0x2f01au, keys, weights, counts); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuUS_(uint marker, T p0[K], uint p1[K], uint p2, spirv_by_reference uint p3[K]); \
+  void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K], const uint bits) { spirvGroupCall_tsusuUS_(0x2f01au, keys, weights, bits, counts); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tsusuuUS_(uint marker, T p0[K], uint p1[K], uint p2, uint p3, spirv_by_reference uint p4[K]); \
+  void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuUS_(0x2f01au, keys, weights, firstBit, bits, counts); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupWideHistogramDescending(T keys[K], uint weights[K], out uint counts[K], const uint bits) { spirvGroupCall_tsusuUS_(0x1002f01au, keys, weights, bits, counts); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupWideHistogramDescending(T keys[K], uint weights[K], out uint counts[K], const uint firstBit, const uint bits) { spirvGroupCall_tsusuuUS_(0x1002f01au, keys, weights, firstBit, bits, counts); SPIRV_GROUP_TRIPWIRE; }
 
 #define SPIRV_GROUP_OPERATOR(Name, T, combine, identity) \
   T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); } \
+  T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tttuTT_##Name(uint marker, T p0, T p1, T p2, uint p3, spirv_by_reference T p4, spirv_by_reference T p5); \
+  T workgroupPartialInclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall_tttuTT_##Name(0x8712f001u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall_tttuTT_##Name(0x8722f001u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tttuT_##Name(uint marker, T p0, T p1, T p2, uint p3, spirv_by_reference T p4); \
+  T workgroupRow##Name(T x, const uint length) { T result; spirvGroupCall_tttuT_##Name(0x702f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusive##Name(T x, const uint length) { T result; spirvGroupCall_tttuT_##Name(0x712f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusive##Name(T x, const uint length) { T result; spirvGroupCall_tttuT_##Name(0x722f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumn##Name(T x, const uint length) { T result; spirvGroupCall_tttuT_##Name(0x702f005u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tttT_##Name(uint marker, T p0, T p1, T p2, spirv_by_reference T p3); \
-  T workgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x2f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x12f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x22f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x3f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x13f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall_tttT_##Name(0x23f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
+  T workgroup##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x2f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupInclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x12f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x22f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroup##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x3f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x13f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x23f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
   SPIRV_GROUP_MARKED void spirvGroupCall_tttTT_##Name(uint marker, T p0, T p1, T p2, spirv_by_reference T p3, spirv_by_reference T p4); \
-  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall_tttTT_##Name(0x23f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, identity, spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; }
+  T workgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall_tttTT_##Name(0x12f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall_tttTT_##Name(0x22f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall_tttTT_##Name(0x13f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall_tttTT_##Name(0x23f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartial##Name(T x, const uint validItems) { T result; spirvGroupCall_tttuT_##Name(0x8702f00du, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tttbT_##Name(uint marker, T p0, T p1, T p2, bool p3, spirv_by_reference T p4); \
+  T workgroupSegmentedInclusive##Name(T x, bool isHead) { T result; spirvGroupCall_tttbT_##Name(0x712f00eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusive##Name(T x, bool isHead) { T result; spirvGroupCall_tttbT_##Name(0x722f00eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x712f00fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusive##Name(T x) { T result; spirvGroupCall_tttT_##Name(0x722f00fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_tttuuT_##Name(uint marker, T p0, T p1, T p2, uint p3, uint p4, spirv_by_reference T p5); \
+  T workgroupStrided##Name(T x, const uint length, const uint stride) { T result; spirvGroupCall_tttuuT_##Name(0x702f010u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+
+#define SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K) \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstTST_##Name(uint marker, T p0, T p1[K], T p2, spirv_by_reference T p3[K], spirv_by_reference T p4); \
+  void workgroupInclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall_ttstTST_##Name(0x712f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall_ttstTST_##Name(0x722f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstuTST_##Name(uint marker, T p0, T p1[K], T p2, uint p3, spirv_by_reference T p4[K], spirv_by_reference T p5); \
+  void workgroupPartialInclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall_ttstuTST_##Name(0x8712f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall_ttstuTST_##Name(0x8722f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstTS_##Name(uint marker, T p0, T p1[K], T p2, spirv_by_reference T p3[K]); \
+  void workgroup##Name##Each(inout T x[K]) { spirvGroupCall_ttstTS_##Name(0x702f002u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusive##Name##Items(inout T x[K]) { spirvGroupCall_ttstTS_##Name(0x712f00cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K]) { spirvGroupCall_ttstTS_##Name(0x722f00cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstT_##Name(uint marker, T p0, T p1[K], T p2, spirv_by_reference T p3); \
+  T workgroup##Name##Items(T x[K]) { T result; spirvGroupCall_ttstT_##Name(0x702f00du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstuT_##Name(uint marker, T p0, T p1[K], T p2, uint p3, spirv_by_reference T p4); \
+  T workgroupPartial##Name##Items(T x[K], const uint validItems) { T result; spirvGroupCall_ttstuT_##Name(0x8702f00du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_ttstbsTS_##Name(uint marker, T p0, T p1[K], T p2, bool p3[K], spirv_by_reference T p4[K]); \
+  void workgroupSegmentedInclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall_ttstbsTS_##Name(0x712f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall_ttstbsTS_##Name(0x722f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; }
+
+#define SPIRV_GROUP_COMPARATOR(Name, T, V, K, less) \
+  bool spirvGroupLess##Name(T spirvGroup_a, T spirvGroup_b) { return less(spirvGroup_a, spirvGroup_b); } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_btsTS_##Name(uint marker, bool p0, T p1[K], spirv_by_reference T p2[K]); \
+  void workgroupSortBy##Name(inout T keys[K]) { spirvGroupCall_btsTS_##Name(0x2f014u, spirvGroupLess##Name(keys[0], keys[0]), keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_btsuTS_##Name(uint marker, bool p0, T p1[K], uint p2, spirv_by_reference T p3[K]); \
+  void workgroupPartialSortBy##Name(inout T keys[K], const uint validItems) { spirvGroupCall_btsuTS_##Name(0x8002f014u, spirvGroupLess##Name(keys[0], keys[0]), keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_btsvsTSVS_##Name(uint marker, bool p0, T p1[K], V p2[K], spirv_by_reference T p3[K], spirv_by_reference V p4[K]); \
+  void workgroupSortBy##Name(inout T keys[K], inout V values[K]) { spirvGroupCall_btsvsTSVS_##Name(0x2f015u, spirvGroupLess##Name(keys[0], keys[0]), keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  SPIRV_GROUP_MARKED void spirvGroupCall_btsvsuTSVS_##Name(uint marker, bool p0, T p1[K], V p2[K], uint p3, spirv_by_reference T p4[K], spirv_by_reference V p5[K]); \
+  void workgroupPartialSortBy##Name(inout T keys[K], inout V values[K], const uint validItems) { spirvGroupCall_btsvsuTSVS_##Name(0x8002f015u, spirvGroupLess##Name(keys[0], keys[0]), keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
 #endif

@@ -18,8 +18,12 @@
 
 [[vk::ext_capability(18)]] [[vk::ext_extension("SPV_AMD_shader_ballot")]] [[vk::ext_instruction(5000)]] uint spirvGroupTripwire(uint scope, [[vk::ext_literal]] uint operation, uint x);
 #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, 0u, 0x53475250u)
+template<typename P0, typename P1, typename P2, typename P3, typename P4, typename P5, typename P6> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall5_2(uint marker, P0 p0, P1 p1, P2 p2, P3 p3, P4 p4, [[vk::ext_reference]] P5 p5, [[vk::ext_reference]] P6 p6);
+template<typename P0, typename P1, typename P2, typename P3, typename P4, typename P5> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall3_3(uint marker, P0 p0, P1 p1, P2 p2, [[vk::ext_reference]] P3 p3, [[vk::ext_reference]] P4 p4, [[vk::ext_reference]] P5 p5);
 template<typename P0, typename P1, typename P2, typename P3, typename P4, typename P5> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall4_2(uint marker, P0 p0, P1 p1, P2 p2, P3 p3, [[vk::ext_reference]] P4 p4, [[vk::ext_reference]] P5 p5);
+template<typename P0, typename P1, typename P2, typename P3, typename P4, typename P5> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall5_1(uint marker, P0 p0, P1 p1, P2 p2, P3 p3, P4 p4, [[vk::ext_reference]] P5 p5);
 template<typename P0, typename P1, typename P2, typename P3, typename P4> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall3_2(uint marker, P0 p0, P1 p1, P2 p2, [[vk::ext_reference]] P3 p3, [[vk::ext_reference]] P4 p4);
+template<typename P0, typename P1, typename P2, typename P3, typename P4> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall4_1(uint marker, P0 p0, P1 p1, P2 p2, P3 p3, [[vk::ext_reference]] P4 p4);
 template<typename P0, typename P1, typename P2, typename P3> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall2_2(uint marker, P0 p0, P1 p1, [[vk::ext_reference]] P2 p2, [[vk::ext_reference]] P3 p3);
 template<typename P0, typename P1, typename P2, typename P3> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall3_1(uint marker, P0 p0, P1 p1, P2 p2, [[vk::ext_reference]] P3 p3);
 template<typename P0, typename P1, typename P2> [[vk::ext_extension("SPV_KHR_non_semantic_info")]] [[vk::ext_instruction(1, "NonSemantic.SpirvGroup")]] uint spirvGroupCall1_2(uint marker, P0 p0, [[vk::ext_reference]] P1 p1, [[vk::ext_reference]] P2 p2);
@@ -54,18 +58,32 @@ template<typename T> T workgroupBroadcast(T x, uint2 id) { T result; spirvGroupC
 template<typename T> T workgroupBroadcast(T x, uint3 id) { T result; spirvGroupCall2_1(0x20107u, x, id, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveAdd(T x, out T total) { T result; spirvGroupCall1_2(0x12f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveAdd(T x, out T total) { T result; spirvGroupCall1_2(0x22f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8012f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveAdd(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8022f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMul(T x, out T total) { T result; spirvGroupCall1_2(0x112f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMul(T x, out T total) { T result; spirvGroupCall1_2(0x122f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8112f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveMul(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8122f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMin(T x, out T total) { T result; spirvGroupCall1_2(0x212f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMin(T x, out T total) { T result; spirvGroupCall1_2(0x222f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8212f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveMin(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8222f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveMax(T x, out T total) { T result; spirvGroupCall1_2(0x312f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveMax(T x, out T total) { T result; spirvGroupCall1_2(0x322f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8312f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveMax(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8322f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveAnd(T x, out T total) { T result; spirvGroupCall1_2(0x412f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveAnd(T x, out T total) { T result; spirvGroupCall1_2(0x422f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8412f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveAnd(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8422f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveOr(T x, out T total) { T result; spirvGroupCall1_2(0x512f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveOr(T x, out T total) { T result; spirvGroupCall1_2(0x522f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8512f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveOr(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8522f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupInclusiveXor(T x, out T total) { T result; spirvGroupCall1_2(0x612f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupExclusiveXor(T x, out T total) { T result; spirvGroupCall1_2(0x622f001u, x, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialInclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8612f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialExclusiveXor(T x, const uint validItems, out T total) { T result; spirvGroupCall2_2(0x8622f001u, x, validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupArgMin(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x202f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupArgMax(T x, const uint index, out T best) { uint result; spirvGroupCall2_2(0x302f003u, x, index, result, best); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> T workgroupRowAdd(T x, const uint length) { T result; spirvGroupCall2_1(0x2f004u, x, length, result); SPIRV_GROUP_TRIPWIRE; return result; }
@@ -107,20 +125,85 @@ template<typename T> uint workgroupHistogram(T x, const uint bits) { uint result
 template<typename T> uint workgroupHistogram(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x2f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupHistogramDescending(T x, const uint bits) { uint result; spirvGroupCall2_1(0x1002f007u, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T> uint workgroupHistogramDescending(T x, const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x1002f007u, x, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialAdd(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialMul(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialMin(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialMax(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialAnd(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialOr(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupPartialXor(T x, const uint validItems) { T result; spirvGroupCall2_1(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveAdd(T x, bool isHead) { T result; spirvGroupCall2_1(0x12f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveAdd(T x, bool isHead) { T result; spirvGroupCall2_1(0x22f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveMul(T x, bool isHead) { T result; spirvGroupCall2_1(0x112f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveMul(T x, bool isHead) { T result; spirvGroupCall2_1(0x122f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveMin(T x, bool isHead) { T result; spirvGroupCall2_1(0x212f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveMin(T x, bool isHead) { T result; spirvGroupCall2_1(0x222f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveMax(T x, bool isHead) { T result; spirvGroupCall2_1(0x312f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveMax(T x, bool isHead) { T result; spirvGroupCall2_1(0x322f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveAnd(T x, bool isHead) { T result; spirvGroupCall2_1(0x412f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveAnd(T x, bool isHead) { T result; spirvGroupCall2_1(0x422f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveOr(T x, bool isHead) { T result; spirvGroupCall2_1(0x512f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveOr(T x, bool isHead) { T result; spirvGroupCall2_1(0x522f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedInclusiveXor(T x, bool isHead) { T result; spirvGroupCall2_1(0x612f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupSegmentedExclusiveXor(T x, bool isHead) { T result; spirvGroupCall2_1(0x622f00eu, x, isHead, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveAdd(T x) { T result; spirvGroupCall1_1(0x12f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveAdd(T x) { T result; spirvGroupCall1_1(0x22f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveMul(T x) { T result; spirvGroupCall1_1(0x112f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveMul(T x) { T result; spirvGroupCall1_1(0x122f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveMin(T x) { T result; spirvGroupCall1_1(0x212f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveMin(T x) { T result; spirvGroupCall1_1(0x222f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveMax(T x) { T result; spirvGroupCall1_1(0x312f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveMax(T x) { T result; spirvGroupCall1_1(0x322f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveAnd(T x) { T result; spirvGroupCall1_1(0x412f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveAnd(T x) { T result; spirvGroupCall1_1(0x422f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveOr(T x) { T result; spirvGroupCall1_1(0x512f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveOr(T x) { T result; spirvGroupCall1_1(0x522f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseInclusiveXor(T x) { T result; spirvGroupCall1_1(0x612f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupReverseExclusiveXor(T x) { T result; spirvGroupCall1_1(0x622f00fu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedAdd(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x2f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedMul(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x102f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedMin(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x202f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedMax(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x302f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedAnd(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x402f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedOr(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x502f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupStridedXor(T x, const uint length, const uint stride) { T result; spirvGroupCall3_1(0x602f010u, x, length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupCompact(T x, out uint count) { uint result; spirvGroupCall1_2(0x2f011u, x, result, count); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> T workgroupRunLengthDecode(T x, const uint runLengths, const uint first, out uint offsets, out uint total) { T result; spirvGroupCall3_3(0x2f018u, x, runLengths, first, result, offsets, total); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupWeightedHistogram(T x, const uint weights) { uint result; spirvGroupCall2_1(0x2f019u, x, weights, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupWeightedHistogram(T x, const uint weights, const uint bits) { uint result; spirvGroupCall3_1(0x2f019u, x, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupWeightedHistogram(T x, const uint weights, const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x2f019u, x, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupWeightedHistogramDescending(T x, const uint weights, const uint bits) { uint result; spirvGroupCall3_1(0x1002f019u, x, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint workgroupWeightedHistogramDescending(T x, const uint weights, const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x1002f019u, x, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint4 subgroupMatch(T x) { uint4 result; spirvGroupCall1_1(0x3f01bu, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T> uint4 subgroupMatch(T x, const uint bits) { uint4 result; spirvGroupCall2_1(0x3f01cu, x, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> void workgroupInclusiveAddItems(inout T x[K], out T total) { spirvGroupCall1_2(0x12f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveAddItems(inout T x[K], out T total) { spirvGroupCall1_2(0x22f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveAddItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8012f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveAddItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8022f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMulItems(inout T x[K], out T total) { spirvGroupCall1_2(0x112f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMulItems(inout T x[K], out T total) { spirvGroupCall1_2(0x122f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveMulItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8112f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveMulItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8122f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMinItems(inout T x[K], out T total) { spirvGroupCall1_2(0x212f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMinItems(inout T x[K], out T total) { spirvGroupCall1_2(0x222f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveMinItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8212f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveMinItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8222f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall1_2(0x312f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveMaxItems(inout T x[K], out T total) { spirvGroupCall1_2(0x322f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveMaxItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8312f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveMaxItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8322f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveAndItems(inout T x[K], out T total) { spirvGroupCall1_2(0x412f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveAndItems(inout T x[K], out T total) { spirvGroupCall1_2(0x422f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveAndItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8412f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveAndItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8422f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveOrItems(inout T x[K], out T total) { spirvGroupCall1_2(0x512f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveOrItems(inout T x[K], out T total) { spirvGroupCall1_2(0x522f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveOrItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8512f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveOrItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8522f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupInclusiveXorItems(inout T x[K], out T total) { spirvGroupCall1_2(0x612f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupExclusiveXorItems(inout T x[K], out T total) { spirvGroupCall1_2(0x622f001u, x, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialInclusiveXorItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8612f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialExclusiveXorItems(inout T x[K], const uint validItems, out T total) { spirvGroupCall2_2(0x8622f001u, x, validItems, x, total); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupAddEach(inout T x[K]) { spirvGroupCall1_1(0x2f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupMulEach(inout T x[K]) { spirvGroupCall1_1(0x102f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupMinEach(inout T x[K]) { spirvGroupCall1_1(0x202f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
@@ -129,37 +212,155 @@ template<typename T, int K> void workgroupAndEach(inout T x[K]) { spirvGroupCall
 template<typename T, int K> void workgroupOrEach(inout T x[K]) { spirvGroupCall1_1(0x502f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupXorEach(inout T x[K]) { spirvGroupCall1_1(0x602f002u, x, x); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K]) { spirvGroupCall1_1(0x2f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K]) { spirvGroupCall2_1(0x8002f006u, keys, validItems, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall2_1(0x2f006u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K], const uint bits) { spirvGroupCall3_1(0x8002f006u, keys, validItems, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItems(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f006u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItems(T keys[K], const uint validItems, out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall4_1(0x8002f006u, keys, validItems, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItemsDescending(T keys[K], out uint ranks[K]) { spirvGroupCall1_1(0x1002f006u, keys, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K]) { spirvGroupCall2_1(0x9002f006u, keys, validItems, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItemsDescending(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall2_1(0x1002f006u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K], const uint bits) { spirvGroupCall3_1(0x9002f006u, keys, validItems, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupRankItemsDescending(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x1002f006u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialRankItemsDescending(T keys[K], const uint validItems, out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall4_1(0x9002f006u, keys, validItems, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> uint workgroupHistogramItems(T keys[K]) { uint result; spirvGroupCall1_1(0x2f007u, keys, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupPartialHistogramItems(T keys[K], const uint validItems) { uint result; spirvGroupCall2_1(0x8002f007u, keys, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItems(T keys[K], const uint bits) { uint result; spirvGroupCall2_1(0x2f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupPartialHistogramItems(T keys[K], const uint validItems, const uint bits) { uint result; spirvGroupCall3_1(0x8002f007u, keys, validItems, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItems(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x2f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupPartialHistogramItems(T keys[K], const uint validItems, const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x8002f007u, keys, validItems, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItemsDescending(T keys[K], const uint bits) { uint result; spirvGroupCall2_1(0x1002f007u, keys, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupPartialHistogramItemsDescending(T keys[K], const uint validItems, const uint bits) { uint result; spirvGroupCall3_1(0x9002f007u, keys, validItems, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> uint workgroupHistogramItemsDescending(T keys[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall3_1(0x1002f007u, keys, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupPartialHistogramItemsDescending(T keys[K], const uint validItems, const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x9002f007u, keys, validItems, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
 template<typename T, int K> void workgroupSort(inout T keys[K]) { spirvGroupCall1_1(0x2f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSort(inout T keys[K], const uint validItems) { spirvGroupCall2_1(0x8002f008u, keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSort(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSort(inout T keys[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall4_1(0x8002f008u, keys, validItems, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSortDescending(inout T keys[K]) { spirvGroupCall1_1(0x1002f008u, keys, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSortDescending(inout T keys[K], const uint validItems) { spirvGroupCall2_1(0x9002f008u, keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSortDescending(inout T keys[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x1002f008u, keys, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSortDescending(inout T keys[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall4_1(0x9002f008u, keys, validItems, firstBit, bits, keys); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSort(inout T keys[K], inout uint values[K]) { spirvGroupCall2_2(0x2f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSort(inout T keys[K], inout uint values[K], const uint validItems) { spirvGroupCall3_2(0x8002f009u, keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSort(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x2f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSort(inout T keys[K], inout uint values[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall5_2(0x8002f009u, keys, values, validItems, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSortDescending(inout T keys[K], inout uint values[K]) { spirvGroupCall2_2(0x1002f009u, keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSortDescending(inout T keys[K], inout uint values[K], const uint validItems) { spirvGroupCall3_2(0x9002f009u, keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
 template<typename T, int K> void workgroupSortDescending(inout T keys[K], inout uint values[K], const uint firstBit, const uint bits) { spirvGroupCall4_2(0x1002f009u, keys, values, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialSortDescending(inout T keys[K], inout uint values[K], const uint validItems, const uint firstBit, const uint bits) { spirvGroupCall5_2(0x9002f009u, keys, values, validItems, firstBit, bits, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveAddItems(inout T x[K]) { spirvGroupCall1_1(0x12f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveAddItems(inout T x[K]) { spirvGroupCall1_1(0x22f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveMulItems(inout T x[K]) { spirvGroupCall1_1(0x112f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveMulItems(inout T x[K]) { spirvGroupCall1_1(0x122f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveMinItems(inout T x[K]) { spirvGroupCall1_1(0x212f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveMinItems(inout T x[K]) { spirvGroupCall1_1(0x222f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveMaxItems(inout T x[K]) { spirvGroupCall1_1(0x312f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveMaxItems(inout T x[K]) { spirvGroupCall1_1(0x322f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveAndItems(inout T x[K]) { spirvGroupCall1_1(0x412f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveAndItems(inout T x[K]) { spirvGroupCall1_1(0x422f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveOrItems(inout T x[K]) { spirvGroupCall1_1(0x512f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveOrItems(inout T x[K]) { spirvGroupCall1_1(0x522f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupInclusiveXorItems(inout T x[K]) { spirvGroupCall1_1(0x612f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupExclusiveXorItems(inout T x[K]) { spirvGroupCall1_1(0x622f00cu, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> T workgroupAddItems(T x[K]) { T result; spirvGroupCall1_1(0x2f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialAddItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8002f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupMulItems(T x[K]) { T result; spirvGroupCall1_1(0x102f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialMulItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8102f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupMinItems(T x[K]) { T result; spirvGroupCall1_1(0x202f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialMinItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8202f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupMaxItems(T x[K]) { T result; spirvGroupCall1_1(0x302f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialMaxItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8302f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupAndItems(T x[K]) { T result; spirvGroupCall1_1(0x402f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialAndItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8402f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupOrItems(T x[K]) { T result; spirvGroupCall1_1(0x502f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialOrItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8502f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupXorItems(T x[K]) { T result; spirvGroupCall1_1(0x602f00du, x, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> T workgroupPartialXorItems(T x[K], const uint validItems) { T result; spirvGroupCall2_1(0x8602f00du, x, validItems, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> void workgroupSegmentedInclusiveAddItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x12f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveAddItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x22f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveMulItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x112f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveMulItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x122f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveMinItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x212f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveMinItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x222f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveMaxItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x312f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveMaxItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x322f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveAndItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x412f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveAndItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x422f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveOrItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x512f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveOrItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x522f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedInclusiveXorItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x612f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupSegmentedExclusiveXorItems(inout T x[K], bool isHead[K]) { spirvGroupCall2_1(0x622f00eu, x, isHead, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupCompactItems(T x[K], out uint places[K], out uint count) { spirvGroupCall1_2(0x2f011u, x, places, count); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupBottomK(inout T keys[K], inout uint values[K], const uint k) { spirvGroupCall3_2(0x2f012u, keys, values, k, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialBottomK(inout T keys[K], inout uint values[K], const uint k, const uint validItems) { spirvGroupCall4_2(0x8002f012u, keys, values, k, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupTopK(inout T keys[K], inout uint values[K], const uint k) { spirvGroupCall3_2(0x1002f012u, keys, values, k, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupPartialTopK(inout T keys[K], inout uint values[K], const uint k, const uint validItems) { spirvGroupCall4_2(0x9002f012u, keys, values, k, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStriped(T keys[K], out uint ranks[K]) { spirvGroupCall1_1(0x2f013u, keys, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStriped(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall2_1(0x2f013u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStriped(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x2f013u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStripedDescending(T keys[K], out uint ranks[K]) { spirvGroupCall1_1(0x1002f013u, keys, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStripedDescending(T keys[K], out uint ranks[K], const uint bits) { spirvGroupCall2_1(0x1002f013u, keys, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRankStripedDescending(T keys[K], out uint ranks[K], const uint firstBit, const uint bits) { spirvGroupCall3_1(0x1002f013u, keys, firstBit, bits, ranks); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupBlockedToStriped(inout T x[K]) { spirvGroupCall1_1(0x2f016u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupStripedToBlocked(inout T x[K]) { spirvGroupCall1_1(0x2f017u, x, x); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupRunLengthDecodeItems(inout T x[K], uint runLengths[K], const uint first, out uint offsets[K], out uint total) { spirvGroupCall3_3(0x2f018u, x, runLengths, first, x, offsets, total); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> uint workgroupWeightedHistogramItems(T keys[K], uint weights[K]) { uint result; spirvGroupCall2_1(0x2f019u, keys, weights, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupWeightedHistogramItems(T keys[K], uint weights[K], const uint bits) { uint result; spirvGroupCall3_1(0x2f019u, keys, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupWeightedHistogramItems(T keys[K], uint weights[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x2f019u, keys, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupWeightedHistogramItemsDescending(T keys[K], uint weights[K], const uint bits) { uint result; spirvGroupCall3_1(0x1002f019u, keys, weights, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> uint workgroupWeightedHistogramItemsDescending(T keys[K], uint weights[K], const uint firstBit, const uint bits) { uint result; spirvGroupCall4_1(0x1002f019u, keys, weights, firstBit, bits, result); SPIRV_GROUP_TRIPWIRE; return result; }
+template<typename T, int K> void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K]) { spirvGroupCall2_1(0x2f01au, keys, weights, counts); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K], const uint bits) { spirvGroupCall3_1(0x2f01au, keys, weights, bits, counts); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupWideHistogram(T keys[K], uint weights[K], out uint counts[K], const uint firstBit, const uint bits) { spirvGroupCall4_1(0x2f01au, keys, weights, firstBit, bits, counts); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupWideHistogramDescending(T keys[K], uint weights[K], out uint counts[K], const uint bits) { spirvGroupCall3_1(0x1002f01au, keys, weights, bits, counts); SPIRV_GROUP_TRIPWIRE; }
+template<typename T, int K> void workgroupWideHistogramDescending(T keys[K], uint weights[K], out uint counts[K], const uint firstBit, const uint bits) { spirvGroupCall4_1(0x1002f01au, keys, weights, firstBit, bits, counts); SPIRV_GROUP_TRIPWIRE; }
 // The functions on items are templates, so this has nothing to declare.
 #define SPIRV_GROUP_ITEMS(T, K)
 
 #define SPIRV_GROUP_OPERATOR(Name, T, combine, identity) \
-  [noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); } \
-  T workgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x2f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x12f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x22f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroup##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x3f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x13f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupExclusive##Name(T spirvGroup_x) { T spirvGroup_result; spirvGroupCall3_1(0x23f00au, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x12f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T workgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x22f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupInclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x13f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; } \
-  T subgroupExclusive##Name(T spirvGroup_x, out T spirvGroup_total) { T spirvGroup_result; spirvGroupCall3_2(0x23f00bu, spirvGroupCombine##Name(spirvGroup_x, spirvGroup_x), spirvGroup_x, (T)(identity), spirvGroup_result, spirvGroup_total); SPIRV_GROUP_TRIPWIRE; return spirvGroup_result; }
+  [noinline] T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); } \
+  T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; } \
+  T workgroupPartialInclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall4_2(0x8712f001u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall4_2(0x8722f001u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRow##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x702f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusive##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x712f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusive##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x722f004u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumn##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x702f005u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroup##Name(T x) { T result; spirvGroupCall3_1(0x2f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupInclusive##Name(T x) { T result; spirvGroupCall3_1(0x12f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x) { T result; spirvGroupCall3_1(0x22f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroup##Name(T x) { T result; spirvGroupCall3_1(0x3f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x) { T result; spirvGroupCall3_1(0x13f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x) { T result; spirvGroupCall3_1(0x23f00au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x12f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x22f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x13f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x23f00bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartial##Name(T x, const uint validItems) { T result; spirvGroupCall4_1(0x8702f00du, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusive##Name(T x, bool isHead) { T result; spirvGroupCall4_1(0x712f00eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusive##Name(T x, bool isHead) { T result; spirvGroupCall4_1(0x722f00eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusive##Name(T x) { T result; spirvGroupCall3_1(0x712f00fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusive##Name(T x) { T result; spirvGroupCall3_1(0x722f00fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStrided##Name(T x, const uint length, const uint stride) { T result; spirvGroupCall5_1(0x702f010u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+
+#define SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K) \
+  void workgroupInclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall3_2(0x712f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall3_2(0x722f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall4_2(0x8712f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall4_2(0x8722f001u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroup##Name##Each(inout T x[K]) { spirvGroupCall3_1(0x702f002u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusive##Name##Items(inout T x[K]) { spirvGroupCall3_1(0x712f00cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K]) { spirvGroupCall3_1(0x722f00cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  T workgroup##Name##Items(T x[K]) { T result; spirvGroupCall3_1(0x702f00du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartial##Name##Items(T x[K], const uint validItems) { T result; spirvGroupCall4_1(0x8702f00du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  void workgroupSegmentedInclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x712f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x722f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; }
+
+#define SPIRV_GROUP_COMPARATOR(Name, T, V, K, less) \
+  [noinline] bool spirvGroupLess##Name(T spirvGroup_a, T spirvGroup_b) { return less(spirvGroup_a, spirvGroup_b); } \
+  void workgroupSortBy##Name(inout T keys[K]) { spirvGroupCall2_1(0x2f014u, spirvGroupLess##Name(keys[0], keys[0]), keys, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialSortBy##Name(inout T keys[K], const uint validItems) { spirvGroupCall3_1(0x8002f014u, spirvGroupLess##Name(keys[0], keys[0]), keys, validItems, keys); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSortBy##Name(inout T keys[K], inout V values[K]) { spirvGroupCall3_2(0x2f015u, spirvGroupLess##Name(keys[0], keys[0]), keys, values, keys, values); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialSortBy##Name(inout T keys[K], inout V values[K], const uint validItems) { spirvGroupCall4_2(0x8002f015u, spirvGroupLess##Name(keys[0], keys[0]), keys, values, validItems, keys, values); SPIRV_GROUP_TRIPWIRE; }
 #endif

@@ -31,6 +31,8 @@ export interface Flags {
   polyfill?: boolean;
   /** Rebuilds all of them, for subgroups of this many invocations that meet in shared memory. */
   emulateWidth?: number;
+  /** Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective. */
+  scratchIn?: string;
   /** Makes a warning an error. */
   denyWarnings?: boolean;
   /** The whole group reaches each call with the same operands, though the linker cannot prove it. */
@@ -41,8 +43,12 @@ export interface Flags {
   noExtendedTypes?: boolean;
   /** The limit on scratch and the module's own shared memory together. */
   maxSharedMemory?: number;
+  /** The devices to be fastest on. The result is right on the others too. */
+  tune?: "balanced" | "amd" | "nvidia" | "apple" | "adreno" | "cpu";
   /** A full subgroup has exactly this many lanes, and all are full if that divides the workgroup's X extent. */
   subgroupSize?: number;
+  /** The same, where the specialisation constant with this id holds the number. */
+  subgroupSizeId?: number;
   /** Subgroups are consecutive runs of invocations, in order, and only the last is short. */
   assumeLinearLayout?: boolean;
   /** The module's own shared memory leaves this much for scratch, however it is specialised. */

@@ -3,6 +3,7 @@ import type { Flags } from "./flags.js";
 /** The parts of a `GPUDevice` that decide the target. */
 export interface Device {
   readonly features: { has(name: string): boolean };
+  readonly adapterInfo?: { readonly vendor: string; readonly isFallbackAdapter?: boolean };
   readonly limits: { readonly maxComputeWorkgroupStorageSize: number };
 }
 

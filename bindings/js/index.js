@@ -13,6 +13,9 @@ const compiled = await WebAssembly.compile(
 const instantiate = () => /** @type {Exports} */ (new WebAssembly.Instance(compiled).exports);
 let wasm = instantiate();
 
+/** By WebGPU's name for the vendor. */
+const TUNINGS = new Map(Object.entries({ amd: "amd", nvidia: "nvidia", apple: "apple", qualcomm: "adreno" }));
+
 export class LinkError extends Error {
   /**
    * @param {string} message
@@ -66,11 +69,13 @@ function raise(error) {
  * @param {Device} device
  * @returns {Options}
  */
-function targetOf({ features, limits }) {
+function targetOf({ features, limits, adapterInfo }) {
+  const tune = adapterInfo?.isFallbackAdapter ? "cpu" : TUNINGS.get(adapterInfo?.vendor ?? "");
   const classes = "vote,arithmetic,ballot,shuffle,shuffle-relative,quad";
   return {
     subgroupOps: features.has("subgroups") ? classes : "none",
     maxSharedMemory: limits.maxComputeWorkgroupStorageSize,
+    tune,
   };
 }
 

@@ -2,7 +2,8 @@
 
 use crate::{
     catalogue::{
-        Collective, Kind, MAX_ITEMS, Marker, Operand, Operation, Scalar, Scope, Sign, Type,
+        Collective, Holds, Kind, MAX_ITEMS, Marker, Operand, Operation, Scalar, Scope, Sign, Type,
+        Uniform, UserFunction,
     },
     request::{Reach, Request},
 };
@@ -26,6 +27,7 @@ pub enum Form {
         id: Id,
         members: Vec<Form>,
     },
+    Open(OpenArray),
     Pointer {
         id: Id,
         to: Box<Form>,
@@ -38,10 +40,29 @@ pub enum Form {
     },
 }
 
+/// Scalars or vectors, as many as a specialisation constant says. It counts as one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OpenArray {
+    pub id: Id,
+    pub length: Id,
+    pub item: Id,
+    pub ty: Type,
+    pub sign: Sign,
+}
+
 impl Form {
+    /// What it points to, or else itself.
+    fn value(&self) -> &Self {
+        if let Self::Pointer { to, .. } = self { to } else { self }
+    }
+
+    fn open(&self) -> Option<OpenArray> {
+        if let Self::Open(array) = self.value() { Some(*array) } else { None }
+    }
     pub fn id(&self) -> Id {
         let (Self::Plain { id, .. }
         | Self::Composite { id, .. }
+        | Self::Open(OpenArray { id, .. })
         | Self::Pointer { id, .. }
         | Self::Elements { id, .. }) = self;
         *id
@@ -54,7 +75,9 @@ impl Form {
     /// The scalars and vectors that it is made of.
     pub fn leaves(&self) -> Vec<(Type, Sign)> {
         match self {
-            Self::Plain { ty, sign, .. } => vec![(*ty, *sign)],
+            Self::Plain { ty, sign, .. } | Self::Open(OpenArray { ty, sign, .. }) => {
+                vec![(*ty, *sign)]
+            }
             Self::Composite { members, .. } => members.iter().flat_map(Self::leaves).collect(),
             Self::Pointer { to, .. } => to.leaves(),
             Self::Elements { scalar, count, .. } => {
@@ -116,7 +139,7 @@ impl Signature {
     }
 }
 
-/// The user's function for a custom fold. It has two inputs and one output.
+/// The user's operator or comparator. It has two inputs and one output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Combiner {
     pub function: Id,
@@ -190,14 +213,26 @@ impl Call {
                 parameters: forms.iter().enumerate().map(parameter).collect(),
                 result: result.clone(),
             };
+            let items = match (kind.user_function(), forms.first().map(Form::value)) {
+                _ if !kind.takes_items() => 1,
+                (None, _) => leaves.len(),
+                (Some(UserFunction::Operator), _) => leaves.len() / forms.get(1)?.leaves().len(),
+                (Some(UserFunction::Comparator), Some(Form::Composite { members, .. })) => {
+                    members.len()
+                }
+                (Some(UserFunction::Comparator), _) => 1,
+            };
             let call = Self {
-                items: if kind.takes_items() { leaves.len() as u32 } else { 1 },
+                items: items.max(1) as u32,
                 scopes: vec![scope],
                 operations: vec![operation],
                 ..Self::new(kind, ty, signature)
             };
             let exists = kind.scopes().contains(&scope) && kind.operations().contains(&operation);
-            (exists && leaves.len() <= MAX_ITEMS as usize && call.is_well_typed()).then_some(call)
+            (exists
+                && items.max(leaves.len() / items.max(1)) <= MAX_ITEMS as usize
+                && call.is_well_typed())
+            .then_some(call)
         })
     }
 
@@ -211,9 +246,39 @@ impl Call {
                 .into_iter()
                 .map(move |scalar| if is_index(scalar) { Scalar::I32 } else { scalar })
         });
+        // A Kernel's header passes booleans as words.
+        let in_kernel =
+            self.signature.inputs().any(|own| matches!(own.form, Form::Elements { .. }));
+        let carried =
+            |scalar| if in_kernel && scalar == Scalar::Bool { Scalar::I32 } else { scalar };
         self.kind.accepts(self.ty)
-            && given.eq(request.inputs())
+            && self.has_sound_open_arrays()
+            && given.map(carried).eq(request.inputs().into_iter().map(carried))
             && self.signature.outputs().flat_map(Form::scalars).eq(request.outputs())
+    }
+
+    pub fn has_open_items(&self) -> bool {
+        self.signature.parameters.first().is_some_and(|first| first.form.open().is_some())
+    }
+
+    /// Only a fold's items may be open, and its results for them must be the same array.
+    fn has_sound_open_arrays(&self) -> bool {
+        let (row, items) = (
+            self.kind.row(),
+            self.signature.parameters.first().and_then(|first| first.form.open()),
+        );
+        let open = self
+            .signature
+            .inputs()
+            .map(|own| &own.form)
+            .chain(self.signature.outputs())
+            .map(Form::open);
+        let operands = self.kind.inputs().into_iter().chain(row.outputs.iter().copied());
+        let is_fold = row.inputs == [Operand::ITEMS] && self.kind.operator().is_some();
+        match items {
+            Some(_) => is_fold && open.eq(operands.map(|own| items.filter(|_| own.is_per_item))),
+            None => open.flatten().next().is_none(),
+        }
     }
 
     fn collective(&self, scope: Scope, operation: Operation) -> Collective {
@@ -222,17 +287,39 @@ impl Call {
 
     /// The scalars of one item, if its type is the user's.
     pub fn custom(&self) -> Option<Vec<Scalar>> {
-        let mut scalars =
-            self.signature.inputs().next().filter(|_| self.kind.is_custom())?.form.scalars();
+        self.item_of(0).filter(|_| self.kind.is_custom())
+    }
+
+    fn item_of(&self, input: usize) -> Option<Vec<Scalar>> {
+        let mut scalars = self.signature.inputs().nth(input)?.form.scalars();
         scalars.truncate(scalars.len() / self.items as usize);
         Some(scalars)
+    }
+
+    /// By name, the values that each operand may have, of those that shape its body.
+    pub fn named_constants(&self) -> impl Iterator<Item = (&'static str, BTreeSet<u32>)> {
+        let inputs = if self.constants.is_empty() { Vec::new() } else { self.kind.inputs() };
+        let given = inputs.into_iter().filter(Operand::is_coordinate).zip(&self.constants);
+        let shapes =
+            |own: &Operand| own.uniform == Uniform::Always || own.name == Operand::LENGTH.name;
+        given.filter_map(move |(operand, values)| {
+            Some((operand.name, values.clone().filter(|_| shapes(&operand))?))
+        })
     }
 
     pub fn request(&self, scope: Scope, operation: Operation) -> Request {
         Request {
             collective: self.collective(scope, operation),
             custom: self.custom(),
-            lengths: self.constants.first().filter(|_| self.kind.has_length()).cloned().flatten(),
+            payload: self
+                .kind
+                .row()
+                .inputs
+                .iter()
+                .position(|own| own.holds == Holds::Payload)
+                .and_then(|at| self.item_of(at)),
+            constants: self.named_constants().collect(),
+            has_open_items: self.has_open_items(),
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
         }
     }

@@ -2,8 +2,9 @@
 
 use crate::{
     build::{Array, Body, PrologueValue, Scratch, Value, code::Block},
-    call::{Form, Signature},
+    call::{Form, Id, Signature},
     catalogue::Scope,
+    lent::Lent,
     plan::{Resources, Routine},
     prologue,
     request::{Request, Unsupported},
@@ -19,8 +20,11 @@ use std::{
 const FULL_BUDGET: u32 = 16 << 10;
 
 /// The shared memory left for scratch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Room {
+    pub lent: Option<Lent>,
+    /// The specialisation constants that give the workgroup's extents, where its callers share them.
+    pub extents: Option<[Id; 3]>,
     pub bytes: u32,
     /// Where scratch starts, if the host lays out its shared memory itself.
     pub block_offset: Option<u32>,
@@ -63,7 +67,7 @@ impl Domain {
     ) -> Result<Self, (Request, Unsupported)> {
         let mut budget = FULL_BUDGET;
         loop {
-            let domain = Self::within(config, requests, room, budget)?;
+            let domain = Self::within(config, requests, room.clone(), budget)?;
             if budget == 2 || domain.scratch_bytes <= room.bytes {
                 return Ok(domain);
             }
@@ -84,7 +88,7 @@ impl Domain {
             let summary = Summary {
                 strategy: resources.name,
                 outline: resources.outline(),
-                barriers: resources.barriers,
+                barriers: resources.barriers + 2 * u32::from(config.borrows_scratch),
             };
             plans.insert(request.clone(), (plan, summary));
             all = all.with(resources);
@@ -94,7 +98,8 @@ impl Domain {
         }
         let prologue = prologue::resources(&config, budget, &all.precomputed);
         let (prologue_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
-        let Resources { scratch, mut precomputed, .. } = all.with(prologue);
+        let Resources { mut scratch, mut precomputed, .. } = all.with(prologue);
+        room.lent.iter().for_each(|lent| scratch.borrow(lent.words(), lent.takes_atomics));
         // With no state, a call takes its own census.
         precomputed.retain(|_| config.keeps_state());
         let (arrays, end) = scratch.layout(start);
@@ -135,10 +140,12 @@ impl Domain {
             let converted =
                 inputs.iter().zip(request.inputs()).map(|(input, to)| b.convert(*input, to));
             let mut converted: Vec<Value> = converted.collect();
-            if let Some((only, length)) = request.only_length().zip(converted.last_mut()) {
-                *length = only.into();
-            }
+            request.fix_constants(&mut converted);
+            // The host may be using a lent array before the call, and use it again straight after.
+            let guard = || b.when(self.scratch.borrows().into(), || b.barrier());
+            guard();
             let outputs = self.plans[request].0.emit(&b, &converted);
+            guard();
             let wanted = signature.outputs().flat_map(Form::scalars);
             outputs.into_iter().zip(wanted).map(|(output, to)| b.convert(output, to)).collect()
         });
@@ -171,11 +178,23 @@ impl Domain {
         Workaround::ALL.iter().copied().filter(|own| self.config.needs(*own)).filter(matters)
     }
 
+    /// Whether its bodies branch on the prologue's test.
+    pub fn tests_layout(&self) -> bool {
+        self.precomputed.contains(&PrologueValue::Linear)
+    }
+
+    /// Narrower subgroups are a CPU's, which gains nothing from a second copy of the caller.
+    pub(crate) fn is_wide_and_linear(&self) -> Block {
+        let b = Body::new(&self.config, &self.scratch);
+        b.block(|| vec![b.both(b.at_least(b.width(), 32), b.prologue(PrologueValue::Linear))])
+    }
+
     /// `None` if there is nothing to set up.
     pub(crate) fn prologue(&self) -> Option<Block> {
         let b = Body::new(&self.config, &self.scratch);
         let write = || {
             prologue::emit(&b, self.budget, &self.precomputed);
+            b.when((self.scratch.borrows() && self.tests_layout()).into(), || b.barrier());
             Vec::new()
         };
         (!self.precomputed.is_empty()).then(|| b.block(write))

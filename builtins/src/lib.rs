@@ -7,6 +7,7 @@ mod build;
 mod call;
 mod catalogue;
 mod domain;
+mod lent;
 mod monoid;
 mod plan;
 mod prologue;
@@ -18,14 +19,15 @@ mod target;
 mod workgroup;
 mod write;
 
-pub use call::{Call, Combiner, Form, Id, Parameter, Role, Signature};
+pub use call::{Call, Combiner, Form, Id, OpenArray, Parameter, Role, Signature};
 pub use catalogue::*;
 pub use domain::{Domain, Room, Summary, obstacle};
+pub use lent::Lent;
 pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;
-pub use target::{Tuning, 
-    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Workaround,
-    Workarounds,
+pub use target::{
+    Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Shape, SubgroupOps, Tuning,
+    Workaround, Workarounds,
 };
 pub use write::{
     spirv::{Entry, EntryCode, EntryShape, Host, HostValue, Injected, Injector},

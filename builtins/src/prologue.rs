@@ -4,7 +4,10 @@ use crate::{
     build::{Body, LaneCount, PrologueValue, Region, Slots, Value, Variable},
     plan::Resources,
     target::Config,
-    workgroup::{atomic, linearity::{self, Placed}},
+    workgroup::{
+        atomic,
+        linearity::{self, Placed},
+    },
 };
 use rspirv::spirv::{BuiltIn, Op};
 use std::collections::BTreeSet;
@@ -12,7 +15,8 @@ use std::collections::BTreeSet;
 pub fn resources(config: &Config, budget: u32, precomputed: &BTreeSet<PrologueValue>) -> Resources {
     match precomputed.contains(&PrologueValue::Linear) {
         true => Resources::default().slots(&linearity::slots(config, budget)).barriers(1),
-        false => Resources::default().barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
+        false => Resources::default()
+            .barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
     }
 }
 
@@ -39,7 +43,9 @@ pub fn emit(b: &Body, budget: u32, precomputed: &BTreeSet<PrologueValue>) {
         }
     }
     let clears = has(PrologueValue::CounterCleared);
-    b.when(clears.into(), || b.in_first_invocation(|| b.write(&atomic::counters(b.config), 0, &[0.into()])));
+    b.when(clears.into(), || {
+        b.in_first_invocation(|| b.write(&atomic::counters(b.config), 0, &[0.into()]))
+    });
     let Some(placed) = placed.filter(|_| has(PrologueValue::Linear)) else {
         return b.when(clears.into(), || b.barrier());
     };

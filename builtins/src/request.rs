@@ -1,7 +1,7 @@
 //! What a call site asks for, and why it may be refused.
 
 use crate::catalogue::{Collective, Holds, Kind, Operand, Port, Scalar};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A collective, with what the linker knows of its calls. Each gets one plan.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -9,8 +9,12 @@ pub struct Request {
     pub collective: Collective,
     /// For a custom fold, the scalars of the user's type.
     pub custom: Option<Vec<Scalar>>,
-    /// For rows, the lengths that the calls give, if they are all constants.
-    pub lengths: Option<BTreeSet<u32>>,
+    /// And of the values that go with its keys.
+    pub payload: Option<Vec<Scalar>>,
+    /// By name, the values that the calls give an operand, if they are all constants.
+    pub constants: BTreeMap<&'static str, BTreeSet<u32>>,
+    /// The number of items is a specialisation constant.
+    pub has_open_items: bool,
     pub reach: Reach,
 }
 
@@ -35,15 +39,27 @@ impl Reach {
 
 impl Request {
     pub fn new(collective: Collective) -> Self {
-        Self { collective, custom: None, lengths: None, reach: Reach::Workgroup }
+        Self {
+            collective,
+            custom: None,
+            payload: None,
+            constants: BTreeMap::new(),
+            has_open_items: false,
+            reach: Reach::Workgroup,
+        }
     }
 
     fn scalars(&self, ports: &[Port]) -> Vec<Scalar> {
-        let item = |port: &Port| {
-            let custom = self.custom.clone().filter(|_| port.operand.holds == Holds::Data);
-            custom.unwrap_or_else(|| port.ty.scalars().collect())
+        ports.iter().flat_map(|port| self.item(port).repeat(port.count as usize)).collect()
+    }
+
+    pub(crate) fn item(&self, port: &Port) -> Vec<Scalar> {
+        let own = match port.operand.holds {
+            Holds::Data => self.custom.clone(),
+            Holds::Payload => self.payload.clone(),
+            Holds::Bool | Holds::Word | Holds::Ballot | Holds::Id(_) => None,
         };
-        ports.iter().flat_map(|port| item(port).repeat(port.count as usize)).collect()
+        own.unwrap_or_else(|| port.ty.scalars().collect())
     }
 
     /// The scalars of one item of its data.
@@ -68,9 +84,18 @@ impl Request {
         self.scalars(&self.collective.outputs())
     }
 
-    /// The length of its rows, if every call gives the same constant.
-    pub(crate) fn only_length(&self) -> Option<u32> {
-        self.lengths.as_ref().filter(|all| all.len() == 1)?.first().copied()
+    /// An operand's value, if every call gives the same constant.
+    pub(crate) fn constant(&self, operand: Operand) -> Option<u32> {
+        self.constants.get(operand.name).filter(|all| all.len() == 1)?.first().copied()
+    }
+
+    /// Puts those constants in their inputs' places.
+    pub(crate) fn fix_constants<T: From<u32>>(&self, inputs: &mut [T]) {
+        let mut at = 0;
+        for port in self.collective.inputs() {
+            self.constant(port.operand).into_iter().for_each(|only| inputs[at] = only.into());
+            at += self.scalars(&[port]).len();
+        }
     }
 
     /// How many scalars of the outputs come before those that are the same for the whole group.
@@ -90,6 +115,17 @@ impl Operands {
             return &[];
         };
         &inputs[self.0[..at].iter().map(|(_, len)| len).sum()..][..self.0[at].1]
+    }
+
+    pub fn rename(&mut self, from: Operand, to: Operand) {
+        self.0
+            .iter_mut()
+            .filter(|(name, _)| *name == from.name)
+            .for_each(|(name, _)| *name = to.name);
+    }
+
+    pub fn has(&self, operand: Operand) -> bool {
+        self.0.iter().any(|(name, _)| *name == operand.name)
     }
 
     pub fn word<T: Copy>(&self, inputs: &[T], operand: Operand) -> Option<T> {

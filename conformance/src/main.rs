@@ -23,8 +23,8 @@ fn main() -> ExitCode {
             _ = io::stdout().write_all(&script);
             Ok(())
         }
-        Command::Worker { backend, mailbox } => {
-            worker::serve(backend, &mailbox).map_err(Into::into)
+        Command::Worker { backend, message_file } => {
+            worker::serve(backend, &message_file).map_err(Into::into)
         }
     };
     outcome.map_or_else(

@@ -109,13 +109,13 @@ async function answer(request) {
   return run(device, request.Run[1]).finally(() => device.destroy());
 }
 
-const mailbox = process.argv[2];
+const messageFile = process.argv[2];
 for await (const _ of createInterface({ input: process.stdin })) {
-  const reply = await answer(JSON.parse(readFileSync(mailbox, "utf8"))).then(
+  const reply = await answer(JSON.parse(readFileSync(messageFile, "utf8"))).then(
     (Ok) => ({ Ok }),
     (error) => ({ Err: String(error) }),
   );
-  writeFileSync(mailbox, JSON.stringify(reply));
+  writeFileSync(messageFile, JSON.stringify(reply));
   console.log("\nspirv-group-conform: done");
 }
 process.exit();

@@ -86,15 +86,15 @@ def run(job: dict[str, Any]) -> list[int]:
 
 
 def main() -> None:
-    mailbox = Path(sys.argv[1])
+    message_file = Path(sys.argv[1])
     for _ in sys.stdin:
-        request = json.loads(mailbox.read_text())
+        request = json.loads(message_file.read_text())
         reply: dict[str, object]
         try:
             reply = {"Ok": [DEVICE] if request == "List" else run(request["Run"][1])}
         except (OSError, ValueError) as error:
             reply = {"Err": str(error)}
-        mailbox.write_text(json.dumps(reply))
+        message_file.write_text(json.dumps(reply))
         print("\nspirv-group-conform: done", flush=True)
 
 

@@ -88,6 +88,7 @@ fn top_k(gpu: &Gpu) -> Result<bool> {
     let best = |row: &[f32]| {
         let mut columns: Vec<u32> = (0..1024).collect();
         columns.sort_by(|a, b| row[*b as usize].total_cmp(&row[*a as usize]));
+        columns[..8].sort_unstable();
         columns.into_iter().take(8)
     };
     Ok(scores.chunks(1024).flat_map(best).eq(found))

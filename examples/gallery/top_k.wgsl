@@ -1,4 +1,4 @@
-// The columns of the 8 highest scores in each row of 1,024, best first. The lower column wins a tie.
+// The columns of the 8 highest scores in each row of 1,024, in order. The lower column wins a tie.
 @group(0) @binding(0) var<storage> scores: array<f32>;
 @group(0) @binding(1) var<storage, read_write> best: array<u32>;
 
@@ -12,7 +12,7 @@ fn main(@builtin(workgroup_id) row: vec3u, @builtin(local_invocation_index) i: u
         columns[item] = 4 * i + item;
         keys[item] = scores[row.x * 1024 + columns[item]];
     }
-    workgroupSortDescending(&keys, &columns);
+    workgroupTopK(&keys, &columns, K);
     for (var item = 0u; item < 4 && 4 * i + item < K; item++) {
         best[row.x * K + 4 * i + item] = columns[item];
     }

@@ -96,6 +96,10 @@ def sort(name: str, is_open: bool = False) -> Kernel:
     return Kernel(name, "multisplit.comp", (1,), lambda _: np.sort(INPUT[:1024]), macros, is_open=is_open)
 
 
+def top_8(_: Macros) -> Lanes:
+    return np.sort(INPUT[:1024].argsort()[-8:]).astype("u4")
+
+
 SUBGROUPS = ("--subgroup-ops", "vote,arithmetic,ballot,shuffle,shuffle-relative")
 
 FOLDS = [
@@ -121,4 +125,5 @@ KEYED = [
     rank("rank, 4 keys, 8 bits, specialised size", 4, 8, is_open=True),
     sort("sort, 4 keys, 32 bits"),
     sort("sort, specialised size", is_open=True),
+    Kernel("top 8 of 1,024", "topk.comp", (1,), top_8, {"K": 4}, is_unordered=True),
 ]

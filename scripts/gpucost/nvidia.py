@@ -77,7 +77,7 @@ class Warp:
         if name in ("rZ", "urZ") or name[0].isdigit():
             return np.full(32, 0 if name[-1] == "Z" else int(name, 0), U)
         if name.startswith("c["):
-            return np.full(32, 4 * OUTPUT if name == "c[0x1][+0x10]" else 0, U)
+            return np.full(32, 4 * OUTPUT if name.replace("+", "") == "c[0x1][0x10]" else 0, U)
         name = name.split("..")[0]
         return self.registers.setdefault(name, np.zeros(32, bool if "p" in name else U))
 
@@ -205,7 +205,7 @@ class Warp:
             f2i=lambda: x[0].astype(U),
             sgxt=lambda: x[0].view("i4") << 32 - x[1].view("i4") >> 32 - x[1].view("i4"),
             popc=lambda: popcount(x[0]),
-            bmsk=lambda: ((1 << x[1].astype("u8")) - 1 << x[0]).astype(U),
+            bmsk=lambda: ((1 << (x[1] & (31 if "wrap" in op else 63)).astype("u8")) - 1 << x[0]).astype(U),
             brev=lambda: each(lambda own: int(f"{own:032b}"[::-1], 2), x[0]),
             flo=lambda: each(
                 lambda own: 32 - own.bit_length() if own and "samt" in op else own.bit_length() - 1, x[0]

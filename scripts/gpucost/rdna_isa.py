@@ -184,6 +184,11 @@ SELECT = dict(
 )
 
 
+def selected(x: Lanes, part: str) -> Lanes:
+    shift, size = SELECT[part]
+    return x >> shift & U((1 << size) - 1)
+
+
 def parse(text: str) -> tuple[list[Instruction], dict[str, int]]:
     code: list[Instruction] = []
     labels: dict[str, int] = {}

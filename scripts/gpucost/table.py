@@ -22,6 +22,9 @@ import numpy as np
 from kernels import Kernel, Macros
 
 HERE = Path(__file__).resolve().parent
+QUICK = ("reduce", "scan", "argmax", "struct scan in WGSL", "rank, 4 keys, 8 bits", "top 8 of 1,024")
+# AMD's register allocator adds this much to one copy of a body, and not to another of the same.
+NOISE = 1.02
 KERNELS = {own.name: own for own in kernels.FOLDS + kernels.SHAPES + kernels.KEYED}
 
 
@@ -87,11 +90,15 @@ def row(command: str, is_verbose: bool, gpu: str, name: str) -> str:
         if is_verbose:
             costs = " ".join(f"{own.cost:.0f}/{own.registers}" for own in (best, *ours))
             print(f"{gpu}: {name}: {macros}: {costs}", file=sys.stderr)
-        if is_run and max(ours[1].cost, ours[2].cost) > ours[0].cost:
+        if is_run and max(ours[1].cost, ours[2].cost) > ours[0].cost * NOISE:
             print(f"a promise costs more: {name} on {gpu}, {macros}", file=sys.stderr)
             return ""
         ratios.append([best.cost / own.cost for own in ours])
-    figures = [f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios)]
+    means = [statistics.geometric_mean(column) for column in zip(*ratios)]
+    if is_run and min(means[1:]) < means[0]:
+        print(f"promises cost more on the whole: {name} on {gpu}", file=sys.stderr)
+        return ""
+    figures = [f"{own:.2f}" for own in means]
     # With no flags the code has a second path, which its length would count.
     return f"| {' | '.join([name, *(figures if is_run else figures[1:])])} |"
 
@@ -101,6 +108,7 @@ def main() -> None:
     parser.add_argument("--command", default=str(HERE.parents[1] / "target/debug/spirv-group"))
     parser.add_argument("--gpu", choices=gpucost.GPUS, action="append")
     parser.add_argument("--only", default="", help="the kernels whose names have this")
+    parser.add_argument("--quick", action="store_true", help="one kernel of each kind")
     parser.add_argument("--verbose", action="store_true", help="give each case's cost/registers")
     arguments = parser.parse_args()
     rows = []
@@ -111,7 +119,8 @@ def main() -> None:
             heads = [gpucost.GPUS[gpu].title, *["No flags"] * is_run, "Promised", "Promised and tuned"]
             print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
             one = functools.partial(row, arguments.command, arguments.verbose, gpu)
-            for line in pool.map(one, [own for own in names if arguments.only in own]):
+            wanted = [own for own in names if arguments.only in own and (own in QUICK or not arguments.quick)]
+            for line in pool.map(one, wanted):
                 print(line, flush=True)
                 rows.append(line)
     print(f"\nMesa {gpucost.version()}")

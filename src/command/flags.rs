@@ -8,8 +8,11 @@ use clap::{
 use std::path::Path;
 
 /// Pairs of flags that contradict each other.
-const CONFLICTS: [(&str, &str); 2] =
-    [("spirv-val", "skip-validation"), ("extended-types", "no-extended-types")];
+const CONFLICTS: [(&str, &str); 3] = [
+    ("subgroup-size", "subgroup-size-id"),
+    ("spirv-val", "skip-validation"),
+    ("extended-types", "no-extended-types"),
+];
 
 /// The flags that were given, in the table's order. `WRITES` is for a command that has an output.
 pub struct Flags<const WRITES: bool>(Vec<(&'static Flag<Options>, String)>);

@@ -46,10 +46,10 @@ impl Sources {
 
 pub fn find(module: &Module, sites: &mut [Site]) {
     let mut sources = None;
-    for site in sites
-        .iter_mut()
-        .filter(|site| site.call.kind.has_length() || site.call.kind.keys().is_some())
-    {
+    for site in sites.iter_mut().filter(|site| {
+        site.call.kind.has_length()
+            || site.call.kind.is_extension() && site.call.kind.coordinates() > 0
+    }) {
         let sources = sources.get_or_insert_with(|| Sources::new(module));
         let given = site
             .call

@@ -9,7 +9,8 @@
 //! of items and a value of their type, since the data come through pointers that have no type.
 //!
 //! Before the inputs, a custom fold has the result of a call of the user's function. In a Kernel its
-//! marker is followed by the words in the user's type, and one less than the number of items.
+//! marker is followed by the words in the user's type, and a word with one less than the number of items
+//! in its low half, and the words in any value of a pair in its high half.
 
 use super::site::{Position, Site};
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 };
 use spirv_group_builtins::{
     Call, Collective, Combiner, Form, Holds, Id, Kind, MAGIC, MAX_ITEMS, Marker, Parameter, Port,
-    Role, Sign, Signature, spirv::Op,
+    Role, Scalar, Sign, Signature, Type, Types, UserFunction, spirv::Op,
 };
 
 pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
@@ -47,21 +48,28 @@ pub fn destroyed(module: &Module, at: Position, what: &str) -> Error {
         .with_help("compile without optimisation, link, and then run spirv-opt on the result")
 }
 
-/// The user's function, if it takes two of a call's items and gives a third.
+/// The user's function, if it takes two of a call's items and gives a third, or for a comparator a boolean.
 pub fn combiner(module: &Module, function: Id, call: &Call) -> Option<Combiner> {
     let (item, data) = (call.custom()?, &call.signature.parameters.first()?.form);
     let (returns, parameters) =
         module.signature(&module.functions[module.function_number(function)?]);
-    let form = |id: Id| match *data {
-        Form::Elements { scalar, .. } => {
-            module.pointee(id).map(|_| Form::Elements { id, scalar, count: item.len() as u32 })
+    let form = |role: Role, id: Id| {
+        let compares =
+            role == Role::Result && call.kind.user_function() == Some(UserFunction::Comparator);
+        let wanted = if compares { &[Scalar::Bool] } else { &item[..] };
+        match *data {
+            Form::Elements { scalar, .. } => module.pointee(id).map(|_| Form::Elements {
+                id,
+                scalar,
+                count: wanted.len() as u32,
+            }),
+            _ => module.form(id).filter(|form| form.scalars() == wanted),
         }
-        _ => module.form(id).filter(|form| form.scalars() == item),
     };
     let roles = [Role::Data, Role::Data, Role::Result].into_iter().zip(&parameters);
-    let typed = roles.map(|(role, own)| Some(Parameter { role, form: form(own.id(1))? }));
+    let typed = roles.map(|(role, own)| Some(Parameter { role, form: form(role, own.id(1))? }));
     let result = match parameters.len() {
-        2 => Some(form(returns).filter(|form| !form.is_pointer())?),
+        2 => Some(form(Role::Result, returns).filter(|form| !form.is_pointer())?),
         3 => None,
         _ => return None,
     };
@@ -85,29 +93,41 @@ fn kernel_call(
     let in_range = |count: &u32| (1..=MAX_ITEMS).contains(count);
     let (count, ty) =
         (module.constant(count).filter(in_range)?, module.ty(module.type_of(sample)?)?);
-    let (items, words) = match marker.is_custom() {
-        true => (module.constant(sample).unwrap_or(0).checked_add(1).filter(in_range)?, count),
-        false => (count, 1),
+    let sizes = module.constant(sample).unwrap_or(0);
+    let (items, words) = if marker.is_custom() {
+        (Some((sizes & 0xffff) + 1).filter(in_range)?, count)
+    } else {
+        (count, 1)
     };
-    let (scope, operation) = (marker.scope()?, marker.operation()?);
+    let (scope, operation, carrier) = (marker.scope()?, marker.operation()?, ty.scalar);
     let call = |kind: Kind| {
+        let ty = if ty == Type::WORD && kind.row().types == Types::Only(Type::BOOL) {
+            Type::BOOL
+        } else {
+            ty
+        };
         let collective = Collective { kind, scope, operation, ty, items };
         let inputs = collective.inputs().into_iter().map(|port| (Role::Data, port));
         let ports: Vec<_> = inputs
             .chain(collective.outputs().into_iter().map(|port| (Role::Result, port)))
             .collect();
         let parameter = |(&(role, port), argument): (&(Role, Port), &Id)| {
-            let (id, each) = (
-                module.type_of(*argument)?,
-                if port.operand.holds == Holds::Data { words } else { 1 },
-            );
-            let count = port.count * u32::from(port.ty.components) * each;
-            Some(match module.pointee(id) {
-                Some(_) => {
-                    Parameter { role, form: Form::Elements { id, scalar: port.ty.scalar, count } }
+            let (scalar, each) = match port.operand.holds {
+                Holds::Data => (carrier, words * u32::from(ty.components)),
+                Holds::Payload => (Scalar::I32, Some(sizes >> 16).filter(in_range)?),
+                Holds::Bool | Holds::Word | Holds::Ballot | Holds::Id(_) => {
+                    (Scalar::I32, port.ty.words())
                 }
+            };
+            let id = module.type_of(*argument)?;
+            Some(match module.pointee(id) {
+                Some(_) => Parameter {
+                    role,
+                    form: Form::Elements { id, scalar, count: port.count * each },
+                },
+                None if role == Role::Result => return None,
                 None => Parameter {
-                    role: (role == Role::Data).then_some(Role::Index)?,
+                    role: if port.operand.is_coordinate() { Role::Index } else { role },
                     form: module.form(id)?,
                 },
             })
@@ -152,7 +172,7 @@ pub fn site<'a>(
         )
         .with_help(format!(
             "give an operator a type that has it, sort scalars, and keep to {MAX_ITEMS} items or \
-             members, in arrays whose size is no specialisation constant"
+             members, in arrays whose size is no specialisation constant unless a built-in operator folds them"
         ))
     })?;
     let mut probe = None;
@@ -161,7 +181,7 @@ pub fn site<'a>(
         let named = named
             .ok_or_else(|| destroyed(module, at, "operator an optimiser has inlined or removed"))?;
         let combiner = combiner(module, named.id(3), &call);
-        let cause = "has an operator that does not take two values of its type and give a third";
+        let cause = "has an operator that does not take two values of its type and give a third, or a comparator that gives no bool";
         (call.combiner, probe) =
             (Some(combiner.ok_or_else(|| at.error(module, cause))?), Some(named));
     }

@@ -62,6 +62,7 @@ impl Spelling {
     fn ty(&self, holds: Holds) -> String {
         match holds {
             Holds::Data => "T".to_owned(),
+            Holds::Payload => "V".to_owned(),
             Holds::Bool => "bool".to_owned(),
             Holds::Word | Holds::Id(1) => "uint".to_owned(),
             Holds::Id(axes) => format!("{}{axes}", self.vector),
@@ -89,8 +90,8 @@ impl Spelling {
     }
 
     /// The operands after the marker. The result goes through a variable called `result`, and a
-    /// custom fold calls `combine` and names `identity`.
-    pub fn operands(&self, function: &Function, combine: &str) -> Vec<Operand> {
+    /// function of the user's is named by calling it.
+    pub fn operands(&self, function: &Function) -> Vec<Operand> {
         let operand = |slot: &Slot, is_output| {
             let (ty, extent) = self.slot_type(*slot);
             Operand { ty, extent, value: slot.name.to_owned(), is_output }
@@ -107,9 +108,18 @@ impl Spelling {
             .filter(|slot| slot.is_input)
             .map(|slot| operand(slot, false))
             .collect();
+        if function.has_identity() {
+            all.insert(1, plain("T", "spirvGroupIdentity##Name()", false));
+        }
         if function.is_custom() {
-            all.insert(1, operand(&Slot::IDENTITY, false));
-            all.insert(0, plain("T", &format!("{combine}(x, x)"), false));
+            let sample = format!(
+                "{}{}",
+                function.slots[0].name,
+                if function.has_items { "[0]" } else { "" }
+            );
+            let (ty, name) =
+                if function.has_identity() { ("T", "Combine") } else { ("bool", "Less") };
+            all.insert(0, plain(ty, &format!("spirvGroup{name}##Name({sample}, {sample})"), false));
         }
         all.extend(function.gives.map(|holds| plain(&self.ty(holds), "result", true)));
         all.extend(
@@ -130,18 +140,31 @@ impl Spelling {
     }
 }
 
-/// A custom fold's own parameters must not hide a name in the user's identity.
-pub fn hygienic(definition: &str) -> String {
-    let words = definition.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let rename = |piece: &str| {
-        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        if ["x", "total", "result"].contains(&word) {
-            format!("spirvGroup_{piece}")
-        } else {
-            piece.to_owned()
-        }
+/// The macros for the user's operators and comparators. Those may be built-in functions or macros, so
+/// each gets a function of its own. `declare` gives a macro's other lines.
+pub fn custom_macros(
+    attribute: &str,
+    mut declare: impl FnMut(&[Function]) -> Vec<String>,
+) -> String {
+    let wrapper = |ty: &str, name: &str, theirs: &str| {
+        format!(
+            "{attribute}{ty} spirvGroup{name}##Name(T spirvGroup_a, T spirvGroup_b) {{ return {theirs}(spirvGroup_a, spirvGroup_b); }}"
+        )
     };
-    words.map(rename).collect()
+    let identity =
+        "T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; }"
+            .to_owned();
+    let wrappers = [
+        vec![wrapper("T", "Combine", "combine"), identity],
+        vec![],
+        vec![wrapper("bool", "Less", "less")],
+    ];
+    let macros = functions::custom_macros().into_iter().zip(wrappers);
+    macros
+        .map(|((head, functions), wrappers)| {
+            define(head, &[wrappers, declare(&functions)].concat())
+        })
+        .collect()
 }
 
 /// HLSL's names for subgroup functions, after `Wave`, as macros for ours.

@@ -1,8 +1,8 @@
 //! The functions that headers declare, whatever the language. Each is read off a row of the catalogue.
 
 use spirv_group_builtins::{
-    BitRange, Choice, Class, Holds, Kind, Marker, Operand, Operation, Operator, Order, Scalar,
-    Scope, Sign, Spelling, Type, Types, Verb,
+    Choice, Class, Extension, Holds, Kind, Marker, Operand, Operation, Operator, Order, Scalar,
+    Scope, Sign, Type, Types, UserFunction, Verb,
 };
 
 /// One parameter. Data is of the function's type `T`, and an array has its `K` items.
@@ -103,6 +103,10 @@ impl Function {
         if let Types::Only(ty) = self.kind.row().types { Some(ty) } else { None }
     }
 
+    pub fn has_identity(&self) -> bool {
+        self.kind.user_function() == Some(UserFunction::Operator)
+    }
+
     pub fn is_custom(&self) -> bool {
         self.kind.is_custom()
     }
@@ -166,7 +170,7 @@ pub fn fold(scope: Scope, verb: Verb, operation: Operation) -> Function {
 /// A function for each spelling of each family. Those on unsigned integers stand for the rest.
 fn extensions() -> impl Iterator<Item = Function> {
     let is_unsigned = |kind: &Kind| match kind.extension().map_or(Choice::None, |own| own.choice) {
-        Choice::None | Choice::Custom => true,
+        Choice::None | Choice::Custom(_) => true,
         Choice::Operator(own) => {
             Operator::new(own.row().verb, Class::Integer, Sign::Unsigned) == Some(own)
         }
@@ -174,28 +178,27 @@ fn extensions() -> impl Iterator<Item = Function> {
     };
     Kind::extensions().filter(is_unsigned).flat_map(|kind| {
         let (row, keys) = (kind.row(), kind.keys());
-        let order = if keys.is_some_and(|keys| keys.order == Order::Descending) {
-            "Descending"
-        } else {
-            ""
-        };
-        let spells = move |own: &&Spelling| {
-            own.ranges.contains(&keys.map_or(BitRange::Whole, |keys| keys.range))
-        };
+        let is_descending = keys.is_some_and(|keys| keys.order == Order::Descending);
+        let (order, end) = if is_descending { ("Descending", "Top") } else { ("", "Bottom") };
         let uses = row
             .scopes
             .iter()
             .flat_map(move |scope| row.operations.iter().map(move |own| (*scope, *own)));
         uses.flat_map(move |(scope, operation)| {
-            row.spellings.iter().filter(spells).filter_map(move |spelling| {
-                let pattern = format!("{scope}{}", spelling.name.replace("{order}", order));
-                Some(Function::new(
-                    pattern,
-                    kind,
-                    Marker::of(kind, scope, operation)?,
-                    spelling.has_items,
-                ))
-            })
+            kind.extension().into_iter().flat_map(Extension::spellings).filter_map(
+                move |spelling| {
+                    let pattern = format!(
+                        "{scope}{}",
+                        spelling.name.replace("{order}", order).replace("{end}", end)
+                    );
+                    Some(Function::new(
+                        pattern,
+                        kind,
+                        Marker::of(kind, scope, operation)?,
+                        spelling.has_items,
+                    ))
+                },
+            )
         })
     })
 }
@@ -213,4 +216,19 @@ pub fn items() -> Vec<Function> {
 /// Those that take a function of the user's.
 pub fn customs() -> Vec<Function> {
     extensions().filter(Function::is_custom).collect()
+}
+
+/// The head of each macro that declares them, with its functions.
+pub fn custom_macros() -> [(&'static str, Vec<Function>); 3] {
+    let those = |function, has_items| {
+        customs()
+            .into_iter()
+            .filter(|own| (own.kind.user_function(), own.has_items) == (Some(function), has_items))
+            .collect()
+    };
+    [
+        ("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", those(UserFunction::Operator, false)),
+        ("SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K)", those(UserFunction::Operator, true)),
+        ("SPIRV_GROUP_COMPARATOR(Name, T, V, K, less)", those(UserFunction::Comparator, true)),
+    ]
 }

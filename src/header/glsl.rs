@@ -2,7 +2,7 @@
 
 use super::{
     c_like::{
-        FAMILIES, Operand, Spelling, bare_kinds, define, guarded, hygienic, needs, scalar_name,
+        FAMILIES, Operand, Spelling, bare_kinds, custom_macros, define, guarded, needs, scalar_name,
     },
     functions::{self, Function},
 };
@@ -44,11 +44,14 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
 fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for function in functions {
-        let operands = SPELLING.operands(function, "spirvGroupCombine##Name");
+        let operands = SPELLING.operands(function);
         let letter = |operand: &Operand| {
-            let letter =
-                format!("{}{}", &operand.ty[..1], if operand.extent.is_empty() { "" } else { "s" })
-                    .to_lowercase();
+            let shape = if operand.extent.is_empty() {
+                operand.ty.trim_start_matches(char::is_alphabetic)
+            } else {
+                "s"
+            };
+            let letter = format!("{}{shape}", &operand.ty[..1]).to_lowercase();
             if operand.is_output { letter.to_uppercase() } else { letter }
         };
         let raw =
@@ -123,12 +126,12 @@ pub fn header() -> String {
         TRIPWIRE as u32,
     );
     text.extend(FAMILIES.map(|(name, class, sign)| family(name, class, sign)));
-    let on_words = marked(
-        functions::singles().iter().filter(|own| own.only_type() == Some(Type::WORD)),
-        "word",
-    );
-    text += &define("SPIRV_GROUP_BINS(T)", &on_words);
-    text += "SPIRV_GROUP_BINS(uint)\n\n";
+    for (ty, name) in [(Type::WORD, "uint"), (Type::BOOL, "bool")] {
+        let lines =
+            marked(functions::singles().iter().filter(|own| own.only_type() == Some(ty)), "only");
+        text += &(define("SPIRV_GROUP_ONLY(T)", &lines)
+            + &format!("SPIRV_GROUP_ONLY({name})\n#undef SPIRV_GROUP_ONLY\n\n"));
+    }
     text.extend(
         [Kind::All, Kind::Any]
             .into_iter()
@@ -136,8 +139,5 @@ pub fn header() -> String {
             .map(|line| line + "\n"),
     );
     text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(functions::items().iter(), ""));
-    // The operator may be a built-in function or a macro, so it gets a function of its own.
-    let mut customs = vec!["T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); }".to_owned()];
-    customs.extend(marked(functions::customs().iter(), "##Name").iter().map(|line| hygienic(line)));
-    guarded(&(text + &define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs)))
+    guarded(&(text + &custom_macros("", |functions| marked(functions.iter(), "##Name"))))
 }

@@ -1,7 +1,7 @@
 //! HLSL 2021, where every function is a template.
 
 use super::{
-    c_like::{Spelling, define, guarded, hygienic, wave_aliases},
+    c_like::{Spelling, custom_macros, guarded, wave_aliases},
     functions::{self, Function},
 };
 use crate::find::{INSTRUCTION_SET, TRIPWIRE};
@@ -29,15 +29,11 @@ fn raw(inputs: usize, outputs: usize) -> (String, String) {
 }
 
 fn marked(function: &Function, name: &str, declarations: &mut BTreeSet<String>) -> String {
-    let operands = SPELLING.operands(function, "spirvGroupCombine##Name");
+    let operands = SPELLING.operands(function);
     let outputs = operands.iter().filter(|operand| operand.is_output).count();
     let (raw, declaration) = raw(operands.len() - outputs, outputs);
     declarations.insert(declaration);
-    // A literal has no type of its own in HLSL.
-    let value = |value: &str| {
-        if value == "identity" { ", (T)(identity)".to_owned() } else { format!(", {value}") }
-    };
-    let values: String = operands.iter().map(|operand| value(&operand.value)).collect();
+    let values: String = operands.iter().map(|operand| format!(", {}", operand.value)).collect();
     SPELLING.definition(
         function,
         name,
@@ -55,11 +51,9 @@ pub fn header() -> String {
         };
         text += &format!("{template}{}\n", marked(&function, &function.name(), &mut declarations));
     }
-    let mut customs =
-        vec!["[noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); }".to_owned()];
-    for function in functions::customs() {
-        customs.push(hygienic(&marked(&function, &function.name(), &mut declarations)));
-    }
+    let customs = custom_macros("[noinline] ", |all| {
+        all.iter().map(|own| marked(own, &own.name(), &mut declarations)).collect()
+    });
     guarded(&format!(
         "{}\n[[vk::ext_capability({})]] [[vk::ext_extension(\"SPV_AMD_shader_ballot\")]] [[vk::ext_instruction({})]] \
          uint spirvGroupTripwire(uint scope, [[vk::ext_literal]] uint operation, uint x);\n\
@@ -69,6 +63,6 @@ pub fn header() -> String {
         Capability::Groups as u32,
         TRIPWIRE as u32,
         declarations.into_iter().collect::<String>(),
-        define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs),
+        customs,
     ))
 }

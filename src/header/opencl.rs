@@ -1,7 +1,7 @@
 //! OpenCL C, under names in the style of its own `work_group_scan_exclusive_add`.
 
 use super::{
-    c_like::{define, guarded, hygienic},
+    c_like::{define, guarded},
     functions::{self, Function},
 };
 use crate::find::IMPORT;
@@ -44,6 +44,7 @@ fn name(function: &Function) -> String {
 fn type_name(holds: Holds) -> &'static str {
     match holds {
         Holds::Data => "T",
+        Holds::Payload => "V",
         Holds::Bool | Holds::Word | Holds::Id(_) => "uint",
         Holds::Ballot => "uint4",
     }
@@ -95,13 +96,19 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
         format!("((T)-1 < (T)0 ? {:#x}u : {:#x}u)", marker.with_sign(Sign::Signed).0, marker.0);
     let mut head = format!("{signed}, {}, (T)0", if function.has_items { "K" } else { "1" });
     if function.is_custom() {
-        head = format!("{:#x}u, sizeof(T) / 4, 0u", marker.0);
-        before += "T spirv_group_identity = identity; ";
-        inputs.insert(
-            0,
-            "spirv_group_combine_##Name((uint *)&x, (uint *)&x, (uint *)&result)".to_owned(),
+        let has_payload = function.slots.iter().any(|slot| slot.holds == Holds::Payload);
+        let (items, payload) = (
+            if function.has_items { "K - 1" } else { "0" },
+            if has_payload { " | sizeof(V) / 4 << 16" } else { "" },
         );
-        inputs.insert(2, "&spirv_group_identity".to_owned());
+        head = format!("{:#x}u, sizeof(T) / 4, (uint)(({items}){payload})", marker.0);
+        if function.has_identity() {
+            before += "T spirv_group_identity = spirv_group_identity_##Name(); ";
+            inputs.insert(1, "&spirv_group_identity".to_owned());
+        }
+        before += "T spirv_group_unused; ";
+        let theirs = if function.has_identity() { "combine" } else { "less" };
+        inputs.insert(0, format!("spirv_group_{theirs}_##Name((private uint *){0}, (private uint *){0}, (private uint *)&spirv_group_unused)", inputs[0]));
     }
     let operands = [inputs, outputs].concat();
     shapes.insert(
@@ -112,7 +119,8 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
     );
     let (parameters, operands) = (parameters.join(", "), operands.join(", "));
     // clang declares a built-in only if nothing else has its name.
-    let is_overload = marker.family() == Some(Family::Scan) && !function.has_items;
+    let is_overload =
+        marker.family() == Some(Family::Scan) && !function.has_items && !name.contains("partial");
     let built_in = if is_overload {
         format!("T __attribute__((overloadable, convergent)) {name}(T x); ")
     } else {
@@ -121,6 +129,20 @@ fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
     format!(
         "{built_in}SPIRV_GROUP_INLINE {result} {name}({parameters}) {{ {before}{IMPORT}({head}, {operands});{after} }}"
     )
+}
+
+/// A function on words that calls the user's, which takes whatever type they stand for.
+fn wrapper(theirs: &str, body: &str) -> [String; 2] {
+    let function = format!(
+        "__attribute__((noinline, weak)) uint spirv_group_{theirs}_##Name(uint *a, uint *b, uint *out) {{ \
+         union {{ T value; uint words[sizeof(T) / 4]; }} l, r, o; \
+         for (uint i = 0; i < sizeof(T) / 4; i++) {{ l.words[i] = a[i]; r.words[i] = b[i]; }} \
+         {body} return out[0]; }}"
+    );
+    [
+        "_Static_assert(sizeof(T) % 4 == 0, \"your own type must be whole words\");".to_owned(),
+        function.replace("uint *", "private uint *"),
+    ]
 }
 
 pub fn header() -> String {
@@ -138,24 +160,22 @@ pub fn header() -> String {
         &singles,
     );
     add("SPIRV_GROUP_FLOAT(T)", &|own| own.takes(Class::Float, 1), &singles);
-    add("SPIRV_GROUP_BINS(T)", &is_on_words, &singles);
+    add("SPIRV_GROUP_BINS(T)", &|own| own.only_type().is_some(), &singles);
     add("SPIRV_GROUP_ITEMS(T, K)", &|_| true, &functions::items());
-    let mut customs = vec![
-        "_Static_assert(sizeof(T) % 4 == 0, \"an operator's type must be whole words\");".to_owned(),
-        "__attribute__((noinline, weak)) uint spirv_group_combine_##Name(uint *a, uint *b, uint *out) { \
-         union { T value; uint words[sizeof(T) / 4]; } l, r, o; \
-         for (uint i = 0; i < sizeof(T) / 4; i++) { l.words[i] = a[i]; r.words[i] = b[i]; } \
-         o.value = combine(l.value, r.value); \
-         for (uint i = 0; i < sizeof(T) / 4; i++) out[i] = o.words[i]; \
-         return o.words[0]; }"
-            .replace("uint *", "private uint *"),
-    ];
-    let all = functions::customs();
-    customs
-        .extend(all.iter().map(|own| {
-            hygienic(&marked(own, &mut shapes)).replace("(uint *)", "(private uint *)")
-        }));
-
+    let combine = wrapper(
+        "combine",
+        "o.value = combine(l.value, r.value); for (uint i = 0; i < sizeof(T) / 4; i++) out[i] = o.words[i];",
+    );
+    let identity = "static inline __attribute__((always_inline)) T spirv_group_identity_##Name(void) { T spirv_group_own = identity; return spirv_group_own; }".to_owned();
+    let whole_values =
+        "_Static_assert(sizeof(V) % 4 == 0, \"your own type must be whole words\");".to_owned();
+    let less = wrapper("less", "out[0] = less(l.value, r.value) != 0;");
+    let wrappers =
+        [[&combine[..], &[identity]].concat(), vec![], [&less[..], &[whole_values]].concat()];
+    for ((head, functions), mut lines) in functions::custom_macros().into_iter().zip(wrappers) {
+        lines.extend(functions.iter().map(|own| marked(own, &mut shapes)));
+        macros += &define(head, &lines);
+    }
     let import = |shape: &String| {
         format!("__attribute__((overloadable, convergent)) void {IMPORT}(uint, uint, T{shape});")
     };
@@ -164,7 +184,7 @@ pub fn header() -> String {
             .to_owned();
     text += &(define("SPIRV_GROUP_IMPORTS(T)", &shapes.iter().map(import).collect::<Vec<_>>())
         + &macros);
-    text += &(define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs) + "\n");
+    text += "\n";
     for (ty, class, extension) in TYPES {
         let line = format!(
             "SPIRV_GROUP_IMPORTS({ty}) SPIRV_GROUP_{}({ty})\n",

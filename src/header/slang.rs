@@ -2,7 +2,8 @@
 
 use super::{
     c_like::{
-        FAMILIES, Spelling, bare_kinds, define, guarded, hygienic, needs, scalar_name, wave_aliases,
+        FAMILIES, Spelling, bare_kinds, custom_macros, define, guarded, needs, scalar_name,
+        wave_aliases,
     },
     functions::{self, Function},
 };
@@ -34,7 +35,7 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
 /// `spirv_asm` takes the address only of a local variable, so each output goes through one.
 fn marked(function: &Function, name: &str) -> String {
     let (mut before, mut words, mut after) = (String::new(), String::new(), String::new());
-    for (at, operand) in SPELLING.operands(function, "spirvGroupCombine##Name").iter().enumerate() {
+    for (at, operand) in SPELLING.operands(function).iter().enumerate() {
         let (local, value) = (format!("spirvGroup{at}"), &operand.value);
         let declaration = format!("{} {local}{}", operand.ty, operand.extent);
         before += &if operand.is_output {
@@ -87,8 +88,10 @@ pub fn header() -> String {
             .map(|own| marked(own, &format!("{}<T, let K : int>", own.name())) + "\n"),
     );
     text += "// The functions on items are generic, so this has nothing to declare.\n#define SPIRV_GROUP_ITEMS(T, K)\n";
-    let mut customs =
-        vec!["[noinline] T spirvGroupCombine##Name(T a, T b) { return combine(a, b); }".to_owned()];
-    customs.extend(functions::customs().iter().map(|own| hygienic(&marked(own, &own.name()))));
-    guarded(&(text + &define("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", &customs)))
+    guarded(
+        &(text
+            + &custom_macros("[noinline] ", |all| {
+                all.iter().map(|own| marked(own, &own.name())).collect()
+            })),
+    )
 }

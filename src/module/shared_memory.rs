@@ -38,6 +38,8 @@ pub struct SharedMemory {
     variables: BTreeMap<Id, Variable>,
     /// Each counts as a multiple of this many bytes.
     granule: u32,
+    /// The one that is lent for scratch.
+    pub lent: Option<Id>,
 }
 
 /// One entry point's use of them.
@@ -48,6 +50,7 @@ pub struct SharedUse {
     /// However it is specialised. `None` if that has no bound.
     pub most_bytes: Option<u32>,
     pub has_plain: bool,
+    pub has_lent: bool,
     pub has_open_block: bool,
 }
 
@@ -98,7 +101,7 @@ impl SharedMemory {
                 );
             }
         }
-        Self { variables, granule }
+        Self { variables, granule, lent: None }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -115,8 +118,8 @@ impl SharedMemory {
 
     /// Plain variables lie one after another, and blocks on top of each other.
     pub fn use_of(&self, ids: impl IntoIterator<Item = Id>) -> SharedUse {
-        let used: Vec<&Variable> =
-            ids.into_iter().filter_map(|id| self.variables.get(&id)).collect();
+        let ids: Vec<Id> = ids.into_iter().collect();
+        let used: Vec<&Variable> = ids.iter().filter_map(|id| self.variables.get(id)).collect();
         let [bytes, most_bytes] = [0, 1].map(|which| {
             let end = used.iter().fold(0, |end: u32, Variable { layouts, is_block }| {
                 let (own, bytes) = (layouts[which], round_up(layouts[which].bytes, self.granule));
@@ -131,6 +134,7 @@ impl SharedMemory {
                 .iter()
                 .all(|own| !own.layouts[1].is_unknown)
                 .then_some(most_bytes.max(bytes)),
+            has_lent: self.lent.is_some_and(|lent| ids.contains(&lent)),
             has_plain: used.iter().any(|own| !own.is_block),
             has_open_block: used.iter().any(|own| own.is_block && own.layouts[0].is_open),
         }

@@ -5,7 +5,7 @@ use super::{
     instruction::Instruction,
 };
 use spirv_group_builtins::{
-    Class, Form, Host, HostValue, Id, MAX_ITEMS, Model, Scalar, Sign, Type,
+    Class, Form, Host, HostValue, Id, MAX_ITEMS, Model, OpenArray, Scalar, Sign, Type,
     spirv::{AddressingModel, BuiltIn, Decoration, MemoryModel, Op},
 };
 
@@ -41,13 +41,39 @@ impl Module<'_> {
     /// How the linker passes values of a type. `None` for a type with something other than numbers
     /// in it, or with more of them than a collective takes.
     pub fn form(&self, id: Id) -> Option<Form> {
-        let mut allowance = 4 * MAX_ITEMS;
+        let value = |id| {
+            self.open_array(id)
+                .map(Form::Open)
+                .or_else(|| self.value_form(id, &mut (4 * MAX_ITEMS)))
+        };
         match self.pointee(id) {
-            Some(pointee) => {
-                Some(Form::Pointer { id, to: Box::new(self.value_form(pointee, &mut allowance)?) })
-            }
-            None => self.value_form(id, &mut allowance),
+            Some(pointee) => Some(Form::Pointer { id, to: Box::new(value(pointee)?) }),
+            None => value(id),
         }
+    }
+
+    fn open_array(&self, id: Id) -> Option<OpenArray> {
+        let array = self
+            .definition(id)
+            .filter(|own| own.is(Op::TypeArray) && self.constant(own.id(3)).is_none())?;
+        let length = self
+            .integers(array.id(3), self.type_of(array.id(3))?, 1)
+            .filter(|own| own.ty == Type::WORD)?
+            .id;
+        let Form::Plain { id: item, ty, sign } = self.value_form(array.id(2), &mut 1)? else {
+            return None;
+        };
+        Some(OpenArray { id, length, item, ty, sign })
+    }
+
+    /// The integer specialisation constant with this id.
+    pub fn specialisation_constant(&self, number: u32) -> Option<HostValue> {
+        let has_number = |own: &Instruction| {
+            self.decoration(own.id(2), Decoration::SpecId)
+                .is_some_and(|found| found.word(3) == number)
+        };
+        let constant = self.globals().filter(|own| own.is(Op::SpecConstant)).find(has_number)?;
+        self.integers(constant.id(2), constant.id(1), 1)
     }
 
     fn value_form(&self, id: Id, allowance: &mut u32) -> Option<Form> {

@@ -135,7 +135,9 @@ impl Listed<'_> {
     }
 
     fn tuning(&self) -> Tuning {
-        let is_cpu = self.all(&["deviceType"]).any(|(_, own)| *own == "VK_PHYSICAL_DEVICE_TYPE_CPU" || *own == 4);
+        let is_cpu = self
+            .all(&["deviceType"])
+            .any(|(_, own)| *own == "VK_PHYSICAL_DEVICE_TYPE_CPU" || *own == 4);
         let vendor = self.all(&["vendorID"]).find_map(|(_, own)| own.as_u64()?.try_into().ok());
         if is_cpu { Tuning::Cpu } else { Tuning::of_vendor(vendor.unwrap_or(0)) }
     }

@@ -7,7 +7,7 @@ use crate::{
 };
 use spirv_group_builtins::{
     Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Scope, Shape, SubgroupOps,
-    Workarounds, spirv::Capability,
+    Tuning, Workarounds, spirv::Capability,
 };
 
 /// The way from a module to its consumer.
@@ -21,6 +21,8 @@ pub struct Route {
     pub is_for_browsers: bool,
     /// The classes whose functions that source hides with its own.
     pub hidden: SubgroupOps,
+    /// The array that it lends for scratch is of atomics.
+    pub lends_atomics: bool,
     /// Its source has been checked for divergent calls.
     pub is_vetted: bool,
     /// What the input's own instructions need, so that the application enables it anyway.
@@ -136,7 +138,13 @@ impl Options {
             features,
             layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
             workarounds: Workarounds::new(consumer, route.is_wgsl && !route.is_for_browsers),
-            tuning: target.tuning,
+            tuning: if (consumer, target.tuning) == (Consumer::Metal, Tuning::Balanced) {
+                Tuning::Apple
+            } else {
+                target.tuning
+            },
+            has_open_width: false,
+            borrows_scratch: false,
             deterministic: self.deterministic,
             has_int64: false,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },

@@ -66,6 +66,8 @@ table! {
         Selection "polyfill" "" polyfill: bool,
         /// Rebuilds all of them, for subgroups of this many invocations that meet in shared memory.
         Selection "emulate-width" "N" emulate_width: Option<u32>,
+        /// Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective.
+        Selection "scratch-in" "NAME" scratch_in: Option<String>,
         /// Makes a warning an error.
         Selection "deny-warnings" "" deny_warnings: bool,
         /// The whole group reaches each call with the same operands, though the linker cannot prove it.
@@ -93,6 +95,8 @@ table! {
         /// A full subgroup has exactly this many lanes, and all are full if that divides the
         /// workgroup's X extent.
         Promise "subgroup-size" "N" subgroup_size: Option<u32>,
+        /// The same, where the specialisation constant with this id holds the number.
+        Promise "subgroup-size-id" "ID" subgroup_size_id: Option<u32>,
         /// Subgroups are consecutive runs of invocations, in order, and only the last is short.
         Promise "assume-linear-layout" "" assume_linear_layout: bool,
         /// The module's own shared memory leaves this much for scratch, however it is specialised.

@@ -7,6 +7,7 @@ mod bounds;
 mod clusters;
 mod config;
 mod domains;
+mod lending;
 mod operators;
 mod reach;
 mod refusal;
@@ -14,5 +15,5 @@ mod room;
 mod survey;
 mod uniformity;
 
-pub use domains::Domains;
+pub use domains::{Domains, EntryUse};
 pub use survey::Survey;

@@ -94,7 +94,7 @@ impl Budget {
                 "exceeds the shared memory limit of {limit} bytes by {}: it {uses} {own_bytes} bytes itself, and its collectives need at least {needs}",
                 self.used_bytes - limit
             ),
-            "use less shared memory, or raise --max-shared-memory if the device has more",
+            "lend the collectives one of its arrays with --scratch-in NAME, use less shared memory, or raise --max-shared-memory if the device has more",
         )
     }
 }

@@ -36,7 +36,7 @@ pub fn splice(
     }
     widen_subgroup_barriers(&mut edits, module, survey, options, &mut injector);
     inline_kernel_helpers(&mut edits, module, survey);
-    entry_points::prepare(&mut edits, module, found, domains, &mut injector)?;
+    entry_points::prepare(&mut edits, module, survey, domains, &mut injector)?;
     let mut injected = injector.finish();
     if injected.bound > MAX_ID_BOUND {
         return Err(Error::input(format!(

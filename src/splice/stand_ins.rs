@@ -56,6 +56,13 @@ pub fn with_stubs(
     let (mut edits, mut injector, mut stubs) =
         (Edits::new(module), Injector::new(module.host(), &[]), Vec::new());
     for site in &found.sites {
+        if site.call.has_open_items() {
+            let error = site.at.error(
+                module,
+                "has a number of items that is open to specialisation, which WGSL cannot express",
+            );
+            return Err(error.with_help("fix it with --specialize ID=VALUE"));
+        }
         let marker = match (&site.call.scopes[..], &site.call.operations[..]) {
             (&[scope], &[operation]) if site.call.is_well_typed() => {
                 Marker::of(site.call.kind, scope, operation)

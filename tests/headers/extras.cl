@@ -3,11 +3,14 @@
 typedef struct { uint scale, shift; } Affine;
 Affine compose(Affine a, Affine b) { return (Affine){a.scale * b.scale, a.shift * b.scale + b.shift}; }
 SPIRV_GROUP_OPERATOR(compose, Affine, compose, ((Affine){1, 0}))
+SPIRV_GROUP_OPERATOR_ITEMS(compose, Affine, 2)
 SPIRV_GROUP_ITEMS(int, 2)
+bool smaller(int a, int b) { return a * a < b * b; }
+SPIRV_GROUP_COMPARATOR(size, int, Affine, 2, smaller)
 
 kernel void extras(global uint *src, global uint *dst) {
   uint i = get_local_id(0), x = src[i], stride = src[70], total;
-  dst += 24 * i;
+  dst += 42 * i;
   dst[0] = work_group_scan_exclusive_add(x, &total);
   dst[1] = total;
   float best;
@@ -35,4 +38,29 @@ kernel void extras(global uint *src, global uint *dst) {
   work_group_sort_descending(down);
   dst[21] = down[0], dst[22] = down[1];
   dst[23] = work_group_scan_inclusive_min(a);
+
+  dst[24] = work_group_segmented_scan_inclusive_add(x, x % 5 == 0);
+  dst[25] = work_group_reverse_scan_exclusive_max(x);
+  dst[26] = work_group_compact(x % 3 == 0, &total);
+  dst[27] = total;
+  dst[28] = work_group_strided_reduce_add(x, 8, 2);
+  dst[29] = work_group_partial_reduce_add(x, stride);
+  dst[30] = work_group_row_reduce_compose((Affine){3, x}, stride).shift;
+  int top[2] = {a, b}, by_size[2] = {a, b}, striped[2] = {a, b};
+  values[0] = 2 * i, values[1] = 2 * i + 1;
+  work_group_top_k(top, values, stride);
+  dst[31] = values[0], dst[32] = values[1];
+  Affine pair[2] = {{3, 2 * i}, {3, 2 * i + 1}};
+  work_group_sort_by_size(by_size, pair);
+  dst[33] = pair[0].shift, dst[34] = pair[1].shift;
+  work_group_scan_inclusive_compose_items(pair);
+  dst[35] = pair[1].shift;
+  work_group_blocked_to_striped(striped);
+  dst[36] = striped[1];
+  work_group_rank_striped(striped, values);
+  dst[37] = values[1];
+  uint offset;
+  dst[38] = work_group_run_length_decode(x, x % 3 + 1, stride, &offset, &total);
+  dst[39] = offset, dst[40] = total;
+  dst[41] = work_group_weighted_histogram(x % 100, i);
 }

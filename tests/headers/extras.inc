@@ -1,12 +1,15 @@
-// Calls each kind of extension on `x`, and writes 24 results. GLSL, Slang and HLSL all include it.
+// Calls each kind of extension on `x`, and writes 42 results. GLSL, Slang and HLSL all include it.
 struct Affine { uint scale; uint shift; };
 Affine affine(uint scale, uint shift) { Affine made; made.scale = scale; made.shift = shift; return made; }
 Affine compose(Affine a, Affine b) { return affine(a.scale * b.scale, a.shift * b.scale + b.shift); }
 SPIRV_GROUP_OPERATOR(Compose, Affine, compose, affine(1u, 0u))
+SPIRV_GROUP_OPERATOR_ITEMS(Compose, Affine, 2)
 SPIRV_GROUP_ITEMS(int, 2)
+bool smaller(int a, int b) { return a * a < b * b; }
+SPIRV_GROUP_COMPARATOR(Size, int, Affine, 2, smaller)
 
 void extras(uint i, uint x, uint stride) {
-  uint at = 24u * i, total;
+  uint at = 42u * i, total;
   dst[at + 0u] = workgroupExclusiveAdd(x, total);
   dst[at + 1u] = total;
   float best;
@@ -38,4 +41,30 @@ void extras(uint i, uint x, uint stride) {
   workgroupSortDescending(items);
   dst[at + 21u] = uint(items[0]); dst[at + 22u] = uint(items[1]);
   dst[at + 23u] = uint(workgroupInclusiveMin(own[0]));
+
+  dst[at + 24u] = workgroupSegmentedInclusiveAdd(x, x % 5u == 0u);
+  dst[at + 25u] = workgroupReverseExclusiveMax(x);
+  dst[at + 26u] = workgroupCompact(x % 3u == 0u, total);
+  dst[at + 27u] = total;
+  dst[at + 28u] = workgroupStridedAdd(x, 8u, 2u);
+  dst[at + 29u] = workgroupPartialAdd(x, stride);
+  dst[at + 30u] = workgroupRowCompose(affine(3u, x), stride).shift;
+  items = own; values[0] = 2u * i; values[1] = 2u * i + 1u;
+  workgroupTopK(items, values, stride);
+  dst[at + 31u] = values[0]; dst[at + 32u] = values[1];
+  Affine pair[2];
+  items = own; pair[0] = affine(3u, 2u * i); pair[1] = affine(3u, 2u * i + 1u);
+  workgroupSortBySize(items, pair);
+  dst[at + 33u] = pair[0].shift; dst[at + 34u] = pair[1].shift;
+  workgroupInclusiveComposeItems(pair);
+  dst[at + 35u] = pair[1].shift;
+  items = own;
+  workgroupBlockedToStriped(items);
+  dst[at + 36u] = uint(items[1]);
+  workgroupRankStriped(items, values);
+  dst[at + 37u] = values[1];
+  uint offset;
+  dst[at + 38u] = workgroupRunLengthDecode(x, x % 3u + 1u, stride, offset, total);
+  dst[at + 39u] = offset; dst[at + 40u] = total;
+  dst[at + 41u] = workgroupWeightedHistogram(x % 100u, i);
 }

@@ -4,11 +4,13 @@
 struct Affine { scale: u32, shift: u32 }
 fn compose(a: Affine, b: Affine) -> Affine { return Affine(a.scale * b.scale, a.shift * b.scale + b.shift); }
 
+fn smaller(a: i32, b: i32) -> bool { return a * a < b * b; }
+
 @compute @workgroup_size(70)
 fn main(@builtin(local_invocation_index) i: u32) {
     let x = src[i];
     let stride = src[70];
-    let at = 24 * i;
+    let at = 42 * i;
     var total: u32;
     dst[at] = workgroupExclusiveAdd(x, &total);
     dst[at + 1] = total;
@@ -41,4 +43,30 @@ fn main(@builtin(local_invocation_index) i: u32) {
     workgroupSortDescending(&items);
     dst[at + 21] = u32(items[0]); dst[at + 22] = u32(items[1]);
     dst[at + 23] = u32(workgroupInclusiveMin(own[0]));
+
+    dst[at + 24] = workgroupSegmentedInclusiveAdd(x, x % 5 == 0);
+    dst[at + 25] = workgroupReverseExclusiveMax(x);
+    dst[at + 26] = workgroupCompact(x % 3 == 0, &dst[at + 27]);
+    dst[at + 28] = workgroupStridedAdd(x, 8, 2);
+    dst[at + 29] = workgroupPartialAdd(x, stride);
+    dst[at + 30] = workgroupRowReduce(Affine(3, x), compose, Affine(1, 0), stride).shift;
+    items = own;
+    values = array(2 * i, 2 * i + 1);
+    workgroupTopK(&items, &values, stride);
+    dst[at + 31] = values[0]; dst[at + 32] = values[1];
+    items = own;
+    var pair = array(Affine(3, 2 * i), Affine(3, 2 * i + 1));
+    workgroupSortBy(&items, &pair, smaller);
+    dst[at + 33] = pair[0].shift; dst[at + 34] = pair[1].shift;
+    workgroupInclusiveScanItems(&pair, compose, Affine(1, 0));
+    dst[at + 35] = pair[1].shift;
+    items = own;
+    workgroupBlockedToStriped(&items);
+    dst[at + 36] = u32(items[1]);
+    workgroupRankStriped(items, &values);
+    dst[at + 37] = values[1];
+    var offset: u32;
+    dst[at + 38] = workgroupRunLengthDecode(x, x % 3 + 1, stride, &offset, &total);
+    dst[at + 39] = offset; dst[at + 40] = total;
+    dst[at + 41] = workgroupWeightedHistogram(x % 100, i);
 }

@@ -2,7 +2,7 @@
 
 use pretty_assertions::assert_eq;
 use spirv_group::{Language, Report};
-use spirv_group_builtins::{Kind, Scalar, Workaround};
+use spirv_group_builtins::{Family, Kind, Scalar, Workaround};
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
@@ -66,7 +66,12 @@ fn the_table_of_builtins_is_current() {
 #[test]
 fn the_table_of_extensions_is_current() {
     let mut rows = BTreeMap::<String, (BTreeSet<Scalar>, Kind)>::new();
-    for kind in Kind::extensions() {
+    let is_plain = |kind: &Kind| {
+        kind.extension().is_some_and(|own| {
+            !own.is_partial && own.name().ends_with("Custom") == (own.family == Family::Custom)
+        })
+    };
+    for kind in Kind::extensions().filter(is_plain) {
         let operator = kind.operator().map(|operator| format!("{operator:?}"));
         let name = kind.name().replace(operator.as_deref().unwrap_or("Descending"), "");
         rows.entry(name)
@@ -77,7 +82,8 @@ fn the_table_of_extensions_is_current() {
     let rows = rows.into_iter().map(|(name, (types, kind))| {
         let types: Vec<String> = types.iter().map(Scalar::to_string).collect();
         let types = if types.len() == 8 { "all".to_owned() } else { types.join(" ") };
-        let scopes = if kind.scopes().len() == 2 { "both" } else { "workgroup" };
+        let scopes =
+            if kind.scopes().len() == 2 { "both".to_owned() } else { kind.scopes()[0].to_string() };
         format!("| `Op{name}` | {} | {types} | {scopes} |", kind.meaning())
     });
     keep_table("docs/extensions.md", "| In a report | Result | Types | Scopes |", rows);

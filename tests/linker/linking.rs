@@ -137,9 +137,9 @@ fn with_second_entry(text: &str, stage: &str, mode: &str, callee: &str) -> Strin
 fn scratch_is_sized_for_each_entry_point() {
     let own_scan = "%o = OpGroupIAdd %uint %workgroup InclusiveScan %one";
     for (call, expected) in [
-        ("", [0, 904]),
-        (own_scan, [32, 904]),
-        ("%o = OpFunctionCall %uint %tile %one", [904, 904]),
+        ("", [0, 608]),
+        (own_scan, [64, 608]),
+        ("%o = OpFunctionCall %uint %tile %one", [608, 608]),
     ] {
         for version in ["1.3", "1.4"] {
             let text = with_second_entry(&shader(SCAN), "GLCompute", "LocalSize 8 1 1", call)
@@ -184,7 +184,7 @@ fn task_and_mesh_shaders_have_workgroups() {
             "OpMemoryModel",
             "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"\nOpMemoryModel",
         );
-        assert_eq!(link(&text, &vulkan()).0.report.sites[0].strategy, "checked");
+        assert_eq!(link(&text, &vulkan()).0.report.sites[0].strategy, "double-buffered");
     }
 }
 

@@ -188,7 +188,7 @@ fn rows_that_fit_a_promised_subgroup_and_totals_take_no_extra_barrier() {
 #[test]
 fn rows_with_no_promise_test_the_layout_and_keep_a_fallback() {
     for (length, strategy, setup_barriers) in
-        [(16, "lane-rows", 2), (128, "double-buffered", 2), (5, "segmented", 0)]
+        [(16, "lane-rows", 1), (128, "double-buffered", 1), (5, "segmented", 1)]
     {
         let source = format!(
             "@compute @workgroup_size(256) fn main() {{ _ = workgroupRowAdd(1u, {length}u); }}"

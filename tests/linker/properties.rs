@@ -60,8 +60,9 @@ proptest! {
         for instruction in &input {
             let name = op(instruction).map(|op| format!("{op:?}")).unwrap_or_default();
             let is_owned = ["Group", "SubgroupShuffle", "Capability", "Extension", "EntryPoint"].iter().any(|owned| name.starts_with(owned));
-            // A kernel's helpers that hold a collective are marked for inlining.
-            let is_helper = name == "Function" && input.contains(&vec![2 << 16 | Op::Capability as u32, Capability::Kernel as u32]);
+            // A kernel's helpers that hold a collective are marked for inlining, and an entry point may be wrapped.
+            let is_entry = |own: &Vec<u32>| op(own) == Some(Op::EntryPoint) && own[2] == instruction[2];
+            let is_helper = name == "Function" && (input.iter().any(is_entry) || input.contains(&vec![2 << 16 | Op::Capability as u32, Capability::Kernel as u32]));
             prop_assert!(is_owned || is_helper || output.any(|kept| kept == instruction), "lost or moved: {instruction:?}");
         }
     }

@@ -177,7 +177,7 @@ fn without_extended_types_wide_values_travel_as_words() {
 fn scratch_meets_its_budgets_and_is_shared() {
     let many: String = (0..20).map(|n| SCAN.replace("%r", &format!("%r{n}")) + "\n").collect();
     for (options, bytes) in
-        [(Options::default(), 904), (promised(32, false), 64), (promised(32, true), 64)]
+        [(Options::default(), 608), (promised(32, false), 160), (promised(32, true), 96)]
     {
         assert_eq!([scratch(SCAN, &options), scratch(&many, &options)], [bytes; 2]);
     }
@@ -187,7 +187,7 @@ fn scratch_meets_its_budgets_and_is_shared() {
 fn a_memory_limit_shrinks_scratch_or_says_by_how_much() {
     let limited = targeting(|target| target.shared_memory_bytes = Some(16384));
     let entry = link(&sharing(4096 - 32, SCAN), &limited).0.report.entry_points.remove(0);
-    assert_eq!((entry.shared_bytes, entry.scratch_bytes), (16384 - 128, 128));
+    assert_eq!((entry.shared_bytes, entry.scratch_bytes), (16384 - 128, 64));
     assert_says(
         &refusal(&sharing(4095, SCAN), &limited),
         &["exceeds the shared memory limit of 16384 bytes by 4"],

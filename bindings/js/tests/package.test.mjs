@@ -59,7 +59,7 @@ test("the page runs in Chromium, with subgroups and without", async (t) => {
     args: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
   });
   t.after(() => browser.close());
-  for (const [query, strategy] of [["", "partials"], ["?plain", "shared-memory"]]) {
+  for (const [query, strategy] of [["", "partials"], ["?plain", "tree"]]) {
     const page = await browser.newPage();
     await page.goto(`http://127.0.0.1:${server.address().port}/index.html${query}`);
     const said = await page.locator("output:not(:empty)").textContent();

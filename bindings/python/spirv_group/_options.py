@@ -38,6 +38,8 @@ class Options(TypedDict, total=False):
     """Rebuilds the module's own subgroup operations where the target lacks them."""
     emulate_width: int | None
     """Rebuilds all of them, for subgroups of this many invocations that meet in shared memory."""
+    scratch_in: str | None
+    """Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective."""
     deny_warnings: bool | None
     """Makes a warning an error."""
     assume_uniform: bool | None
@@ -48,8 +50,12 @@ class Options(TypedDict, total=False):
     """The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it."""
     max_shared_memory: int | None
     """The limit on scratch and the module's own shared memory together."""
+    tune: Literal["balanced", "amd", "nvidia", "apple", "adreno", "cpu"] | None
+    """The devices to be fastest on. The result is right on the others too."""
     subgroup_size: int | None
     """A full subgroup has exactly this many lanes, and all are full if that divides the workgroup's X extent."""
+    subgroup_size_id: int | None
+    """The same, where the specialisation constant with this id holds the number."""
     assume_linear_layout: bool | None
     """Subgroups are consecutive runs of invocations, in order, and only the last is short."""
     max_scratch: int | None

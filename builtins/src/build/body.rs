@@ -12,20 +12,14 @@ use std::cell::{Cell, RefCell};
 /// Methods take `&self` so that calls nest as the expressions that they build do.
 pub struct Body<'a> {
     pub config: &'a Config,
-    /// How far the second buffer lies from the first.
-    pub(super) buffer_len: u32,
+    pub(super) scratch: &'a Scratch,
     statements: RefCell<Vec<Statement>>,
     temps: Cell<u32>,
 }
 
 impl<'a> Body<'a> {
-    pub fn new(config: &'a Config, scratch: &Scratch) -> Self {
-        Self {
-            config,
-            buffer_len: scratch.buffer_len(),
-            statements: RefCell::default(),
-            temps: Cell::new(0),
-        }
+    pub fn new(config: &'a Config, scratch: &'a Scratch) -> Self {
+        Self { config, scratch, statements: RefCell::default(), temps: Cell::new(0) }
     }
 
     /// A value that some statement has yet to define.

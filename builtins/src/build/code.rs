@@ -58,6 +58,8 @@ pub enum Part {
 pub enum Variable {
     /// The workgroup's extents. They start as 0.
     Shape,
+    /// The promised width, where that is a specialisation constant.
+    Width,
     /// Which part of the region the next call uses. It starts as 0.
     Turn(Region),
     PrologueValue(PrologueValue),
@@ -74,7 +76,7 @@ impl Variable {
                 | PrologueValue::Alone
                 | PrologueValue::Of(_, Part::EndsSegment | Part::Reads | Part::ReadsEarlier),
             ) => Type::BOOL,
-            Self::Turn(_) | Self::PrologueValue(_) => Type::WORD,
+            Self::Width | Self::Turn(_) | Self::PrologueValue(_) => Type::WORD,
         }
     }
 }
@@ -83,6 +85,14 @@ impl Variable {
 pub struct Address {
     pub array: Array,
     pub index: Value,
+    /// In `Region::Records`, the same place as a record and one of its words.
+    pub record: Option<(Value, u32)>,
+}
+
+impl Address {
+    pub fn at(array: Array, index: impl Into<Value>) -> Self {
+        Self { array, index: index.into(), record: None }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -96,6 +106,9 @@ pub enum Expression {
     Read(Address),
     /// Only Kernels have these.
     VolatileRead(Address),
+    /// For a call on an array whose length is a specialisation constant: that length, and an item.
+    ItemCount,
+    Item(Value),
 }
 
 /// Whether the driver may unroll a loop.
@@ -113,6 +126,8 @@ pub enum Statement {
     /// A relaxed atomic whose result is not wanted. Barriers do the ordering.
     Atomic(Op, Address, Value),
     Barrier(Scope),
+    /// Replaces the item at an index, where `Expression::Item` reads it.
+    SetItem(Value, Value),
     /// Two barriers, and between them a read of cells that the compiler then knows to be uniform.
     ReadUniform(Array, Vec<(Value, u32)>),
     /// `results` take the values of the arm that ran.
@@ -131,7 +146,7 @@ pub enum Statement {
         results: Vec<Value>,
         unrolling: Unrolling,
     },
-    /// A call of the user's function on two elements.
+    /// A call of the user's function on two elements. It gives a third, or says which is first.
     Combine {
         operands: [Vec<Value>; 2],
         results: Vec<Value>,

@@ -49,6 +49,7 @@ impl Body<'_> {
     pub fn width(&self) -> Value {
         match self.config.layout.width() {
             Some(width) => width.into(),
+            None if self.config.has_open_width => self.load(Variable::Width),
             None if self.config.features.counted_lanes => self.builtin(BuiltIn::SubgroupMaxSize),
             None => self.builtin(BuiltIn::SubgroupSize),
         }

@@ -26,8 +26,10 @@ impl Body<'_> {
         self.add(self.mul(slot, slots.stride), slots.base)
     }
 
-    fn address(&self, cell: Cell, start: Value) -> Address {
-        Address { array: cell.array, index: self.add(start, cell.offset) }
+    fn address(&self, cell: Cell, slot: Value, start: Value) -> Address {
+        let cell = self.scratch.locate(cell);
+        let record = matches!(cell.array.region, Region::Records(_)).then_some((slot, cell.offset));
+        Address { array: cell.array, index: self.add(start, cell.offset), record }
     }
 
     fn gather_cells(&self, slots: &Slots, mut read: impl FnMut(Cell) -> Value) -> Vec<Vec<Value>> {
@@ -62,7 +64,8 @@ impl Body<'_> {
 
     fn read_by(&self, how: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {
         let start = self.start(slots, slot);
-        let read = |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, start)));
+        let read =
+            |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, slot, start)));
         self.join_cells(slots, self.gather_cells(slots, read))
     }
 
@@ -72,32 +75,47 @@ impl Body<'_> {
 
     /// For a slot of words that many invocations may write at once.
     pub fn write_racing(&self, slots: &Slots, slot: Value, element: &[Value]) {
-        self.write_by(|address, word| Statement::Atomic(Op::AtomicStore, address, word), slots, slot, element);
+        self.write_by(
+            |address, word| Statement::Atomic(Op::AtomicStore, address, word),
+            slots,
+            slot,
+            element,
+        );
     }
 
-    fn write_by(&self, how: fn(Address, Value) -> Statement, slots: &Slots, slot: Value, element: &[Value]) {
+    fn write_by(
+        &self,
+        how: fn(Address, Value) -> Statement,
+        slots: &Slots,
+        slot: Value,
+        element: &[Value],
+    ) {
         let start = self.start(slots, slot);
         for ((_, cells), part) in slots.parts.iter().zip(element) {
             let values =
                 if cells[0].array.cell == Scalar::I32 { self.split(*part) } else { vec![*part] };
             for (cell, value) in cells.iter().zip(values) {
-                self.push(how(self.address(*cell, start), value));
+                self.push(how(self.address(*cell, slot, start), value));
             }
         }
     }
 
     /// An atomic on a slot of one word. With `AtomicStore`, many invocations may write at once.
     pub fn atomic(&self, slots: &Slots, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
-        let address = self.address(slots.parts[0].1[0], self.start(slots, slot));
+        let slot = slot.into();
+        let address = self.address(slots.parts[0].1[0], slot, self.start(slots, slot));
         self.push(Statement::Atomic(op, address, word.into()));
     }
 
     /// Slots of `Region::DoubleBuffer`, in this call's buffer.
     pub fn take_buffer(&self, slots: &Slots) -> Slots {
         // Counting in fours shows the driver that wide accesses are aligned.
-        let unit = if self.buffer_len.is_multiple_of(4) { 4 } else { 1 };
+        let unit = if self.scratch.buffer_len().is_multiple_of(4) { 4 } else { 1 };
         let turn = self.load(Variable::Turn(Region::DoubleBuffer));
-        self.store(Variable::Turn(Region::DoubleBuffer), self.xor(turn, self.buffer_len / unit));
+        self.store(
+            Variable::Turn(Region::DoubleBuffer),
+            self.xor(turn, self.scratch.buffer_len() / unit),
+        );
         Slots { base: self.mul(turn, unit), ..slots.clone() }
     }
 
@@ -107,7 +125,7 @@ impl Body<'_> {
         self.when(speaks, || self.write(slots, 0, element));
         let mut reads = BTreeMap::<Array, Vec<(Value, u32)>>::new();
         let cells = self.gather_cells(slots, |cell| {
-            let value = self.fresh(cell.array.cell);
+            let (value, cell) = (self.fresh(cell.array.cell), self.scratch.locate(cell));
             reads.entry(cell.array).or_default().push((value, cell.offset));
             value
         });

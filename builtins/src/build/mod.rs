@@ -15,7 +15,7 @@ mod value;
 mod words;
 
 pub(crate) use body::Body;
-pub(crate) use code::{PrologueValue, Division, Part, Unrolling, Variable};
+pub(crate) use code::{Division, Part, PrologueValue, Unrolling, Variable};
 pub(crate) use lane_count::LaneCount;
-pub(crate) use scratch::{Array, Region, Scratch, Slots};
+pub(crate) use scratch::{Array, Extent, Region, Scratch, Slots};
 pub(crate) use value::{Source, Temp, Value};

@@ -11,6 +11,10 @@ use std::collections::BTreeMap;
 pub enum Region {
     /// Never read after a call's last barrier.
     Partials,
+    /// Items on their way between invocations, under the same rule. They can stay there during a fold.
+    Items,
+    /// Partials of this many words each. WGSL checks each index, and so checks a record only once.
+    Records(u32),
     /// Never written before a call's first barrier.
     Prefixes,
     /// One slot per invocation, which others touch only between a call's first and last barriers.
@@ -26,18 +30,21 @@ pub enum Region {
     PerSubgroup,
     /// The workgroup's extents, measured once.
     Extents,
-    
+
     /// Values on their way to being provably uniform, under the rule of `Partials`.
     Uniform,
+    /// The host's own array, where it holds the others.
+    Lent,
 }
 
 impl Region {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase().replace(['(', ')'], "")
+    }
+
     /// Whether atomics reach it. WGSL gives such memory a type of its own.
     pub fn is_atomic(self) -> bool {
-        matches!(
-            self,
-            Self::Counters | Self::Bins | Self::PerSubgroup | Self::Extents 
-        )
+        matches!(self, Self::Counters | Self::Bins | Self::PerSubgroup | Self::Extents)
     }
 }
 
@@ -81,7 +88,13 @@ impl Slots {
             let offsets = (0..count).map(|_| std::mem::replace(end, end.saturating_add(len)));
             (part, offsets.map(|offset| Cell { array: Array { region, cell }, offset }).collect())
         };
-        Self { region, len, stride: 1, base: 0.into(), parts: parts.iter().copied().map(&mut place).collect() }
+        Self {
+            region,
+            len,
+            stride: 1,
+            base: 0.into(),
+            parts: parts.iter().copied().map(&mut place).collect(),
+        }
     }
 
     /// With each element's words side by side, so that one instruction moves them.
@@ -91,7 +104,19 @@ impl Slots {
             3 => 4,
             words => words,
         };
-        if one.is_of_words() { Self { len, stride, ..one } } else { Self::new(config, region, len, parts) }
+        if one.is_of_words() {
+            Self { len, stride, ..one }
+        } else {
+            Self::new(config, region, len, parts)
+        }
+    }
+
+    /// Interleaved partials, as whole records where the language checks indices.
+    pub fn records(config: &Config, len: u32, parts: &[Scalar]) -> Self {
+        let plain = Self::interleaved(config, Region::Partials, len, parts);
+        let has_records = config.features.demands_uniformity && plain.stride > 1;
+        let region = if has_records { Region::Records(plain.stride) } else { Region::Partials };
+        Self::interleaved(config, region, len, parts)
     }
 
     fn cells(&self) -> impl Iterator<Item = &Cell> {
@@ -127,51 +152,116 @@ impl Slots {
     }
 }
 
+/// An array's length, for a workgroup of N invocations: N times `per_invocation`, kept within the
+/// other two.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Extent {
+    pub least: u32,
+    pub most: u32,
+    pub per_invocation: u32,
+}
+
 /// The length of each array: the largest use that any body makes of it.
 #[derive(Clone, Debug, Default)]
-pub struct Scratch(BTreeMap<Array, u32>);
+pub struct Scratch {
+    arrays: BTreeMap<Array, Extent>,
+    /// Where in the host's array those start that are in it.
+    lent: BTreeMap<Array, u32>,
+}
 
 impl Scratch {
-    fn grow(&mut self, array: Array, len: u32) {
-        let own = self.0.entry(array).or_default();
-        *own = len.max(*own);
+    fn grow(&mut self, array: Array, Extent { least, most, per_invocation }: Extent) {
+        let own = self.arrays.entry(array).or_default();
+        *own = Extent {
+            least: least.max(own.least),
+            most: most.max(own.most),
+            per_invocation: per_invocation.max(own.per_invocation),
+        };
     }
 
     pub fn reserve(&mut self, slots: &Slots) {
         for cell in slots.cells() {
-            let span = slots.len.saturating_mul(slots.stride).saturating_sub(slots.stride - 1);
-            self.grow(cell.array, cell.offset.saturating_add(span));
+            let len = (cell.offset - cell.offset % slots.stride)
+                .saturating_add(slots.len.saturating_mul(slots.stride));
+            self.grow(cell.array, Extent { least: len, most: len, per_invocation: 0 });
         }
     }
 
+    /// For slots of which a workgroup uses only the first, `each` for each of its invocations.
+    pub fn reserve_each(&mut self, slots: &Slots, each: u32) {
+        if slots.cells().count() as u32 != slots.stride {
+            return self.reserve(slots);
+        }
+        let (most, per_invocation) = (slots.len.saturating_mul(slots.stride), each * slots.stride);
+        slots
+            .cells()
+            .for_each(|cell| self.grow(cell.array, Extent { least: 1, most, per_invocation }));
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.arrays.is_empty()
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(array, len)| self.grow(*array, *len));
+        other.arrays.iter().for_each(|(array, extent)| self.grow(*array, *extent));
+    }
+
+    pub fn extent(&self, array: Array) -> Extent {
+        self.arrays[&array]
+    }
+
+    fn len(&self, array: Array) -> u32 {
+        let (most, buffer) = (self.arrays[&array].most, self.buffer_len());
+        let len =
+            if array.region == Region::DoubleBuffer { buffer.saturating_add(most) } else { most };
+        // A driver may put any array before the buffers, which it reads four words at a time if they are aligned.
+        if buffer >= 4 && len >= 4 { len.checked_next_multiple_of(4).unwrap_or(len) } else { len }
+    }
+
+    /// Moves what fits into an array of the host's.
+    pub fn borrow(&mut self, words: u32, takes_atomics: bool) {
+        let mut end = 0u32;
+        for &array in self
+            .arrays
+            .keys()
+            .filter(|own| own.cell == Scalar::I32 && (takes_atomics || !own.region.is_atomic()))
+        {
+            if self.len(array) <= words - end {
+                self.lent.insert(array, end);
+                end += self.len(array);
+            }
+        }
+    }
+
+    pub fn borrows(&self) -> bool {
+        !self.lent.is_empty()
+    }
+
+    /// Where a cell really is.
+    pub(super) fn locate(&self, cell: Cell) -> Cell {
+        let array = Array { region: Region::Lent, cell: Scalar::I32 };
+        self.lent.get(&cell.array).map_or(cell, |start| Cell { array, offset: start + cell.offset })
     }
 
     /// The longest use of one buffer, rounded up so that the second is aligned as the first is.
     pub fn buffer_len(&self) -> u32 {
-        self.0
+        self.arrays
             .iter()
             .filter(|(array, _)| array.region == Region::DoubleBuffer)
-            .map(|(_, len)| *len)
+            .map(|(_, extent)| extent.most)
             .max()
             .map_or(0, |len| if len < 4 { len } else { len.next_multiple_of(4) })
     }
 
-    /// Each array with its length and its offset in bytes, and the end of the last. The widest
+    /// Each array of its own, with its largest length and its offset in bytes, and the end of the last. The widest
     /// cells come first, so only the start can need padding.
     pub fn layout(&self, start: u32) -> (Vec<(Array, u32, u32)>, u32) {
-        let mut arrays: Vec<_> = self.0.iter().collect();
-        arrays.sort_by_key(|(array, _)| std::cmp::Reverse(array.cell.bits()));
+        let mut arrays: Vec<Array> =
+            self.arrays.keys().copied().filter(|own| !self.lent.contains_key(own)).collect();
+        arrays.sort_by_key(|array| std::cmp::Reverse(array.cell.bits()));
         let mut end = start;
-        let place = |(&array, &len): (&Array, &u32)| {
-            let second_buffer =
-                if array.region == Region::DoubleBuffer { self.buffer_len() } else { 0 };
-            let (len, size) = (len.saturating_add(second_buffer), array.cell.bits() / 8);
+        let place = |array: Array| {
+            let (len, size) = (self.len(array), array.cell.bits() / 8);
             let offset = end.checked_next_multiple_of(size).unwrap_or(u32::MAX);
             end = offset.saturating_add(len.saturating_mul(size));
             (array, len, offset)

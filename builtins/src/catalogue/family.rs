@@ -23,13 +23,39 @@ macro_rules! families {
     };
 }
 
-const FOLD: Row = Row { choices: Choices::Operators, ..Row::PLAIN };
+const FOLD: Row = Row { choices: Choices::AnyOperator, ..Row::PLAIN };
 const CUSTOM: Row = Row { choices: Choices::Custom, scopes: &Scope::ALL, ..Row::PLAIN };
 const BY_KEY: Row = Row { choices: Choices::Keys, types: Types::Numbers, ..Row::PLAIN };
+
+const HISTOGRAM: Row = Row {
+    noun: Some("histogram"),
+    types: Types::Only(Type::WORD),
+    inputs: &[O::KEYS],
+    outputs: &[O::new("count", Holds::Word)],
+    ..BY_KEY
+};
+const EXCHANGE: Row =
+    Row { noun: Some("exchange"), inputs: &[O::ITEMS], outputs: &[O::ITEMS], ..Row::PLAIN };
+const SORT_BY: Row = Row {
+    noun: Some("sort"),
+    choices: Choices::Comparator,
+    spellings: &[Spelling::items("SortBy{operator}"), Spelling::items("PartialSortBy{operator}")],
+    ..Row::PLAIN
+};
+const MATCH: Row = Row {
+    noun: Some("match"),
+    scopes: &[Scope::Subgroup],
+    outputs: &[O::new("lanes", Holds::Ballot)],
+    spellings: &[Spelling::single("Match")],
+    ..Row::PLAIN
+};
+
+const COUNTS: O = O::new("counts", Holds::Word).per_item();
 
 /// With `bits` alone, a sort of keys would have as many operands as one of pairs.
 const SORT: Spelling =
     Spelling { ranges: &[BitRange::Whole, BitRange::Range], ..Spelling::items("Sort{order}") };
+const SORTS: &[Spelling] = &[SORT, Spelling { name: "PartialSort{order}", ..SORT }];
 
 families! {
     Scan = 0xf001 {
@@ -37,7 +63,12 @@ families! {
         operations: Row::SCANS,
         inputs: &[O::ITEMS],
         outputs: &[O::ITEMS, O::TOTAL],
-        spellings: &[Spelling::single("{operation}{operator}"), Spelling::items("{operation}{operator}Items")],
+        spellings: &[
+            Spelling::single("{operation}{operator}"),
+            Spelling::items("{operation}{operator}Items"),
+            Spelling::single("Partial{operation}{operator}"),
+            Spelling::items("Partial{operation}{operator}Items"),
+        ],
         ..FOLD
     }
     Each = 0xf002 {
@@ -73,25 +104,29 @@ families! {
         noun: Some("rank"),
         meaning: "each key's place in a stable sort",
         inputs: &[O::KEYS],
-        outputs: &[O::new("ranks", Holds::Word).per_item()],
-        spellings: &[Spelling::single("Rank{order}"), Spelling::items("RankItems{order}")],
+        outputs: &[O::RANKS],
+        spellings: &[
+            Spelling::single("Rank{order}"),
+            Spelling::items("RankItems{order}"),
+            Spelling::items("PartialRankItems{order}"),
+        ],
         ..BY_KEY
     }
     Histogram = 0xf007 {
-        noun: Some("histogram"),
         meaning: "how many keys name the caller's index",
-        types: Types::Only(Type::WORD),
-        inputs: &[O::KEYS],
-        outputs: &[O::new("count", Holds::Word)],
-        spellings: &[Spelling::single("Histogram{order}"), Spelling::items("HistogramItems{order}")],
-        ..BY_KEY
+        spellings: &[
+            Spelling::single("Histogram{order}"),
+            Spelling::items("HistogramItems{order}"),
+            Spelling::items("PartialHistogramItems{order}"),
+        ],
+        ..HISTOGRAM
     }
     Sort = 0xf008 {
         noun: Some("sort"),
         meaning: "the keys in a stable order",
         inputs: &[O::KEYS],
         outputs: &[O::KEYS],
-        spellings: &[SORT],
+        spellings: SORTS,
         ..BY_KEY
     }
     SortPairs = 0xf009 {
@@ -99,7 +134,7 @@ families! {
         meaning: "the keys in a stable order, each with its value",
         inputs: &[O::KEYS, O::VALUES],
         outputs: &[O::KEYS, O::VALUES],
-        spellings: &[SORT],
+        spellings: SORTS,
         ..BY_KEY
     }
     Custom = 0xf00a {
@@ -115,5 +150,123 @@ families! {
         outputs: &[O::X, O::TOTAL],
         spellings: &[Spelling::single("{operation}{operator}")],
         ..CUSTOM
+    }
+    ScanItems = 0xf00c {
+        meaning: "one scan over every item",
+        operations: Row::SCANS,
+        inputs: &[O::ITEMS],
+        outputs: &[O::ITEMS],
+        spellings: &[Spelling::items("{operation}{operator}Items")],
+        ..FOLD
+    }
+    ReduceItems = 0xf00d {
+        meaning: "one reduction of every item",
+        inputs: &[O::ITEMS],
+        outputs: &[O::new("all", Holds::Data).uniform()],
+        spellings: &[
+            Spelling::items("{operation}{operator}Items"),
+            Spelling::single("Partial{operation}{operator}"),
+            Spelling::items("Partial{operation}{operator}Items"),
+        ],
+        ..FOLD
+    }
+    Segmented = 0xf00e {
+        meaning: "a scan that starts again at each head",
+        operations: Row::SCANS,
+        inputs: &[O::ITEMS, O::HEADS],
+        outputs: &[O::ITEMS],
+        spellings: &[Spelling::single("Segmented{operation}{operator}"), Spelling::items("Segmented{operation}{operator}Items")],
+        ..FOLD
+    }
+    Reverse = 0xf00f {
+        meaning: "a scan from the last invocation down",
+        operations: Row::SCANS,
+        spellings: &[Spelling::single("Reverse{operation}{operator}")],
+        ..FOLD
+    }
+    Strided = 0xf010 {
+        meaning: "the fold over those of the caller's row that are a multiple of `stride` away",
+        inputs: &[O::X, O::LENGTH, O::STRIDE],
+        spellings: &[Spelling::single("Strided{operation}{operator}")],
+        ..FOLD
+    }
+    Compact = 0xf011 {
+        noun: Some("compaction"),
+        meaning: "how many items before each are kept, and how many in all",
+        types: Types::Only(Type::BOOL),
+        inputs: &[O::ITEMS],
+        outputs: &[O::new("places", Holds::Word).per_item(), O::new("count", Holds::Word).uniform()],
+        spellings: &[Spelling::single("Compact"), Spelling::items("CompactItems")],
+        ..Row::PLAIN
+    }
+    TopK = 0xf012 {
+        noun: Some("top-k"),
+        meaning: "the `k` best pairs and then the rest, each in their old order",
+        inputs: &[O::KEYS, O::VALUES, O::K],
+        outputs: &[O::KEYS, O::VALUES],
+        spellings: &[Spelling::items("{end}K").whole_keys(), Spelling::items("Partial{end}K").whole_keys()],
+        ..BY_KEY
+    }
+    RankStriped = 0xf013 {
+        noun: Some("rank"),
+        meaning: "each key's place in a stable sort of striped items",
+        inputs: &[O::KEYS],
+        outputs: &[O::RANKS],
+        spellings: &[Spelling::items("RankStriped{order}")],
+        ..BY_KEY
+    }
+    SortBy = 0xf014 {
+        meaning: "the keys in a stable order, by your own comparator",
+        inputs: &[O::KEYS],
+        outputs: &[O::KEYS],
+        ..SORT_BY
+    }
+    SortPairsBy = 0xf015 {
+        meaning: "the same, each with a value of any type",
+        inputs: &[O::KEYS, O::PAYLOADS],
+        outputs: &[O::KEYS, O::PAYLOADS],
+        ..SORT_BY
+    }
+    BlockedToStriped = 0xf016 {
+        meaning: "consecutive items, dealt out one to each invocation in turn",
+        spellings: &[Spelling::items("BlockedToStriped")],
+        ..EXCHANGE
+    }
+    StripedToBlocked = 0xf017 {
+        meaning: "striped items, gathered so that each invocation's are consecutive",
+        spellings: &[Spelling::items("StripedToBlocked")],
+        ..EXCHANGE
+    }
+    RunLengthDecode = 0xf018 {
+        noun: Some("run-length decode"),
+        meaning: "the decoded items from number `first` on, each one's place in its run, and how many there are",
+        inputs: &[O::ITEMS, O::RUN_LENGTHS, O::FIRST],
+        outputs: &[O::ITEMS, O::new("offsets", Holds::Word).per_item(), O::new("total", Holds::Word).uniform()],
+        spellings: &[Spelling::single("RunLengthDecode"), Spelling::items("RunLengthDecodeItems")],
+        ..Row::PLAIN
+    }
+    WeightedHistogram = 0xf019 {
+        meaning: "the sum of the weights whose keys name the caller's index",
+        inputs: &[O::KEYS, O::WEIGHTS],
+        spellings: &[Spelling::single("WeightedHistogram{order}"), Spelling::items("WeightedHistogramItems{order}")],
+        ..HISTOGRAM
+    }
+    WideHistogram = 0xf01a {
+        meaning: "the same, with a bin for each item",
+        inputs: &[O::KEYS, O::WEIGHTS],
+        outputs: &[COUNTS],
+        spellings: &[Spelling::items("WideHistogram{order}")],
+        ..HISTOGRAM
+    }
+    Match = 0xf01b {
+        meaning: "128 bits, one for each lane whose value has the same bits",
+        types: Types::Numbers,
+        ..MATCH
+    }
+    MatchBits = 0xf01c {
+        meaning: "the same, by the low `bits` alone",
+        types: Types::Only(Type::WORD),
+        inputs: &[O::X, O::BITS],
+        ..MATCH
     }
 }

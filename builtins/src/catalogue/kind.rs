@@ -1,7 +1,7 @@
 //! What a collective does, whatever its scope and type. The rows of SPIR-V's own are here.
 
 use super::{
-    extension::{Choice, Extension, Keys},
+    extension::{Choice, Extension, Keys, UserFunction},
     family::Family,
     group::{Direction, Operation, Scope},
     lane::LaneOp,
@@ -164,7 +164,7 @@ impl Kind {
     }
 
     pub fn of_family(family: Family, choice: Choice) -> Self {
-        Self::Extension(Extension { family, choice })
+        Self::Extension(Extension { family, choice, is_partial: false })
     }
 
     pub fn extension(self) -> Option<Extension> {
@@ -206,7 +206,11 @@ impl Kind {
 
     /// Whether it calls a function of the user's, and so takes any type of theirs.
     pub fn is_custom(self) -> bool {
-        self.extension().is_some_and(|own| own.choice == Choice::Custom)
+        self.user_function().is_some()
+    }
+
+    pub fn user_function(self) -> Option<UserFunction> {
+        if let Choice::Custom(function) = self.extension()?.choice { Some(function) } else { None }
     }
 
     /// Whether at subgroup scope it takes just the lanes that reach it.
@@ -218,7 +222,7 @@ impl Kind {
         self.extension().map_or_else(|| self.row().inputs.to_vec(), Extension::inputs)
     }
 
-    /// Whether it folds rows, whose length is its coordinate.
+    /// Whether it folds rows, whose length is its first coordinate.
     pub fn has_length(self) -> bool {
         self.row().inputs.iter().any(|operand| operand.name == Operand::LENGTH.name)
     }

@@ -7,10 +7,11 @@
 //! | 0 to 15 | an opcode, a `Family`, or 0xf000 for a fold whose type decides its opcode |
 //! | 16 to 19 | the scope |
 //! | 20 to 23 | the operation |
-//! | 24 to 27 | a family's verb |
+//! | 24 to 27 | a family's verb, or 7 for the user's operator where it also takes built-in ones |
 //! | 28 | set for descending order |
 //! | 29 | set if integers are signed, whatever their type says |
 //! | 30 | set for a polyfill, whose opcode is a driver's own instruction or a built-in's number |
+//! | 31 | set if it takes a count of valid items |
 
 use super::{
     extension::Choice,
@@ -19,6 +20,7 @@ use super::{
     kind::Kind,
     lane::LaneOp,
     operator::{Operator, Sign, Verb},
+    row::Choices,
     types::Class,
 };
 use rspirv::spirv::BuiltIn;
@@ -32,6 +34,8 @@ pub struct Marker(pub u32);
 
 impl Marker {
     const FOLD: u32 = 0xf000;
+    const CUSTOM: u32 = 7 << 24;
+    const PARTIAL: u32 = 1 << 31;
     const DESCENDING: u32 = 1 << 28;
     const SIGNED: u32 = 1 << 29;
     const POLYFILL: u32 = 1 << 30;
@@ -79,9 +83,16 @@ impl Marker {
             });
         }
         let extension = kind.extension()?;
-        let marker = Self::of_number(extension.family as u32, scope, operation);
+        let marker = Self::of_number(
+            extension.family as u32 | if extension.is_partial { Self::PARTIAL } else { 0 },
+            scope,
+            operation,
+        );
         Some(match extension.choice {
-            Choice::None | Choice::Custom => marker,
+            Choice::Custom(_) if extension.family.row().choices == Choices::AnyOperator => {
+                Self(marker.0 | Self::CUSTOM)
+            }
+            Choice::None | Choice::Custom(_) => marker,
             Choice::Operator(operator) => marker
                 .with_verb(operator.row().verb)
                 .with_sign(operator.row().sign.unwrap_or(Sign::Unsigned)),
@@ -132,10 +143,17 @@ impl Marker {
         let order =
             if self.0 & Self::DESCENDING == 0 { Order::Ascending } else { Order::Descending };
         let is_meant = |choice| match choice {
-            Choice::None | Choice::Custom => true,
+            Choice::None => true,
+            Choice::Custom(_) => {
+                family.row().choices != Choices::AnyOperator || self.0 & 0xf << 24 == Self::CUSTOM
+            }
             Choice::Operator(own) => Some(own) == operator,
             Choice::Keys(keys) => (keys.order, keys.sign) == (order, sign),
         };
-        family.extensions().filter(|own| is_meant(own.choice)).map(Kind::Extension).collect()
+        family
+            .extensions()
+            .filter(|own| is_meant(own.choice) && own.is_partial == (self.0 & Self::PARTIAL != 0))
+            .map(Kind::Extension)
+            .collect()
     }
 }

@@ -15,7 +15,7 @@ mod row;
 mod types;
 
 pub use collective::{Collective, MAX_ITEMS, Port};
-pub use extension::{Choice, Extension, Keys};
+pub use extension::{Choice, Extension, Keys, UserFunction};
 pub use family::Family;
 pub use group::{BitRange, Direction, Operation, Order, Scope};
 pub use kind::Kind;

@@ -7,6 +7,8 @@ use super::types::Type;
 pub enum Holds {
     /// The call's own type.
     Data,
+    /// A second type of the user's, which only moves.
+    Payload,
     Bool,
     Word,
     Ballot,
@@ -19,6 +21,8 @@ impl Holds {
     pub fn ty(self, data: Type) -> Type {
         match self {
             Self::Data => data,
+            // Where no call says otherwise.
+            Self::Payload => Type { components: 3, ..Type::WORD },
             Self::Bool => Type::BOOL,
             Self::Word => Type::WORD,
             Self::Ballot => Type::BALLOT,
@@ -77,6 +81,15 @@ impl Operand {
     pub const INDEX: Self = Self::new("index", Holds::Word);
     pub const LANE: Self = Self::new("lane", Holds::Word);
     pub const LENGTH: Self = Self::uniform_word("length", "row length");
+    pub const STRIDE: Self = Self::uniform_word("stride", "stride");
+    pub const VALID: Self = Self::uniform_word("validItems", "count of valid items");
+    pub const K: Self = Self::uniform_word("k", "k");
+    pub const HEADS: Self = Self::new("isHead", Holds::Bool).per_item();
+    pub const PAYLOADS: Self = Self::new("values", Holds::Payload).per_item();
+    pub const RANKS: Self = Self::new("ranks", Holds::Word).per_item();
+    pub const WEIGHTS: Self = Self::new("weights", Holds::Word).per_item();
+    pub const RUN_LENGTHS: Self = Self::new("runLengths", Holds::Word).per_item();
+    pub const FIRST: Self = Self::new("first", Holds::Word);
     pub const FIRST_BIT: Self = Self::uniform_word("firstBit", "range of bits");
     pub const BITS: Self = Self::uniform_word("bits", "range of bits");
     pub const FOLD: Self = Self { uniform: Uniform::InReductions, ..Self::X };

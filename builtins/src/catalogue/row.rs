@@ -10,12 +10,14 @@ use super::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choices {
     None,
-    /// A built-in operator.
-    Operators,
+    /// A built-in operator, or the user's.
+    AnyOperator,
     /// A min or a max.
     Extrema,
     /// The user's operator. Its identity follows the first operand.
     Custom,
+    /// The user's comparator.
+    Comparator,
     /// An order and a sign, and a range of bits, whose operands come last.
     Keys,
 }
@@ -33,7 +35,7 @@ pub enum Types {
 #[derive(Clone, Copy, Debug)]
 pub struct Spelling {
     /// What follows the scope in its name. The call's choices take the places of `{operation}`,
-    /// `{operator}` and `{order}`.
+    /// `{operator}`, and `{order}` or `{end}`. One that starts with `Partial` takes a count of valid items too.
     pub name: &'static str,
     /// It takes arrays of items, and not one.
     pub has_items: bool,
@@ -44,6 +46,14 @@ pub struct Spelling {
 impl Spelling {
     pub const fn single(name: &'static str) -> Self {
         Self { name, has_items: false, ranges: &BitRange::ALL }
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.name.starts_with("Partial")
+    }
+
+    pub const fn whole_keys(self) -> Self {
+        Self { ranges: &[BitRange::Whole], ..self }
     }
 
     pub const fn items(name: &'static str) -> Self {

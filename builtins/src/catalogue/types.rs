@@ -17,7 +17,7 @@ pub enum Scalar {
 }
 
 /// The family of scalars that an operator takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Bool,
     Integer,

@@ -14,11 +14,16 @@ use rspirv::spirv::Op;
 const LOWEST_FLOAT: u32 = 0x007f_ffff;
 const HIGHEST_FLOAT: u32 = 0xff80_0000;
 
+/// An argmin's key for either zero. A float's is its magnitude away, so NaNs fall past both ends.
+const MIDDLE: u32 = 0x7f80_0000;
+
 /// The encoding of each scalar of a call's data.
 #[derive(Clone, Debug)]
 pub enum Encoding {
     /// As they are.
     Plain(Monoid),
+    /// A boolean, as a count.
+    Count,
     /// A signed min or max, as an unsigned one with the sign bit flipped.
     Biased(Operator, Scalar),
     /// A half's or float's min or max, as the least of one-word keys.
@@ -58,6 +63,7 @@ impl Encoding {
     fn one(&self) -> Monoid {
         match self {
             Self::Plain(monoid) => monoid.clone(),
+            Self::Count => Monoid::of(Operator::IAdd, Scalar::I32),
             Self::Biased(Operator::SMin, scalar) => Monoid::of(Operator::UMin, *scalar),
             Self::Biased(_, scalar) => Monoid::of(Operator::UMax, *scalar),
             Self::Float(..) => Monoid::of(Operator::UMin, Scalar::I32),
@@ -85,6 +91,7 @@ impl Encoding {
             |lift: &dyn Fn(Value) -> Vec<Value>| data.iter().copied().flat_map(lift).collect();
         match *self {
             Self::Plain(_) => data.to_vec(),
+            Self::Count => each(&|x| vec![b.convert(x, Scalar::I32)]),
             // Adding the bit flips it. lavapipe turns a 64-bit xor into a join of words, and crashes.
             Self::Biased(_, scalar) => each(&|x| {
                 vec![b.apply(Op::IAdd, scalar, &[x, Value::constant(scalar, scalar.sign_bit())])]
@@ -99,6 +106,21 @@ impl Encoding {
             }),
             Self::Double(operator) => {
                 each(&|x| [keys::of(b, x, Sign::Signed, order(operator)), vec![x]].concat())
+            }
+            Self::Arg(operator, Scalar::F16 | Scalar::F32) => {
+                let bits = b.split(keys::widen(b, data[0]))[0];
+                let start = |is_negative| if is_negative { SIGN } else { 0 };
+                let grows = order(operator) == Order::Descending;
+                let [rising, falling] = [
+                    b.add(bits, MIDDLE.wrapping_sub(start(grows))),
+                    b.sub(MIDDLE.wrapping_add(start(!grows)), bits),
+                ];
+                let [negative, positive] =
+                    if grows { [rising, falling] } else { [falling, rising] };
+                vec![
+                    b.min(b.select(b.at_least(bits, SIGN), negative, positive), 2 * MIDDLE + 1),
+                    data[1],
+                ]
             }
             Self::Arg(operator, scalar) => {
                 let mut element = keys::of(b, data[0], sign(operator), order(operator));
@@ -115,7 +137,7 @@ impl Encoding {
             element.chunks(self.one().parts().len()).map(lower).collect()
         };
         match *self {
-            Self::Plain(_) | Self::Biased(..) => self.lift(b, element),
+            Self::Plain(_) | Self::Count | Self::Biased(..) => self.lift(b, element),
             Self::Float(operator, scalar) => each(&|key| {
                 let flipped = b.add(b.min(key[0], HIGHEST_FLOAT - LOWEST_FLOAT), LOWEST_FLOAT);
                 let [high, low] = [SIGN, u32::MAX].map(|mask| mask ^ negation(operator));
@@ -128,6 +150,15 @@ impl Encoding {
                 b.select(b.equal(least[0], u32::MAX), nothing, least[2])
             }),
             Self::Arg(_, Scalar::F64) => element[2..].to_vec(),
+            Self::Arg(operator, scalar @ (Scalar::F16 | Scalar::F32)) => {
+                let (key, above) = (element[0], negation(operator));
+                let bits = b.select(
+                    b.at_least(key, MIDDLE + u32::from(above == SIGN)),
+                    b.add(key, above.wrapping_sub(MIDDLE)),
+                    b.sub(MIDDLE + (above ^ SIGN), key),
+                );
+                vec![element[1], b.convert(b.join(Scalar::F32, &[bits]), scalar)]
+            }
             Self::Arg(operator, scalar) => {
                 let (key, index) = element.split_at(keys::words(scalar));
                 vec![index[0], keys::value(b, key, scalar, sign(operator), order(operator))]

@@ -16,6 +16,8 @@ pub enum Factor {
     Least { words: usize, payload: Option<Scalar> },
     /// The user's function, on these scalars.
     Custom(Vec<Scalar>),
+    /// The same, for a list that is back to front.
+    Flipped(Vec<Scalar>),
     /// A word that is 1 where a segment starts, and then an element. Folds stop at a start.
     Segmented(Monoid),
 }
@@ -31,7 +33,7 @@ impl Factor {
             Self::Least { words, payload } => {
                 std::iter::repeat_n(Scalar::I32, *words).chain(*payload).collect()
             }
-            Self::Custom(parts) => parts.clone(),
+            Self::Custom(parts) | Self::Flipped(parts) => parts.clone(),
             Self::Segmented(inner) => [vec![Scalar::I32], inner.parts()].concat(),
         }
     }
@@ -48,7 +50,7 @@ impl Factor {
                 let payload = payload.map(|scalar| Value::constant(scalar, 0));
                 std::iter::repeat_n(u32::MAX.into(), *words).chain(payload).collect()
             }
-            Self::Custom(_) => Vec::new(),
+            Self::Custom(_) | Self::Flipped(_) => Vec::new(),
             Self::Segmented(inner) => [vec![0.into()], inner.identity()].concat(),
         }
     }
@@ -74,6 +76,7 @@ impl Factor {
                 b.push(Statement::Combine { operands, results: results.clone() });
                 results
             }
+            Self::Flipped(parts) => Self::Custom(parts.clone()).combine(b, right, left),
             Self::Segmented(inner) => {
                 let joined = inner.combine(b, &left[1..], &right[1..]);
                 let value = b.choose(b.differs(right[0], 0), &right[1..], &joined);
@@ -103,14 +106,16 @@ impl Monoid {
 
     /// Whether the order of two operands makes no difference.
     pub fn commutes(&self) -> bool {
-        !self.0.iter().any(|factor| matches!(factor, Factor::Custom(_) | Factor::Segmented(_)))
+        !self.0.iter().any(|factor| {
+            matches!(factor, Factor::Custom(_) | Factor::Flipped(_) | Factor::Segmented(_))
+        })
     }
 
     /// Whether rounding makes the result depend on the order of combination.
     pub fn rounds(&self) -> bool {
         self.0.iter().any(|factor| match factor {
             Factor::Row(operator, _) => operator.rounds(),
-            Factor::Complex(_) | Factor::Custom(_) => true,
+            Factor::Complex(_) | Factor::Custom(_) | Factor::Flipped(_) => true,
             Factor::Least { .. } => false,
             Factor::Segmented(inner) => inner.rounds(),
         })
@@ -119,15 +124,31 @@ impl Monoid {
     /// Whether an element that is counted twice changes nothing.
     pub fn is_idempotent(&self) -> bool {
         self.0.iter().all(|factor| match factor {
-            Factor::Row(operator, _) => !matches!(operator.row().verb, Verb::Add | Verb::Mul | Verb::Xor),
+            Factor::Row(operator, _) => {
+                !matches!(operator.row().verb, Verb::Add | Verb::Mul | Verb::Xor)
+            }
             Factor::Least { .. } => true,
-            Factor::Complex(_) | Factor::Custom(_) | Factor::Segmented(_) => false,
+            Factor::Complex(_) | Factor::Custom(_) | Factor::Flipped(_) | Factor::Segmented(_) => {
+                false
+            }
         })
     }
 
     /// Whether combining runs the user's code, which must never see an undefined value.
     pub fn is_custom(&self) -> bool {
-        self.0.iter().any(|factor| matches!(factor, Factor::Custom(_)))
+        self.0.iter().any(|factor| match factor {
+            Factor::Segmented(inner) => inner.is_custom(),
+            _ => matches!(factor, Factor::Custom(_) | Factor::Flipped(_)),
+        })
+    }
+
+    /// Whether an element can be taken out of a fold again.
+    pub fn is_integer_sum(&self) -> bool {
+        self.0.iter().all(|factor| matches!(factor, Factor::Row(Operator::IAdd, _)))
+    }
+
+    pub fn segmented(&self) -> Self {
+        Self(vec![Factor::Segmented(self.clone())])
     }
 
     /// Each factor with the range of an element that is its own.

@@ -12,11 +12,21 @@ pub struct Folder {
     pub identity: Vec<Value>,
     /// For a fold over rows or clusters, their length, which is at least 1.
     pub length: Option<Value>,
+    /// For a fold over some of a row, how far apart those are, which is at least 1.
+    pub stride: Option<Value>,
 }
 
 impl Folder {
     pub fn new(monoid: Monoid) -> Self {
-        Self { identity: monoid.identity(), monoid, length: None }
+        Self { identity: monoid.identity(), monoid, length: None, stride: None }
+    }
+
+    /// For a whole scan whose elements each start with a word that is 1 at a head.
+    pub fn segmented(&self) -> Self {
+        Self {
+            identity: [&[0.into()], &self.identity[..]].concat(),
+            ..Self::new(self.monoid.segmented())
+        }
     }
 
     /// `left` is from the earlier invocations.

@@ -110,3 +110,8 @@ pub fn within(
     };
     (0..key.len() as u32).rev().zip(&key).map(keep).collect()
 }
+
+/// How many of a key's low bits can differ. A half's is a float's, unless a range is taken from it.
+pub fn bits(scalar: Scalar, has_range: bool) -> u32 {
+    if scalar == Scalar::F16 && !has_range { 32 } else { scalar.bits() }
+}

@@ -34,6 +34,11 @@ impl Resources {
         self
     }
 
+    pub fn slots_each(mut self, slots: &Slots, each: u32) -> Self {
+        self.scratch.reserve_each(slots, each);
+        self
+    }
+
     pub fn barriers(mut self, barriers: u32) -> Self {
         self.barriers += barriers;
         self

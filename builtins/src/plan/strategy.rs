@@ -117,9 +117,9 @@ pub struct Planner<'a> {
     /// A strategy that can work in passes keeps its scratch within about this many words.
     pub budget: u32,
     /// Plans a fold over a whole subgroup, if it can take few steps and no scratch.
-    pub in_lanes: fn(&Self, &Task) -> Option<FoldPlan>,
+    pub in_lanes: fn(&Planner, &Task) -> Option<FoldPlan>,
     /// Plans a fold over the workgroup.
-    pub in_workgroup: fn(&Self, &Task) -> FoldPlan,
+    pub in_workgroup: fn(&Planner, &Task) -> FoldPlan,
 }
 
 impl Planner<'_> {

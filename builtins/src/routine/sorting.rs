@@ -1,62 +1,178 @@
-//! Ranks and sorts. A sort is a rank, and then a move of each item to its place.
+//! Ranks, sorts and top-k. Each finds where every item goes, and the last two then move it there.
 
+use super::items::{self, Arrangement};
 use crate::{
     build::{Body, Value},
-    catalogue::{Collective, Keys, Port, Scalar},
+    catalogue::{Keys, Operand, Scalar},
     monoid::keys,
     plan::{Planner, Resources, Routine},
-    workgroup::{exchange::Exchange, merge::Merge},
+    request::{Operands, Request},
+    workgroup::{
+        exchange::Exchange,
+        merge::Merge,
+        radix_rank::{Digits, RadixRank},
+        radix_select::RadixSelect,
+    },
 };
 use std::rc::Rc;
 
+/// How the items get their places.
+#[derive(Debug)]
+pub enum Placing {
+    /// With an exchange for the keys and one for the ranks, if the items are striped.
+    Merge(Merge, Option<[Exchange; 2]>),
+    Radix(RadixRank),
+    Select(RadixSelect),
+}
+
 #[derive(Debug)]
 pub struct Sorting {
-    keys: Keys,
+    operands: Operands,
+    /// `None` under the user's comparator.
+    keys: Option<Keys>,
     items: usize,
-    merge: Merge,
+    arrangement: Arrangement,
+    placing: Placing,
     /// One for the keys, and one for any values. They take the same slots in turn.
     exchanges: Vec<Exchange>,
 }
 
 impl Sorting {
-    pub fn plan(planner: &Planner, collective: Collective, keys: Keys) -> Rc<dyn Routine> {
-        let (scalar, items) = (collective.ty.scalar, collective.items);
-        let moves = |port: &&Port| collective.inputs().contains(port);
-        let moved: Vec<Scalar> =
-            collective.outputs().iter().filter(moves).map(|port| port.ty.scalar).collect();
-        Rc::new(Self {
-            keys,
-            items: items as usize,
-            merge: Merge::new(planner, keys::words(scalar), items),
+    pub fn new(
+        planner: &Planner,
+        request: &Request,
+        arrangement: Arrangement,
+        placing: Placing,
+    ) -> Self {
+        let (collective, inputs) = (request.collective, request.collective.inputs());
+        let is_carried = matches!(&placing, Placing::Radix(radix) if radix.carries_keys);
+        let moved =
+            collective.outputs().into_iter().filter(|port| inputs.contains(port) && !is_carried);
+        Self {
+            operands: request.operands(),
+            keys: collective.kind.keys(),
+            items: collective.items as usize,
+            arrangement,
+            placing,
             exchanges: moved
-                .into_iter()
-                .map(|scalar| Exchange::new(planner, &[scalar], items))
+                .map(|port| Exchange::of_items(planner, &request.item(&port), collective.items))
                 .collect(),
-        })
+        }
+    }
+
+    /// What each item is ordered by. Those that are not valid come last, and keep their order.
+    fn keys(&self, b: &Body, inputs: &[Value], range: &[Value]) -> Vec<Vec<Value>> {
+        let (data, valid) =
+            (self.operands.get(inputs, Operand::KEYS), self.operands.word(inputs, Operand::VALID));
+        let key = |(item, is_valid): (&[Value], Value)| match self.keys {
+            Some(keys) => keys::within(b, item[0], keys, range)
+                .into_iter()
+                .map(|word| b.select(is_valid, word, u32::MAX))
+                .collect(),
+            None => item.iter().copied().chain(valid.map(|_| is_valid)).collect(),
+        };
+        data.chunks(data.len() / self.items)
+            .zip(items::validity(b, self.arrangement, self.items, valid))
+            .map(key)
+            .collect()
+    }
+
+    /// The bits of its keys that can differ.
+    fn digits(b: &Body, scalar: Scalar, range: &[Value]) -> Digits {
+        let all = keys::bits(scalar, !range.is_empty());
+        let first = if let [first, _] = range { b.min(*first, all) } else { 0.into() };
+        Digits {
+            first: b.min(first, 31),
+            bits: range.last().map_or(all.into(), |bits| b.min(*bits, b.sub(all, first))),
+        }
+    }
+
+    fn places(&self, b: &Body, inputs: &[Value], own: &[Value]) -> Vec<Value> {
+        let range = self.operands.bit_range(inputs);
+        let (keys, k) = (self.keys(b, inputs, &range), self.operands.word(inputs, Operand::K));
+        match &self.placing {
+            Placing::Merge(merge, None) => merge.rank(b, &keys),
+            Placing::Merge(merge, Some([there, back])) => {
+                let blocked = Arrangement::Blocked.places(b, self.items);
+                let moved = there.move_all(b, &keys.concat(), own, &blocked);
+                let ranks = merge.rank(
+                    b,
+                    &moved.chunks(keys[0].len()).map(<[Value]>::to_vec).collect::<Vec<_>>(),
+                );
+                back.move_all(b, &ranks, &blocked, own)
+            }
+            Placing::Radix(radix) => {
+                let layout = (own, &Arrangement::Blocked.places(b, self.items)[..]);
+                radix.rank(b, &keys.concat(), layout, Self::digits(b, inputs[0].ty.scalar, &range))
+            }
+            Placing::Select(select) => select.partition(b, &keys, own, k.unwrap_or(0.into())),
+        }
     }
 }
 
 impl Routine for Sorting {
     fn resources(&self) -> Resources {
-        self.exchanges.iter().fold(self.merge.resources(), |resources, exchange| {
-            resources.part("then", exchange.resources())
-        })
+        let placing = match &self.placing {
+            Placing::Merge(merge, exchanges) => exchanges
+                .iter()
+                .flatten()
+                .fold(merge.resources(), |all, own| all.with(own.resources())),
+            Placing::Radix(radix) => radix.resources(),
+            Placing::Select(select) => select.resources(),
+        };
+        self.exchanges.iter().fold(placing, |all, exchange| all.part("then", exchange.resources()))
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (data, range) = inputs.split_at(inputs.len() - self.keys.range as usize);
-        let key = |item: &Value| keys::within(b, *item, self.keys, range);
-        let ranks = self.merge.rank(b, &data[..self.items].iter().map(key).collect::<Vec<_>>());
-        if self.exchanges.is_empty() {
-            return ranks;
+        let (own, data) =
+            (self.arrangement.places(b, self.items), self.operands.get(inputs, Operand::KEYS));
+        if let (Placing::Radix(radix), Some(Keys { sign, order, .. })) = (&self.placing, self.keys)
+            && radix.carries_keys
+        {
+            let scalar = data[0].ty.scalar;
+            let sorted = radix.sort(
+                b,
+                &self.keys(b, inputs, &[]).concat(),
+                &own,
+                Self::digits(b, scalar, &[]),
+            );
+            return sorted
+                .into_iter()
+                .map(|key| keys::value(b, &[key], scalar, sign, order))
+                .collect();
         }
-        let first = b.mul(b.index(), self.items as u32);
-        let own: Vec<Value> = (0..self.items as u32).map(|item| b.add(first, item)).collect();
-        let sort = |(exchange, column): (&Exchange, &[Value])| {
-            let given: Vec<_> =
-                ranks.iter().zip(column).map(|(rank, item)| (*rank, vec![*item])).collect();
-            exchange.run(b, &given, &own).concat()
-        };
-        self.exchanges.iter().zip(data.chunks(self.items)).flat_map(sort).collect()
+        let places = self.places(b, inputs, &own);
+        let columns = [data, self.operands.get(inputs, Operand::VALUES)];
+        let moved = self
+            .exchanges
+            .iter()
+            .zip(columns)
+            .flat_map(|(exchange, column)| exchange.move_all(b, column, &places, &own));
+        if self.exchanges.is_empty() { places } else { moved.collect() }
+    }
+}
+
+/// One plan for workgroups of up to some size whose list is a multiple of 32 items, and another for
+/// the rest. The driver drops one.
+#[derive(Debug)]
+pub struct BySize {
+    pub invocations: u32,
+    pub items: u32,
+    pub within: Rc<dyn Routine>,
+    pub above: Rc<dyn Routine>,
+}
+
+impl Routine for BySize {
+    fn resources(&self) -> Resources {
+        self.within.resources().or(self.above.resources())
+    }
+
+    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
+        let is_whole_words = b.divides(u32::BITS, b.mul(b.invocations(), self.items));
+        b.branch(
+            b.both(b.at_least(self.invocations, b.invocations()), is_whole_words),
+            || self.within.emit(b, inputs),
+            || self.above.emit(b, inputs),
+        )
     }
 }

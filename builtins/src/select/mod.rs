@@ -3,6 +3,7 @@
 //! Each list is in order of preference, and each strategy's constructor says whether it suits.
 
 mod folds;
+mod keys;
 mod lanes;
 mod subgroup;
 mod workgroup;
@@ -12,9 +13,14 @@ use crate::{
     catalogue::{Collective, Extension, Family, Keys, Kind, Scope},
     plan::{Planner, Routine},
     request::{Request, Result, Unsupported},
-    routine::{sorting::Sorting, uniform::Uniform},
+    routine::{
+        decoding::Decoding,
+        items::{Arrangement, Rearranging},
+        matching::Matching,
+        uniform::Uniform,
+    },
     target::Config,
-    workgroup::histogram::Histogram,
+    workgroup::{exchange::Exchange, histogram},
 };
 use std::rc::Rc;
 use {subgroup::quick_fold, workgroup::workgroup_fold};
@@ -25,13 +31,33 @@ fn extension(
     extension: Extension,
 ) -> Result<Rc<dyn Routine>> {
     use Family::*;
-    let keys = extension.keys().unwrap_or(Keys::PLAIN);
+    let items = request.collective.items;
+    let rearranging = |from, to| Rearranging {
+        exchange: Exchange::of_items(planner, &request.element(), items),
+        items: items as usize,
+        from,
+        to,
+    };
     Ok(match extension.family {
-        Scan | Each | Arg | Row | Column | Custom | CustomWithTotal => {
+        Scan | ScanItems | ReduceItems | Each if request.has_open_items => {
+            Rc::new(folds::open_items(planner, request)?)
+        }
+        Scan | ScanItems | ReduceItems | Each | Arg | Row | Column | Strided | Segmented
+        | Reverse | Compact | Custom | CustomWithTotal => {
             Rc::new(folds::folding(planner, request)?)
         }
-        Rank | Sort | SortPairs => Sorting::plan(planner, request.collective, keys),
-        Histogram => self::Histogram::plan(planner, request.operands(), keys),
+        Rank | Sort | SortPairs | SortBy | SortPairsBy => {
+            keys::sorting(planner, request, Arrangement::Blocked)
+        }
+        RankStriped => keys::sorting(planner, request, Arrangement::Striped),
+        TopK => keys::top_k(planner, request),
+        Histogram | WeightedHistogram | WideHistogram => {
+            histogram::Histogram::plan(planner, request, extension.keys().unwrap_or(Keys::PLAIN))
+        }
+        BlockedToStriped => Rc::new(rearranging(Arrangement::Blocked, Arrangement::Striped)),
+        StripedToBlocked => Rc::new(rearranging(Arrangement::Striped, Arrangement::Blocked)),
+        RunLengthDecode => Rc::new(Decoding::new(planner, request)),
+        Match | MatchBits => Rc::new(Matching { ballot: lanes::ballot(planner, request)? }),
     })
 }
 

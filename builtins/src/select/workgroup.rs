@@ -7,17 +7,18 @@ use crate::{
     target::SubgroupOps,
     workgroup::{
         atomic::Atomic,
-        tree::Tree,
         double_buffered::DoubleBuffered,
+        doubling::Doubling,
         fallback::Fallback,
         if_linear::IfLinear,
         lane_rows::LaneRows,
+        lane_strides::LaneStrides,
         partials::Partials,
-        segmented::Segmented,
+        segmented::{Segmented, Transposed},
         shared_memory::SharedMemory,
         single_subgroup::{self, SingleSubgroup, Twice},
-        
         split::Split,
+        tree::Tree,
     },
 };
 use std::rc::Rc;
@@ -27,22 +28,43 @@ type Candidate = fn(&Planner, &Task) -> Option<FoldPlan>;
 /// `shared-memory` serves whatever none of these does.
 const WORKGROUP_FOLDS: &[Candidate] = &[
     one_subgroup,
+    |planner, task| {
+        Doubling::plan(planner, task).filter(|_| Doubling::beats_shuffles(planner, task))
+    },
     |planner, task| IfLinear::plan(planner, LaneRows::plan(planner, task)),
-    |planner, task| DoubleBuffered::plan(planner, task).filter(|_| planner.config.is_promised_linear() && std::env::var("TUNE").unwrap_or_default() != "a"),
+    |planner, task| {
+        DoubleBuffered::plan(planner, task).filter(|_| planner.config.is_promised_linear())
+    },
     Atomic::plan,
-    |planner, task| IfLinear::plan(planner, DoubleBuffered::plan(planner, task).filter(|_| !planner.config.is_promised_linear())),
+    |planner, task| {
+        IfLinear::plan(
+            planner,
+            DoubleBuffered::plan(planner, task).filter(|_| !planner.config.is_promised_linear()),
+        )
+    },
     Split::plan,
     Segmented::plan,
     Partials::plan,
+    Doubling::plan,
     Tree::plan,
 ];
 
 /// Those that combine in the order that `--deterministic` documents.
 const ORDERED_FOLDS: &[Candidate] = &[Split::plan, Segmented::plan];
 
+fn is_ordered(planner: &Planner, task: &Task) -> bool {
+    planner.config.deterministic && task.monoid.rounds()
+}
+
 pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
-    let is_ordered = planner.config.deterministic && task.monoid.rounds();
-    first_of(if is_ordered { ORDERED_FOLDS } else { WORKGROUP_FOLDS }, planner, task)
+    first_of(if is_ordered(planner, task) { ORDERED_FOLDS } else { WORKGROUP_FOLDS }, planner, task)
+}
+
+pub fn strided_fold(planner: &Planner, task: &Task) -> FoldPlan {
+    let in_lanes: Candidate =
+        |planner, task| IfLinear::plan(planner, LaneStrides::plan(planner, task));
+    let candidates = [in_lanes, |planner, task| Some(Transposed::plan(planner, task))];
+    first_of(&candidates[usize::from(is_ordered(planner, task))..], planner, task)
 }
 
 fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPlan {

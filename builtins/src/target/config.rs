@@ -3,7 +3,8 @@
 use super::{
     features::Features,
     layout::Layout,
-    subgroup_ops::SubgroupOps, tuning::Tuning,
+    subgroup_ops::SubgroupOps,
+    tuning::Tuning,
     workarounds::{Workaround, Workarounds},
 };
 use crate::catalogue::Scalar;
@@ -28,6 +29,10 @@ pub struct Config {
     pub workarounds: Workarounds,
     pub tuning: Tuning,
     pub deterministic: bool,
+    /// The promised width is a specialisation constant, which each entry point stores.
+    pub has_open_width: bool,
+    /// Scratch is in an array of the host's, which the host uses between calls.
+    pub borrows_scratch: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
     pub has_int64: bool,
     pub shape: Shape,
@@ -80,6 +85,7 @@ impl Config {
     /// Whether the layout is promised to be linear at `Body::width`.
     pub(crate) fn is_promised_linear(&self) -> bool {
         self.linear_width().is_some()
+            || self.has_open_width && self.has_workgroup && self.layout == Layout::Linear
     }
 
     /// The width, where every subgroup is promised to have that many lanes.

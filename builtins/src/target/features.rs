@@ -57,8 +57,12 @@ pub struct Features {
     pub(crate) private_storage: bool,
     /// The compiler refuses a barrier unless it can prove that the whole workgroup reaches it.
     pub(crate) demands_uniformity: bool,
+    /// Memory that atomics reach has a type of its own.
+    pub(crate) typed_atomics: bool,
+    /// The driver folds what depends only on specialisation constants, arrays' lengths included.
+    pub specialises: bool,
     /// An atomic store may go to any word of shared memory, and is an ordinary store there.
-    pub(crate) cheap_atomic_stores: bool,
+    pub cheap_atomic_stores: bool,
     /// A bitcast may change the number of components.
     pub(crate) resizing_bitcasts: bool,
     /// Each shared variable counts as a multiple of this many bytes.
@@ -86,6 +90,8 @@ impl Features {
             counted_lanes: consumer == Consumer::OpenCl,
             private_storage: consumer != Consumer::OpenCl,
             demands_uniformity: consumer == Consumer::WebGpu,
+            typed_atomics: dialect == Dialect::Wgsl,
+            specialises: consumer == Consumer::Vulkan && dialect != Dialect::Wgsl,
             cheap_atomic_stores: consumer == Consumer::Vulkan && dialect != Dialect::Wgsl,
             resizing_bitcasts: runs_spirv,
             shared_granule: match consumer {

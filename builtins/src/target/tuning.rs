@@ -6,7 +6,7 @@ use std::str::FromStr;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tuning {
-    /// The best geometric mean over the GPUs.
+    /// The best geometric mean over AMD's and NVIDIA's GPUs.
     #[default]
     Balanced,
     /// AMD's GPUs.
@@ -24,7 +24,8 @@ pub enum Tuning {
 /// What the device's own instructions can do for a monoid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
-    /// They fold it, as integers.
+    /// They fold it, and so would one atomic.
+    Word,
     Integers,
     Floats,
     Shuffles,
@@ -47,6 +48,11 @@ impl Tuning {
     #[doc(hidden)]
     pub const NAMES: &[&str] = &["balanced", "amd", "nvidia", "apple", "adreno", "cpu"];
 
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+
     /// By its PCI or Khronos id.
     #[doc(hidden)]
     pub fn of_vendor(id: u32) -> Self {
@@ -59,11 +65,22 @@ impl Tuning {
         }
     }
 
-    pub(crate) fn schedule(self, support: Support, is_scan: bool) -> Schedule {
-        let _ = (support, is_scan);
-        let t: Vec<u32> = std::env::var("TUNE").unwrap_or_default().split(',').filter_map(|x| x.parse().ok()).collect();
-        let t = if t.len() < 4 { vec![16, 1, 0, 0] } else { t };
-        Schedule { block: Some(t[0]).filter(|x| *x > 0), stretch: t[1], joins_natively: t[2] == 1, all_store: t[3] == 1 }
+    /// `scripts/gpucost/table.py` gives the counts behind these.
+    pub(crate) fn schedule(self, support: Support, is_scan: bool, width: Option<u32>) -> Schedule {
+        use {Support::*, Tuning::*};
+        let (block, stretch, joins_natively) = match (self, support, is_scan) {
+            (Balanced, ..) if width > Some(32) => return Amd.schedule(support, is_scan, width),
+            (Balanced, Word, false) => (None, 2, false),
+            (Apple, Word | Integers | Floats, _) | (Nvidia, Word | Integers, false) => {
+                (None, 1, true)
+            }
+            (Nvidia, Word | Integers, true) => (Some(32), 1, true),
+            (Nvidia, _, true) => (Some(32), 1, false),
+            (Apple | Adreno, _, false) | (Nvidia | Balanced, Floats, false) => (Some(16), 4, false),
+            (_, _, false) => (Some(16), 1, false),
+            (_, _, true) => (None, 1, false),
+        };
+        Schedule { block, stretch, joins_natively, all_store: self != Cpu }
     }
 }
 
@@ -73,6 +90,8 @@ impl FromStr for Tuning {
     fn from_str(name: &str) -> Result<Self, String> {
         let all = [Self::Balanced, Self::Amd, Self::Nvidia, Self::Apple, Self::Adreno, Self::Cpu];
         let found = Self::NAMES.iter().position(|own| *own == name);
-        found.map(|at| all[at]).ok_or_else(|| format!("`{name}` is not one of {}", Self::NAMES.join(", ")))
+        found
+            .map(|at| all[at])
+            .ok_or_else(|| format!("`{name}` is not one of {}", Self::NAMES.join(", ")))
     }
 }

@@ -34,6 +34,7 @@ impl Atomic {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let [Factor::Row(operator, scalar)] = task.monoid.0[..] else { return None };
         let suits = planner.config.keeps_state()
+            && !planner.config.borrows_scratch
             && task.is_whole()
             && !task.is_scan()
             && scalar.bits() <= 32;

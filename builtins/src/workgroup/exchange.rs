@@ -12,23 +12,58 @@ pub const DEFAULT_INVOCATIONS: u32 = 256;
 
 #[derive(Debug)]
 pub struct Exchange {
+    items: u32,
     passes: Passes,
     slots: Slots,
 }
 
+/// For `items` elements in each invocation, of this many words each.
+pub fn passes(planner: &Planner, words: u32, items: u32) -> Passes {
+    let config = planner.config;
+    let most = config.max_invocations.map(|size| size.saturating_mul(items));
+    let wanted = config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
+    Passes::new(config, most, wanted.min(planner.budget / words))
+}
+
 impl Exchange {
-    /// For `items` elements in each invocation.
+    fn within(planner: &Planner, region: Region, parts: &[Scalar], items: u32) -> Self {
+        let passes =
+            passes(planner, parts.iter().map(|part| Type::from(*part).words()).sum(), items);
+        // Only then does a smaller workgroup use just the start of the array.
+        let lay_out = if planner.config.invocations().is_none() && parts.len() == 2 {
+            Slots::interleaved
+        } else {
+            Slots::new
+        };
+        Self { slots: lay_out(planner.config, region, passes.capacity, parts), passes, items }
+    }
+
+    /// For a step of a fold, whose scratch it shares.
     pub fn new(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
-        let config = planner.config;
-        let words: u32 = parts.iter().map(|part| Type::from(*part).words()).sum();
-        let most = config.max_invocations.map(|size| size.saturating_mul(items));
-        let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
-        let passes = Passes::new(config, most, wanted.min(planner.budget / words));
-        Self { slots: Slots::new(config, Region::Partials, passes.capacity, parts), passes }
+        Self::within(planner, Region::Partials, parts, items)
+    }
+
+    pub fn of_items(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
+        Self::within(planner, Region::Items, parts, items)
+    }
+
+    /// `run`, on the scalars of several elements in a row.
+    pub fn move_all(
+        &self,
+        b: &Body,
+        scalars: &[Value],
+        places: &[Value],
+        wanted: &[Value],
+    ) -> Vec<Value> {
+        let elements = scalars.chunks(scalars.len() / places.len()).map(<[Value]>::to_vec);
+        self.run(b, &places.iter().copied().zip(elements).collect::<Vec<_>>(), wanted).concat()
     }
 
     pub fn resources(&self) -> Resources {
-        Resources::new("exchange").with(self.passes.resources()).slots(&self.slots).barriers(2)
+        Resources::new("exchange")
+            .with(self.passes.resources())
+            .slots_each(&self.slots, self.items)
+            .barriers(2)
     }
 
     /// Puts each element at its place in a list, and gives those at the places `wanted`. The

@@ -16,7 +16,11 @@ impl IfLinear {
         let config = planner.config;
         // A CPU driver pays for the second path though it never takes it.
         let may_test = config.can_test_layout() && config.tuning != Tuning::Cpu;
-        if config.is_promised_linear() { inner } else { may_test.then(|| Some(Rc::new(Self(inner?)) as _))? }
+        if config.is_promised_linear() {
+            inner
+        } else {
+            may_test.then(|| Some(Rc::new(Self(inner?)) as _))?
+        }
     }
 }
 

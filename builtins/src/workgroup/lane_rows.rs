@@ -44,7 +44,9 @@ impl LaneRows {
             promised.is_some() && width.is_power_of_two() && (!is_one_subgroup || all_divide)
         });
         let powers = lengths.as_ref().filter(|all| all.iter().all(|own| own.is_power_of_two()));
-        let longest = powers.and_then(|all| all.last()).filter(|_| config.invocations().is_none() || promised.is_none());
+        let longest = powers
+            .and_then(|all| all.last())
+            .filter(|_| config.invocations().is_none() || promised.is_none());
         let block = whole_subgroups.or(longest.map(|own| MAX_WIDTH.min(*own)));
         let block = block.filter(|_| !task.is_scan() && task.monoid.commutes());
         let checks_last_block = block.is_some() && whole_subgroups.is_none();

@@ -44,7 +44,9 @@ impl Placed {
         let is_own = b.both(b.equal(own, segment), b.equal(b.rem(index, width), lane));
         let count = match has_ballot {
             true => b.count_votes(is_own),
-            false => b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_own, 1, 0)),
+            false => {
+                b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_own, 1, 0))
+            }
         };
         Self { is_own, count }
     }
@@ -60,7 +62,11 @@ impl Placed {
         let (segments, is_even) = (b.div_ceil(invocations, width), b.divides(width, invocations));
         let fits = b.at_least(slots.len, segments);
         let slot = b.div(b.index(), width);
-        let missing = b.select(is_even, 0, b.sub(width, b.min(width, b.sub(invocations, b.mul(slot, width)))));
+        let missing = b.select(
+            is_even,
+            0,
+            b.sub(width, b.min(width, b.sub(invocations, b.mul(slot, width)))),
+        );
         let own = b.select(self.is_own, b.add(self.count, missing), 0);
         match b.config.features.cheap_atomic_stores {
             true => b.when(fits, || b.write_racing(slots, slot, &[own])),
@@ -83,6 +89,7 @@ impl Placed {
 /// Whether the caller is the last of its segment of `length` invocations.
 pub fn ends_segment(b: &Body, length: Value) -> Value {
     let (index, invocations) = (b.index(), b.invocations());
-    let ends_short = b.both(b.not(b.divides(length, invocations)), b.equal(index, b.sub(invocations, 1)));
+    let ends_short =
+        b.both(b.not(b.divides(length, invocations)), b.equal(index, b.sub(invocations, 1)));
     b.either(b.equal(b.rem(index, length), b.sub(length, 1)), ends_short)
 }

@@ -13,7 +13,7 @@ use super::{
     passes::{Passes, Tile},
 };
 use crate::{
-    build::{Body, Region, Slots, Unrolling, Value},
+    build::{Body, Region, Slots, Unrolling, Value, code::Statement},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
@@ -21,11 +21,22 @@ use crate::{
 #[derive(Debug)]
 pub struct Merge {
     items: u32,
+    order: Order,
     /// Over invocations.
     tiles: Passes,
     slots: Slots,
     /// Every run is full and has a power of two of keys, so searches need no bounds.
     is_even: bool,
+}
+
+/// What says which of two keys is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Words,
+    /// The user's comparator.
+    Custom,
+    /// That, on keys that each end in whether they are valid.
+    CustomOrInvalid,
 }
 
 /// Sorted keys in scratch.
@@ -40,33 +51,63 @@ struct Sorted {
 }
 
 impl Merge {
-    pub fn new(planner: &Planner, words: usize, items: u32) -> Self {
-        let config = planner.config;
+    pub fn new(planner: &Planner, parts: &[Scalar], order: Order, items: u32) -> Self {
+        let (config, words) =
+            (planner.config, parts.iter().map(|part| part.bits().div_ceil(32)).sum::<u32>());
         let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
-        let affordable = (planner.budget / (items * words as u32)).max(1);
+        let affordable = (planner.budget / (items * words)).max(1);
         let fits = config.max_invocations.is_some_and(|most| most <= wanted.min(affordable));
         let tile = if fits { wanted } else { 1 << wanted.min(affordable).ilog2() };
         let tiles = Passes::new(config, config.max_invocations, tile).with_uniform_length(config);
-        let slots =
-            Slots::new(config, Region::Partials, tiles.capacity * items, &vec![Scalar::I32; words]);
+        let slots = Slots::new(config, Region::Items, tiles.capacity * items, parts);
         let is_even =
             fits && config.invocations().is_some_and(|size| (size * items).is_power_of_two());
-        Self { items, tiles, slots, is_even }
+        Self { items, order, tiles, slots, is_even }
+    }
+
+    fn precedes(&self, b: &Body, left: &[Value], right: &[Value]) -> Value {
+        let compare = |len: usize| {
+            let results = vec![b.fresh(Scalar::Bool)];
+            b.push(Statement::Combine {
+                operands: [left[..len].to_vec(), right[..len].to_vec()],
+                results: results.clone(),
+            });
+            results
+        };
+        let last = left.len() - 1;
+        match self.order {
+            Order::Words => b.precedes(left, right),
+            Order::Custom => compare(left.len())[0],
+            Order::CustomOrInvalid => {
+                b.update(b.both(left[last], right[last]), &left[last..], || compare(last))[0]
+            }
+        }
     }
 
     pub fn resources(&self) -> Resources {
         let rounds = self.tiles.capacity.next_power_of_two().ilog2().max(1)
             + u32::from(!self.tiles.is_single);
-        Resources::new("merge").with(self.tiles.resources()).slots(&self.slots).barriers(2 * rounds)
+        Resources::new("merge")
+            .with(self.tiles.resources())
+            .slots_each(&self.slots, self.items)
+            .barriers(2 * rounds)
     }
 
     /// For each key, how many of the sorted ones come before it.
     fn search(&self, b: &Body, sorted: Sorted, keys: &[Vec<Value>]) -> Vec<Value> {
         let tie = b.select(sorted.is_earlier, 1, 0);
         // For one word, "below key + tie" is "at most key + tie - 1", unless that wraps.
-        let bounds: Vec<Value> = keys.iter().map(|key| b.add(key[0], b.sub(tie, 1))).collect();
+        let is_one_word = self.order == Order::Words && keys[0].len() == 1;
+        let bounds: Vec<Value> =
+            keys.iter().filter(|_| is_one_word).map(|key| b.add(key[0], b.sub(tie, 1))).collect();
         let is_before = |probe: &[Value], item: usize| match probe {
-            [word] => b.at_least(bounds[item], *word),
+            [word] if is_one_word => b.at_least(bounds[item], *word),
+            _ if self.order != Order::Words => {
+                let [left, right] = [[&keys[item][..], probe], [probe, &keys[item]]]
+                    .map(|[x, y]| b.choose(sorted.is_earlier, x, y));
+                let is_first = self.precedes(b, &left, &right);
+                b.select(sorted.is_earlier, b.not(is_first), is_first)
+            }
             _ => b.precedes(&[probe, &[0.into()]].concat(), &[&keys[item][..], &[tie]].concat()),
         };
         let end = b.add(sorted.first, sorted.len);
@@ -92,7 +133,7 @@ impl Merge {
             places = advance(1.into(), &places);
         }
         let count = |(place, key): (Value, &Vec<Value>)| {
-            let wrapped = if key.len() == 1 { b.equal(b.or(key[0], tie), 0) } else { false.into() };
+            let wrapped = if is_one_word { b.equal(b.or(key[0], tie), 0) } else { false.into() };
             b.select(wrapped, 0, b.sub(place, sorted.first))
         };
         places.into_iter().zip(keys).map(count).collect()
@@ -153,7 +194,7 @@ impl Merge {
         let mut own: Vec<Value> = (0..self.items).map(Value::from).collect();
         for later in 0..keys.len() {
             for earlier in 0..later {
-                let overtakes = b.select(b.precedes(&keys[later], &keys[earlier]), 1, 0);
+                let overtakes = b.select(self.precedes(b, &keys[later], &keys[earlier]), 1, 0);
                 (own[earlier], own[later]) =
                     (b.add(own[earlier], overtakes), b.sub(own[later], overtakes));
             }

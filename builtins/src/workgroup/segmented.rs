@@ -8,7 +8,7 @@ use super::exchange::Exchange;
 use crate::{
     build::{Body, Value},
     catalogue::Operation,
-    monoid::{Factor, Folder, Monoid},
+    monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Resources, Task},
 };
 use std::rc::Rc;
@@ -21,16 +21,12 @@ pub struct Segmented {
     exchange: Option<Exchange>,
 }
 
-fn segmented(monoid: &Monoid) -> Monoid {
-    Monoid(vec![Factor::Segmented(monoid.clone())])
-}
-
 impl Segmented {
     fn new(planner: &Planner, task: &Task) -> Self {
         let scan = if task.is_scan() { task.operation } else { Operation::InclusiveScan };
         Self {
             operation: task.operation,
-            scan: planner.workgroup(&Task::new(segmented(&task.monoid), scan)),
+            scan: planner.workgroup(&Task::new(task.monoid.segmented(), scan)),
             exchange: (!task.is_scan()).then(|| Exchange::new(planner, &task.monoid.parts(), 1)),
         }
     }
@@ -48,9 +44,8 @@ impl Segmented {
         starts: Value,
         last: Value,
     ) -> Vec<Value> {
-        let identity = [&[0.into()], &folder.identity[..]].concat();
-        let whole = Folder { monoid: segmented(&folder.monoid), identity, length: None };
-        let scanned = self.scan.emit(b, &whole, &[&[b.select(starts, 1, 0)], value].concat());
+        let scanned =
+            self.scan.emit(b, &folder.segmented(), &[&[b.select(starts, 1, 0)], value].concat());
         match (&self.exchange, self.operation) {
             (Some(exchange), _) => exchange.gather(b, &scanned[1..], last),
             (_, Operation::ExclusiveScan) => b.choose(starts, &folder.identity, &scanned[1..]),
@@ -97,20 +92,23 @@ impl Fold for Transposed {
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let (index, invocations) = (b.index(), b.invocations());
-        let length = b.min(folder.length.unwrap_or(invocations), invocations);
+        let row = b.min(folder.length.unwrap_or(b.invocations()), b.invocations());
+        let index = folder.length.map_or(b.index(), |_| b.rem(b.index(), row));
+        let first = folder.length.map_or(0.into(), |_| b.sub(b.index(), index));
+        let members = b.min(row, b.sub(b.invocations(), first));
+        let stride = b.min(folder.stride.unwrap_or(members), members);
         // The first `tall` columns have one invocation more than the others' `height`.
-        let (height, tall) = (b.div(invocations, length), b.rem(invocations, length));
+        let (height, tall) = (b.div(members, stride), b.rem(members, stride));
         let start = |column: Value| b.add(b.mul(column, height), b.min(column, tall));
-        let column = b.rem(index, length);
-        let place = b.add(start(column), b.div(index, length));
-        let moved = self.exchange.run(b, &[(place, value.to_vec())], &[index]).concat();
+        let column = b.rem(index, stride);
+        let place = b.add(first, b.add(start(column), b.div(index, stride)));
+        let moved = self.exchange.run(b, &[(place, value.to_vec())], &[b.index()]).concat();
         let boundary = start(tall);
         let starts = b.select(
             b.less(index, boundary),
             b.divides(b.add(height, 1), index),
             b.divides(height, b.sub(index, boundary)),
         );
-        self.rows.fold(b, folder, &moved, starts, b.sub(start(b.add(column, 1)), 1))
+        self.rows.fold(b, folder, &moved, starts, b.add(first, b.sub(start(b.add(column, 1)), 1)))
     }
 }

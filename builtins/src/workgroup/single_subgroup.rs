@@ -49,7 +49,11 @@ impl Fold for IfAlone {
     }
 
     fn holds(&self, b: &Body, _: &Folder) -> Value {
-        if self.is_tested { b.prologue(PrologueValue::Alone) } else { b.at_least(b.width(), b.invocations()) }
+        if self.is_tested {
+            b.prologue(PrologueValue::Alone)
+        } else {
+            b.at_least(b.width(), b.invocations())
+        }
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

@@ -31,7 +31,11 @@ impl Fold for Split {
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let (mut results, mut totals) = (Vec::new(), Vec::new());
         for ((factor, parts), plan) in folder.monoid.spans().zip(&self.0) {
-            let one = Folder { length: folder.length, ..Folder::new(Monoid(vec![factor.clone()])) };
+            let one = Folder {
+                monoid: Monoid(vec![factor.clone()]),
+                identity: folder.identity[parts.clone()].to_vec(),
+                ..*folder
+            };
             let mut own = plan.emit(b, &one, &value[parts.clone()]);
             totals.extend(own.split_off(parts.len()));
             results.extend(own);

@@ -38,9 +38,13 @@ impl Tree {
             end += len.next_multiple_of(RADIX);
         }
         let is_for_cpu = config.tuning == Tuning::Cpu || config.needs(Workaround::SerialLoops);
-        let fits = size.saturating_add(end).saturating_mul(task.monoid.words()) <= planner.fold_budget();
+        let fits =
+            size.saturating_add(end).saturating_mul(task.monoid.words()) <= planner.fold_budget();
         (fits && !is_for_cpu).then(|| {
-            let (lowest, upper) = (planner.slots(Region::Own, size, &task.monoid), planner.slots(Region::Prefixes, end, &task.monoid));
+            let (lowest, upper) = (
+                planner.slots(Region::Own, size, &task.monoid),
+                planner.slots(Region::Prefixes, end, &task.monoid),
+            );
             Rc::new(Self { task: task.clone(), lowest, upper, starts }) as _
         })
     }
@@ -54,9 +58,15 @@ impl Tree {
         let ((slots, start), (above, above_start)) = (self.level(number), self.level(number + 1));
         let first = b.mul(b.index(), RADIX);
         b.when(b.less(first, len), || {
-            let exists = |step: u32| b.either(b.either((step == 0).into(), b.divides(RADIX, len)), b.less(b.add(first, step), len));
+            let exists = |step: u32| {
+                b.either(
+                    b.either((step == 0).into(), b.divides(RADIX, len)),
+                    b.less(b.add(first, step), len),
+                )
+            };
             let slot = |step| b.add(b.add(first, b.select(exists(step), step, 0)), start);
-            let elements: Vec<Vec<Value>> = (0..RADIX).map(|step| b.read(slots, slot(step))).collect();
+            let elements: Vec<Vec<Value>> =
+                (0..RADIX).map(|step| b.read(slots, slot(step))).collect();
             let mut sums = vec![folder.identity.clone(), elements[0].clone()];
             for (step, element) in (1..).zip(&elements[1..]) {
                 let sum = &sums[step as usize];
@@ -72,7 +82,10 @@ impl Tree {
 
 impl Fold for Tree {
     fn resources(&self) -> Resources {
-        Resources::new("tree").slots(&self.lowest).slots(&self.upper).barriers(self.starts.len() as u32 + 1)
+        Resources::new("tree")
+            .slots(&self.lowest)
+            .slots(&self.upper)
+            .barriers(self.starts.len() as u32 + 1)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -80,7 +93,12 @@ impl Fold for Tree {
         b.write(&self.lowest, index, value);
         for number in 0..levels {
             b.barrier();
-            self.fold_level(b, folder, number, b.div_ceil(b.invocations(), RADIX.pow(number as u32)));
+            self.fold_level(
+                b,
+                folder,
+                number,
+                b.div_ceil(b.invocations(), RADIX.pow(number as u32)),
+            );
         }
         b.barrier();
         let before = |number: usize| {
@@ -88,7 +106,16 @@ impl Fold for Tree {
             b.read(slots, b.add(b.div(index, RADIX.pow(number as u32)), start))
         };
         let own = (self.task.operation == Operation::InclusiveScan).then(|| value.to_vec());
-        let scanned = || (0..levels).rev().map(before).chain(own).reduce(|sum, next| folder.combine(b, &sum, &next));
-        self.task.results(|| scanned().unwrap_or_default(), || b.read(&self.upper, self.starts[levels - 1]))
+        let scanned = || {
+            (0..levels)
+                .rev()
+                .map(before)
+                .chain(own)
+                .reduce(|sum, next| folder.combine(b, &sum, &next))
+        };
+        self.task.results(
+            || scanned().unwrap_or_default(),
+            || b.read(&self.upper, self.starts[levels - 1]),
+        )
     }
 }

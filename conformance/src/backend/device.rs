@@ -42,6 +42,9 @@ pub struct DeviceInfo {
     pub name: String,
     pub driver: String,
     pub is_cpu: bool,
+    /// Its PCI or Khronos id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vendor_id: Option<u32>,
     /// The newest SPIR-V 1.x that the device takes.
     pub spirv_minor: u8,
     pub subgroup_sizes: Vec<u32>,
@@ -58,6 +61,17 @@ pub struct DeviceInfo {
     pub chooses_width: bool,
     pub max_shape: [u32; 3],
     pub shared_memory_bytes: u32,
+}
+
+impl DeviceInfo {
+    pub fn tuning(&self) -> spirv_group::Tuning {
+        let is_driver_on_cpu = self.is_cpu && self.backend != Backend::Simulator;
+        if is_driver_on_cpu {
+            spirv_group::Tuning::Cpu
+        } else {
+            spirv_group::Tuning::of_vendor(self.vendor_id.unwrap_or(0))
+        }
+    }
 }
 
 /// One dispatch of a module with two buffers of words: input, then output.
@@ -111,6 +125,10 @@ pub struct Fault(pub String);
 impl Fault {
     const LIMIT: &str = "the driver cannot launch this kernel with so many invocations";
 
+    fn untimed() -> Self {
+        Self("the benchmark runs on Vulkan and OpenCL".to_owned())
+    }
+
     /// Not a failure: the device may do less for one kernel than it does at most.
     pub fn limit() -> Self {
         Self(Self::LIMIT.to_owned())
@@ -138,4 +156,15 @@ pub trait Loaded {
     fn dispatch(&mut self) -> Result<Duration, Fault>;
 
     fn output(&mut self) -> Result<Vec<u32>, Fault>;
+
+    /// Compiles another job of the same size for the same buffers, and resets the output as it says.
+    /// Gives its module's number. The first job's is 0.
+    fn add(&mut self, _: &Job) -> Result<usize, Fault> {
+        Err(Fault::untimed())
+    }
+
+    /// Times that many dispatches of one module, each after the last.
+    fn repeat(&mut self, _module: usize, _times: u32) -> Result<Duration, Fault> {
+        Err(Fault::untimed())
+    }
 }

@@ -82,6 +82,7 @@ fn describe(device: &opencl3::device::Device) -> Result<Option<DeviceInfo>, Faul
         backend: Backend::Opencl,
         name: device.name()?.trim().to_owned(),
         driver: format!("{platform} {}", device.driver_version()?),
+        vendor_id: device.vendor_id().ok(),
         is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
         spirv_minor,
         subgroup_sizes: sizes.map(word).filter(|size| (1..=128).contains(size)).collect(),
@@ -131,27 +132,25 @@ impl Device for OpenCl {
     }
 
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
-        let kernel = self.kernel(job)?;
-        if kernel.get_work_group_size(self.context.default_device())?
-            < job.shape.iter().product::<u32>() as usize
-        {
-            return Err(Fault::limit());
-        }
         let buffers = [self.buffer(&job.input)?, self.buffer(&job.output)?];
-        for (index, buffer) in (0..).zip(&buffers) {
-            // SAFETY: a job's kernel takes two buffers, and these outlive it.
-            unsafe { kernel.set_arg(index, buffer) }?;
-        }
         let local = job.shape.map(|extent| extent as usize);
         let global = [local[0] * job.groups as usize, local[1], local[2]];
-        let words = job.output.len();
-        Ok(Box::new(Launch { queue: &self.queue, kernel, buffers, local, global, words }))
+        let mut launch = Launch {
+            device: self,
+            kernels: Vec::new(),
+            buffers,
+            local,
+            global,
+            words: job.output.len(),
+        };
+        launch.add(job)?;
+        Ok(Box::new(launch))
     }
 }
 
 struct Launch<'a> {
-    queue: &'a CommandQueue,
-    kernel: Kernel,
+    device: &'a OpenCl,
+    kernels: Vec<Kernel>,
     buffers: [Buffer<u32>; 2],
     local: [usize; 3],
     global: [usize; 3],
@@ -160,22 +159,55 @@ struct Launch<'a> {
 
 impl Loaded for Launch<'_> {
     fn dispatch(&mut self) -> Result<Duration, Fault> {
-        let (kernel, global, local) =
-            (self.kernel.get(), self.global.as_ptr(), self.local.as_ptr());
-        // SAFETY: the kernel's arguments are set, and both arrays have three extents.
-        let event = unsafe {
-            self.queue.enqueue_nd_range_kernel(kernel, 3, ptr::null(), global, local, &[])
+        self.repeat(0, 1)
+    }
+
+    fn add(&mut self, job: &Job) -> Result<usize, Fault> {
+        let kernel = self.device.kernel(job)?;
+        if kernel.get_work_group_size(self.device.context.default_device())?
+            < self.local.iter().product()
+        {
+            return Err(Fault::limit());
+        }
+        for (index, buffer) in (0..).zip(&self.buffers) {
+            // SAFETY: a job's kernel takes two buffers, and these outlive it.
+            unsafe { kernel.set_arg(index, buffer) }?;
+        }
+        // SAFETY: the write blocks, and the driver checks its length.
+        unsafe {
+            self.device.queue.enqueue_write_buffer(
+                &mut self.buffers[1],
+                CL_BLOCKING,
+                0,
+                &job.output,
+                &[],
+            )
         }?;
-        event.wait()?;
-        let (start, end) = (event.profiling_command_start()?, event.profiling_command_end()?);
-        Ok(Duration::from_nanos(end.saturating_sub(start)))
+        self.kernels.push(kernel);
+        Ok(self.kernels.len() - 1)
+    }
+
+    fn repeat(&mut self, module: usize, times: u32) -> Result<Duration, Fault> {
+        let (kernel, global, local) =
+            (self.kernels[module].get(), self.global.as_ptr(), self.local.as_ptr());
+        // SAFETY: the kernel's arguments are set, and both arrays have three extents.
+        let launch = |_| unsafe {
+            self.device.queue.enqueue_nd_range_kernel(kernel, 3, ptr::null(), global, local, &[])
+        };
+        let mut nanoseconds = 0;
+        for event in (0..times).map(launch).collect::<Result<Vec<_>, _>>()? {
+            event.wait()?;
+            nanoseconds +=
+                event.profiling_command_end()?.saturating_sub(event.profiling_command_start()?);
+        }
+        Ok(Duration::from_nanos(nanoseconds))
     }
 
     fn output(&mut self) -> Result<Vec<u32>, Fault> {
         let mut words = vec![0; self.words];
         // SAFETY: the read blocks, and the buffer is as long as `words`.
         unsafe {
-            self.queue.enqueue_read_buffer(&self.buffers[1], CL_BLOCKING, 0, &mut words, &[])
+            self.device.queue.enqueue_read_buffer(&self.buffers[1], CL_BLOCKING, 0, &mut words, &[])
         }?;
         Ok(words)
     }

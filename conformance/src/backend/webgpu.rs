@@ -35,6 +35,7 @@ pub fn open() -> Vec<Box<dyn Device>> {
             backend: Backend::Webgpu,
             name: about.name,
             driver: format!("wgpu on {} {}", about.driver, about.driver_info),
+            vendor_id: Some(about.vendor),
             is_cpu: about.device_type == wgpu::DeviceType::Cpu,
             spirv_minor: 6,
             // WebGPU cannot pin a width.

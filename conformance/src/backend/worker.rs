@@ -35,7 +35,7 @@ enum Request<J> {
 /// How to start workers.
 #[derive(Clone, Debug)]
 pub struct Launcher {
-    /// The program and its arguments. The mailbox's path follows them.
+    /// The program and its arguments. The message file's path follows them.
     pub command: Vec<OsString>,
     pub environment: Vec<(OsString, OsString)>,
     pub timeout: Duration,
@@ -49,7 +49,7 @@ pub struct Worker {
 struct Process {
     child: Child,
     lines: Receiver<String>,
-    mailbox: tempfile::TempPath,
+    message_file: tempfile::TempPath,
 }
 
 impl Drop for Process {
@@ -65,12 +65,12 @@ impl From<io::Error> for Fault {
     }
 }
 
-fn post(mailbox: &Path, message: &impl Serialize) -> io::Result<()> {
-    fs::write(mailbox, serde_json::to_vec(message)?)
+fn post(message_file: &Path, message: &impl Serialize) -> io::Result<()> {
+    fs::write(message_file, serde_json::to_vec(message)?)
 }
 
-fn collect<T: DeserializeOwned>(mailbox: &Path) -> io::Result<T> {
-    Ok(serde_json::from_slice(&fs::read(mailbox)?)?)
+fn collect<T: DeserializeOwned>(message_file: &Path) -> io::Result<T> {
+    Ok(serde_json::from_slice(&fs::read(message_file)?)?)
 }
 
 impl Launcher {
@@ -85,7 +85,7 @@ impl Launcher {
     }
 
     fn start(&self) -> io::Result<Process> {
-        let mailbox = tempfile::NamedTempFile::new()?.into_temp_path();
+        let message_file = tempfile::NamedTempFile::new()?.into_temp_path();
         let (reader, writer) = io::pipe()?;
         let (program, arguments) =
             self.command.split_first().ok_or_else(|| io::Error::other("its command is empty"))?;
@@ -95,7 +95,7 @@ impl Launcher {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let child = command
             .args(arguments)
-            .arg(&mailbox)
+            .arg(&message_file)
             .envs(self.environment.iter().cloned())
             .stdin(Stdio::piped())
             .stdout(writer.try_clone()?)
@@ -106,7 +106,7 @@ impl Launcher {
             let mut lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
             lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
         });
-        Ok(Process { child, lines, mailbox })
+        Ok(Process { child, lines, message_file })
     }
 }
 
@@ -123,7 +123,7 @@ impl Worker {
     /// The process is kept only if it answers without a fault, since a lost device stays lost.
     fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Job>) -> Result<T, Fault> {
         let mut process = self.process.take().map_or_else(|| self.launcher.start(), Ok)?;
-        post(&process.mailbox, request)?;
+        post(&process.message_file, request)?;
         // If the child has died, the loop below says how.
         _ = process.child.stdin.as_mut().map(|stdin| stdin.write_all(b"\n"));
         let (timeout, start, mut said) = (self.launcher.timeout, Instant::now(), String::new());
@@ -154,27 +154,27 @@ impl Worker {
         if has_objection {
             return Err(Fault(format!("the validation layers object:{said}")));
         }
-        let reply = collect::<Result<T, Fault>>(&process.mailbox)??;
+        let reply = collect::<Result<T, Fault>>(&process.message_file)??;
         self.process = Some(process);
         Ok(reply)
     }
 }
 
 /// The child's side. It ends when its parent does.
-pub fn serve(backend: Backend, mailbox: &Path) -> io::Result<()> {
+pub fn serve(backend: Backend, message_file: &Path) -> io::Result<()> {
     let devices = open(backend);
     let devices = || devices.as_ref().map_err(Fault::clone);
     for line in io::stdin().lines() {
         line?;
-        match collect::<Request<Job>>(mailbox)? {
+        match collect::<Request<Job>>(message_file)? {
             Request::List => {
                 let infos = devices().map(|all| all.iter().map(|d| d.info()).collect::<Vec<_>>());
-                post(mailbox, &infos)?;
+                post(message_file, &infos)?;
             }
             Request::Run(index, job) => {
                 let gone = || Fault("the device has gone".to_owned());
                 post(
-                    mailbox,
+                    message_file,
                     &devices().and_then(|all| all.get(index).ok_or_else(gone)?.run(&job)),
                 )?;
             }

@@ -12,12 +12,15 @@ use crate::{
 };
 use kernels::{Compiled, Kernel};
 use spirv_group::Options;
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 pub const DEFAULT: &str = "no flags";
+pub const TUNED: &str = "tuned";
 pub const PROMISED: &str = "promised";
-/// A dispatch is made long enough that launching it costs next to nothing.
-const SHORTEST_DISPATCH: Duration = Duration::from_millis(4);
+const OURS: [&str; 3] = [DEFAULT, TUNED, PROMISED];
+/// A sample is made long enough that launching it costs next to nothing.
+const SHORTEST_SAMPLE: Duration = Duration::from_millis(4);
+const MAX_REPEATS: u32 = 4096;
 const MAX_INVOCATIONS: u32 = 1 << 24;
 /// The number of workgroups that every Vulkan device allows.
 const MAX_GROUPS: u32 = 65_535;
@@ -52,7 +55,7 @@ impl<'a> Bench<'a> {
         self.width
     }
 
-    /// Ours with no flags, ours with the promises if they are true, then the rivals.
+    /// Ours with no flags, tuned for the device, and with the promises too if they are true. Then the rivals.
     fn entrants(&self, kernel: Kernel) -> Result<Vec<Entrant>, Fault> {
         let shape = [kernel.invocations, 1, 1];
         let seen = probe::observe(
@@ -81,7 +84,9 @@ impl<'a> Bench<'a> {
                 (Flavour::Shader, shader(0)?, designs.collect::<Result<_, Fault>>()?)
             }
         };
-        let mut promised = Options::default();
+        let mut tuned = Options::default();
+        tuned.target.tuning = self.info.tuning();
+        let mut promised = tuned.clone();
         (promised.target.subgroup_size, promised.target.assume_linear_layout) =
             (Some(seen.lanes), true);
         let promised = Some((PROMISED, promised)).filter(|_| seen.is_linear && seen.lanes <= 128);
@@ -95,7 +100,9 @@ impl<'a> Bench<'a> {
             ..Job::default()
         };
         let mut entrants = Vec::new();
-        for (name, options) in [(DEFAULT, Options::default())].into_iter().chain(promised) {
+        for (name, options) in
+            [(DEFAULT, Options::default()), (TUNED, tuned)].into_iter().chain(promised)
+        {
             let linked = spirv_group::link(&bare, &options).map_err(fault)?;
             let contender = Contender {
                 strategy: linked.report.sites.first().map(|site| site.strategy.clone()),
@@ -118,29 +125,25 @@ impl<'a> Bench<'a> {
         Ok(entrants)
     }
 
-    fn load(
+    /// The job, with enough workgroups to make a sample long enough, and its buffers. Where the most
+    /// workgroups are not enough, a sample is several dispatches.
+    fn calibrate(
         &self,
         kernel: Kernel,
         job: &Job,
-        groups: u32,
-    ) -> Result<(Box<dyn Loaded + 'a>, Vec<u32>), Fault> {
-        let mut rng = fastrand::Rng::with_seed(1);
-        let input: Vec<u32> = (0..groups * kernel.invocations).map(|_| rng.u32(..)).collect();
-        let job = Job { groups, output: vec![POISON; input.len()], input, ..job.clone() };
-        Ok((self.device.load(&job)?, job.input))
-    }
-
-    /// Enough workgroups to make the given job's dispatch long enough.
-    fn calibrate(&self, kernel: Kernel, job: &Job) -> Result<u32, Fault> {
+    ) -> Result<(Job, Box<dyn Loaded + 'a>, u32), Fault> {
         let (mut groups, most) = (16, MAX_GROUPS.min(MAX_INVOCATIONS / kernel.invocations));
         loop {
-            let (mut loaded, _) = self.load(kernel, job, groups)?;
+            let mut rng = fastrand::Rng::with_seed(1);
+            let input: Vec<u32> = (0..groups * kernel.invocations).map(|_| rng.u32(..)).collect();
+            let job = Job { groups, output: vec![POISON; input.len()], input, ..job.clone() };
+            let mut loaded = self.device.load(&job)?;
             let time = loaded.dispatch()?.min(loaded.dispatch()?).max(Duration::from_nanos(1));
-            if time >= SHORTEST_DISPATCH || groups == most {
-                return Ok(groups);
+            let lack = SHORTEST_SAMPLE.div_duration_f64(time);
+            if lack <= 1.0 || groups == most {
+                return Ok((job, loaded, (lack.ceil() as u32).min(MAX_REPEATS)));
             }
-            let factor = (1.5 * SHORTEST_DISPATCH.div_duration_f64(time)).min(1000.0);
-            groups = ((f64::from(groups) * factor) as u32).min(most);
+            groups = ((f64::from(groups) * (1.5 * lack).min(1000.0)) as u32).min(most);
         }
     }
 
@@ -156,14 +159,21 @@ impl<'a> Bench<'a> {
         {
             return skip(format!("the device lacks {feature}"));
         }
-        let groups = self.calibrate(kernel, &entrants[0].job)?;
-        let (mut runners, mut expected) = (Vec::new(), None);
+        // They share one logical device, and so one pair of buffers.
+        let features = entrants
+            .iter()
+            .flat_map(|own| own.job.features.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let (mut sized, mut loaded, repeats) =
+            self.calibrate(kernel, &Job { features, ..entrants[0].job.clone() })?;
+        let (mut runners, expected) = (Vec::new(), kernel.expected(&sized.input));
         for Entrant { mut contender, job } in entrants {
-            let checked = self.load(kernel, &job, groups).and_then(|(mut loaded, input)| {
-                loaded.dispatch()?;
-                let is_right =
-                    loaded.output()? == *expected.get_or_insert_with(|| kernel.expected(&input));
-                if is_right { Ok(loaded) } else { Err(fault("wrong results")) }
+            sized.module = job.module;
+            let checked = loaded.add(&sized).and_then(|module| {
+                loaded.repeat(module, 1)?;
+                if loaded.output()? == expected { Ok(module) } else { Err(fault("wrong results")) }
             });
             contender.error = checked.as_ref().err().map(Fault::to_string);
             runners.push((contender, checked.ok(), Vec::new()));
@@ -171,12 +181,12 @@ impl<'a> Bench<'a> {
         // Each round runs every contender once, in a new order, so that drift falls on all alike.
         let (mut order, mut rng): (Vec<usize>, _) =
             ((0..runners.len()).collect(), fastrand::Rng::with_seed(1));
-        let work = f64::from(groups) * f64::from(kernel.invocations * kernel.calls);
+        let work = sized.input.len() as f64 * f64::from(kernel.calls * repeats);
         for _ in 0..self.rounds {
             rng.shuffle(&mut order);
             for &index in &order {
-                if let (_, Some(loaded), times) = &mut runners[index] {
-                    times.push(loaded.dispatch()?.as_secs_f64() * 1e9 / work);
+                if let (_, Some(module), times) = &mut runners[index] {
+                    times.push(loaded.repeat(*module, repeats)?.as_secs_f64() * 1e9 / work);
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The benchmark's figures, as JSON and as a table.
 
 use super::{
-    DEFAULT, PROMISED,
+    OURS,
     kernels::{Element, Kernel, Operation},
 };
 use crate::backend::{DeviceInfo, simulator::Counts};
@@ -47,7 +47,7 @@ impl Contender {
     }
 
     pub fn is_ours(&self) -> bool {
-        [DEFAULT, PROMISED].contains(&&*self.name)
+        OURS.contains(&&*self.name)
     }
 }
 
@@ -93,7 +93,7 @@ impl Measurement {
         if let Some(reason) = &self.skipped {
             return format!("{name:22} skipped: {reason}");
         }
-        let ratios = [DEFAULT, PROMISED].map(|ours| match self.ratio(ours) {
+        let ratios = OURS.map(|ours| match self.ratio(ours) {
             Some(Spread { median, low, high }) => {
                 format!("{ours} {median:.2} ({low:.2}-{high:.2})")
             }
@@ -151,8 +151,8 @@ impl Results {
             })
         };
         let operations = <Operation as clap::ValueEnum>::value_variants().iter();
-        let headlines = operations
-            .flat_map(|operation| [DEFAULT, PROMISED].map(|flags| headline(*operation, flags)));
+        let headlines =
+            operations.flat_map(|operation| OURS.map(|flags| headline(*operation, flags)));
         Self { device, subgroup_size, headlines: headlines.flatten().collect(), measurements }
     }
 }

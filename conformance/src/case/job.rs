@@ -33,7 +33,7 @@ impl Trial {
             groups: self.patterns.len() as u32 / program.rounds,
             subgroup_size: program.width,
             promises: Promises {
-                true_width: target.subgroup_size.is_some(),
+                true_width: target.subgroup_size.or(target.subgroup_size_id).is_some(),
                 linear_layout: target.assume_linear_layout,
                 gapless_lanes: shuffles,
                 may_understate: true,

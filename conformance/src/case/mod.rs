@@ -8,5 +8,5 @@ pub mod oracle;
 mod program;
 mod trial;
 
-pub use program::{Flavour, GUARD_WORDS, POISON, Program, Size};
+pub use program::{Flavour, GUARD_WORDS, LENT, POISON, Program, Size, WIDTH_ID};
 pub use trial::{Pattern, Trial};

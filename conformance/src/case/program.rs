@@ -3,7 +3,7 @@
 //! The input starts with the workgroup's size. Then both buffers hold one record per invocation
 //! and pattern. An output record starts with `HEADER_WORDS` words that say where the invocation is.
 
-use spirv_group_builtins::{Collective, Family, Kind, LaneOp, Model, Scope};
+use spirv_group_builtins::{Collective, Family, Kind, LaneOp, Model, Operand, Scope};
 
 /// Fills the output before a run, so that a missing store shows.
 pub const POISON: u32 = 0xdead_beef;
@@ -12,6 +12,9 @@ pub const GUARD_WORDS: usize = 4;
 
 /// Subgroup id, lane, reported width and reported number of subgroups.
 pub const HEADER_WORDS: usize = 4;
+pub const LENT: &str = "lent";
+/// The workgroup's extents have the ids below this.
+pub const WIDTH_ID: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -60,8 +63,12 @@ pub struct Program {
     /// No result is stored until every call is made, so each must outlast the later calls' scratch.
     /// Only for a program with no divergence.
     pub holds_results: bool,
-    /// The length of every row, as a constant. With none, it comes from the input.
+    /// The length of every row, as a constant. Other operands that shape a body are then constants too.
     pub row_length: Option<u32>,
+    /// It has a workgroup array called `LENT`, which it writes before and after the calls.
+    pub lends: bool,
+    /// The value of specialisation constant `WIDTH_ID`.
+    pub width_constant: Option<u32>,
     /// The lanes of the clusters that polyfills take: a power of two, up to the width.
     pub cluster: u32,
 }
@@ -104,6 +111,8 @@ impl Program {
             rejoins: true,
             holds_results: false,
             row_length: None,
+            lends: false,
+            width_constant: None,
             cluster: 1,
         }
     }
@@ -126,14 +135,30 @@ impl Program {
         matches!(call.kind, Kind::Broadcast(_)) && call.scope == Scope::Subgroup
     }
 
-    /// A call's last coordinate, where the module has it as a constant. The input repeats it.
+    /// An instruction's last coordinate, where the module has it as a constant. The input repeats it.
     pub fn constant(&self, call: &Collective) -> Option<u32> {
         use LaneOp::*;
-        match call.kind.lane_op() {
-            None => self.row_length.filter(|_| call.kind.family() == Some(Family::Row)),
-            Some(Clustered(_) | ClusteredRotate) => Some(self.cluster),
-            Some(Broadcast) => Some(self.cluster - 1),
-            Some(op) => matches!(op, QuadBroadcast | QuadSwap).then_some(call.ty.scalar.bits() % 3),
+        match call.kind.lane_op()? {
+            Clustered(_) | ClusteredRotate => Some(self.cluster),
+            Broadcast => Some(self.cluster - 1),
+            op => matches!(op, QuadBroadcast | QuadSwap).then_some(call.ty.scalar.bits() % 3),
+        }
+    }
+
+    /// The same for another collective's operand.
+    pub fn constant_operand(&self, call: &Collective, operand: Operand) -> Option<u32> {
+        let length = self.row_length?;
+        match operand {
+            Operand::LENGTH => (call.kind.family() != Some(Family::Column)).then_some(length),
+            Operand::STRIDE => Some(2),
+            Operand::K | Operand::VALID => (length == 1).then_some(call.items),
+            // A constant number of bins may not be more than the workgroup can take.
+            _ if call.kind.row().noun == Some("histogram") => None,
+            Operand::FIRST_BIT => Some(length % 3),
+            Operand::BITS => {
+                Some(if length == 5 { 12 } else { length.min(8) }.min(call.ty.scalar.bits() - 2))
+            }
+            _ => None,
         }
     }
 

@@ -44,7 +44,7 @@ pub enum Command {
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Worker { backend: Backend, mailbox: PathBuf },
+    Worker { backend: Backend, message_file: PathBuf },
 }
 
 #[derive(Args)]
@@ -96,6 +96,9 @@ pub struct Run {
     /// Run each batch of cases at one shape and width; with no filter, only a sample that the seed picks
     #[arg(long)]
     pub quick: bool,
+    /// Link as `spirv-group link --tune` does
+    #[arg(long, value_name = "VENDOR")]
+    pub tune: Option<spirv_group::Tuning>,
     /// Only cases whose id contains this, in any case; * and ? are wildcards
     #[arg(long, value_name = "PATTERN")]
     pub filter: Option<String>,

@@ -54,6 +54,7 @@ pub fn run(arguments: &Run) -> Result<()> {
         driver_oracle: arguments.driver_oracle,
         filter: arguments.filter.clone(),
         only_width: selection.subgroup_size,
+        tuning: arguments.tune,
         seed: arguments.seed,
         jobs: arguments.jobs.map_or(cores, usize::from),
         failures: arguments.failures.clone(),

@@ -29,6 +29,8 @@ pub struct Settings {
     pub driver_oracle: bool,
     pub filter: Option<String>,
     pub only_width: Option<u32>,
+    /// For the variants that have none of their own.
+    pub tuning: Option<spirv_group::Tuning>,
     pub seed: u64,
     pub jobs: usize,
     pub failures: PathBuf,
@@ -160,6 +162,8 @@ impl<'a> Run<'a> {
             self.device.language,
             batch.variant.options(batch.width.lanes, info.longest_row(None)[0].max(128)),
         );
+        options.target.tuning =
+            batch.variant.tuning.or(self.settings.tuning).unwrap_or(options.target.tuning);
         options.preserve_float_specials =
             info.backend == Backend::Vulkan && !trial.program.is_finite;
         let (linked, job) = self.link(batch, &trial, &options)?;
@@ -275,6 +279,7 @@ impl<'a> Run<'a> {
         words.extend(
             (batch.variant.is_unlinked && !batch.variant.polyfill).then_some("--driver-oracle"),
         );
+        words.extend(self.settings.tuning.into_iter().flat_map(|own| ["--tune", own.name()]));
         words.extend(self.settings.route.iter().map(String::as_str));
         shell_words::join(words)
     }

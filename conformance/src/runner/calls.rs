@@ -48,6 +48,14 @@ fn type_in_turn(kind: Kind, turn: usize) -> Type {
         .unwrap_or(ty)
 }
 
+/// Whether another family runs the same body on its operator or keys, so that a share of those will do.
+fn is_variation(Extension { family, is_partial, .. }: Extension) -> bool {
+    use Family::*;
+    is_partial
+        || [ScanItems, ReduceItems, Segmented, Strided, WeightedHistogram, WideHistogram]
+            .contains(&family)
+}
+
 /// These fold the same monoids as the instructions do, so each takes one type and one number of
 /// items, in turn. Those on words and floats, which every device has, come in any case.
 fn extensions(scope: Scope) -> Vec<Collective> {
@@ -60,6 +68,15 @@ fn extensions(scope: Scope) -> Vec<Collective> {
         let is_common = kind.operator().is_some_and(|own| {
             [Operator::IAdd, Operator::FAdd, Operator::FMax, Operator::SMin].contains(&own)
         }) || kind.keys().is_some_and(|keys| keys.range == BitRange::Whole);
+        let is_common =
+            is_common || kind.operator().is_none() && kind.keys().is_none() && !kind.is_custom();
+        if !is_common
+            && !kind.is_custom()
+            && kind.extension().is_some_and(is_variation)
+            && turn % 7 > 1
+        {
+            continue;
+        }
         let plain = [Type::WORD, Scalar::F32.into()]
             .into_iter()
             .filter(|ty| is_common && kind.accepts(*ty));
@@ -99,7 +116,8 @@ pub fn polyfills() -> Vec<Collective> {
 /// The calls that every variant runs: each kind of collective, and each width of type.
 pub fn is_sample(call: &Collective) -> bool {
     use {Operation::*, Operator::*, Scalar::*};
-    if let Some(Extension { family, choice }) = call.kind.extension() {
+    if let Some(Extension { family, choice, is_partial }) = call.kind.extension() {
+        use Family::*;
         // Of each family, its commonest choice on its commonest type.
         let is_usual = match (choice, call.ty.scalar) {
             (Choice::Operator(own), scalar) if [Family::Arg, Family::Column].contains(&family) => {
@@ -109,8 +127,12 @@ pub fn is_sample(call: &Collective) -> bool {
                 (own, scalar) == if family == Family::Each { (FAdd, F32) } else { (IAdd, I32) }
             }
             (Choice::Keys(keys), scalar) => (keys, scalar) == (Keys::PLAIN, I32),
-            (Choice::Custom | Choice::None, scalar) => matches!(scalar, Bool | I32),
-        };
+            (Choice::Custom(_), _) => {
+                [Custom, CustomWithTotal, Reverse, Segmented, SortPairsBy].contains(&family)
+            }
+            (Choice::None, scalar) => scalar == if family == Compact { Bool } else { I32 },
+        } && (!is_partial || [Scan, Rank].contains(&family))
+            && ![ScanItems, StripedToBlocked, WeightedHistogram].contains(&family);
         return is_usual
             && call.operation != InclusiveScan
             && (call.ty.components == 1 || call.kind.is_custom());

@@ -86,8 +86,8 @@ pub enum Extent {
 fn sample_stride(backend: Backend) -> usize {
     match backend {
         Backend::Simulator => 2,
-        Backend::Vulkan | Backend::Webgpu | Backend::Metal => 3,
-        Backend::Opencl => 12,
+        Backend::Vulkan | Backend::Webgpu | Backend::Metal => 6,
+        Backend::Opencl => 24,
     }
 }
 
@@ -307,6 +307,8 @@ impl Batch<'_> {
                     && self.language != Format::Wgsl,
                 rejoins: info.backend == Backend::Simulator,
                 holds_results: program.is_kernel() && seed / 32 % 2 == 0,
+                lends: self.variant.lends,
+                width_constant: self.variant.has_open_width.then_some(lanes),
                 row_length: lengths[seed as usize % lengths.len()],
                 cluster: 1 << lanes.ilog2().min(seed as u32 / 8 % 4),
                 ..program

@@ -1,8 +1,8 @@
 //! The targets and kinds of module that the matrix links for. Together they reach every strategy.
 
 use super::calls::is_opencl_builtin;
-use crate::case::{Flavour, Size};
-use spirv_group::{Format, Options, SubgroupOps as Ops};
+use crate::case::{Flavour, LENT, Size, WIDTH_ID};
+use spirv_group::{Format, Options, SubgroupOps as Ops, Tuning};
 use spirv_group_builtins::{Collective, Kind, Model, Operation, Scope};
 
 /// One way to build and link a case.
@@ -21,6 +21,10 @@ pub struct Variant {
     pub no_extended_types: bool,
     pub deterministic: bool,
     pub shared_memory_bytes: Option<u32>,
+    pub tuning: Option<Tuning>,
+    pub lends: bool,
+    /// A specialisation constant holds the promised width.
+    pub has_open_width: bool,
     /// Runs the module unlinked, on the driver's own collectives.
     pub is_unlinked: bool,
     /// Its calls are the driver's own subgroup instructions, and not our collectives.
@@ -49,6 +53,9 @@ const SHADER: Variant = Variant {
     no_extended_types: false,
     deterministic: false,
     shared_memory_bytes: None,
+    tuning: None,
+    lends: false,
+    has_open_width: false,
     is_unlinked: false,
     polyfill: false,
     emulate_width: None,
@@ -89,6 +96,10 @@ fn ops(ops: Ops) -> Option<Ops> {
 
 fn promised(name: &'static str, base: Variant) -> Variant {
     Variant { name, promises_width: true, promises_linear: true, ..base }
+}
+
+fn tuned(name: &'static str, tuning: Tuning, base: Variant) -> Variant {
+    Variant { name, tuning: Some(tuning), scopes: WORKGROUP, ..base }
 }
 
 fn polyfill(name: &'static str, ops: Option<Ops>, base: Variant) -> Variant {
@@ -135,6 +146,13 @@ pub fn all(model: Model, with_driver_oracle: bool) -> Vec<Variant> {
         Variant { name: "spec-size", size: Size::Open, scopes: WORKGROUP, in_full: is_reduction, ..SHADER },
         Variant { size: Size::Open, ..promised("spec-size-promised", SHADER) },
         Variant { name: "spec-size-none", size: Size::Open, minor: 0, scopes: WORKGROUP, ..SHADER },
+        Variant { size: Size::Open, has_open_width: true, ..promised("spec-width", SHADER) },
+        Variant { name: "scratch-in", lends: true, scopes: WORKGROUP, ..SHADER },
+        tuned("tuned-amd", Tuning::Amd, promised("", SHADER)),
+        tuned("tuned-nvidia", Tuning::Nvidia, promised("", SHADER)),
+        tuned("tuned-apple", Tuning::Apple, promised("", SHADER)),
+        tuned("tuned-adreno", Tuning::Adreno, SHADER),
+        tuned("tuned-cpu", Tuning::Cpu, SHADER),
         Variant { name: "size-id", size: Size::Id, minor: 6, scopes: WORKGROUP, ..SHADER },
         Variant { name: "memory-model", flavour: Flavour::VulkanMemoryModel, minor: 5, scopes: WORKGROUP, ..SHADER },
         Variant { name: "loop-two-entries", size: Size::Shared, rounds: 3, scopes: WORKGROUP, ..SHADER },
@@ -175,6 +193,8 @@ impl Variant {
                 op.class().is_none_or(|class| !ops.contains(class))
                     || is_extended && self.no_extended_types
             }
+            // A tuning changes only the basic folds.
+            (Kind::Extension(_), _) if self.tuning.is_some() => call.kind.is_custom(),
             _ => !self.is_unlinked || self.polyfill || is_opencl_builtin(call),
         }
     }
@@ -184,9 +204,12 @@ impl Variant {
         options.polyfill = self.polyfill && !self.is_unlinked;
         options.emulate_width = self.emulate_width;
         options.deterministic = self.deterministic;
+        options.scratch_in = self.lends.then(|| LENT.to_owned());
         let target = &mut options.target;
+        target.tuning = self.tuning.unwrap_or_default();
         target.subgroup_ops = self.ops;
-        target.subgroup_size = self.promises_width.then_some(lanes);
+        target.subgroup_size = (self.promises_width && !self.has_open_width).then_some(lanes);
+        target.subgroup_size_id = self.has_open_width.then_some(WIDTH_ID);
         target.assume_linear_layout = self.promises_linear;
         target.max_workgroup_size = self.promises_bound.then_some(max_invocations);
         target.extended_types = self.extended_types;

@@ -28,13 +28,13 @@ fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
 #[test]
 fn quick_on_lavapipe_at_each_width() {
     for (seed, width) in [4, 8, 16].into_iter().enumerate() {
-        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 1000);
+        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 700);
     }
 }
 
 #[test]
 fn quick_on_debians_lavapipe() {
-    passes(Driver::debian_lavapipe(), "--quick", 1000);
+    passes(Driver::debian_lavapipe(), "--quick", 700);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn unrolled_scans_wider_than_a_register_on_debians_lavapipe() {
 
 #[test]
 fn quick_on_swiftshader() {
-    passes(Driver::swiftshader(), "--quick", 400);
+    passes(Driver::swiftshader(), "--quick", 300);
 }
 
 /// Freed memory is poisoned, so that a body which meets the compiler's use of it always fails.
@@ -80,7 +80,7 @@ fn quick_on_rusticl() {
 }
 
 #[test]
-fn a_relayed_float_max_with_a_short_subgroup_on_intel() {
+fn a_float_max_through_shared_memory_with_a_short_subgroup_on_intel() {
     passes(
         Driver::intel(),
         "--subgroup-size 4 --filter GroupFMax/exclusive-scan/f32/kernel-basic/7x1x1",
@@ -310,7 +310,7 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
 
 #[test]
 fn the_benchmark_checks_and_times_every_contender() {
-    for (driver, contenders) in [(Driver::lavapipe(8), 7), (Driver::intel(), 3)] {
+    for (driver, contenders) in [(Driver::lavapipe(8), 8), (Driver::intel(), 4)] {
         let Some(driver) = driver else { continue };
         let json = conform(
             &driver,

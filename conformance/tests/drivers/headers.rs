@@ -21,7 +21,16 @@ fn expected() -> Vec<u32> {
         (0..end).map(step).fold(0i32, |shift, (by, add)| shift.wrapping_mul(by).wrapping_add(add))
     };
     let best = x.iter().map(|x| x % 16).max().unwrap();
+    let (mut top, mut by_size): (Vec<usize>, Vec<usize>) =
+        ((0..2 * SIZE).collect(), (0..2 * SIZE).collect());
+    top.sort_by_key(|at| -items[*at]);
+    top[..STRIDE].sort();
+    top[STRIDE..].sort();
+    by_size.sort_by_key(|at| items[*at].abs());
+    let decoded: Vec<(i32, i32)> = x.iter().flat_map(|x| (0..=x % 3).map(|at| (*x, at))).collect();
+    let kept = |end: usize| x[..end].iter().filter(|x| *x % 3 == 0).count() as i32;
     let results = |i: usize| {
+        let row = x.chunks(STRIDE).nth(i / STRIDE).unwrap();
         let (last, pair) = (items.len() - 1, [2 * i, 2 * i + 1]);
         [
             x[..i].iter().sum(),
@@ -48,13 +57,31 @@ fn expected() -> Vec<u32> {
             items[order[last - pair[0]]],
             items[order[last - pair[1]]],
             x[..=i].iter().min().unwrap() - 500,
+            x[x[..=i].iter().rposition(|x| x % 5 == 0).unwrap_or(0)..=i].iter().sum(),
+            x[i + 1..].iter().copied().max().unwrap_or(0),
+            kept(i),
+            kept(SIZE),
+            x.chunks(8).nth(i / 8).unwrap().iter().skip(i % 2).step_by(2).sum(),
+            x[..STRIDE].iter().sum(),
+            composed(row.len(), &|j| (3, row[j])),
+            top[pair[0]] as i32,
+            top[pair[1]] as i32,
+            by_size[pair[0]] as i32,
+            by_size[pair[1]] as i32,
+            composed(pair[1] + 1, &|j| (3, by_size[j] as i32)),
+            items[SIZE + i],
+            order.iter().position(|at| *at == SIZE + i).unwrap() as i32,
+            decoded[STRIDE + i].0,
+            decoded[STRIDE + i].1,
+            decoded.len() as i32,
+            (0..SIZE).filter(|j| x[*j] % 100 == i as i32).sum::<usize>() as i32,
         ]
     };
     (0..SIZE).flat_map(results).map(|result| result as u32).collect()
 }
 
 fn check(consumers: impl IntoIterator<Item = Consumer>, path: &Path, entry_point: &'static str) {
-    let dispatch = Dispatch { entry_point, ..Dispatch::row(SIZE as u32, &input(), 24 * SIZE) };
+    let dispatch = Dispatch { entry_point, ..Dispatch::row(SIZE as u32, &input(), 42 * SIZE) };
     consumers.into_iter().for_each(|own| own.check(path, BOTH_WAYS, &dispatch, &expected()));
 }
 

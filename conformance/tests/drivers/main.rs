@@ -13,6 +13,7 @@ mod languages;
 mod polyfill;
 mod random_wgsl;
 mod real_devices;
+mod real_shapes;
 mod recipes;
 mod reports;
 mod support;

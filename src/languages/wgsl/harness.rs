@@ -12,7 +12,9 @@ use spirv_group_builtins::WgslWriter;
 pub fn validate(bodies: &str, host: &Host, model: &Model, options: &Options) -> Result<Vec<u32>> {
     let declarations =
         host.stand_ins.iter().map(|(name, own)| &**model.operators.get(name).unwrap_or(own));
-    let text = declarations.chain([bodies]).collect::<String>();
+    let lent = options.scratch_in.iter().zip(&model.lent);
+    let lent: String = lent.map(|(name, ty)| format!("var<workgroup> {name}: {ty};\n")).collect();
+    let text = declarations.chain([&lent, bodies]).collect::<String>();
     let source = format!(
         "{}{text}@compute @workgroup_size(1) fn {}harness() {{}}",
         if text.contains("f16") { "enable f16;\n" } else { "" },

@@ -84,7 +84,7 @@ impl Host {
                     }
                 }
             }
-            Form::Elements { .. } => String::new(),
+            Form::Elements { .. } | Form::Open(_) => String::new(),
         };
         self.names.types.insert(form.id(), WgslType { spelling: spelling.clone(), members });
         spelling

@@ -112,6 +112,7 @@ fn link_text(
         is_wgsl: true,
         is_for_browsers: author == Author::User && options.is_standard_wgsl(),
         uses_subgroups: model.uses_subgroups,
+        lends_atomics: model.lent.as_ref().is_some_and(|ty| ty.contains("atomic<u32>")),
         hidden: hidden_classes(tree.declarations.iter().map(|own| tree.text.word(own.name))),
         ..Route::default()
     };

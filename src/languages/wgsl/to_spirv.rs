@@ -29,10 +29,16 @@ fn stub(tree: &Tree, own: &Use) -> String {
         }
         Meaning::Collective(instance) | Meaning::Polyfill(instance) => instance,
     };
+    let whole = if parameters.first().is_some_and(|ty| ty.starts_with("ptr<")) {
+        "(*sg_0)"
+    } else {
+        "sg_0"
+    };
+    let item = format!("{whole}{}", if function.has_items { "[0]" } else { "" });
+    let combine: String =
+        operator.iter().map(|operator| format!(" _ = {operator}({item}, {item});")).collect();
     let parameters: Vec<String> =
         parameters.iter().enumerate().map(|(at, ty)| format!("sg_{at}: {ty}")).collect();
-    let combine: String =
-        operator.iter().map(|operator| format!(" _ = {operator}(sg_0, sg_0);")).collect();
     let (gives, end): (String, String) =
         result.iter().map(|ty| (format!(" -> {ty}"), format!(" return {ty}();"))).unzip();
     format!(

@@ -15,6 +15,34 @@ impl Function<'_> {
         self.instruction(Op::InBoundsPtrAccessChain, ty, &[first.0, at])
     }
 
+    /// A pointer to one of an open array's items, with its type in the host and in bodies.
+    fn item_pointer(&mut self, index: Id) -> (Id, [Id; 2]) {
+        let Some((variable, array)) = self.items else { return (index, [index; 2]) };
+        let pointer = self.module.pointer(StorageClass::Function, array.item);
+        (
+            self.instruction(Op::AccessChain, pointer, &[variable.0, index.0]),
+            [array.item, self.module.ty(array.ty)],
+        )
+    }
+
+    pub fn item(&mut self, index: Id) -> Id {
+        let (pointer, [theirs, own]) = self.item_pointer(index);
+        let item = self.instruction(Op::Load, theirs, &[pointer.0]);
+        self.retype(item, theirs, own)
+    }
+
+    pub fn set_item(&mut self, index: Id, item: Id) {
+        let (pointer, [theirs, own]) = self.item_pointer(index);
+        let item = self.retype(item, own, theirs);
+        self.statement(Op::Store, &[pointer.0, item.0]);
+    }
+
+    pub fn item_count(&mut self) -> Id {
+        let operands = [self.items.map_or(0, |(_, array)| array.length.0), self.module.word(0)];
+        // An addition takes either sign.
+        self.typed(Op::IAdd, Scalar::I32, &operands)
+    }
+
     pub fn take(&mut self, form: &Form, value: Id) -> Vec<Id> {
         match form {
             Form::Plain { id, ty, .. } => {
@@ -34,6 +62,13 @@ impl Function<'_> {
                     self.take(member, part)
                 })
                 .collect(),
+            Form::Open(array) => {
+                let pointer = self.module.pointer(StorageClass::Function, array.id);
+                let variable = self.local(pointer);
+                self.statement(Op::Store, &[variable.0, value.0]);
+                self.items = Some((variable, *array));
+                array.ty.scalars().map(|scalar| self.module.constant(scalar, 0)).collect()
+            }
             Form::Pointer { to, .. } => {
                 let loaded = self.instruction(Op::Load, to.id(), &[value.0]);
                 self.take(to, loaded)
@@ -64,6 +99,14 @@ impl Function<'_> {
                     members.iter().map(|member| self.build(member, scalars).0).collect();
                 self.instruction(Op::CompositeConstruct, *id, &parts)
             }
+            Form::Open(array) => {
+                scalars.take(array.ty.components.into()).for_each(drop);
+                self.instruction(
+                    Op::Load,
+                    array.id,
+                    &[self.items.map_or(0, |(variable, _)| variable.0)],
+                )
+            }
             Form::Pointer { .. } | Form::Elements { .. } => {
                 let pointer = self.allocate(form);
                 self.store(form, pointer, scalars);
@@ -93,7 +136,7 @@ impl Function<'_> {
                     self.statement(Op::Store, &[element.0, value.0]);
                 })
             }
-            Form::Plain { .. } | Form::Composite { .. } => {}
+            Form::Plain { .. } | Form::Composite { .. } | Form::Open(_) => {}
         }
     }
 

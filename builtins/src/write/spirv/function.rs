@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     build::{Source, Temp, Value},
-    call::Id,
+    call::{Id, OpenArray},
     catalogue::{Scalar, Type},
     target::{Config, Workaround},
 };
@@ -24,6 +24,8 @@ pub struct Function<'a> {
     pub code: Vec<u32>,
     /// The label of the block being written.
     pub label: Id,
+    /// A copy of the call's items, where their number is a specialisation constant.
+    pub items: Option<(Id, OpenArray)>,
     variables: Vec<u32>,
     ids: HashMap<Temp, Id>,
 }
@@ -42,6 +44,7 @@ impl<'a> Function<'a> {
             config,
             code: vec![],
             label: Id(0),
+            items: None,
             variables: vec![],
             ids: HashMap::new(),
         }
@@ -49,8 +52,20 @@ impl<'a> Function<'a> {
 
     /// Writes a whole function. `write` gets the parameters and gives the value to return.
     pub fn define(
-        mut self,
+        self,
         name: &str,
+        result: Option<Id>,
+        parameters: &[Id],
+        write: impl FnOnce(&mut Self, &[Id]) -> Option<Id>,
+    ) -> Id {
+        let id = self.module.fresh();
+        self.module.name(id, name);
+        self.define_as(id, result, parameters, write)
+    }
+
+    pub fn define_as(
+        mut self,
+        id: Id,
         result: Option<Id>,
         parameters: &[Id],
         write: impl FnOnce(&mut Self, &[Id]) -> Option<Id>,
@@ -63,7 +78,7 @@ impl<'a> Function<'a> {
         } else {
             FunctionControl::NONE
         };
-        let id = self.instruction(Op::Function, result, &[control.bits(), signature.0]);
+        self.statement(Op::Function, &[result.0, id.0, control.bits(), signature.0]);
         let parameters: Vec<Id> =
             parameters.iter().map(|ty| self.instruction(Op::FunctionParameter, *ty, &[])).collect();
         let label = self.module.fresh();
@@ -74,7 +89,6 @@ impl<'a> Function<'a> {
             None => self.statement(Op::Return, &[]),
         }
         self.statement(Op::FunctionEnd, &[]);
-        self.module.name(id, name);
         self.module.out.functions.extend([head, self.variables, self.code].concat());
         id
     }

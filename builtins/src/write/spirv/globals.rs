@@ -5,10 +5,11 @@ use super::{
     module::{Module, encode},
 };
 use crate::{
-    build::{Array, Variable},
+    build::{Array, Extent, Variable},
     call::Id,
     catalogue::{Scalar, Type},
     domain::Domain,
+    lent::Lent,
 };
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -75,6 +76,8 @@ pub struct Usage {
     /// Built-ins that the entry point must copy to Private variables.
     pub mirrors: BTreeSet<BuiltIn>,
     pub reads_shape: bool,
+    pub reads_width: bool,
+    pub lent: Option<Lent>,
     /// Each array's variable, and its member of that if it is a block.
     pub arrays: BTreeMap<Array, (Id, Option<u32>)>,
 }
@@ -84,16 +87,27 @@ impl Usage {
     /// arrays are members that begin past the host's own.
     pub fn with_scratch(module: &mut Module, domain: &Domain) -> Self {
         let (layout, _) = domain.scratch.layout(domain.room.block_offset.unwrap_or(0));
-        let types: Vec<Id> =
-            layout.iter().map(|(array, len, _)| module.array(array.cell, *len)).collect();
+        let declare = |(array, len, _): &(Array, u32, u32)| match (
+            domain.room.extents,
+            domain.scratch.extent(*array),
+        ) {
+            (Some(extents), extent)
+                if extent.least < extent.most && domain.room.block_offset.is_none() =>
+            {
+                open_array(module, array.cell, extent, extents)
+            }
+            _ => module.array(array.cell, *len),
+        };
+        let (types, lent): (Vec<Id>, _) =
+            (layout.iter().map(declare).collect(), domain.room.lent.clone());
         let mut arrays = BTreeMap::new();
         if domain.room.block_offset.is_none() || layout.is_empty() {
             for ((array, ..), ty) in layout.iter().zip(types) {
                 let id = module.variable(StorageClass::Workgroup, ty, None);
-                module.name(id, &format!("{:?}", array.region).to_lowercase());
+                module.name(id, &array.region.name());
                 arrays.insert(*array, (id, None));
             }
-            return Self { arrays, ..Self::default() };
+            return Self { arrays, lent, ..Self::default() };
         }
         let ty =
             module.declare(Op::TypeStruct, None, &types.iter().map(|id| id.0).collect::<Vec<_>>());
@@ -107,6 +121,23 @@ impl Usage {
         module.decorate(ty, Decoration::Block, &[]);
         module.decorate(block, Decoration::Aliased, &[]);
         module.name(block, "scratch");
-        Self { arrays, ..Self::default() }
+        Self { arrays, lent, ..Self::default() }
     }
+}
+
+/// An array whose length is an expression over the workgroup's extents.
+fn open_array(module: &mut Module, cell: Scalar, extent: Extent, extents: [Id; 3]) -> Id {
+    let [least, most, each] =
+        [extent.least, extent.most, extent.per_invocation].map(|word| module.word(word));
+    let (word, truth, cell) = (module.ty(Type::WORD), module.ty(Type::BOOL), module.ty(cell));
+    let mut apply = |ty, op: Op, operands: &[u32]| {
+        module.intern(Op::SpecConstantOp, Some(ty), &[&[op as u32], operands].concat()).0
+    };
+    let mut len =
+        extents.into_iter().fold(each, |len, extent| apply(word, Op::IMul, &[len, extent.0]));
+    for (beyond, bound) in [(Op::UGreaterThan, most), (Op::ULessThan, least)] {
+        let is_beyond = apply(truth, beyond, &[len, bound]);
+        len = apply(word, Op::Select, &[is_beyond, bound, len]);
+    }
+    module.declare(Op::TypeArray, None, &[cell.0, len])
 }

@@ -59,6 +59,8 @@ pub enum EntryShape {
 /// What the writer must know of an entry point.
 pub struct Entry<'a> {
     pub shape: &'a EntryShape,
+    /// The specialisation constant that holds the promised width.
+    pub width: Option<HostValue>,
     pub is_fragment: bool,
     /// The built-in variables that it lists already.
     pub builtins: BTreeMap<BuiltIn, HostValue>,

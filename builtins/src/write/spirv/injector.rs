@@ -7,7 +7,7 @@ use super::{
     module::Module,
 };
 use crate::{
-    build::Variable,
+    build::{PrologueValue, Variable},
     call::{Call, Id, Parameter, Role, Signature},
     catalogue::{MAGIC, Marker, Operation, Scalar, Scope, Type},
     domain::Domain,
@@ -143,6 +143,13 @@ impl<'a> Injector<'a> {
         if reached().any(|(_, usage, _)| usage.reads_shape) {
             store_shape(&mut function, entry.shape);
         }
+        if let Some(width) =
+            entry.width.filter(|_| reached().any(|(_, usage, _)| usage.reads_width))
+        {
+            let operands =
+                [function.global(Global::State(Variable::Width)).id.0, function.as_words(width).0];
+            function.statement(Op::Store, &operands);
+        }
         for prologue in reached().filter_map(|(.., prologue)| *prologue) {
             let void = function.module.void();
             function.instruction(Op::FunctionCall, void, &[prologue.0]);
@@ -153,6 +160,28 @@ impl<'a> Injector<'a> {
             code.globals.extend(&usage.globals);
         }
         code
+    }
+
+    /// Defines `entry` to run the prologue and then `inner`, from one of two calls. In the first the
+    /// driver knows that the layout passed its test, and so can drop each body's other path from loops.
+    pub fn unswitch(&mut self, domain: usize, [entry, inner]: [Id; 2], code: &mut EntryCode) {
+        let (config, mut usage) = (&self.domains[domain].0.config, Usage::default());
+        let function = Function::new(&mut self.module, &mut self.globals, &mut usage, config);
+        function.define_as(entry, None, &[], |function, _| {
+            function.code.append(&mut code.prologue);
+            let (void, yes) = (function.module.void(), function.module.constant(Scalar::Bool, 1));
+            let linear =
+                function.global(Global::State(Variable::PrologueValue(PrologueValue::Linear))).id;
+            let is_fast = function.block(&self.domains[domain].0.is_wide_and_linear(), None)[0];
+            function.fork(is_fast, &[], true, |function, arm| {
+                if arm == 0 {
+                    function.statement(Op::Store, &[linear.0, yes.0]);
+                }
+                function.instruction(Op::FunctionCall, void, &[inner.0]);
+                Vec::new()
+            });
+            None
+        });
     }
 
     /// A function that stands for a call until the module is WGSL, and is linked as that.
@@ -168,7 +197,8 @@ impl<'a> Injector<'a> {
             function.statement(Op::Store, &[variable.0, value.0]);
             if let Some(combiner) = &call.combiner {
                 let operands = function.take_inputs(&call.signature, arguments);
-                function.combine(combiner, operands);
+                // A comparator's call may have only one key.
+                function.combine(combiner, operands.repeat(2));
             }
             result.map(|ty| function.module.intern(Op::ConstantNull, Some(ty), &[]))
         })

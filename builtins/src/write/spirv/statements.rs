@@ -3,7 +3,7 @@
 use super::{function::Function, globals::Global, module::encode};
 use crate::{
     build::{
-        Unrolling, Value, Variable,
+        Array, Region, Unrolling, Value, Variable,
         code::{Address, Block, Expression, Statement},
     },
     call::{Combiner, Id},
@@ -36,7 +36,9 @@ impl Function<'_> {
                 self.statement(Op::Store, &operands);
             }
             Statement::Write(address, value) => {
-                let operands = vec![self.pointer(*address), self.id(*value).0];
+                let (mut value, own) = (self.id(*value), self.module.ty(address.array.cell));
+                value = self.retype(value, own, self.cell_type(address.array).unwrap_or(own));
+                let operands = vec![self.pointer(*address), value.0];
                 self.statement(Op::Store, &self.with_access(operands));
             }
             Statement::Atomic(op, address, word) => {
@@ -48,11 +50,15 @@ impl Function<'_> {
                     _ => _ = self.typed(*op, Type::WORD, &operands),
                 }
             }
+            Statement::SetItem(index, item) => {
+                let [index, item] = [index, item].map(|own| self.id(*own));
+                self.set_item(index, item);
+            }
             Statement::Barrier(scope) => self.barrier(*scope),
             Statement::ReadUniform(array, cells) => {
                 self.barrier(Scope::Workgroup);
                 for (value, at) in cells {
-                    let address = Address { array: *array, index: (*at).into() };
+                    let address = Address::at(*array, *at);
                     self.lower(&Statement::Let(*value, Expression::Read(address)), None);
                 }
                 self.barrier(Scope::Workgroup);
@@ -76,6 +82,14 @@ impl Function<'_> {
                 let operands = self.ids(&operands.concat());
                 let ids =
                     combiner.map_or(operands.clone(), |combiner| self.combine(combiner, operands));
+                // A Kernel's comparator gives a word.
+                let ids = match self.module.host.is_kernel && results[0].ty == Type::BOOL {
+                    true => {
+                        let zero = self.module.word(0);
+                        vec![self.typed(Op::INotEqual, Type::BOOL, &[ids[0].0, zero])]
+                    }
+                    false => ids,
+                };
                 self.bind(results, &ids);
             }
         }
@@ -157,29 +171,69 @@ impl Function<'_> {
             }
             Expression::BuiltIn(builtin) => self.builtin(*builtin),
             Expression::Load(variable) => {
+                self.usage.reads_width |= *variable == Variable::Width;
                 self.usage.reads_shape |= *variable == Variable::Shape;
                 let variable = self.global(Global::State(*variable));
                 self.typed(Op::Load, ty, &[variable.id.0])
             }
             Expression::Read(address) => {
                 let operands = vec![self.pointer(*address)];
-                self.typed(Op::Load, ty, &self.with_access(operands))
+                self.read(ty, address.array, &self.with_access(operands))
             }
             Expression::VolatileRead(address) => {
                 let operands = [self.pointer(*address), MemoryAccess::VOLATILE.bits()];
-                self.typed(Op::Load, ty, &operands)
+                self.read(ty, address.array, &operands)
+            }
+            Expression::ItemCount => self.item_count(),
+            Expression::Item(index) => {
+                let index = self.id(*index);
+                self.item(index)
             }
         }
     }
 
-    fn pointer(&mut self, Address { array, index }: Address) -> u32 {
-        let (variable, member) = self.usage.arrays[&array];
-        self.usage.globals.insert(variable);
-        let cell = self.module.ty(array.cell);
-        let ty = self.module.pointer(StorageClass::Workgroup, cell);
-        let mut operands = vec![variable.0];
-        operands.extend(member.map(|member| self.module.word(member)));
-        operands.push(self.id(index).0);
+    /// The host's own type for the cells of an array that it lends.
+    fn cell_type(&self, array: Array) -> Option<Id> {
+        self.usage
+            .lent
+            .as_ref()
+            .filter(|_| array.region == Region::Lent)
+            .map(|lent| lent.scalar_type)
+    }
+
+    fn read(&mut self, ty: Type, array: Array, operands: &[u32]) -> Id {
+        let own = self.module.ty(ty);
+        let stored = self.cell_type(array).unwrap_or(own);
+        let value = self.instruction(Op::Load, stored, operands);
+        self.retype(value, stored, own)
+    }
+
+    fn pointer(&mut self, Address { array, index, .. }: Address) -> u32 {
+        let cell = self.cell_type(array).unwrap_or(self.module.ty(array.cell));
+        let (ty, index) = (self.module.pointer(StorageClass::Workgroup, cell), self.id(index).0);
+        let operands: Vec<u32> =
+            match self.usage.lent.clone().filter(|_| array.region == Region::Lent) {
+                Some(lent) => {
+                    let mut step = |index, op, by: Option<u32>| {
+                        let by = by.map(|by| self.module.word(by));
+                        by.map_or(index, |by| self.typed(op, Type::WORD, &[index, by]).0)
+                    };
+                    let level = |(stride, len)| {
+                        let above = step(index, Op::UDiv, stride);
+                        step(above, Op::UMod, len)
+                    };
+                    [lent.variable.0].into_iter().chain(lent.levels().map(level)).collect()
+                }
+                None => {
+                    let (variable, member) = self.usage.arrays[&array];
+                    [variable.0]
+                        .into_iter()
+                        .chain(member.map(|member| self.module.word(member)))
+                        .chain([index])
+                        .collect()
+                }
+            };
+        self.usage.globals.insert(Id(operands[0]));
         self.instruction(Op::AccessChain, ty, &operands).0
     }
 

@@ -57,7 +57,7 @@ impl WgslHost {
                     .collect()
             }
             Form::Pointer { to, .. } => self.take(to, &format!("(*{path})")),
-            Form::Elements { .. } => Vec::new(),
+            Form::Elements { .. } | Form::Open(_) => Vec::new(),
         }
     }
 
@@ -79,7 +79,7 @@ impl WgslHost {
                 members.iter().map(|member| self.build(member, scalars)).collect()
             }
             Form::Pointer { to, .. } => return self.build(to, scalars),
-            Form::Elements { .. } => Vec::new(),
+            Form::Elements { .. } | Form::Open(_) => Vec::new(),
         };
         format!("{}({})", self.spell(form), parts.join(", "))
     }

@@ -42,19 +42,22 @@ pub fn value(value: Value) -> String {
 pub fn variable(variable: Variable) -> String {
     let name = match variable {
         Variable::Shape => "shape".to_owned(),
+        Variable::Width => "width".to_owned(),
         Variable::Turn(region) => format!("{region:?}_turn"),
         Variable::PrologueValue(which) => {
             let text = format!("{which:?}");
-            let words = text.split(|own: char| !own.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let words = text
+                .split(|own: char| !own.is_ascii_alphanumeric())
+                .filter(|word| !word.is_empty());
             words.collect::<Vec<_>>().join("_")
-        },
+        }
     };
     format!("{PREFIX}{}", name.to_lowercase())
 }
 
 pub fn array(array: Array, domain: usize) -> String {
     let cell = if array.cell == Scalar::I32 { String::new() } else { format!("_{}", array.cell) };
-    format!("{PREFIX}{:?}{cell}_{domain}", array.region).to_lowercase()
+    format!("{PREFIX}{}{cell}_{domain}", array.region.name())
 }
 
 pub fn builtin(builtin: BuiltIn) -> &'static str {

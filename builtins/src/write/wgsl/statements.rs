@@ -6,11 +6,12 @@ use super::{
 };
 use crate::{
     build::{
-        Source, Value, Variable,
+        Array, Region, Source, Value, Variable,
         code::{Address, Block, Expression, Statement},
     },
     call::Combiner,
-    catalogue::{Scope, Type},
+    catalogue::{Scope, Sign},
+    lent::Lent,
 };
 use rspirv::spirv::Op;
 use std::collections::BTreeSet;
@@ -27,6 +28,7 @@ pub struct Usage {
 pub struct Lines<'a> {
     pub host: &'a WgslHost,
     pub combiner: Option<&'a Combiner>,
+    pub lent: Option<&'a Lent>,
     pub domain: usize,
     pub usage: &'a mut Usage,
     pub text: String,
@@ -58,8 +60,35 @@ impl Lines<'_> {
         self.depth -= 1;
     }
 
-    fn cell(&self, address: Address) -> String {
-        format!("{}[{}]", spelling::array(address.array, self.domain), value(address.index))
+    fn lent(&self, array: Array) -> Option<&Lent> {
+        self.lent.filter(|_| array.region == Region::Lent)
+    }
+
+    fn is_atomic(&self, array: Array) -> bool {
+        self.lent(array).map_or(array.region.is_atomic(), |lent| lent.takes_atomics)
+    }
+
+    /// A word as a signed array of the host's holds it, or back from there.
+    fn retyped(&self, array: Array, to: &str, word: String) -> String {
+        if self.lent(array).is_some_and(|lent| lent.sign == Sign::Signed) {
+            format!("bitcast<{to}>({word})")
+        } else {
+            word
+        }
+    }
+
+    fn cell(&self, Address { array, index, record }: Address) -> String {
+        if let Some((slot, word)) = record {
+            return format!("{}[{}][{word}]", spelling::array(array, self.domain), value(slot));
+        }
+        let Some(lent) = self.lent(array) else {
+            return format!("{}[{}]", spelling::array(array, self.domain), value(index));
+        };
+        let step =
+            |symbol, by: Option<u32>| by.map(|by| format!(" {symbol} {by}u")).unwrap_or_default();
+        let level =
+            |(stride, len)| format!("[{}{}{}]", value(index), step('/', stride), step('%', len));
+        lent.name.clone() + &lent.levels().map(level).collect::<String>()
     }
 
     fn lower(&mut self, statement: &Statement) {
@@ -72,22 +101,33 @@ impl Lines<'_> {
                 self.usage.variables.insert(*variable);
                 self.line(&format!("{} = {};", spelling::variable(*variable), value(*new)));
             }
-            Statement::Write(address, new) if address.array.region.is_atomic() => {
+            Statement::Write(address, new) if self.is_atomic(address.array) => {
                 self.lower(&Statement::Atomic(Op::AtomicStore, *address, *new));
             }
-            Statement::Write(address, new) => {
-                self.line(&format!("{} = {};", self.cell(*address), value(*new)))
-            }
+            Statement::Write(address, new) => self.line(&format!(
+                "{} = {};",
+                self.cell(*address),
+                self.retyped(address.array, "i32", value(*new))
+            )),
             Statement::Atomic(op, address, word) => {
                 self.line(&format!(
                     "{}(&{}, {});",
                     spelling::atomic(*op),
                     self.cell(*address),
-                    value(*word)
+                    self.retyped(address.array, "i32", value(*word))
                 ));
             }
             Statement::Barrier(Scope::Workgroup) => self.line("workgroupBarrier();"),
             Statement::Barrier(Scope::Subgroup) => self.line("subgroupBarrier();"),
+            // WGSL has no such arrays.
+            Statement::SetItem(..) => {}
+            Statement::ReadUniform(array, cells) if array.region == Region::Lent => {
+                for (name, at) in cells {
+                    let load =
+                        format!("workgroupUniformLoad(&{})", self.cell(Address::at(*array, *at)));
+                    self.define(&[*name], [self.retyped(*array, "u32", load)]);
+                }
+            }
             Statement::ReadUniform(array, cells) => {
                 let all = format!("{}_all", value(cells[0].0));
                 self.line(&format!(
@@ -174,12 +214,19 @@ impl Lines<'_> {
                 self.usage.variables.insert(*variable);
                 spelling::variable(*variable)
             }
-            Expression::Read(address)
-                if address.array.region.is_atomic() && name.ty == Type::WORD =>
-            {
-                format!("atomicLoad(&{})", self.cell(*address))
+            Expression::Read(address) | Expression::VolatileRead(address) => {
+                let cell = self.cell(*address);
+                self.retyped(
+                    address.array,
+                    "u32",
+                    if self.is_atomic(address.array) {
+                        format!("atomicLoad(&{cell})")
+                    } else {
+                        cell
+                    },
+                )
             }
-            Expression::Read(address) | Expression::VolatileRead(address) => self.cell(*address),
+            Expression::ItemCount | Expression::Item(_) => String::new(),
         }
     }
 }

@@ -6,6 +6,7 @@ use super::{
     statements::{Lines, Usage},
 };
 use crate::{
+    build::Region,
     build::Variable,
     call::{Call, Combiner},
     domain::Domain,
@@ -43,10 +44,11 @@ impl<'a> WgslWriter<'a> {
         combiner: Option<&Combiner>,
         write: impl FnOnce(&mut Lines),
     ) -> String {
-        let usage = &mut self.domains[domain].1;
+        let (own, usage, _) = &mut self.domains[domain];
+        let lent = own.room.lent.as_ref();
         let others_call = std::mem::take(&mut usage.has_subgroup_calls);
         let mut lines =
-            Lines { host: self.host, combiner, domain, usage, text: String::new(), depth: 1 };
+            Lines { host: self.host, combiner, lent, domain, usage, text: String::new(), depth: 1 };
         write(&mut lines);
         // Whole subgroups take our branches together, which the analysis cannot see.
         let is_exempt = self.is_standard && lines.usage.has_subgroup_calls;
@@ -135,6 +137,10 @@ impl<'a> WgslWriter<'a> {
                     "atomic<u32>".to_owned()
                 } else {
                     own_type(array.cell)
+                };
+                let (cell, len) = match array.region {
+                    Region::Records(words) => (format!("array<u32, {words}>"), len / words),
+                    _ => (cell, len),
                 };
                 text += &format!(
                     "var<workgroup> {}: array<{cell}, {len}>;\n",

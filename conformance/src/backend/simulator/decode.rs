@@ -162,6 +162,23 @@ impl Decoder {
                 let values: Vec<u64> = from(2).iter().flat_map(|id| self.value(*id)).collect();
                 self.define(word(0), word(1), values);
             }
+            Op::SpecConstantOp => {
+                let (op, operand) = (Op::from_u32(word(2)), |at| {
+                    self.value(word(at)).first().copied().unwrap_or(0)
+                });
+                let value = match op {
+                    Some(Op::Select) => operand(if operand(3) == 0 { 5 } else { 4 }),
+                    _ => op
+                        .and_then(super::arithmetic::function)
+                        .ok_or("this specialisation is not simulated")?(
+                        operand(3),
+                        operand(4),
+                        32,
+                        32,
+                    ),
+                };
+                self.define(word(0), word(1), [value & u64::from(u32::MAX)]);
+            }
             Op::Variable => self.variable(word(0), word(1), word(2), word(3))?,
             _ => self.step(op, words)?,
         }

@@ -87,6 +87,7 @@ impl Device for Simulator {
             name: "simulator".to_owned(),
             driver: format!("spirv-group-conform {}", env!("CARGO_PKG_VERSION")),
             is_cpu: true,
+            vendor_id: None,
             spirv_minor: 6,
             subgroup_sizes: vec![1, 2, 3, 4, 8, 16, 32, 64, 128],
             subgroup_operations: classes.map(str::to_owned).collect(),

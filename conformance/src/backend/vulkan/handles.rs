@@ -36,3 +36,16 @@ pub struct Queue {
     /// Nanoseconds per tick and the mask of valid bits, where the queue has timestamps.
     pub clock: Option<(f64, u64)>,
 }
+
+/// What every object of a job needs, and must not outlive.
+#[derive(Clone)]
+pub struct Context<'a> {
+    pub queue: &'a Queue,
+    pub logical: Rc<Logical>,
+}
+
+impl Context<'_> {
+    pub fn device(&self) -> &ash::Device {
+        &self.logical.raw
+    }
+}

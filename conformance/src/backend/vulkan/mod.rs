@@ -1,14 +1,17 @@
 //! Vulkan through ash, with the loader opened at run time.
 #![allow(unsafe_code)]
 
+mod buffer;
+mod commands;
 mod dispatch;
 mod features;
 mod handles;
+mod pipeline;
 
 use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
 use ash::{ext, khr, vk};
 use features::{Features, Offer};
-use handles::{Instance, Logical, Queue};
+use handles::{Context, Instance, Logical, Queue};
 use std::{cell::RefCell, rc::Rc};
 
 impl From<vk::Result> for Fault {
@@ -146,6 +149,7 @@ impl Physical {
             backend: Backend::Vulkan,
             name: text(base.device_name_as_c_str()),
             driver: driver.join(" ").trim().to_owned(),
+            vendor_id: Some(base.vendor_id),
             is_cpu: base.device_type == vk::PhysicalDeviceType::CPU,
             spirv_minor: match vk::api_version_minor(api_version) {
                 1 => 3,
@@ -170,6 +174,21 @@ impl Physical {
         let clock = (bits > 0).then(|| (limits.timestamp_period.into(), u64::MAX >> (64 - bits)));
         let queue = Queue { instance: Rc::clone(instance), handle, queue_family, clock };
         Some(Self { queue, offer, selectable_width, info, logical: RefCell::default() })
+    }
+
+    /// With the width that pipelines are to ask for, if they can.
+    fn context(
+        &self,
+        mut features: Vec<String>,
+        width: Option<u32>,
+    ) -> Result<(Context<'_>, Option<u32>), Fault> {
+        let width = width.filter(|_| self.selectable_width);
+        let rotates = features.iter().any(|name| name == "shaderSubgroupRotate");
+        features.extend(
+            self.info.features.get("shaderSubgroupRotateClustered").filter(|_| rotates).cloned(),
+        );
+        features.extend(width.map(|_| "subgroupSizeControl".to_owned()));
+        Ok((Context { queue: &self.queue, logical: self.logical(features)? }, width))
     }
 
     /// One device with every feature serves all jobs. Only the validation layers would notice a
@@ -212,13 +231,7 @@ impl Device for Physical {
     }
 
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
-        let width = job.subgroup_size.filter(|_| self.selectable_width);
-        let mut features = job.features.clone();
-        let rotates = features.iter().any(|name| name == "shaderSubgroupRotate");
-        features.extend(
-            self.info.features.get("shaderSubgroupRotateClustered").filter(|_| rotates).cloned(),
-        );
-        features.extend(width.map(|_| "subgroupSizeControl".to_owned()));
-        Ok(Box::new(dispatch::Dispatch::new(&self.queue, self.logical(features)?, job, width)?))
+        let (context, width) = self.context(job.features.clone(), job.subgroup_size)?;
+        Ok(Box::new(dispatch::Dispatch::new(context, job, width)?))
     }
 }

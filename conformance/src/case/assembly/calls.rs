@@ -69,7 +69,7 @@ impl Writer<'_> {
             operands.push(self.load_value(&mut input, call.ty, &data_type));
         }
         let mut coordinates: Vec<String> = (0..call.kind.coordinates())
-            .map(|_| self.load_coordinate(call.kind, &mut input))
+            .map(|_| self.load_coordinate(call.kind.uniform_coordinate(0).is_some(), &mut input))
             .collect();
         if Program::chooses_source(call) {
             coordinates[0] = self.running_lane(&coordinates[0]);

@@ -1,17 +1,26 @@
 //! Writes a marked call, as a header would for a collective that has no instruction.
 
 use super::writer::Writer;
-use spirv_group_builtins::{Collective, MAGIC, Marker, Port, Scope, Type};
+use spirv_group_builtins::{
+    Collective, Holds, MAGIC, Marker, Port, Scope, Type, Types, Uniform, UserFunction,
+};
+
+/// OpenCL's header passes flags as words.
+fn kernel_type(call: &Collective, holds: Holds) -> Type {
+    let is_flag = holds == Holds::Bool
+        || holds == Holds::Data && call.kind.row().types == Types::Only(Type::BOOL);
+    if is_flag { Type::WORD } else { holds.ty(call.ty) }
+}
 
 /// Composes the maps x -> ax + b that two pairs of words stand for.
-const COMPOSE: &str = "%product = OpIMul %i32 %a0 %b0\n%scaled = OpIMul %i32 %a1 %b0\n%sum = OpIAdd %i32 %scaled %b1\n";
+const COMPOSE: &str = "@product = OpIMul %i32 @a0 @b0\n@scaled = OpIMul %i32 @a1 @b0\n@sum = OpIAdd %i32 @scaled @b1\n";
 
 impl Writer<'_> {
     /// A Kernel sees any port as an array of scalars. A Shader's has its own type.
-    fn shape_of(&self, port: Port) -> Port {
+    fn shape_of(&self, call: &Collective, port: Port) -> Port {
         match self.program.is_kernel() {
             true => Port {
-                ty: port.ty.scalar.into(),
+                ty: kernel_type(call, port.operand.holds).scalar.into(),
                 count: port.count * u32::from(port.ty.components),
                 ..port
             },
@@ -41,31 +50,45 @@ impl Writer<'_> {
         (name, pointer)
     }
 
-    /// Calls the cases' own operator, which a Kernel gives three pointers.
-    fn probe(&mut self, x: &str, pair: Port) -> String {
+    /// Calls the cases' own operator or comparator, which a Kernel gives three pointers. The comparator
+    /// looks only at the first word of each pair.
+    fn probe(&mut self, function: UserFunction, x: &str, pair: Port) -> String {
         let (pair, word, [zero, one]) =
             (self.port_type(pair), self.local_pointer("%i32"), [0, 1].map(|at| self.word(at)));
-        let (pointer, is_new) =
-            (self.local_pointer(&pair), !self.text.declared.contains("%compose_type"));
-        let (result, parameters) = if self.program.is_kernel() {
-            ("%i32", vec![&*pointer; 3])
-        } else {
-            (&*pair, vec![&*pair; 2])
+        let (pointer, flag, in_kernel) =
+            (self.local_pointer(&pair), self.ty(Type::BOOL), self.program.is_kernel());
+        let (name, gives, work, end) = match function {
+            UserFunction::Operator => (
+                "%compose",
+                &pair,
+                format!("{COMPOSE}@result = OpCompositeConstruct {pair} @product @sum"),
+                "OpStore @out @result\nOpReturnValue @sum".to_owned(),
+            ),
+            UserFunction::Comparator => (
+                "%less",
+                &flag,
+                "@result = OpULessThan %bool @a0 @b0".to_owned(),
+                format!(
+                    "@flag = OpSelect %i32 @result {one} {zero}\n@first = OpInBoundsAccessChain {word} @out {zero}\nOpStore @first @flag\nOpReturnValue @flag"
+                ),
+            ),
         };
-        self.global(
-            "%compose_type".to_owned(),
+        let (result, parameters) =
+            if in_kernel { ("%i32", vec![&*pointer; 3]) } else { (&**gives, vec![&*pair; 2]) };
+        let ty = self.global(
+            format!("%type{}_{}", parameters.len(), &result[1..]),
             &format!("OpTypeFunction {result} {}", parameters.join(" ")),
         );
-        let mut text = format!("%compose = OpFunction {result} None %compose_type\n");
+        let mut text = format!("{name} = OpFunction {result} None {ty}\n");
         text.extend(
-            ["%a", "%b", "%out_pair"]
+            ["@a", "@b", "@out"]
                 .iter()
                 .zip(&parameters)
                 .map(|(name, ty)| format!("{name} = OpFunctionParameter {ty}\n")),
         );
-        text += "%compose_start = OpLabel\n";
-        for (name, at) in [("%a", 0), ("%a", 1), ("%b", 0), ("%b", 1)] {
-            text += &match self.program.is_kernel() {
+        text += "@start = OpLabel\n";
+        for (name, at) in [("@a", 0), ("@a", 1), ("@b", 0), ("@b", 1)] {
+            text += &match in_kernel {
                 true => format!(
                     "{name}{at}p = OpInBoundsAccessChain {word} {name} {}\n{name}{at} = OpLoad %i32 {name}{at}p\n",
                     [&zero, &one][at]
@@ -73,33 +96,43 @@ impl Writer<'_> {
                 false => format!("{name}{at} = OpCompositeExtract %i32 {name} {at}\n"),
             };
         }
-        let end = if self.program.is_kernel() {
-            "OpStore %out_pair %composed\nOpReturnValue %sum"
-        } else {
-            "OpReturnValue %composed"
-        };
         text += &format!(
-            "{COMPOSE}%composed = OpCompositeConstruct {pair} %product %sum\n{end}\nOpFunctionEnd\n"
+            "{work}\n{}\nOpFunctionEnd\n",
+            if in_kernel { &end } else { "OpReturnValue @result" }
         );
-        self.text.functions.extend(is_new.then_some(text));
+        if self.text.declared.insert(name.to_owned()) {
+            self.text.functions += &text.replace('@', &format!("{name}_"));
+        }
         self.typed(
             "FunctionCall",
             result,
-            &format!("%compose {}", vec![x; parameters.len()].join(" ")),
+            &format!("{name} {}", vec![x; parameters.len()].join(" ")),
         )
     }
 
+    /// A value of the user's type for `probe`, as the model passes it.
+    fn sample(&mut self, call: &Collective) -> (String, Port) {
+        let port = self.shape_of(call, Port { count: 1, ..call.inputs()[0] });
+        let ty = self.port_type(port);
+        let value = match self.program.is_kernel() {
+            true => self.local(port).0,
+            false => self.global(format!("%null_{}", call.ty), &format!("OpConstantNull {ty}")),
+        };
+        (value, port)
+    }
+
     fn kernel_call(&mut self, call: &Collective, marker: String, operands: &[(String, String)]) {
-        let ty = self.ty(call.ty);
+        let data = kernel_type(call, Holds::Data);
+        let ty = self.ty(data);
+        let payload = call.inputs().into_iter().find(|port| port.operand.holds == Holds::Payload);
+        let sizes = (call.items - 1) | payload.map_or(0, |port| port.ty.words() << 16);
         let word = |word: String| (word, "%i32".to_owned());
         let head = match call.kind.is_custom() {
             true => {
-                [marker, self.word(call.ty.words() as usize), self.word(call.items as usize - 1)]
-                    .map(word)
+                [marker, self.word(call.ty.words() as usize), self.word(sizes as usize)].map(word)
             }
             false => {
-                let sample =
-                    self.global(format!("%null_{}", call.ty), &format!("OpConstantNull {ty}"));
+                let sample = self.global(format!("%null_{data}"), &format!("OpConstantNull {ty}"));
                 [word(marker), word(self.word(call.items as usize)), (sample, ty)]
             }
         };
@@ -138,17 +171,22 @@ impl Writer<'_> {
     }
 
     pub(super) fn extension(&mut self, call: &Collective, mut input: usize, mut output: usize) {
-        let (inputs, mut operands) = (call.inputs(), Vec::new());
-        for port in inputs.iter().map(|port| self.shape_of(*port)).collect::<Vec<_>>() {
+        let mut operands = Vec::new();
+        if let Some(function) = call.kind.user_function() {
+            let (value, port) = self.sample(call);
+            operands.push((self.probe(function, &value, port), "%i32".to_owned()));
+        }
+        for port in call.inputs() {
+            let port = self.shape_of(call, port);
             let (element, ty) = (self.ty(port.ty), self.port_type(port));
             let is_coordinate = port.operand.is_coordinate();
             let mut load = || match is_coordinate {
-                true => self.load_coordinate(call.kind, &mut input),
+                true => self.load_coordinate(port.operand.uniform == Uniform::Always, &mut input),
                 false => self.load_value(&mut input, port.ty, &element),
             };
             let items = (0..port.count).map(|_| load()).collect();
             let value = self.compose(&ty, items);
-            operands.push(match self.program.constant(call).filter(|_| is_coordinate) {
+            operands.push(match self.program.constant_operand(call, port.operand) {
                 Some(constant) => (self.word(constant as usize), ty),
                 None if is_coordinate || !self.program.is_kernel() => (value, ty),
                 None => {
@@ -158,13 +196,8 @@ impl Writer<'_> {
                 }
             });
         }
-        if call.kind.is_custom() {
-            operands.insert(
-                0,
-                (self.probe(&operands[1].0, self.shape_of(inputs[1])), "%i32".to_owned()),
-            );
-        }
-        let ports: Vec<Port> = call.outputs().into_iter().map(|port| self.shape_of(port)).collect();
+        let ports: Vec<Port> =
+            call.outputs().into_iter().map(|port| self.shape_of(call, port)).collect();
         let results: Vec<(String, String)> = ports.iter().map(|port| self.local(*port)).collect();
         operands.extend(results.iter().cloned());
         let marker = self.word(

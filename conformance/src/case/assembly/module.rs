@@ -1,8 +1,11 @@
 //! A test module's entry points, buffers and sections.
 
 use super::writer::{Text, Writer};
-use crate::case::program::{Flavour, Program, Size};
+use crate::case::program::{Flavour, LENT, Program, Size, WIDTH_ID};
 use spirv_group_builtins::{Collective, Kind, Operation, Scope, Type};
+
+/// More than any device has invocations.
+const LENT_WORDS: usize = 2048;
 
 impl Program {
     pub fn words(&self, shape: [u32; 3]) -> Result<Vec<u32>, spirv_group::Error> {
@@ -66,6 +69,19 @@ impl Writer<'_> {
         );
     }
 
+    /// Stores in the lent array with no barrier, so that any that the linker forgets is a race.
+    fn use_lent(&mut self, index: &str) {
+        if self.program.lends {
+            let len = self.word(LENT_WORDS);
+            self.global("%lent_array".to_owned(), &format!("OpTypeArray %i32 {len}"));
+            self.global("%lent_pointer".to_owned(), "OpTypePointer Workgroup %lent_array");
+            self.global("%lent_word".to_owned(), "OpTypePointer Workgroup %i32");
+            self.global("%lent".to_owned(), "OpVariable %lent_pointer Workgroup");
+            let slot = self.typed("AccessChain", "%lent_word", &format!("%lent {index}"));
+            self.line(&format!("OpStore {slot} {index}"));
+        }
+    }
+
     /// The function that makes every call. It takes the number of the workgroup's first record.
     fn helper(&mut self) {
         let program = self.program;
@@ -101,8 +117,10 @@ impl Writer<'_> {
                 self.store_word(&mut at, &value);
             }
         }
+        self.use_lent(&index);
         for (call, (input, output)) in program.calls.iter().zip(inputs.into_iter().zip(outputs)) {
             self.call(call, input, output);
+            self.use_lent(&index);
         }
         self.text.code.insert_str(variables_at, &self.text.variables);
         self.text.code += &self.text.held_stores;
@@ -176,6 +194,10 @@ impl Writer<'_> {
                 }
             }
         }
+        if let Some(width) = program.width_constant {
+            self.global("%width".to_owned(), &format!("OpSpecConstant %i32 {width}"));
+            self.text.annotations += &format!("OpDecorate %width SpecId {WIDTH_ID}\n");
+        }
         if let Some(width) = program.width.filter(|_| program.is_kernel() && program.minor >= 1) {
             self.need("SubgroupDispatch");
             modes += &format!("OpExecutionMode %main SubgroupSize {width}\n");
@@ -221,6 +243,9 @@ impl Writer<'_> {
             text += &format!("OpEntryPoint {stage} %{name} \"{name}\" {}\n", interface.join(" "));
         }
         let source = if program.is_kernel() { "OpSource OpenCL_C 200000\n" } else { "" };
-        [&text, &modes, source, &annotations, &globals, &imports, &functions, &code].concat()
+        let names: String =
+            program.lends.then(|| format!("OpName %lent \"{LENT}\"\n")).unwrap_or_default();
+        [&text, &modes, source, &names, &annotations, &globals, &imports, &functions, &code]
+            .concat()
     }
 }

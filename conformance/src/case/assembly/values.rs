@@ -2,7 +2,7 @@
 
 use super::writer::{Text, Writer};
 use crate::case::program::GUARD_WORDS;
-use spirv_group_builtins::{Kind, Scalar, Type};
+use spirv_group_builtins::{Scalar, Type};
 
 impl Writer<'_> {
     pub(super) fn load_word(&mut self, at: &mut usize) -> String {
@@ -12,8 +12,8 @@ impl Writer<'_> {
     }
 
     /// One that the whole group must agree on comes from its first record.
-    pub(super) fn load_coordinate(&mut self, kind: Kind, at: &mut usize) -> String {
-        let record = if kind.uniform_coordinate(0).is_some() { "%in_first" } else { "%in_record" };
+    pub(super) fn load_coordinate(&mut self, is_uniform: bool, at: &mut usize) -> String {
+        let record = if is_uniform { "%in_first" } else { "%in_record" };
         let pointer = self.pointer("%in", record, std::mem::replace(at, *at + 1));
         self.op("Load", Type::WORD, &pointer)
     }

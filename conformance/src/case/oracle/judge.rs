@@ -81,7 +81,12 @@ impl Judge<'_> {
                         header[2]
                     ));
                 }
-                let width = self.options.target.subgroup_size.unwrap_or(header[2]);
+                let width = self
+                    .options
+                    .target
+                    .subgroup_size
+                    .or(program.width_constant)
+                    .unwrap_or(header[2]);
                 lanes
                     .entry(id)
                     .and_modify(|most| *most = (lane + 1).max(*most))

@@ -1,8 +1,9 @@
-//! Argmax, ranks, histograms and sorts.
+//! Argmax, ranks, histograms, sorts and top-k.
 
 use super::{
     expected::Expected,
     group::{Member, Results, share},
+    moves,
 };
 use crate::case::number::{from_float, to_float, to_signed};
 use spirv_group_builtins::{
@@ -67,19 +68,28 @@ pub struct List<'a> {
     call: &'a Collective,
     members: &'a [Member<'a>],
     keys: Keys,
+    /// Under the cases' comparator, the word of each key that it looks at.
     all: Vec<u64>,
     range: Vec<u32>,
+    valid: usize,
 }
 
 impl<'a> List<'a> {
     pub fn new(call: &'a Collective, keys: Keys, members: &'a [Member]) -> Self {
         let all = members
             .iter()
-            .flat_map(|own| (0..call.items as usize).map(|item| own.scalar(call, item)))
+            .flat_map(|own| {
+                (0..call.items as usize)
+                    .map(|item| own.scalar(call, item * usize::from(call.ty.components)))
+            })
             .collect();
         let range =
             [Operand::FIRST_BIT, Operand::BITS].map(|own| members[0].operand(call, own)).concat();
-        Self { call, members, keys, all, range }
+        let valid = members[0]
+            .word(call, Operand::VALID)
+            .unwrap_or(u32::MAX)
+            .min(members.len() as u32 * call.items);
+        Self { call, members, keys, all, range, valid: valid as usize }
     }
 
     fn digit(&self, at: usize) -> u128 {
@@ -90,40 +100,58 @@ impl<'a> List<'a> {
         }
     }
 
-    /// For each place in a stable sort, where its key comes from.
-    fn order(&self) -> Vec<usize> {
-        let (mut order, Keys { sign, order: way, .. }) =
-            ((0..self.all.len()).collect::<Vec<_>>(), self.keys);
+    fn blocked(&self) -> Vec<usize> {
+        (0..self.all.len()).collect()
+    }
+
+    /// Sorts the valid ones of these items, stably.
+    fn order(&self, mut order: Vec<usize>) -> Vec<usize> {
+        let (valid, Keys { sign, order: way, .. }) = (&mut order[..self.valid], self.keys);
         match self.range.is_empty() {
-            true => order.sort_by(|a, b| {
+            true => valid.sort_by(|a, b| {
                 compare(self.call.ty.scalar, sign, way, [self.all[*a], self.all[*b]])
             }),
-            false => order.sort_by_key(|at| self.digit(*at)),
+            false => valid.sort_by_key(|at| self.digit(*at)),
         }
         order
     }
 
-    pub fn ranks(&self) -> Results {
+    fn ranks_of(&self, list: Vec<usize>) -> Results {
         let mut ranks = vec![0; self.all.len()];
-        self.order().into_iter().zip(0..).for_each(|(from, rank)| ranks[from] = rank);
+        self.order(list).into_iter().zip(0..).for_each(|(from, rank)| ranks[from] = rank);
         share(self.members.len(), &[ranks])
     }
 
+    pub fn ranks(&self) -> Results {
+        self.ranks_of(self.blocked())
+    }
+
+    pub fn striped_ranks(&self) -> Results {
+        self.ranks_of(moves::striped(self.call, self.members))
+    }
+
     pub fn counts(&self) -> Results {
-        let mut counts = vec![0; self.members.len()];
-        (0..self.all.len()).for_each(|at| {
-            counts.get_mut(self.digit(at) as usize).into_iter().for_each(|count| *count += 1)
-        });
+        let mut counts = vec![0; self.members.len() * self.call.outputs()[0].count as usize];
+        let weights = moves::items(self.call, self.members, Operand::WEIGHTS);
+        for at in 0..self.valid {
+            if let Some(count) = counts.get_mut(self.digit(at) as usize) {
+                *count = (*count + weights.get(at).map_or(1, |weight| weight[0])) % (1 << 32);
+            }
+        }
         share(self.members.len(), &[counts])
     }
 
     pub fn sorted(&self) -> Results {
-        let values = self.members.iter().flat_map(|own| own.operand(self.call, Operand::VALUES));
-        let (values, order): (Vec<u64>, _) =
-            (values.map(|own| (*own).into()).collect(), self.order());
-        let moved =
-            |list: &Vec<u64>| order.iter().filter_map(|from| list.get(*from).copied()).collect();
-        share(self.members.len(), &[moved(&self.all), moved(&values)])
+        moves::gathered(self.call, self.members, &self.order(self.blocked()))
+    }
+
+    pub fn best_first(&self) -> Results {
+        let (mut order, k) =
+            (self.order(self.blocked()), self.members[0].word(self.call, Operand::K).unwrap_or(0));
+        let (best, rest) = order.split_at_mut(self.all.len().min(k as usize));
+        best.sort_unstable();
+        rest.sort_unstable();
+        moves::gathered(self.call, self.members, &order)
     }
 }
 

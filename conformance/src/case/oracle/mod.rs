@@ -7,6 +7,7 @@ mod group;
 mod judge;
 mod keyed;
 mod lanes;
+mod moves;
 mod prefixes;
 mod rules;
 

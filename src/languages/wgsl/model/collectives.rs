@@ -3,7 +3,7 @@
 use super::{
     lowering::{Lowering, Named, View},
     names::{OURS, OWN, implied_argument, lane_op},
-    signatures::{arity, parameters, result, signature, stated_type},
+    signatures::{arity, function_place, parameters, result, signature, stated_type},
     types::{Length, Number, Space, Ty},
     uses::{Adapter, Instance, Meaning, Piece, Use},
     value::{Held, Value},
@@ -76,7 +76,7 @@ impl<'a> Lowering<'a> {
             self.misuse(token, &format!("does not take {} argument{plural}", all.len()), overloads)
         })?;
         let mut arguments: Vec<&Expression> = all.iter().collect();
-        let combine = function.is_custom().then(|| arguments.remove(1));
+        let combine = function_place(function).map(|at| arguments.remove(at));
         let mut values = arguments.iter().map(|own| self.value(own)).collect::<Result<Vec<_>>>()?;
         values.extend(
             implied.map(|_| Value::constant(if all.is_empty() { Ty::BOOL } else { Ty::U32 }, None)),
@@ -100,7 +100,9 @@ impl<'a> Lowering<'a> {
         {
             return Ok(Some(self.native(&called, op, &data)));
         }
-        let operator = combine.map(|named| self.operator(named, &data)).transpose()?;
+        let operator = combine
+            .map(|named| self.operator(named, &data, function.has_identity()))
+            .transpose()?;
         self.site(called, (data, items), operator, (is_own, implied)).map(Some)
     }
 
@@ -125,7 +127,10 @@ impl<'a> Lowering<'a> {
                         Named::Function(function) => function.result.clone(),
                         _ => None,
                     });
-                let by_others = || by_operator.or(values.last().and_then(pointee));
+                let gives_data =
+                    function.slots.last().is_some_and(|last| last.holds == Holds::Data);
+                let by_others =
+                    || by_operator.or(values.last().filter(|_| gives_data).and_then(pointee));
                 (
                     stated
                         .or_else(|| by_others().filter(|_| first.ty.is_abstract()))
@@ -211,18 +216,20 @@ impl<'a> Lowering<'a> {
         Value::computed(&ty, self.out.instruction(op.opcode().unwrap_or(Op::Nop), &ty, &operands))
     }
 
-    /// The id and the name of the function that a custom fold calls.
-    fn operator(&mut self, named: &Expression, data: &Ty) -> Result<(Id, String)> {
+    /// The id and the name of the user's operator, or else their comparator.
+    fn operator(&mut self, named: &Expression, data: &Ty, folds: bool) -> Result<(Id, String)> {
         let (token, name) = (named.tokens.start, self.word(named.tokens.start));
+        let gives = if folds { data } else { &Ty::BOOL };
         match self.lookup(name) {
             _ if !matches!(named.shape, Shape::Name(_)) => {}
             Some(Named::Function(own))
                 if own.parameters == [data.clone(), data.clone()]
-                    && own.result.as_ref() == Some(data) =>
+                    && own.result.as_ref() == Some(gives) =>
             {
                 return Ok((own.id, name.to_owned()));
             }
-            None if matches!((name, data), ("min" | "max", Ty::Vector(number, _)) if number.class() != Class::Bool) =>
+            None if folds
+                && matches!((name, data), ("min" | "max", Ty::Vector(number, _)) if number.class() != Class::Bool) =>
             {
                 let wrapper = format!(
                     "{}{name}_{}",
@@ -244,9 +251,17 @@ impl<'a> Lowering<'a> {
             }
             _ => {}
         }
+        let (what, help) = match folds {
+            true => ("operator", "`min`, `max`, or a function of your own: fn combine"),
+            false => ("comparator", "a function of your own: fn less"),
+        };
         let cause =
-            format!("`{}` is no operator for {data}", self.tree.text.spell(named.tokens.clone()));
-        Err(self.tree.text.error(token, cause).with_help(format!("name `min`, `max`, or a function of your own: fn combine(a: {data}, b: {data}) -> {data}")))
+            format!("`{}` is no {what} for {data}", self.tree.text.spell(named.tokens.clone()));
+        Err(self
+            .tree
+            .text
+            .error(token, cause)
+            .with_help(format!("name {help}(a: {data}, b: {data}) -> {gives}")))
     }
 
     /// A function that holds a pair of words and calls `operator`, and does nothing else.
@@ -291,9 +306,13 @@ impl<'a> Lowering<'a> {
         (is_own, implied): (bool, Option<&'static str>),
     ) -> Result<Value> {
         let Called { call, function, arguments, values } = called;
+        let payload = match values.get(1).map(|value| &value.ty) {
+            Some(Ty::Pointer(_, to)) if let Ty::Array(item, _) = &**to => (**item).clone(),
+            _ => Ty::U32,
+        };
         let mut wanted = parameters(
             function,
-            || data.clone(),
+            |holds| if holds == Holds::Data { data.clone() } else { payload.clone() },
             |ty| ty,
             |item| Ty::Array(item.into(), Length::Fixed(items)),
         );

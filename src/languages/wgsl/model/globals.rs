@@ -170,7 +170,14 @@ impl<'a> Lowering<'a> {
                     self.space(variable.template.first(), variable.template.get(1)),
                     self.out.ty(&value.ty),
                 );
+                let name = self.word(variable.name);
                 let pointer = match space {
+                    Space::Workgroup if self.options.scratch_in.as_deref() == Some(name) => {
+                        self.model.lent = Some(value.ty.to_string());
+                        let pointer = self.out.variable(storage_class(space), ty);
+                        self.out.say(Op::Name, &[pointer.0], name);
+                        pointer
+                    }
                     Space::Workgroup => self.out.shared_variable(&value.ty),
                     _ => self.out.variable(storage_class(space), ty),
                 };

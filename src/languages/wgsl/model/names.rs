@@ -34,7 +34,11 @@ pub static OURS: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
     ]
     .concat()
     {
-        let custom = if function.operation() == Operation::Reduce { "Reduce" } else { "Scan" };
+        let custom = match function.operation() {
+            _ if !function.has_identity() => "",
+            Operation::Reduce => "Reduce",
+            _ => "Scan",
+        };
         let mut name = function.name_with(infix(function.operation()), custom);
         if let Kind::Broadcast(axes @ 2..) = function.kind {
             name += &format!("{axes}D");

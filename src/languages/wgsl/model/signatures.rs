@@ -9,13 +9,19 @@ use spirv_group_builtins::Holds;
 
 /// A custom fold takes its function and its identity after its value.
 pub fn arity(function: &Function) -> usize {
-    function.slots.len() + if function.is_custom() { 2 } else { 0 }
+    function.slots.len() + usize::from(function.is_custom()) + usize::from(function.has_identity())
 }
 
-/// `None` for the call's own type.
+/// Where the user's function is among the arguments. A comparator follows the keys and any values.
+pub fn function_place(function: &Function) -> Option<usize> {
+    let arrays = function.slots.iter().take_while(|slot| slot.is_array).count();
+    function.is_custom().then_some(if function.has_identity() { 1 } else { arrays })
+}
+
+/// `None` for a type that the call gives.
 fn plain_type(holds: Holds) -> Option<Ty> {
     Some(match holds {
-        Holds::Data => return None,
+        Holds::Data | Holds::Payload => return None,
         Holds::Bool => Ty::BOOL,
         Holds::Word | Holds::Id(1) => Ty::U32,
         Holds::Id(axes) => Ty::Vector(Number::U32, axes),
@@ -26,16 +32,16 @@ fn plain_type(holds: Holds) -> Option<Ty> {
 /// The parameters of a body, each with its slot. `items` gives an array of them.
 pub fn parameters<T>(
     function: &Function,
-    data: impl Fn() -> T,
+    data: impl Fn(Holds) -> T,
     plain: impl Fn(Ty) -> T,
     items: impl Fn(T) -> T,
 ) -> Vec<(Slot, T)> {
     let mut slots = function.slots.clone();
-    if function.is_custom() {
+    if function.has_identity() {
         slots.insert(1, Slot::IDENTITY);
     }
     let ty = |slot: Slot| {
-        let item = plain_type(slot.holds).map_or_else(&data, &plain);
+        let item = plain_type(slot.holds).map_or_else(|| data(slot.holds), &plain);
         if slot.is_array { items(item) } else { item }
     };
     slots.into_iter().map(|slot| (slot, ty(slot))).collect()
@@ -49,7 +55,7 @@ pub fn result(function: &Function, data: &Ty) -> Option<Ty> {
 pub fn signature(name: &str, function: &Function) -> String {
     let all = parameters(
         function,
-        || "T".to_owned(),
+        |holds| if holds == Holds::Data { "T" } else { "V" }.to_owned(),
         |ty| ty.to_string(),
         |item| format!("array<{item}, K>"),
     );
@@ -61,8 +67,8 @@ pub fn signature(name: &str, function: &Function) -> String {
         )
     };
     let mut all: Vec<String> = all.into_iter().map(spell).collect();
-    if function.is_custom() {
-        all.splice(1..2, ["combine".to_owned(), "identity: T".to_owned()]);
+    if let Some(at) = function_place(function) {
+        all.insert(at, if function.has_identity() { "combine" } else { "less" }.to_owned());
     }
     let gives = result(function, &Ty::Unknown)
         .map(|ty| if ty == Ty::Unknown { " -> T".to_owned() } else { format!(" -> {ty}") });

@@ -26,6 +26,8 @@ pub struct Model<'a> {
     pub subgroup_barriers: Vec<Tokens>,
     /// Functions that stand for built-in ones as operators, by their names.
     pub operators: std::collections::BTreeMap<String, String>,
+    /// The type of the array that `--scratch-in` names.
+    pub lent: Option<String>,
 }
 
 pub struct Use<'a> {
