@@ -46,13 +46,15 @@
 //! must name a validator or skip it.
 //!
 //! - `spirv-tools`: the embedded validator, assembler and disassembler.
-//! - `naga`: WGSL in and out, and MSL and HLSL by way of it.
+//! - `naga`: WGSL in and out, MSL and HLSL by way of it, and [`plan()`].
 //! - `spirv-cross`: MSL and HLSL straight from SPIR-V, which takes far more shaders.
 //! - `ash`: a [`Target`] from Vulkan's own structures.
 //! - `cli`: the `spirv-group` command.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+#[cfg(feature = "naga")]
+mod algorithms;
 mod analysis;
 #[cfg(feature = "cli")]
 mod command;
@@ -67,12 +69,18 @@ mod options;
 mod pipeline;
 mod plan;
 mod prepare;
+#[cfg(feature = "naga")]
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only the tests see it")]
+pub mod reference;
 mod report;
 mod splice;
 mod symbols;
 mod validate;
 mod warning;
 
+#[cfg(feature = "naga")]
+pub use algorithms::plan;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use command::command;
@@ -89,6 +97,10 @@ pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Vali
 pub use options::{Flag, Takes, Topic, flags};
 pub use pipeline::{Findings, Linked};
 pub use report::{EntryPoint, Rename, Report, Site};
+#[cfg(feature = "naga")]
+pub use spirv_group_algorithms::{
+    Algorithm, Element, Launch, Module, Operator, Plan, Program, Request,
+};
 pub use spirv_group_builtins::{SubgroupOps, Tuning};
 pub use symbols::{Symbol, lookup, symbols};
 pub use warning::Warning;

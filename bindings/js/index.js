@@ -1,6 +1,10 @@
 // Calls the C interface, compiled to WebAssembly.
 
-/** @import { Device, Findings, Linked, Options, Place } from "./index.d.ts" */
+import { Recorder } from "./recorder.js";
+
+export { Recorder };
+
+/** @import { Device, Findings, Linked, Options, Place, Program, Request, Settings } from "./index.d.ts" */
 /** @typedef {Record<string, (...numbers: number[]) => number> & { memory: WebAssembly.Memory }} Exports */
 
 const url = new URL("spirv_group.wasm", import.meta.url);
@@ -99,37 +103,32 @@ function flagsOf({ device, emit = "wgsl", profileName, deviceProfile, ...rest })
 }
 
 /**
- * @param {string} verb
- * @param {string} source
- * @param {string} name
- * @param {string[][]} flags
- * @returns {Linked}
+ * Makes an object by one call, and gives what `take` reads from it.
+ * @template T
+ * @param {Omit<Options, "name">} given
+ * @param {(options: number, slot: number) => number} make
+ * @param {(object: number) => T} take
+ * @returns {T}
  */
-function call(verb, source, name, flags) {
-  const options = wasm.spirv_group_options_new();
-  for (const [flag, value] of flags) {
-    raise(lend(flag, (key) => lend(value, (text) => wasm.spirv_group_options_set(options, key, text))));
+function call(given, make, take) {
+  const flags = flagsOf(given);
+  try {
+    const options = wasm.spirv_group_options_new();
+    for (const [flag, value] of flags) {
+      raise(lend(flag, (key) => lend(value, (text) => wasm.spirv_group_options_set(options, key, text))));
+    }
+    const slot = wasm.spirv_group_allocate(4) >>> 0;
+    raise(make(options, slot));
+    const result = take(new Uint32Array(wasm.memory.buffer, slot, 1)[0]);
+    wasm.spirv_group_release(slot, 4);
+    wasm.spirv_group_options_free(options);
+    return result;
+  } catch (error) {
+    // A trap leaves the module's memory unsound. A new instance also frees what the call held.
+    wasm = instantiate();
+    throw error instanceof LinkError ? error : new LinkError(`the linker stopped: ${error}`, "linker", null);
   }
-  const slot = wasm.spirv_group_allocate(4) >>> 0;
-  raise(lend(source, (data, size) => lend(name, (file) => wasm[`spirv_group_${verb}`](data, size, file, options, slot))));
-  const [output] = new Uint32Array(wasm.memory.buffer, slot, 1);
-  const words = wasm.spirv_group_output_words(output) >>> 0;
-  const linked = {
-    text: read(wasm.spirv_group_output_text(output)) ?? "",
-    spirv: new Uint32Array(wasm.memory.buffer.slice(words, words + wasm.spirv_group_output_size(output))),
-    report: JSON.parse(read(wasm.spirv_group_output_report(output)) ?? ""),
-  };
-  wasm.spirv_group_output_free(output);
-  wasm.spirv_group_release(slot, 4);
-  wasm.spirv_group_options_free(options);
-  return linked;
 }
-
-/** @type {(source: string, options?: Options) => Linked} */
-export const link = (source, options) => guarded("link", source, options);
-
-/** @type {(source: string, options?: Options) => Findings} */
-export const check = (source, options) => /** @type {Findings} */ (guarded("check", source, options).report);
 
 /**
  * @param {string} verb
@@ -137,13 +136,54 @@ export const check = (source, options) => /** @type {Findings} */ (guarded("chec
  * @param {Options} options
  * @returns {Linked}
  */
-function guarded(verb, source, { name = "input.wgsl", ...options } = {}) {
-  const flags = flagsOf(options);
-  try {
-    return call(verb, source, name, flags);
-  } catch (error) {
-    // A trap leaves the module's memory unsound. A new instance also frees what the call held.
-    wasm = instantiate();
-    throw error instanceof LinkError ? error : new LinkError(`the linker stopped: ${error}`, "linker", null);
-  }
+function onSource(verb, source, { name = "input.wgsl", ...given } = {}) {
+  /** @type {(options: number, slot: number) => number} */
+  const make = (options, slot) =>
+    lend(source, (data, size) => lend(name, (file) => wasm[`spirv_group_${verb}`](data, size, file, options, slot)));
+  return call(given, make, (output) => {
+    const words = wasm.spirv_group_output_words(output) >>> 0;
+    const linked = {
+      text: read(wasm.spirv_group_output_text(output)) ?? "",
+      spirv: new Uint32Array(wasm.memory.buffer.slice(words, words + wasm.spirv_group_output_size(output))),
+      report: JSON.parse(read(wasm.spirv_group_output_report(output)) ?? ""),
+    };
+    wasm.spirv_group_output_free(output);
+    return linked;
+  });
 }
+
+/** @type {(source: string, options?: Options) => Linked} */
+export const link = (source, options) => onSource("link", source, options);
+
+/** @type {(source: string, options?: Options) => Findings} */
+export const check = (source, options) => /** @type {Findings} */ (onSource("check", source, options).report);
+
+/** @type {(request: Request, options?: Options) => Program} */
+export function plan(request, given = {}) {
+  const fields = Object.entries(request).map(([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value]);
+  /** @type {(options: number, slot: number) => number} */
+  const make = (options, slot) => lend(JSON.stringify(Object.fromEntries(fields)), (text) => wasm.spirv_group_plan(text, options, slot));
+  return call(given, make, (made) => {
+    const program = JSON.parse(read(wasm.spirv_group_plan_json(made)) ?? "");
+    wasm.spirv_group_plan_free(made);
+    return program;
+  });
+}
+
+/** @param {Request["algorithm"]} algorithm */
+const recorderOf = (algorithm) =>
+  class extends Recorder {
+    /**
+     * @param {GPUDevice} device
+     * @param {Settings & { keys?: Request["type"] }} settings
+     */
+    constructor(device, { keys, ...settings }) {
+      const maxBufferBytes = device.limits.maxStorageBufferBindingSize;
+      super(device, plan({ maxBufferBytes, ...settings, type: keys ?? settings.type, algorithm }, { device }));
+    }
+  };
+
+export const Sort = recorderOf("sort");
+export const Scan = recorderOf("scan");
+export const Reduce = recorderOf("reduce");
+export const Compact = recorderOf("compact");

@@ -5,6 +5,7 @@
 #![doc(hidden)]
 #![deny(unsafe_code)]
 
+pub mod algorithms;
 pub mod backend;
 pub mod bench;
 pub mod case;

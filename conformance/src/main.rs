@@ -14,6 +14,8 @@ use std::{
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => command::run::run(&arguments),
+        Command::Algorithms(arguments) => command::algorithms::algorithms(&arguments),
+        Command::Export { folder } => command::run::export(&folder),
         Command::Replay(arguments) => command::run::replay(&arguments),
         Command::Devices(arguments) => command::devices::devices(&arguments),
         Command::Bench(arguments) => command::bench::bench(&arguments),

@@ -5,6 +5,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
+import { Recorder } from "../../bindings/js/recorder.js";
 
 /**
  * @typedef {object} Job
@@ -52,7 +53,7 @@ async function list() {
 
 /**
  * A device with only the features that the job needs.
- * @param {Job} job
+ * @param {Pick<Job, "uses_subgroups" | "features">} job
  */
 async function open(job) {
   const adapter = await newAdapter();
@@ -102,9 +103,55 @@ async function run(device, job) {
   return Array.from(new Uint32Array(copy.getMappedRange()));
 }
 
-/** @param {"List" | { Run: [number, Job] }} request */
+/** @typedef {{ program: import("../../bindings/js/index.d.ts").Program, runs: Record<string, string>[] }} PlanJob */
+
+/**
+ * @param {GPUDevice} device
+ * @param {PlanJob} job
+ */
+async function runPlan(device, { program, runs }) {
+  device.pushErrorScope("validation");
+  const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
+  const [recorder, callers] = [new Recorder(device, program), program.plan.buffers.filter((own) => !own.scratch)];
+  const usage = STORAGE | COPY_SRC | COPY_DST;
+  const buffers = Object.fromEntries(callers.map((own) => [own.name, device.createBuffer({ size: own.bytes, usage })]));
+  /** @param {(encoder: GPUCommandEncoder) => void} record */
+  const submit = async (record) => {
+    const encoder = device.createCommandEncoder();
+    record(encoder);
+    const start = performance.now();
+    device.queue.submit([encoder.finish()]);
+    await device.queue.onSubmittedWorkDone();
+    return (performance.now() - start) / 1000;
+  };
+  const seconds = [];
+  for (const files of runs) {
+    for (const [name, path] of Object.entries(files)) {
+      device.queue.writeBuffer(buffers[name] ?? recorder.scratch[name], 0, new Uint8Array(readFileSync(path)));
+    }
+    await submit(() => {});
+    seconds.push(await submit((encoder) => recorder.encode(encoder, buffers)));
+    for (const { name, bytes } of callers.filter((own) => own.name in files)) {
+      const copy = device.createBuffer({ size: bytes, usage: MAP_READ | COPY_DST });
+      await submit((encoder) => encoder.copyBufferToBuffer(buffers[name], 0, copy, 0, bytes));
+      await copy.mapAsync(GPUMapMode.READ);
+      writeFileSync(files[name], new Uint8Array(copy.getMappedRange()));
+      copy.destroy();
+    }
+  }
+  const error = await device.popErrorScope();
+  if (error) throw new Error(error.message);
+  return seconds;
+}
+
+/** @param {"List" | { Run: [number, Job] } | { RunPlan: [number, PlanJob] }} request */
 async function answer(request) {
   if (request === "List") return list();
+  if ("RunPlan" in request) {
+    const { plan } = request.RunPlan[1].program;
+    const device = await open({ uses_subgroups: plan.subgroup_operations.length > 0, features: plan.device_features });
+    return runPlan(device, request.RunPlan[1]).finally(() => device.destroy());
+  }
   const device = await open(request.Run[1]);
   return run(device, request.Run[1]).finally(() => device.destroy());
 }

@@ -8,20 +8,16 @@ use bytemuck::cast_slice;
 use host::{Gpu, Pass, Result};
 
 const ROWS: usize = 4;
-const MILLION: usize = 1 << 20;
-const DEVICE_SCAN: &str = include_str!("device_scan.wgsl");
 
 /// Says whether the device agreed with the host.
 type Example = fn(&Gpu) -> Result<bool>;
 
 fn main() -> Result<()> {
-    let examples: [(&str, Example); 6] = [
+    let examples: [(&str, Example); 4] = [
         ("online softmax", online_softmax),
         ("Welford's variance", welford),
         ("segmented scan", segmented_scan),
         ("top-k", top_k),
-        ("scan of a million keys", device_scan),
-        ("radix sort of a million keys", radix_sort),
     ];
     let gpu = Gpu::open()?;
     for (name, example) in examples {
@@ -92,37 +88,4 @@ fn top_k(gpu: &Gpu) -> Result<bool> {
         columns.into_iter().take(8)
     };
     Ok(scores.chunks(1024).flat_map(best).eq(found))
-}
-
-/// Scans buffer `data`, with buffers 0 and 1 for the totals and for theirs.
-fn scan_passes(data: usize, blocks: u32) -> [Pass; 3] {
-    [
-        Pass::new("scan_blocks", blocks, &[data, 0]),
-        Pass::new("scan_blocks", 1, &[0, 1]),
-        Pass::new("add_totals", blocks, &[data, 0]),
-    ]
-}
-
-fn device_scan(gpu: &Gpu) -> Result<bool> {
-    let keys = random(MILLION);
-    let found = gpu.run(DEVICE_SCAN, &[&[0; 1024], &[0], &keys], &scan_passes(2, 1024))?;
-    Ok(keys
-        .iter()
-        .scan(0u32, |sum, key| Some(std::mem::replace(sum, sum.wrapping_add(*key))))
-        .eq(found))
-}
-
-fn radix_sort(gpu: &Gpu) -> Result<bool> {
-    let (mut keys, mut passes, counts) = (random(MILLION), Vec::new(), 2);
-    for (first_bit, from, to) in [(0.0, 4, 3), (8.0, 3, 4), (16.0, 4, 3), (24.0, 3, 4)] {
-        let digit = |pass| Pass { overrides: vec![("first_bit", first_bit)], ..pass };
-        passes.push(digit(Pass::new("count", 1024, &[from, counts])));
-        passes.extend(scan_passes(counts, 256));
-        passes.push(digit(Pass::new("scatter", 1024, &[from, counts, to])));
-    }
-    let source = [DEVICE_SCAN, include_str!("radix_sort.wgsl")].concat();
-    let found =
-        gpu.run(&source, &[&[0; 1024], &[0], &vec![0; 256 * 1024], &keys, &keys], &passes)?;
-    keys.sort_unstable();
-    Ok(found == keys)
 }

@@ -34,6 +34,13 @@ Examples:
     /// Exit with 1, and list the sites, if a module still has unlinked collectives
     #[command(after_help = "Example:\n  spirv-group check build/*.spv")]
     Check(Check),
+    /// Write the modules and the steps that sort, scan, reduce or compact a whole buffer
+    #[cfg(feature = "naga")]
+    #[command(after_help = "\
+Examples:
+  spirv-group plan sort --type f32 --values u32 --max-count 1000000 --emit wgsl -o sort
+  spirv-group plan scan --type u32 --max-count 1000000 --exclusive -o scan")]
+    Plan(Plan),
     /// Explain symbols
     #[command(after_help = "\
 Examples:
@@ -82,6 +89,18 @@ pub struct Link {
     pub common: Common,
 }
 
+#[cfg(feature = "naga")]
+#[derive(Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub request: crate::Request,
+    /// The folder for plan.json and the modules
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub flags: Flags<true>,
+}
+
 #[derive(Args)]
 pub struct Check {
     /// SPIR-V binaries, assembly or .wgsl files; - is standard input
@@ -112,6 +131,9 @@ pub struct Common {
     /// Write the sites, strategies, scratch and device features as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Print the report's notes
+    #[arg(short, long)]
+    pub verbose: bool,
     #[command(flatten)]
     pub flags: Flags<true>,
 }

@@ -30,6 +30,8 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Link(arguments) => link(&arguments),
         Command::Check(arguments) => check(&arguments),
+        #[cfg(feature = "naga")]
+        Command::Plan(arguments) => plan(&arguments),
         Command::Lookup { json, symbols } => explain::lookup(&symbols, json),
         Command::Symbols { json, filter } => explain::symbols(filter.as_deref(), json),
         Command::Header { language } => files::print(crate::header(language.into())),
@@ -84,6 +86,29 @@ fn link(Link { input, wgsl, common }: &Link) -> Result<(), Failure> {
     deliver(linked, common, Some(input))
 }
 
+fn bytes(module: &[u32]) -> Vec<u8> {
+    module.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+#[cfg(feature = "naga")]
+fn plan(arguments: &super::arguments::Plan) -> Result<(), Failure> {
+    let (mut request, folder) = (arguments.request.clone(), &arguments.output);
+    let source = arguments.request.source.as_deref().map(Path::new);
+    request.source = source.map(files::read_text).transpose()?;
+    let program = crate::plan(&request, &arguments.flags.options()?)?;
+    let mut outputs = vec![(folder.join("plan.json"), to_json(&program.plan)?.into_bytes())];
+    outputs.extend(program.modules.into_iter().map(|(name, module)| match module {
+        crate::Module::Text(text) => (folder.join(name), text.into_bytes()),
+        crate::Module::Words(words) => (folder.join(name), bytes(&words)),
+    }));
+    let mut read = source.into_iter().chain(arguments.flags.value("device-profile").map(Path::new));
+    if let Some(path) = read.find(|own| outputs.iter().any(|(path, _)| files::is_same(path, own))) {
+        return Err(Failure(format!("--output would overwrite {}", path.display())));
+    }
+    std::fs::create_dir_all(folder).map_err(Failure::io("write", folder))?;
+    files::write_all(&outputs.iter().map(|(path, bytes)| (&**path, &bytes[..])).collect::<Vec<_>>())
+}
+
 fn library(Library { kind, symbols, common }: &Library) -> Result<(), Failure> {
     let symbols = symbols.iter().map(|name| crate::lookup(name)).collect::<Result<Vec<_>, _>>()?;
     deliver(crate::library(&symbols, kind.map(Into::into), &common.options()?)?, common, None)
@@ -128,14 +153,13 @@ fn deliver(linked: Linked, common: &Common, input: Option<&Path>) -> Result<(), 
             |path| if is_wgsl(path) { common.format() == Format::Wgsl } else { is_spirv },
         ),
     )?;
-    let binary = || linked.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    let module: Vec<u8> = linked.text.map_or_else(binary, String::into_bytes);
+    let module = linked.text.map_or_else(|| bytes(&linked.words), String::into_bytes);
     let json = to_json(&linked.report)?;
     let report = common.report.as_deref().map(|path| (path, json.as_bytes()));
     files::write_all(
         &report.into_iter().chain([(common.output.as_path(), &module[..])]).collect::<Vec<_>>(),
     )?;
-    linked.report.notes.iter().for_each(|note| tell("note", note));
+    linked.report.notes.iter().filter(|_| common.verbose).for_each(|note| tell("note", note));
     linked.report.warnings.iter().for_each(|warning| tell("warning", &warning.to_string()));
     Ok(())
 }

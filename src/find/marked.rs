@@ -23,6 +23,9 @@ use spirv_group_builtins::{
 };
 
 pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
+/// The numbers of the set's instructions that `prepare/operators.rs` takes out.
+pub const OPEN: u32 = 2;
+pub const CLOSE: u32 = 3;
 pub const BORROWED_SET: &str = "NonSemantic.DebugPrintf";
 pub const BORROWED_NUMBER: u32 = MAGIC >> 16;
 /// DXC drops the extension that Vulkan's validator wants for `Groups`, unless an instruction is its own.
@@ -44,8 +47,9 @@ pub fn is_tripwire(module: &Module, instruction: Instruction) -> bool {
 }
 
 pub fn destroyed(module: &Module, at: Position, what: &str) -> Error {
-    at.error(module, &format!("has a collective whose {what}"))
-        .with_help("compile without optimisation, link, and then run spirv-opt on the result")
+    at.error(module, &format!("has a collective whose {what}")).with_help(
+        "compile with the current header, or without optimisation, and run spirv-opt after linking",
+    )
 }
 
 /// The user's function, if it takes two of a call's items and gives a third, or for a comparator a boolean.

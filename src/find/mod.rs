@@ -13,7 +13,7 @@ mod unrebuilt;
 #[cfg(feature = "naga")]
 pub use lacking::{Lacking, Usage};
 pub use lanes::{has_scope, lane_op};
-pub use marked::{BORROWED_NUMBER, BORROWED_SET, IMPORT, INSTRUCTION_SET, TRIPWIRE};
+pub use marked::{BORROWED_NUMBER, BORROWED_SET, CLOSE, IMPORT, INSTRUCTION_SET, OPEN, TRIPWIRE};
 pub use search::{Found, find};
 pub use site::{Position, Site};
 pub use unrebuilt::is_bound_to_lanes;

@@ -6,7 +6,7 @@ use super::{
     },
     functions::{self, Function},
 };
-use crate::find::{INSTRUCTION_SET, TRIPWIRE};
+use crate::find::{CLOSE, INSTRUCTION_SET, OPEN, TRIPWIRE};
 use spirv_group_builtins::{
     Class, Kind, MAGIC, Operation, Scalar, Scope, Sign, Type, spirv::Capability,
 };
@@ -44,7 +44,34 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
 fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for function in functions {
-        let operands = SPELLING.operands(function);
+        let (mut operands, mut shown) = (SPELLING.operands(function), String::new());
+        if function.is_custom() {
+            let (result, name) =
+                if function.has_identity() { ("T", "Combine") } else { ("bool", "Less") };
+            let marks = [
+                format!(
+                    "SPIRV_GROUP_INSTRUCTION({OPEN}) void spirvGroupOpen{name}##Name(spirv_by_reference bool flag, spirv_by_reference T a, spirv_by_reference T b);"
+                ),
+                format!(
+                    "SPIRV_GROUP_INSTRUCTION({CLOSE}) void spirvGroupClose{name}##Name({result} result);"
+                ),
+            ];
+            // The macro for an operator's items comes after the one that declares these.
+            lines.extend(
+                marks
+                    .into_iter()
+                    .filter(|_| {
+                        lines.is_empty() && !(function.has_identity() && function.has_items)
+                    })
+                    .collect::<Vec<_>>(),
+            );
+            shown = format!(
+                "bool flag; T a, b; spirvGroupOpen{name}##Name(flag, a, b); if (flag) spirvGroupClose{name}##Name(spirvGroup{name}##Name(a, b)); "
+            );
+            shown =
+                shown.replace("flag", "spirvGroupFlag").replace("a, b", "spirvGroupA, spirvGroupB");
+            (operands[0].ty, operands[0].value) = ("bool".to_owned(), "false".to_owned());
+        }
         let letter = |operand: &Operand| {
             let shape = if operand.extent.is_empty() {
                 operand.ty.trim_start_matches(char::is_alphabetic)
@@ -65,7 +92,7 @@ fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Ve
             )
         });
         let declaration = format!(
-            "SPIRV_GROUP_MARKED void {raw}(uint marker{});",
+            "SPIRV_GROUP_INSTRUCTION(1) void {raw}(uint marker{});",
             parameters.collect::<String>()
         );
         if !lines.contains(&declaration) {
@@ -73,7 +100,8 @@ fn marked<'a>(functions: impl Iterator<Item = &'a Function>, suffix: &str) -> Ve
         }
         let values: String =
             operands.iter().map(|operand| format!(", {}", operand.value)).collect();
-        let call = format!("{raw}({:#x}u{values}); SPIRV_GROUP_TRIPWIRE;", function.marker.0);
+        let call =
+            format!("{shown}{raw}({:#x}u{values}); SPIRV_GROUP_TRIPWIRE;", function.marker.0);
         lines.push(SPELLING.definition(function, &function.name(), &call));
     }
     lines
@@ -117,8 +145,8 @@ pub fn header() -> String {
         "#extension GL_EXT_spirv_intrinsics : require\n\
          // A type costs a capability only if the shader calls one of its overloads.\n\
          #extension GL_EXT_shader_explicit_arithmetic_types : require\n\n\
-         #define SPIRV_GROUP_MARKED \
-         spirv_instruction(extensions = [\"SPV_KHR_non_semantic_info\"], set = \"{INSTRUCTION_SET}\", id = 1)\n\
+         #define SPIRV_GROUP_INSTRUCTION(number) \
+         spirv_instruction(extensions = [\"SPV_KHR_non_semantic_info\"], set = \"{INSTRUCTION_SET}\", id = number)\n\
          spirv_instruction(extensions = [\"SPV_AMD_shader_ballot\"], capabilities = [{}], id = {}) \
          uint spirvGroupTripwire(uint scope, spirv_literal int operation, uint x);\n\
          #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, 0, {MAGIC:#x}u)\n",
@@ -140,4 +168,9 @@ pub fn header() -> String {
     );
     text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(functions::items().iter(), ""));
     guarded(&(text + &custom_macros("", |functions| marked(functions.iter(), "##Name"))))
+}
+
+#[cfg(feature = "naga")]
+pub fn signature(function: &Function) -> String {
+    SPELLING.definition(function, &function.name(), "").split(" {").take(1).collect()
 }

@@ -24,7 +24,7 @@ const TYPES: [(&str, Class, Option<&str>); 11] = [
 ];
 
 /// `workgroupRowInclusiveAdd` is `work_group_row_scan_inclusive_add`.
-fn name(function: &Function) -> String {
+pub fn name(function: &Function) -> String {
     let word = |letter: char| {
         if letter.is_uppercase() {
             format!("_{}", letter.to_ascii_lowercase())
@@ -195,4 +195,14 @@ pub fn header() -> String {
         });
     }
     guarded(&(text + "SPIRV_GROUP_BINS(uint)\n"))
+}
+
+#[cfg(feature = "naga")]
+pub fn signature(function: &Function) -> String {
+    let definition = marked(function, &mut BTreeSet::new());
+    definition
+        .split("SPIRV_GROUP_INLINE ")
+        .skip(1)
+        .flat_map(|rest| rest.split(" {").take(1))
+        .collect()
 }

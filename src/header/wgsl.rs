@@ -22,6 +22,21 @@ pub fn mark(marker: Marker) -> String {
     format!("var marker = vec2u({MAGIC:#x}u, {:#x}u);", marker.0)
 }
 
+/// The user's operator is an argument, and has no place in the name.
+pub fn name(function: &functions::Function) -> String {
+    let custom = match function.operation() {
+        _ if !function.has_identity() => "",
+        Operation::Reduce => "Reduce",
+        _ => "Scan",
+    };
+    let axes = if let Kind::Broadcast(axes @ 2..) = function.kind {
+        format!("{axes}D")
+    } else {
+        String::new()
+    };
+    function.name_with(functions::infix(function.operation()), custom) + &axes
+}
+
 /// WGSL's own subgroup functions scan only with these.
 pub fn has_own_scans(verb: Verb) -> bool {
     matches!(verb, Verb::Add | Verb::Mul)

@@ -93,7 +93,6 @@ impl<'a> Instruction<'a> {
     }
 
     /// Where its other ids are, scopes and memory semantics included.
-    #[cfg(feature = "spirv-tools")]
     pub fn id_words(self) -> impl Iterator<Item = usize> + use<'a> {
         use OperandKind::{IdMemorySemantics, IdRef, IdScope, PairIdRefIdRef};
         let is_constant_operation = self.is(Op::SpecConstantOp);

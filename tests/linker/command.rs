@@ -162,5 +162,5 @@ fn cr_line_ends_and_a_tiny_library_are_not_truncated() {
     let link = ["link", "-", "-o", "-"];
     assert!(run(&link, shader(SUM).replace('\n', "\r")).stdout == run(&link, shader(SUM)).stdout);
     let tiny = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%uint = OpTypeInt 32 0";
-    assert_says(&run(&link, tiny).stderr, &["nothing to link"]);
+    assert_says(&run(&["link", "-", "-o", "-", "--verbose"], tiny).stderr, &["nothing to link"]);
 }

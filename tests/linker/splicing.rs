@@ -90,7 +90,8 @@ fn a_naga_module_goes_in_and_comes_out_linked() {
 
 #[test]
 fn one_entry_point_can_be_chosen() {
-    let source = include_str!("../../examples/gallery/device_scan.wgsl");
+    let source = "@compute @workgroup_size(64) fn scan_blocks() { _ = workgroupInclusiveAdd(1u); }
+                  @compute @workgroup_size(8) fn other() { _ = workgroupAdd(1u); }";
     let report = splice(source, &[("entry-point", "scan_blocks")]).1.report;
     assert_eq!(
         report.entry_points.iter().map(|entry| &*entry.name).collect::<Vec<_>>(),
@@ -106,7 +107,7 @@ fn every_language_takes_every_promise() {
             let options = with(&[&[("emit", language)], promises].concat());
             let linked =
                 spirv_group::link_wgsl(include_str!("../headers/extras.wgsl"), "a.wgsl", &options);
-            assert_eq!(linked.unwrap().report.sites.len(), 14);
+            assert_eq!(linked.unwrap().report.sites.len(), 27);
         }
     }
 }

@@ -7,8 +7,8 @@ use syn::{
     visit::{self, Visit},
 };
 
-const FOLDERS: [&str; 5] =
-    ["src", "builtins/src", "mangling/src", "conformance/src", "bindings/c/src"];
+const FOLDERS: [&str; 6] =
+    ["src", "algorithms/src", "builtins/src", "mangling/src", "conformance/src", "bindings/c/src"];
 const CATALOGUE: [&str; 6] = ["Kind", "Family", "LaneOp", "Choice", "Choices", "Holds"];
 
 type Route = Vec<String>;

@@ -65,7 +65,10 @@ fn a_library_of_each_kind_exports_what_is_named() {
 
 #[test]
 fn a_whole_library_leaves_out_what_the_target_cannot_serve() {
-    let ran = run(&["library", "--target-env", "opencl2.2", "--emit", "spvasm", "-o", "-"], "");
+    let ran = run(
+        &["library", "--target-env", "opencl2.2", "--emit", "spvasm", "-o", "-", "--verbose"],
+        "",
+    );
     assert!(
         ran.text().contains("_Z21work_group_reduce_addi")
             && !ran.text().contains("\"_Z20sub_group_reduce_addi")

@@ -114,7 +114,7 @@ fn metal_gets_only_what_it_has() {
 #[test]
 fn hlsl_needs_no_subgroup_id() {
     let (linked, text) = link(&shader(SCAN), &emitting(Format::Hlsl, None));
-    assert_eq!(linked.report.sites[0].strategy, "checked");
+    assert_eq!(linked.report.sites[0].strategy, "double-buffered");
     assert_says(&text, &["[numthreads(256, 1, 1)]", "WavePrefixSum"]);
     assert!(!link_words(&linked.words, &Options::default()).1.contains("BuiltIn SubgroupId"));
 }

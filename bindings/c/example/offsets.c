@@ -1,5 +1,6 @@
 // Queries the first Vulkan device, links a shader for it, runs the shader and checks the result.
-#include <spirv_group.h>
+// It then sorts the offsets, from the greatest down.
+#include <spirv_group_vulkan.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,9 @@ static VkDeviceMemory host_memory(VkPhysicalDevice gpu, VkDevice device, VkBuffe
   return memory;
 }
 
-static void submit(VkDevice device, uint32_t family, VkPipeline pipeline, VkPipelineLayout layout, VkDescriptorSet set) {
+// Runs the recorder's plan, or with none the pipeline.
+static void submit(VkDevice device, uint32_t family, const SpirvGroupRecorder *recorder, VkPipeline pipeline, VkPipelineLayout layout,
+                   VkDescriptorSet set) {
   VkCommandPool pool;
   VkCommandBuffer commands;
   VkQueue queue;
@@ -71,9 +74,13 @@ static void submit(VkDevice device, uint32_t family, VkPipeline pipeline, VkPipe
   VK(vkAllocateCommandBuffers(device, &(VkCommandBufferAllocateInfo){TYPE(COMMAND_BUFFER_ALLOCATE_INFO),
                                                                      .commandPool = pool, .commandBufferCount = 1}, &commands));
   VK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
-  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
-  vkCmdDispatch(commands, 1, 1, 1);
+  if (recorder) {
+    spirv_group_recorder_record(recorder, commands);
+  } else {
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
+    vkCmdDispatch(commands, 1, 1, 1);
+  }
   VkMemoryBarrier to_host = {TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT, .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
   vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
   VK(vkEndCommandBuffer(commands));
@@ -105,12 +112,33 @@ static void run(VkDevice device, uint32_t family, const SpirvGroupOutput *linked
       .descriptorPool = pool, .descriptorSetCount = 1, .pSetLayouts = &bindings}, &set));
   vkUpdateDescriptorSets(device, 1, &(VkWriteDescriptorSet){TYPE(WRITE_DESCRIPTOR_SET), .dstSet = set, .descriptorCount = 1,
       .descriptorType = type, .pBufferInfo = &(VkDescriptorBufferInfo){buffer, 0, VK_WHOLE_SIZE}}, 0, NULL);
-  submit(device, family, pipeline, layout, set);
+  submit(device, family, NULL, pipeline, layout, set);
   vkDestroyDescriptorPool(device, pool, NULL);
   vkDestroyPipeline(device, pipeline, NULL);
   vkDestroyPipelineLayout(device, layout, NULL);
   vkDestroyDescriptorSetLayout(device, bindings, NULL);
   vkDestroyShaderModule(device, module, NULL);
+}
+
+static void sort(VkPhysicalDevice gpu, VkDevice device, uint32_t family, VkBuffer keys) {
+  const VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+  VkBuffer count;
+  uint32_t *word;
+  VK(vkCreateBuffer(device, &(VkBufferCreateInfo){TYPE(BUFFER_CREATE_INFO), .size = 4, .usage = usage}, NULL, &count));
+  VkDeviceMemory memory = host_memory(gpu, device, count);
+  VK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&word));
+  *word = COUNT;
+
+  SpirvGroupPlan *plan;
+  SpirvGroupRecorder recorder;
+  const SpirvGroupVulkanBuffer buffers[] = {{"keys", keys, 4 * COUNT, usage}, {"count", count, 4, usage}};
+  check(spirv_group_plan("{\"algorithm\": \"sort\", \"type\": \"u32\", \"max_count\": 100, \"descending\": true}", NULL, &plan));
+  if (!spirv_group_recorder_create(&recorder, gpu, device, plan, buffers, 2)) fputs(recorder.error, stderr), exit(1);
+  submit(device, family, &recorder, VK_NULL_HANDLE, VK_NULL_HANDLE, VK_NULL_HANDLE);
+  spirv_group_recorder_destroy(&recorder);
+  spirv_group_plan_free(plan);
+  vkDestroyBuffer(device, count, NULL);
+  vkFreeMemory(device, memory, NULL);
 }
 
 int main(void) {
@@ -143,9 +171,13 @@ int main(void) {
   int right = 0;
   for (uint32_t i = 0, sum = 0; i < COUNT; sum += i++ * 7 % 23) right += data[i] == sum;
   printf("%d of %d offsets are right\n", right, COUNT);
+  sort(gpu, device, family, buffer);
+  int sorted = 0;
+  for (uint32_t i = 0, sum = 0; i < COUNT; sum += i++ * 7 % 23) sorted += data[COUNT - 1 - i] == sum;
+  printf("%d of %d are then in order\n", sorted, COUNT);
   vkDestroyBuffer(device, buffer, NULL);
   vkFreeMemory(device, memory, NULL);
   vkDestroyDevice(device, NULL);
   vkDestroyInstance(instance, NULL);
-  return right != COUNT;
+  return right != COUNT || sorted != COUNT;
 }

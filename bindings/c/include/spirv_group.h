@@ -9,6 +9,7 @@
 #ifndef SPIRV_GROUP_H
 #define SPIRV_GROUP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,6 +26,45 @@ typedef struct SpirvGroupOptions SpirvGroupOptions;
 
 // A linked module, what a check found, or a header.
 typedef struct SpirvGroupOutput SpirvGroupOutput;
+
+// Buffers, and the dispatches to run on them.
+typedef struct SpirvGroupPlan SpirvGroupPlan;
+
+// A storage buffer of a plan.
+typedef struct SpirvGroupBuffer {
+  const char *name;
+  uint64_t bytes;
+  // Its first words.
+  const uint32_t *initial;
+  size_t initial_count;
+  // It is not the caller's.
+  bool is_scratch;
+} SpirvGroupBuffer;
+
+// Where a step finds a buffer.
+typedef struct SpirvGroupBinding {
+  uint32_t binding;
+  // Its place among the plan's buffers.
+  size_t buffer;
+  uint64_t offset;
+} SpirvGroupBinding;
+
+// One dispatch. Steps that share a module have the same `words` and `text`.
+typedef struct SpirvGroupStep {
+  // Binary SPIR-V of `size` bytes, or null.
+  const uint32_t *words;
+  size_t size;
+  // The module in another language, or null.
+  const char *text;
+  const char *entry_point;
+  const struct SpirvGroupBinding *bindings;
+  size_t binding_count;
+  uint32_t workgroups[3];
+  // The number of workgroups is in `indirect_buffer` instead.
+  bool is_indirect;
+  size_t indirect_buffer;
+  uint64_t indirect_offset;
+} SpirvGroupStep;
 
 #ifdef __cplusplus
 extern "C" {
@@ -94,6 +134,25 @@ struct SpirvGroupError *spirv_group_options_set(struct SpirvGroupOptions *option
                                                 const char *value);
 
 void spirv_group_options_free(struct SpirvGroupOptions *options);
+
+// Does what `spirv-group plan` does. `request` is JSON, with a field for each of that command's own
+// flags: {"algorithm": "sort", "type": "f32", "values": "u32", "max_count": 1000000}.
+struct SpirvGroupError *spirv_group_plan(const char *request,
+                                         const struct SpirvGroupOptions *options,
+                                         struct SpirvGroupPlan **plan);
+
+// The caller's buffers and the scratch, and how many there are.
+const struct SpirvGroupBuffer *spirv_group_plan_buffers(const struct SpirvGroupPlan *plan,
+                                                        size_t *count);
+
+// The steps in order, and how many there are.
+const struct SpirvGroupStep *spirv_group_plan_steps(const struct SpirvGroupPlan *plan,
+                                                    size_t *count);
+
+// As JSON: `plan`, which is what plan.json holds, and `modules`.
+const char *spirv_group_plan_json(const struct SpirvGroupPlan *plan);
+
+void spirv_group_plan_free(struct SpirvGroupPlan *plan);
 
 // Replaces the target with a Vulkan device: its properties, and the features that you enable on
 // it. `features_1_2` may be null. It makes no promise, so set any promises afterwards.

@@ -6,6 +6,7 @@
 mod error;
 mod linked;
 mod options;
+mod plan;
 #[cfg(feature = "native")]
 mod vulkan;
 #[cfg(target_family = "wasm")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,8 @@ from ._options import Options
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Findings", "LinkError", "Linked", "Options", "Place", "check", "header", "link"]
+__all__ = ["Findings", "LinkError", "Linked", "Options", "Place", "Program"]
+__all__ += ["check", "header", "link", "plan"]
 
 _Input = bytes | bytearray | memoryview | str
 
@@ -67,6 +69,14 @@ class Findings:
     """The calls that linking would refuse."""
 
 
+@dataclass(frozen=True)
+class Program:
+    plan: dict[str, Any]
+    """What plan.json holds."""
+    modules: dict[str, str | bytes]
+    """Text, or binary SPIR-V."""
+
+
 def _spelled(value: object) -> Iterator[str]:
     if isinstance(value, Mapping):
         yield from (f"{key}={own}" for key, own in value.items())
@@ -100,6 +110,19 @@ def link(data: _Input, *, name: str = "input", **options: Unpack[Options]) -> Li
 def check(data: _Input, *, name: str = "input", **options: Unpack[Options]) -> Findings:
     """Takes what `link` does, and links nothing."""
     return Findings(**json.loads(_native.check(_bytes(data), name, _settings(options))))
+
+
+def plan(request: Mapping[str, object], **options: Unpack[Options]) -> Program:
+    """Plans a sort, scan, reduction or compaction of a whole buffer.
+
+    `request` has the flags that are `spirv-group plan`'s own: `algorithm`, `type`, `max_count`...
+    """
+    found = json.loads(_native.plan(json.dumps(dict(request)), _settings(options)))
+    modules = {
+        name: own if isinstance(own, str) else struct.pack(f"<{len(own)}I", *own)
+        for name, own in found["modules"].items()
+    }
+    return Program(found["plan"], modules)
 
 
 def header(language: Literal["glsl", "slang", "hlsl", "opencl", "wgsl", "wgsl-f16"]) -> str:

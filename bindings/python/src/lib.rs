@@ -46,6 +46,15 @@ fn link(
     Ok((spirv, linked.text, report.map_err(|why| PyValueError::new_err(why.to_string()))?))
 }
 
+/// The plan and its modules, as JSON.
+#[pyfunction]
+fn plan(python: Python, request: &str, settings: Vec<(String, String)>) -> PyResult<String> {
+    let invalid = |why: serde_json::Error| PyValueError::new_err(why.to_string());
+    let (request, options) = (serde_json::from_str(request).map_err(invalid)?, options(&settings)?);
+    serde_json::to_string(&python.detach(|| spirv_group::plan(&request, &options)).map_err(raised)?)
+        .map_err(invalid)
+}
+
 #[pyfunction]
 fn header(language: &str) -> PyResult<String> {
     language.parse().map(spirv_group::header).map_err(raised)
@@ -59,5 +68,5 @@ fn command(arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{check, command, header, link};
+    use super::{check, command, header, link, plan};
 }

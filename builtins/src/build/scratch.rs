@@ -221,11 +221,11 @@ impl Scratch {
     /// Moves what fits into an array of the host's.
     pub fn borrow(&mut self, words: u32, takes_atomics: bool) {
         let mut end = 0u32;
-        for &array in self
-            .arrays
-            .keys()
-            .filter(|own| own.cell == Scalar::I32 && (takes_atomics || !own.region.is_atomic()))
-        {
+        let suits =
+            |own: &Array| own.cell == Scalar::I32 && (takes_atomics || !own.region.is_atomic());
+        let mut arrays: Vec<Array> = self.arrays.keys().copied().filter(suits).collect();
+        arrays.sort_by_key(|array| std::cmp::Reverse(self.len(*array)));
+        for array in arrays {
             if self.len(array) <= words - end {
                 self.lent.insert(array, end);
                 end += self.len(array);

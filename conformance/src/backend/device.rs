@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
+    fmt, fs, io,
+    path::PathBuf,
     time::Duration,
 };
 
@@ -101,6 +102,50 @@ pub struct Job {
     pub output: Vec<u32>,
 }
 
+/// Runs of one plan, on the same buffers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanJob {
+    pub program: spirv_group::Program,
+    pub subgroup_size: Option<u32>,
+    /// For each run, a file for some of the buffers, by name. It fills the buffer before the run. Unless
+    /// the buffer is scratch, it then takes the buffer's contents.
+    pub runs: Vec<BTreeMap<String, PathBuf>>,
+}
+
+impl PlanJob {
+    /// Gives each run's seconds.
+    pub(super) fn each_run(
+        &self,
+        write: impl Fn(&str, &[u32]) -> Result<(), Fault>,
+        run: impl Fn() -> Result<Duration, Fault>,
+        read: impl Fn(&str) -> Result<Vec<u32>, Fault>,
+    ) -> Result<Vec<f64>, Fault> {
+        let one = |files: &BTreeMap<String, PathBuf>| {
+            files.iter().try_for_each(|(name, path)| {
+                write(name, &bytemuck::pod_collect_to_vec(&fs::read(path)?))
+            })?;
+            let time = run()?;
+            for own in self
+                .program
+                .plan
+                .buffers
+                .iter()
+                .filter(|own| !own.scratch && files.contains_key(&own.name))
+            {
+                fs::write(&files[&own.name], bytemuck::cast_slice(&read(&own.name)?))?;
+            }
+            Ok(time.as_secs_f64())
+        };
+        self.runs.iter().map(one).collect()
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Fault(format!("cannot talk to the driver's process: {error}"))
+    }
+}
+
 /// The link flags that restrict how a device may form subgroups.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Promises {
@@ -141,6 +186,11 @@ pub trait Device {
 
     /// Compiles the job and fills its buffers.
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault>;
+
+    /// Gives each run's seconds.
+    fn run_plan(&self, _: &PlanJob) -> Result<Vec<f64>, Fault> {
+        Err(Fault("plans run on Vulkan and WebGPU".to_owned()))
+    }
 
     /// Runs the job once and returns its output buffer.
     fn run(&self, job: &Job) -> Result<Vec<u32>, Fault> {

@@ -1,7 +1,11 @@
 //! WGSL, through wgpu.
 
-use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
-use std::time::{Duration, Instant};
+use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded, PlanJob};
+use spirv_group_algorithms::Recorder;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 use wgpu::util::DeviceExt;
 
 struct WebGpu {
@@ -63,28 +67,26 @@ pub fn open() -> Vec<Box<dyn Device>> {
         .collect()
 }
 
-struct Dispatch {
+struct Open {
     device: wgpu::Device,
     queue: wgpu::Queue,
+}
+
+struct Dispatch {
+    open: Open,
     pipeline: wgpu::ComputePipeline,
     bindings: wgpu::BindGroup,
     output: wgpu::Buffer,
     groups: u32,
 }
 
-impl Device for WebGpu {
-    fn info(&self) -> DeviceInfo {
-        self.info.clone()
-    }
-
-    /// The device gets only the features that the job needs.
-    fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
-        let text = job.text.as_deref().ok_or_else(|| fault("WebGPU takes only WGSL"))?;
-        let named =
-            FEATURES.into_iter().filter(|(_, name)| job.features.iter().any(|own| own == name));
+impl WebGpu {
+    /// A device with only the features that a job needs.
+    fn open(&self, features: &[String], uses_subgroups: bool) -> Result<Open, Fault> {
+        let named = FEATURES.into_iter().filter(|(_, name)| features.iter().any(|own| own == name));
         let required_features = named
             .map(|(feature, _)| feature)
-            .chain(job.uses_subgroups.then_some(wgpu::Features::SUBGROUP))
+            .chain(uses_subgroups.then_some(wgpu::Features::SUBGROUP))
             .fold(wgpu::Features::empty(), |all, one| all | one);
         let request = wgpu::DeviceDescriptor {
             required_features,
@@ -93,6 +95,51 @@ impl Device for WebGpu {
         };
         let (device, queue) =
             pollster::block_on(self.adapter.request_device(&request)).map_err(fault)?;
+        Ok(Open { device, queue })
+    }
+}
+
+impl Device for WebGpu {
+    fn info(&self) -> DeviceInfo {
+        self.info.clone()
+    }
+
+    fn run_plan(&self, job: &PlanJob) -> Result<Vec<f64>, Fault> {
+        let plan = &job.program.plan;
+        let open = self.open(&plan.device_features, !plan.subgroup_operations.is_empty())?;
+        let recorder = Recorder::new(&open.device, &job.program).map_err(fault)?;
+        let usage = wgpu::BufferUsages::STORAGE
+            | wgpu::BufferUsages::COPY_SRC
+            | wgpu::BufferUsages::COPY_DST;
+        let make = |size| {
+            open.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let buffer =
+            |name: &str, bytes| recorder.scratch(name).cloned().unwrap_or_else(|| make(bytes));
+        let buffers: BTreeMap<&str, _> =
+            plan.buffers.iter().map(|own| (&*own.name, buffer(&own.name, own.bytes))).collect();
+        let bound = recorder
+            .bind(&buffers.iter().map(|(name, own)| (*name, own)).collect::<Vec<_>>())
+            .map_err(fault)?;
+        let write = |name: &str, words: &[u32]| {
+            open.queue.write_buffer(&buffers[name], 0, bytemuck::cast_slice(words));
+            open.submit(|_| ()).map(drop)
+        };
+        job.each_run(
+            write,
+            || open.submit(|encoder| bound.encode(encoder)),
+            |name| open.read(&buffers[name]),
+        )
+    }
+
+    fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {
+        let text = job.text.as_deref().ok_or_else(|| fault("WebGPU takes only WGSL"))?;
+        let Open { device, queue } = self.open(&job.features, job.uses_subgroups)?;
         let errors = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: None,
@@ -131,8 +178,7 @@ impl Device for WebGpu {
         match pollster::block_on(errors.pop()) {
             Some(error) => Err(fault(error)),
             None => Ok(Box::new(Dispatch {
-                device,
-                queue,
+                open: Open { device, queue },
                 pipeline,
                 bindings,
                 output,
@@ -142,30 +188,22 @@ impl Device for WebGpu {
     }
 }
 
-impl Dispatch {
-    fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<(), Fault> {
+impl Open {
+    /// The time is the host's, from submission to completion.
+    fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<Duration, Fault> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
-        self.queue.submit([encoder.finish()]);
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(fault)
-    }
-}
-
-impl Loaded for Dispatch {
-    fn dispatch(&mut self) -> Result<Duration, Fault> {
-        let start = Instant::now();
-        self.submit(|encoder| {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.pipeline);
-            pass.set_bind_group(0, &self.bindings, &[]);
-            pass.dispatch_workgroups(self.groups, 1, 1);
-        })?;
-        Ok(start.elapsed())
+        let (commands, start) = (encoder.finish(), Instant::now());
+        self.queue.submit([commands]);
+        self.device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map(|_| start.elapsed())
+            .map_err(fault)
     }
 
-    fn output(&mut self) -> Result<Vec<u32>, Fault> {
+    fn read(&self, buffer: &wgpu::Buffer) -> Result<Vec<u32>, Fault> {
         let (size, usage) =
-            (self.output.size(), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+            (buffer.size(), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         let copy = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size,
@@ -173,9 +211,24 @@ impl Loaded for Dispatch {
             mapped_at_creation: false,
         });
         self.submit(|encoder| {
-            encoder.copy_buffer_to_buffer(&self.output, 0, &copy, 0, size);
+            encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, size);
             encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., drop);
         })?;
         Ok(bytemuck::cast_slice(&copy.get_mapped_range(..).map_err(fault)?).to_vec())
+    }
+}
+
+impl Loaded for Dispatch {
+    fn dispatch(&mut self) -> Result<Duration, Fault> {
+        self.open.submit(|encoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&self.pipeline);
+            pass.set_bind_group(0, &self.bindings, &[]);
+            pass.dispatch_workgroups(self.groups, 1, 1);
+        })
+    }
+
+    fn output(&mut self) -> Result<Vec<u32>, Fault> {
+        self.open.read(&self.output)
     }
 }

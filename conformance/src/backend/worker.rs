@@ -4,7 +4,7 @@
 //! standard input starts the child, and a marker line on standard output says that it is done.
 
 use super::{
-    device::{Backend, DeviceInfo, Fault, Job},
+    device::{Backend, DeviceInfo, Fault, Job, PlanJob},
     open::open,
 };
 use crate::interrupt;
@@ -27,9 +27,10 @@ const OBJECTIONS: [&str; 5] =
 const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
-enum Request<J> {
+enum Request<J, P> {
     List,
     Run(usize, J),
+    RunPlan(usize, P),
 }
 
 /// How to start workers.
@@ -56,12 +57,6 @@ impl Drop for Process {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
-    }
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        Fault(format!("cannot talk to the driver's process: {error}"))
     }
 }
 
@@ -120,8 +115,12 @@ impl Worker {
         self.ask(&Request::Run(device, job))
     }
 
+    pub fn run_plan(&mut self, device: usize, job: &PlanJob) -> Result<Vec<f64>, Fault> {
+        self.ask(&Request::RunPlan(device, job))
+    }
+
     /// The process is kept only if it answers without a fault, since a lost device stays lost.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Job>) -> Result<T, Fault> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Job, &PlanJob>) -> Result<T, Fault> {
         let mut process = self.process.take().map_or_else(|| self.launcher.start(), Ok)?;
         post(&process.message_file, request)?;
         // If the child has died, the loop below says how.
@@ -164,19 +163,20 @@ impl Worker {
 pub fn serve(backend: Backend, message_file: &Path) -> io::Result<()> {
     let devices = open(backend);
     let devices = || devices.as_ref().map_err(Fault::clone);
+    let device =
+        |index: usize| devices()?.get(index).ok_or_else(|| Fault("the device has gone".to_owned()));
     for line in io::stdin().lines() {
         line?;
-        match collect::<Request<Job>>(message_file)? {
+        match collect::<Request<Job, PlanJob>>(message_file)? {
             Request::List => {
                 let infos = devices().map(|all| all.iter().map(|d| d.info()).collect::<Vec<_>>());
                 post(message_file, &infos)?;
             }
             Request::Run(index, job) => {
-                let gone = || Fault("the device has gone".to_owned());
-                post(
-                    message_file,
-                    &devices().and_then(|all| all.get(index).ok_or_else(gone)?.run(&job)),
-                )?;
+                post(message_file, &device(index).and_then(|own| own.run(&job)))?
+            }
+            Request::RunPlan(index, job) => {
+                post(message_file, &device(index).and_then(|own| own.run_plan(&job)))?
             }
         }
         writeln!(io::stdout(), "\n{DONE}")?;

@@ -36,11 +36,18 @@ pub enum Command {
         after_help = "Example:\n  spirv-group-conform bench --filter scan/f32 --json bench.json"
     )]
     Bench(Bench),
+    /// Test or time the sorts, scans, reductions and compaction of whole buffers
+    #[command(
+        after_help = "Example:\n  spirv-group-conform algorithms --small --json results.json"
+    )]
+    Algorithms(Algorithms),
     /// Run a saved failure again, against the values stored with it
     #[command(
         after_help = "Example:\n  spirv-group-conform replay conform-failures/FOLDER --device NAME"
     )]
     Replay(Replay),
+    /// Write the quick matrix's workgroup cases as WGSL and JSON, for the playground's test page
+    Export { folder: PathBuf },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -79,6 +86,27 @@ pub struct Devices {
     /// Probe every subgroup size, and not only a few
     #[arg(long)]
     pub all_sizes: bool,
+}
+
+#[derive(Args)]
+pub struct Algorithms {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Leave out the cases of 2^24 elements
+    #[arg(long)]
+    pub small: bool,
+    /// As --small, for one request in four, which the seed picks
+    #[arg(long)]
+    pub quick: bool,
+    /// Time a sort and a scan instead
+    #[arg(long)]
+    pub bench: bool,
+    /// Only requests whose id contains this, in any case; * and ? are wildcards
+    #[arg(long, value_name = "PATTERN", default_value = "")]
+    pub filter: String,
+    /// Picks the inputs, and the flags that each request gets
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
 }
 
 #[derive(Args)]

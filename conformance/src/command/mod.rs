@@ -1,5 +1,6 @@
 //! The subcommands.
 
+pub mod algorithms;
 pub mod arguments;
 pub mod bench;
 mod destination;

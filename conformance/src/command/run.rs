@@ -84,9 +84,16 @@ pub fn run(arguments: &Run) -> Result<()> {
     );
     Destination::write(json, || Ok(serde_json::to_string_pretty(&outcome)?))?;
     Destination::write(junit, || Ok(outcome.junit()?))?;
+    if broken.is_empty() || interrupt::has_come() {
+        verdict(&outcome)
+    } else {
+        Err(broken.join("\n").into())
+    }
+}
+
+pub fn verdict(outcome: &outcome::Outcome) -> Result<()> {
     match outcome {
         _ if interrupt::has_come() => Err("interrupted: the results are partial".into()),
-        _ if !broken.is_empty() => Err(broken.join("\n").into()),
         outcome::Outcome { failed: 1.., .. } => {
             Err(format!("{} cases failed", outcome.failed).into())
         }
@@ -116,4 +123,13 @@ pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
         wrong += faults.len();
     }
     if wrong == 0 { Ok(()) } else { Err(format!("the case still fails, in {wrong} places").into()) }
+}
+
+pub fn export(folder: &std::path::Path) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    let modules = runner::for_browsers()?;
+    for (number, module) in modules.iter().enumerate() {
+        std::fs::write(folder.join(format!("{number}.json")), serde_json::to_vec(module)?)?;
+    }
+    Ok(std::fs::write(folder.join("count.json"), modules.len().to_string())?)
 }

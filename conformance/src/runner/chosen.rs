@@ -5,7 +5,7 @@ use crate::{
     backend::{Backend, Device, DeviceInfo, Fault, Job, simulator::Simulator, worker::Launcher},
     probe,
 };
-use spirv_group::Format;
+use spirv_group::{Format, Module, Program};
 use std::{
     io::{Seek, Write},
     process::Command,
@@ -54,6 +54,21 @@ impl Chosen {
             }
             _ => worker.run(self.index, job),
         }
+    }
+
+    /// The program as the device takes it.
+    pub fn compiled(&self, program: &Program) -> Result<Program, Fault> {
+        let mut program = program.clone();
+        for (step, command) in program.plan.steps.iter().zip(self.compiler.iter().cycle()) {
+            if let Some(Module::Text(text)) = program.modules.get(&step.module) {
+                let words = compile(
+                    &[command, &["-E".to_owned(), step.entry_point.clone()][..]].concat(),
+                    text,
+                )?;
+                program.modules.insert(step.module.clone(), Module::Words(words));
+            }
+        }
+        Ok(program)
     }
 
     pub fn offered_widths(&self, only: Option<u32>, all: bool) -> Vec<Option<u32>> {

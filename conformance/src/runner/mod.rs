@@ -3,7 +3,7 @@
 mod attempt;
 pub mod calls;
 mod chosen;
-mod compile_only;
+mod deviceless;
 pub mod matrix;
 pub mod outcome;
 pub mod saved;
@@ -12,5 +12,5 @@ pub mod variant;
 
 pub use attempt::{Settings, execute};
 pub use chosen::Chosen;
-pub use compile_only::quick_shaders;
+pub use deviceless::{for_browsers, quick_shaders};
 pub use schedule::run;

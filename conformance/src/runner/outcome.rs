@@ -44,7 +44,10 @@ pub struct Case {
 
 impl Case {
     pub fn new(id: String, device: &str, call: &Collective) -> Self {
-        let (instruction, ty) = (format!("Op{}", call.kind.name()), call.ty.scalar.to_string());
+        Self::named(id, device, format!("Op{}", call.kind.name()), call.ty.scalar.to_string())
+    }
+
+    pub fn named(id: String, device: &str, instruction: String, ty: String) -> Self {
         let (device, status) = (device.to_owned(), Status::NotRun);
         Self {
             id,
@@ -166,8 +169,14 @@ pub fn summary(cases: &[Case]) -> String {
         );
     }
     text.extend(skips.iter().map(|(reason, count)| format!("skipped {count}: {reason}\n")));
+    text + &tally(cases)
+}
+
+/// The first failures, and the counts.
+pub fn tally(cases: &[Case]) -> String {
     let failures = cases.iter().filter(|case| case.status == Status::Failed).take(FAILURES_SHOWN);
-    text.extend(failures.map(|case| format!("FAILED {}\n{}", case.id, case.failure())));
+    let text: String =
+        failures.map(|case| format!("FAILED {}\n{}", case.id, case.failure())).collect();
     let [passed, failed, skipped, not_run] = count(cases);
     let rest = if not_run > 0 { format!(", {not_run} not run") } else { String::new() };
     text + &format!("{passed} passed, {failed} failed, {skipped} skipped{rest}\n")

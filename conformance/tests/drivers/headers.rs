@@ -98,19 +98,35 @@ fn glsl() {
 }
 
 #[test]
-fn an_operator_that_an_optimiser_inlined_is_refused_with_the_remedy() {
-    if has_tools(&["glslc"]) {
-        let shop = Workshop::new();
-        let said = shop.sh("glslc -O --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
-             spirv-group link a.spv -o a.spv 2>&1 || echo refused
-             glslc --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv
-             spirv-group link a.spv -o a.spv; spirv-opt -O a.spv -o a.spv");
-        assert!(
-            said.contains("optimiser") && said.contains("help: ") && said.contains("refused"),
-            "{said}"
+fn operators_survive_the_optimiser() {
+    let Some(consumer) = Consumer::of(Driver::lavapipe(8)).filter(|_| has_tools(&["glslc"])) else {
+        return;
+    };
+    let shop = Workshop::new();
+    shop.sh("glslc -O --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv");
+    let dispatch = Dispatch::row(SIZE as u32, &input(), 42 * SIZE);
+    consumer.check(&shop.path("a.spv"), &[&[]], &dispatch, &expected());
+
+    let table = |at: u32| at * STRIDE as u32 % 7;
+    let sum = input()[..SIZE].iter().map(|x| table(x % 4)).sum::<u32>() % STRIDE as u32;
+    for flags in ["-O --target-env=vulkan1.1", "-O -g --target-env=vulkan1.3", "-Os", "-O0"] {
+        shop.sh(&format!("glslc {flags} -Iinclude headers/captures.comp -o a.spv"));
+        consumer.check(
+            &shop.path("a.spv"),
+            &[&[]],
+            &Dispatch::row(SIZE as u32, &input(), SIZE),
+            &[2 * sum; SIZE],
         );
-        check(Consumer::of(Driver::lavapipe(8)), &shop.path("a.spv"), "main");
     }
+}
+
+#[test]
+fn a_module_from_the_released_header_still_links() {
+    let module = checkout().join("tests/stored/operator-0.1.spvasm");
+    let sum = input()[..SIZE].iter().fold(0u32, |sum, x| sum.wrapping_mul(3).wrapping_add(*x));
+    Consumer::of(Driver::lavapipe(8)).inspect(|own| {
+        own.check(&module, &[&[]], &Dispatch::row(SIZE as u32, &input(), SIZE), &[sum; SIZE])
+    });
 }
 
 #[test]

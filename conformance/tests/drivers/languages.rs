@@ -93,5 +93,9 @@ fn the_rust_examples_run() {
         Workshop::new().sh_on(&driver.launcher.environment, example.to_str().unwrap())
     };
     assert_eq!(run("compact"), format!("{:?}\n", compaction().1));
-    assert_eq!(run("gallery").matches(": right\n").count(), 6);
+    assert_eq!(run("gallery").matches(": right\n").count(), 4);
+    let said = run("sort");
+    for wanted in ["100003 depths are in order", "`values` has 4 bytes", "`values` lacks"] {
+        assert!(said.contains(wanted), "{said}");
+    }
 }

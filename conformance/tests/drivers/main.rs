@@ -1,5 +1,6 @@
 //! Tests that need a real driver or compiler. `scripts/test` installs them.
 
+mod algorithms;
 mod any_wgsl;
 mod clang_names;
 mod conformance;

@@ -40,18 +40,22 @@ fn scans() -> Trial {
 #[test]
 fn any_removed_barrier() {
     // With no promise the module has barriers on paths that these layouts never take, so there all go at once.
-let mut on_cpu = no_subgroups();
-on_cpu.target.tuning = spirv_group::Tuning::Cpu;
-for (options, barriers) in [(promised(8), 2), (on_cpu, 3), (no_subgroups(), 2)] {
-for nth in 0..barriers {
-let said = sabotaged(&scans(), &options, |text| without_line(text, "OpControlBarrier", nth));
-assert!(said.contains("race") || said.contains("unwritten"), "{said}");
-} }
-let said = sabotaged(&scans(), &Options::default(), |text| {
-text.lines().filter(|line| !line.contains("OpControlBarrier")).collect::<Vec<_>>().join("\n")
-});
-assert!(said.contains("race") || said.contains("unwritten"), "{said}");
-}
+    let mut on_cpu = no_subgroups();
+    on_cpu.target.tuning = spirv_group::Tuning::Cpu;
+    for (options, barriers) in [(promised(8), 2), (on_cpu, 3), (no_subgroups(), 2)] {
+        for nth in 0..barriers {
+            let said =
+                sabotaged(&scans(), &options, |text| without_line(text, "OpControlBarrier", nth));
+            assert!(said.contains("race") || said.contains("unwritten"), "{said}");
+        }
+    }
+    let said = sabotaged(&scans(), &Options::default(), |text| {
+        text.lines()
+            .filter(|line| !line.contains("OpControlBarrier"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    });
+    assert!(said.contains("race") || said.contains("unwritten"), "{said}");
 }
 
 #[test]

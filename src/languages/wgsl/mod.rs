@@ -28,5 +28,6 @@ mod to_spirv;
 mod vulkan_layout;
 
 pub use from_spirv::link_spirv;
+pub use model::signature;
 pub use round_trip::link_module;
 pub use route::{inspect, link_source};

@@ -7,8 +7,9 @@ mod dispatch;
 mod features;
 mod handles;
 mod pipeline;
+mod plan;
 
-use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
+use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded, PlanJob};
 use ash::{ext, khr, vk};
 use features::{Features, Offer};
 use handles::{Context, Instance, Logical, Queue};
@@ -228,6 +229,12 @@ impl Physical {
 impl Device for Physical {
     fn info(&self) -> DeviceInfo {
         self.info.clone()
+    }
+
+    fn run_plan(&self, job: &PlanJob) -> Result<Vec<f64>, Fault> {
+        let (context, width) =
+            self.context(job.program.plan.device_features.clone(), job.subgroup_size)?;
+        plan::run(&context, job, width)
     }
 
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault> {

@@ -11,5 +11,5 @@ mod moves;
 mod prefixes;
 mod rules;
 
-pub use expected::Check;
+pub use expected::{Check, Expected};
 pub use judge::Judge;

@@ -26,4 +26,5 @@ mod value;
 pub use globals::{model, override_types};
 pub use lowering::View;
 pub use names::{BUILTINS, hidden_classes};
+pub use signatures::signature;
 pub use uses::{Instance, Meaning, Model, Use};

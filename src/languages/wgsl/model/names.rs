@@ -1,8 +1,8 @@
 //! The names of collectives in WGSL: ours, and the language's own.
 
 use crate::header::{
-    functions::{self, Function, infix},
-    wgsl::has_own_scans,
+    functions::{self, Function},
+    wgsl::{self, has_own_scans},
 };
 use spirv_group_builtins::{
     Class, Direction, Kind, LaneOp, Marker, Operation, Scope, Sign, SubgroupOps, Verb, WgslWriter,
@@ -34,16 +34,7 @@ pub static OURS: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
     ]
     .concat()
     {
-        let custom = match function.operation() {
-            _ if !function.has_identity() => "",
-            Operation::Reduce => "Reduce",
-            _ => "Scan",
-        };
-        let mut name = function.name_with(infix(function.operation()), custom);
-        if let Kind::Broadcast(axes @ 2..) = function.kind {
-            name += &format!("{axes}D");
-        }
-        all.entry(name).or_default().push(function);
+        all.entry(wgsl::name(&function)).or_default().push(function);
     }
     let broadcast = all["workgroupBroadcast"].clone();
     all.insert(format!("{}uniform", WgslWriter::PREFIX), broadcast);
