@@ -1,25 +1,9 @@
 cmake_minimum_required(VERSION 3.20)
 project(softmax NONE)
 
-find_program(GLSLC glslc REQUIRED)
-find_program(SPIRV_GROUP spirv-group REQUIRED)
+# With the C package installed, `find_package(spirv_group REQUIRED)` takes the place of these two lines.
+file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR} examples)
+include(${examples}/../bindings/c/cmake/spirv_group-shaders.cmake)
 
-add_custom_command(
-  OUTPUT spirv_group.glsl
-  COMMAND ${SPIRV_GROUP} header glsl > spirv_group.glsl
-  DEPENDS ${SPIRV_GROUP}
-  VERBATIM)
-
-# Makes NAME.spv in the build folder from NAME.comp. Further arguments go to `spirv-group link`.
-function(add_linked_shader name)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.comp)
-  add_custom_command(
-    OUTPUT ${name}.spv
-    COMMAND ${GLSLC} -O --target-env=vulkan1.1 -I . ${source} -o ${name}.unlinked.spv
-    COMMAND ${SPIRV_GROUP} link ${name}.unlinked.spv -o ${name}.spv --target-env vulkan1.1 ${ARGN}
-    DEPENDS ${source} spirv_group.glsl
-    VERBATIM)
-  add_custom_target(${name} ALL DEPENDS ${name}.spv)
-endfunction()
-
-add_linked_shader(softmax)
+spirv_group_add_shader(softmax.spv softmax.comp)
+add_custom_target(shaders ALL DEPENDS softmax.spv)

@@ -13,6 +13,7 @@ if(NOT SPIRV_GROUP_BUILT)
   set(SPIRV_GROUP_BUILT ${SPIRV_GROUP_CARGO_DIR}/release)
   add_custom_target(libraries ALL
     COMMAND ${CARGO} build --release --locked -p spirv-group-c --target-dir ${SPIRV_GROUP_CARGO_DIR}
+    BYPRODUCTS ${SPIRV_GROUP_BUILT}/libspirv_group_c${CMAKE_STATIC_LIBRARY_SUFFIX}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     USES_TERMINAL VERBATIM)
 endif()
@@ -21,7 +22,7 @@ foreach(suffix ${CMAKE_STATIC_LIBRARY_SUFFIX} ${CMAKE_SHARED_LIBRARY_SUFFIX})
   install(PROGRAMS ${SPIRV_GROUP_BUILT}/libspirv_group_c${suffix}
     DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libspirv_group${suffix})
 endforeach()
-install(FILES include/spirv_group.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/spirv_group.h include/spirv_group_vulkan.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # What the static library needs beside it.
 if(APPLE)
@@ -31,11 +32,22 @@ else()
 endif()
 list(JOIN system_libraries " -l" system_flags)
 
+find_path(OPENCL_HEADERS CL/cl_layer.h)
+if(OPENCL_HEADERS)
+  add_library(spirv_group_layer MODULE layer/layer.c)
+  target_include_directories(spirv_group_layer PRIVATE include ${OPENCL_HEADERS})
+  target_link_libraries(spirv_group_layer ${SPIRV_GROUP_BUILT}/libspirv_group_c${CMAKE_STATIC_LIBRARY_SUFFIX} ${system_libraries})
+  if(TARGET libraries)
+    add_dependencies(spirv_group_layer libraries)
+  endif()
+  install(TARGETS spirv_group_layer DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/spirv_group)
 configure_package_config_file(cmake/spirv_group-config.cmake.in spirv_group-config.cmake
   INSTALL_DESTINATION ${package} PATH_VARS CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(spirv_group-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config.cmake
+install(FILES cmake/spirv_group-shaders.cmake ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config.cmake
   ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config-version.cmake DESTINATION ${package})
 
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -78,7 +78,9 @@ def run(gpu: Gpu, module: Path, width: int, size: int) -> Run:
         warps = nvidia.Workgroup(code, size, INPUT)
         return Run(count(warps.waves), registers, warps.memory[nvidia.OUTPUT :], code)
     buffers = [INPUT.copy(), np.zeros_like(INPUT)]
-    return Run(count(rdna.Workgroup(code, width, (size, 1, 1), buffers).waves), registers, buffers[1], code)
+    return Run(
+        count(rdna.Workgroup(code, width, (size, 1, 1), buffers).waves), registers, buffers[1], code
+    )
 
 
 def main() -> None:

@@ -60,10 +60,14 @@ def rows(fold: np.ufunc, x: Lanes, length: int) -> Lanes:
 def fold(name: str, is_scan: bool, size: int = 256, is_open: bool = False) -> Kernel:
     expected = repeated(lambda x, _: x[:, 0].cumsum() if is_scan else x[:, 0].sum())
     varieties = {"FLOAT": (0, 1), "CALLS": (1, 16)}
-    return Kernel(name, "folds.comp", (3, 4, 5), expected, {"SCAN": is_scan * 1}, varieties, size, is_open)
+    return Kernel(
+        name, "folds.comp", (3, 4, 5), expected, {"SCAN": is_scan * 1}, varieties, size, is_open
+    )
 
 
-def extra(name: str, number: int, call: Callable[[Lanes, Macros], Lanes], lengths: tuple[int, ...] = (16,)) -> Kernel:
+def extra(
+    name: str, number: int, call: Callable[[Lanes, Macros], Lanes], lengths: tuple[int, ...] = (16,)
+) -> Kernel:
     varieties = {"LENGTH": lengths, "CALLS": (1, 16)}
     return Kernel(name, "extras.comp", (4, 5), repeated(call), {"KERNEL": number}, varieties)
 
@@ -93,7 +97,9 @@ def rank(name: str, items: int, bits: int, is_open: bool = False) -> Kernel:
 
 def sort(name: str, is_open: bool = False) -> Kernel:
     macros = {"ITEMS": 4, "DIGIT": 8, "BITS": 32}
-    return Kernel(name, "multisplit.comp", (1,), lambda _: np.sort(INPUT[:1024]), macros, is_open=is_open)
+    return Kernel(
+        name, "multisplit.comp", (1,), lambda _: np.sort(INPUT[:1024]), macros, is_open=is_open
+    )
 
 
 def top_8(_: Macros) -> Lanes:
@@ -111,12 +117,30 @@ FOLDS = [
     extra("four items", 3, lambda x, _: (x.cumsum().reshape(-1, 4) - x).sum(axis=1) + x.sum()),
 ]
 SHAPES = [
-    *(fold(f"{name} of {size}", name == "scan", size) for name in ("reduce", "scan") for size in (64, 1024)),
-    *(fold(f"{name}, specialised size", name == "scan", is_open=True) for name in ("reduce", "scan")),
+    *(
+        fold(f"{name} of {size}", name == "scan", size)
+        for name in ("reduce", "scan")
+        for size in (64, 1024)
+    ),
+    *(
+        fold(f"{name}, specialised size", name == "scan", is_open=True)
+        for name in ("reduce", "scan")
+    ),
     Kernel("struct scan in WGSL", "doubling.wgsl", (1,), struct_scan),
-    Kernel("struct scan in WGSL with subgroups", "doubling.wgsl", (1,), struct_scan, flags=SUBGROUPS),
-    Kernel("rows of 8 in one subgroup", "one-subgroup.comp", (1,), rows_of_8, {"KERNEL": 0}, size=None),
-    Kernel("eight sums in one subgroup", "one-subgroup.comp", (1,), eight_sums, {"KERNEL": 1}, size=None),
+    Kernel(
+        "struct scan in WGSL with subgroups", "doubling.wgsl", (1,), struct_scan, flags=SUBGROUPS
+    ),
+    Kernel(
+        "rows of 8 in one subgroup", "one-subgroup.comp", (1,), rows_of_8, {"KERNEL": 0}, size=None
+    ),
+    Kernel(
+        "eight sums in one subgroup",
+        "one-subgroup.comp",
+        (1,),
+        eight_sums,
+        {"KERNEL": 1},
+        size=None,
+    ),
 ]
 KEYED = [
     rank("rank, 4 keys, 8 bits", 4, 8),

@@ -32,13 +32,17 @@ def parse(text: str) -> tuple[list[Instruction], dict[str, int]]:
         if block := re.match(r"block\S* \d+ (L\d+)", line):
             labels[block[1]] = len(code)
         elif line[:1] not in ("}", ""):
-            parts = re.match(r"(?:@(\S+))?\s*(?:([^=]*?)\s+= )?(\S+)\s*(.*?)\s*$", line.split("//")[0])
+            parts = re.match(
+                r"(?:@(\S+))?\s*(?:([^=]*?)\s+= )?(\S+)\s*(.*?)\s*$", line.split("//")[0]
+            )
             assert parts, line
             guard, results, op, operands = parts.groups()
             if op == "nop" and operands:
                 labels.setdefault(operands, len(code))
             code.append(
-                Instruction(guard, (results or "").split(), op.split("."), operands.replace(",", "").split())
+                Instruction(
+                    guard, (results or "").split(), op.split("."), operands.replace(",", "").split()
+                )
             )
     return code, labels
 
@@ -171,7 +175,9 @@ class Warp:
         if name == "vote":
             votes = x[0] & self.on
             verdict = votes.any() if op[1] == "any" else votes[self.on].all()
-            return [verdict if "p" in own else (votes.astype(U) << LANE).sum(dtype=U) for own in results]
+            return [
+                verdict if "p" in own else (votes.astype(U) << LANE).sum(dtype=U) for own in results
+            ]
         if name == "shfl":
             by = x[1] & 31
             exists = {"up": LANE >= by, "down": LANE + by < 32}.get(op[1], LANE < 32)
@@ -186,7 +192,9 @@ class Warp:
             return [x[0] * x[1] + {"rZ": 0, "urZ": 0}[operands[2]]]
         if name == "prmt":
             pool = x[2].astype("u8") << 32 | x[0]
-            return [sum((pool >> (x[1] >> 4 * k & 7) * 8 & 255).astype(U) << 8 * k for k in range(4))]
+            return [
+                sum((pool >> (x[1] >> 4 * k & 7) * 8 & 255).astype(U) << 8 * k for k in range(4))
+            ]
         plain = dict(
             ldc=lambda: x[0],
             mov=lambda: x[0],
@@ -205,10 +213,13 @@ class Warp:
             f2i=lambda: x[0].astype(U),
             sgxt=lambda: x[0].view("i4") << 32 - x[1].view("i4") >> 32 - x[1].view("i4"),
             popc=lambda: popcount(x[0]),
-            bmsk=lambda: ((1 << (x[1] & (31 if "wrap" in op else 63)).astype("u8")) - 1 << x[0]).astype(U),
+            bmsk=lambda: (
+                (1 << (x[1] & (31 if "wrap" in op else 63)).astype("u8")) - 1 << x[0]
+            ).astype(U),
             brev=lambda: each(lambda own: int(f"{own:032b}"[::-1], 2), x[0]),
             flo=lambda: each(
-                lambda own: 32 - own.bit_length() if own and "samt" in op else own.bit_length() - 1, x[0]
+                lambda own: 32 - own.bit_length() if own and "samt" in op else own.bit_length() - 1,
+                x[0],
             ),
             redux=lambda: dict(sum=np.add, min=np.minimum, max=np.maximum, **{"or": np.bitwise_or})[
                 op[1]

@@ -59,7 +59,9 @@ def float_class(x: Lanes, bits: int) -> Lanes:
     exponent, fraction = x >> fraction_bits & top, x & (1 << fraction_bits) - 1
     size = np.where(exponent == top, 3, np.where(exponent > 0, 2, fraction > 0))
     number = np.where(x >> bits - 1, 5 - size, 6 + size)
-    return np.where((exponent == top) & (fraction > 0), fraction >> fraction_bits - 1, number).astype(U)
+    return np.where(
+        (exponent == top) & (fraction > 0), fraction >> fraction_bits - 1, number
+    ).astype(U)
 
 
 def permute(a: Lanes, b: Lanes, selector: Lanes) -> Lanes:

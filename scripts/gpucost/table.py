@@ -22,7 +22,14 @@ import numpy as np
 from kernels import Kernel, Macros
 
 HERE = Path(__file__).resolve().parent
-QUICK = ("reduce", "scan", "argmax", "struct scan in WGSL", "rank, 4 keys, 8 bits", "top 8 of 1,024")
+QUICK = (
+    "reduce",
+    "scan",
+    "argmax",
+    "struct scan in WGSL",
+    "rank, 4 keys, 8 bits",
+    "top 8 of 1,024",
+)
 # AMD's register allocator adds this much to one copy of a body, and not to another of the same.
 NOISE = 1.02
 KERNELS = {own.name: own for own in kernels.FOLDS + kernels.SHAPES + kernels.KEYED}
@@ -49,7 +56,9 @@ def without_zeroing(assembly: str) -> str:
 
 def build(command: str, kernel: Kernel, macros: Macros, flags: list[str]) -> bytes:
     def link(source: bytes, *more: str) -> bytes:
-        return subprocess.run([command, "link", "-", "-o", "-", *more], input=source, capture_output=True, check=True).stdout
+        return subprocess.run(
+            [command, "link", "-", "-o", "-", *more], input=source, capture_output=True, check=True
+        ).stdout
 
     if kernel.source.endswith(".wgsl"):
         name = "scan.wgsl" if macros["DESIGN"] == 0 else kernel.source
@@ -60,7 +69,9 @@ def build(command: str, kernel: Kernel, macros: Macros, flags: list[str]) -> byt
     return link(module, *flags) if is_ours else module
 
 
-def measure(command: str, gpu: str, kernel: Kernel, macros: Macros, flags: list[str]) -> gpucost.Run:
+def measure(
+    command: str, gpu: str, kernel: Kernel, macros: Macros, flags: list[str]
+) -> gpucost.Run:
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder) / "module.spv"
         module.write_bytes(build(command, kernel, macros, flags))
@@ -85,7 +96,9 @@ def row(command: str, is_verbose: bool, gpu: str, name: str) -> str:
             measure(command, gpu, kernel, macros | {"DESIGN": 0}, [*kernel.flags, *flags])
             for flags in ([], promises, [*promises, "--tune", gpu])
         ]
-        rivals = [measure(command, gpu, kernel, macros | {"DESIGN": own}, []) for own in kernel.rivals]
+        rivals = [
+            measure(command, gpu, kernel, macros | {"DESIGN": own}, []) for own in kernel.rivals
+        ]
         best = min(rivals, key=lambda own: own.cost)
         if is_verbose:
             costs = " ".join(f"{own.cost:.0f}/{own.registers}" for own in (best, *ours))
@@ -116,10 +129,19 @@ def main() -> None:
         for gpu in arguments.gpu or gpucost.GPUS:
             is_run = gpucost.GPUS[gpu].length is None
             names = KERNELS if is_run else [own.name for own in kernels.FOLDS]
-            heads = [gpucost.GPUS[gpu].title, *["No flags"] * is_run, "Promised", "Promised and tuned"]
+            heads = [
+                gpucost.GPUS[gpu].title,
+                *["No flags"] * is_run,
+                "Promised",
+                "Promised and tuned",
+            ]
             print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
             one = functools.partial(row, arguments.command, arguments.verbose, gpu)
-            wanted = [own for own in names if arguments.only in own and (own in QUICK or not arguments.quick)]
+            wanted = [
+                own
+                for own in names
+                if arguments.only in own and (own in QUICK or not arguments.quick)
+            ]
             for line in pool.map(one, wanted):
                 print(line, flush=True)
                 rows.append(line)

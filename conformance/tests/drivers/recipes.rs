@@ -89,6 +89,51 @@ fn cmake() {
     }
 }
 
+#[test]
+fn mlir() {
+    if has_tools(&["mlir-opt-22", "mlir-translate-22"]) {
+        let (shop, values) = (Workshop::new(), input(100));
+        shop.sh(&recipe("MLIR"));
+        for driver in Driver::every_vulkan() {
+            let sums = driver.run(shop.module("reduce.linked.spv"), "main", [100, 1, 1], &values);
+            assert_eq!(sums, [values.iter().sum::<u32>(); 100]);
+        }
+    }
+}
+
+/// The page's blocks are run in order, and each block of text must be among what they print.
+#[test]
+fn the_tutorial() {
+    let python = existing("wgpu for Python", cache().join("wgpu/bin"));
+    let Some((python, driver)) = python.zip(Driver::lavapipe(8)) else { return };
+    let (shop, mut said) = (Workshop::new(), String::new());
+    let page = fs::read_to_string(checkout().join("docs/tutorial.md")).unwrap();
+    let blocks: Vec<_> = page.split("```").skip(1).step_by(2).collect();
+    assert!(blocks.len() > 6);
+    for (language, text) in blocks.iter().map(|block| block.split_once('\n').unwrap()) {
+        if language == "sh" {
+            let script = format!("PATH={}:$PATH; exec 2>&1; set +e\n{text}true", python.display());
+            said = shop.sh_on(&driver.launcher.environment, &script);
+        } else {
+            assert!(text.lines().all(|line| said.contains(line.trim())), "{text}\n{said}");
+        }
+    }
+}
+
+#[test]
+fn the_readme_s_shader_is_the_example() {
+    let [readme, example] = ["README.md", "examples/softmax.wgsl"]
+        .map(|name| fs::read_to_string(checkout().join(name)).unwrap());
+    assert!(readme.contains(example.split_once('\n').unwrap().1));
+}
+
+#[test]
+fn plans_from_the_manual() {
+    let shop = Workshop::new();
+    shop.sh(&commands("docs/algorithms.md", "Make a plan"));
+    assert!(["sort", "scan", "odd"].iter().all(|name| shop.path(name).join("plan.json").exists()));
+}
+
 /// Calls each function of a header in each type. Gives the statements and their number.
 fn every_overload(types: &[(&str, &str)], uint: &str) -> (String, usize) {
     let mut calls = Vec::new();

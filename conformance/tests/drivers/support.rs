@@ -93,6 +93,7 @@ impl Workshop {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         for shared in [
+            "bindings",
             "examples",
             "include",
             "tests/corpus",
@@ -146,7 +147,12 @@ impl Workshop {
 
 /// The shell commands under a heading of the manual's recipes, so that the tests run the manual.
 pub fn recipe(heading: &str) -> String {
-    let page = fs::read_to_string(checkout().join("docs/toolchains.md")).unwrap();
+    commands("docs/toolchains.md", heading)
+}
+
+/// The first block of commands under a page's heading.
+pub fn commands(page: &str, heading: &str) -> String {
+    let page = fs::read_to_string(checkout().join(page)).unwrap();
     let section = page.split_once(&format!("\n## {heading}\n")).unwrap().1;
     section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0.to_owned()
 }

@@ -2,6 +2,7 @@
 
 mod counts;
 mod random_programs;
+mod reference;
 mod sabotage;
 
 use spirv_group::Options;

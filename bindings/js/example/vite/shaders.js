@@ -1,0 +1,1 @@
+export { default as offsets } from "./offsets.wgsl";
