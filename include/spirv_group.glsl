@@ -4,84 +4,84 @@
 //
 // Add stands for every operator, and Name for your own.
 // workgroupAdd: add over the group.
-// workgroupInclusiveAdd: add over the group, up to and with each value.
-// workgroupExclusiveAdd: add over the group, before each value.
+// workgroupInclusiveAdd: add over the group; each result includes its own value.
+// workgroupExclusiveAdd: add over the group; each result leaves out its own value.
 // workgroupAll: whether the predicate holds in every invocation.
 // workgroupAny: whether the predicate holds in some invocation.
 // workgroupBroadcast: the value of the invocation with the given id.
-// workgroupInclusiveAdd: one scan over every item, and its total, up to and with each value.
-// workgroupExclusiveAdd: one scan over every item, and its total, before each value.
-// workgroupPartialInclusiveAdd: one scan over every item, and its total, up to and with each value, of the first `validItems`.
-// workgroupPartialExclusiveAdd: one scan over every item, and its total, before each value, of the first `validItems`.
+// workgroupInclusiveAdd: one scan over every item, and its total; each result includes its own value.
+// workgroupExclusiveAdd: one scan over every item, and its total; each result leaves out its own value.
+// workgroupPartialInclusiveAdd: one scan over every item, and its total; each result includes its own value; only the first `validItems` count.
+// workgroupPartialExclusiveAdd: one scan over every item, and its total; each result leaves out its own value; only the first `validItems` count.
 // workgroupArgMax: the index of the best value, and that value.
 // workgroupRowAdd: the fold over each run of `length` invocations.
-// workgroupRowInclusiveAdd: the fold over each run of `length` invocations, up to and with each value.
-// workgroupRowExclusiveAdd: the fold over each run of `length` invocations, before each value.
+// workgroupRowInclusiveAdd: the fold over each run of `length` invocations; each result includes its own value.
+// workgroupRowExclusiveAdd: the fold over each run of `length` invocations; each result leaves out its own value.
 // workgroupColumnAdd: the fold over the invocations that share `index % length`.
 // workgroupRank: each key's place in a stable sort.
 // workgroupHistogram: how many keys name the caller's index.
-// workgroupPartialAdd: one reduction of every item, of the first `validItems`.
-// workgroupSegmentedInclusiveAdd: a scan that starts again at each head, up to and with each value.
-// workgroupSegmentedExclusiveAdd: a scan that starts again at each head, before each value.
-// workgroupReverseInclusiveAdd: a scan from the last invocation down, up to and with each value.
-// workgroupReverseExclusiveAdd: a scan from the last invocation down, before each value.
+// workgroupPartialAdd: one reduction of every item; only the first `validItems` count.
+// workgroupSegmentedInclusiveAdd: a scan that starts again at each head; each result includes its own value.
+// workgroupSegmentedExclusiveAdd: a scan that starts again at each head; each result leaves out its own value.
+// workgroupReverseInclusiveAdd: a scan from the last invocation down; each result includes its own value.
+// workgroupReverseExclusiveAdd: a scan from the last invocation down; each result leaves out its own value.
 // workgroupStridedAdd: the fold over those of the caller's row that are a multiple of `stride` away.
 // workgroupCompact: how many items before each are kept, and how many in all.
 // workgroupRunLengthDecode: the decoded items from number `first` on, each one's place in its run, and how many there are.
 // workgroupWeightedHistogram: the sum of the weights whose keys name the caller's index.
 // subgroupMatch: 128 bits, one for each lane whose value has the same bits.
-// subgroupMatch: the same, by the low `bits` alone.
-// workgroupInclusiveAddItems: one scan over every item, and its total, up to and with each value.
-// workgroupExclusiveAddItems: one scan over every item, and its total, before each value.
-// workgroupPartialInclusiveAddItems: one scan over every item, and its total, up to and with each value, of the first `validItems`.
-// workgroupPartialExclusiveAddItems: one scan over every item, and its total, before each value, of the first `validItems`.
+// subgroupMatch: 128 bits, one for each lane whose value has the same low `bits`.
+// workgroupInclusiveAddItems: one scan over every item, and its total; each result includes its own value.
+// workgroupExclusiveAddItems: one scan over every item, and its total; each result leaves out its own value.
+// workgroupPartialInclusiveAddItems: one scan over every item, and its total; each result includes its own value; only the first `validItems` count.
+// workgroupPartialExclusiveAddItems: one scan over every item, and its total; each result leaves out its own value; only the first `validItems` count.
 // workgroupAddEach: a reduction of each item.
 // workgroupRankItems: each key's place in a stable sort.
-// workgroupPartialRankItems: each key's place in a stable sort, of the first `validItems`.
+// workgroupPartialRankItems: each key's place in a stable sort; only the first `validItems` count.
 // workgroupRankItems: each key's place in a stable sort.
-// workgroupPartialRankItems: each key's place in a stable sort, of the first `validItems`.
+// workgroupPartialRankItems: each key's place in a stable sort; only the first `validItems` count.
 // workgroupRankItems: each key's place in a stable sort.
-// workgroupPartialRankItems: each key's place in a stable sort, of the first `validItems`.
+// workgroupPartialRankItems: each key's place in a stable sort; only the first `validItems` count.
 // workgroupHistogramItems: how many keys name the caller's index.
-// workgroupPartialHistogramItems: how many keys name the caller's index, of the first `validItems`.
+// workgroupPartialHistogramItems: how many keys name the caller's index; only the first `validItems` count.
 // workgroupHistogramItems: how many keys name the caller's index.
-// workgroupPartialHistogramItems: how many keys name the caller's index, of the first `validItems`.
+// workgroupPartialHistogramItems: how many keys name the caller's index; only the first `validItems` count.
 // workgroupHistogramItems: how many keys name the caller's index.
-// workgroupPartialHistogramItems: how many keys name the caller's index, of the first `validItems`.
+// workgroupPartialHistogramItems: how many keys name the caller's index; only the first `validItems` count.
 // workgroupSort: the keys in a stable order.
-// workgroupPartialSort: the keys in a stable order, of the first `validItems`.
+// workgroupPartialSort: the keys in a stable order; only the first `validItems` count.
 // workgroupSort: the keys in a stable order.
-// workgroupPartialSort: the keys in a stable order, of the first `validItems`.
+// workgroupPartialSort: the keys in a stable order; only the first `validItems` count.
 // workgroupSort: the keys in a stable order, each with its value.
-// workgroupPartialSort: the keys in a stable order, each with its value, of the first `validItems`.
+// workgroupPartialSort: the keys in a stable order, each with its value; only the first `validItems` count.
 // workgroupSort: the keys in a stable order, each with its value.
-// workgroupPartialSort: the keys in a stable order, each with its value, of the first `validItems`.
-// workgroupInclusiveAddItems: one scan over every item, up to and with each value.
-// workgroupExclusiveAddItems: one scan over every item, before each value.
+// workgroupPartialSort: the keys in a stable order, each with its value; only the first `validItems` count.
+// workgroupInclusiveAddItems: one scan over every item; each result includes its own value.
+// workgroupExclusiveAddItems: one scan over every item; each result leaves out its own value.
 // workgroupAddItems: one reduction of every item.
-// workgroupPartialAddItems: one reduction of every item, of the first `validItems`.
-// workgroupSegmentedInclusiveAddItems: a scan that starts again at each head, up to and with each value.
-// workgroupSegmentedExclusiveAddItems: a scan that starts again at each head, before each value.
+// workgroupPartialAddItems: one reduction of every item; only the first `validItems` count.
+// workgroupSegmentedInclusiveAddItems: a scan that starts again at each head; each result includes its own value.
+// workgroupSegmentedExclusiveAddItems: a scan that starts again at each head; each result leaves out its own value.
 // workgroupCompactItems: how many items before each are kept, and how many in all.
 // workgroupBottomK: the `k` best pairs and then the rest, each in their old order.
-// workgroupPartialBottomK: the `k` best pairs and then the rest, each in their old order, of the first `validItems`.
+// workgroupPartialBottomK: the `k` best pairs and then the rest, each in their old order; only the first `validItems` count.
 // workgroupTopK: the `k` best pairs and then the rest, each in their old order.
-// workgroupPartialTopK: the `k` best pairs and then the rest, each in their old order, of the first `validItems`.
+// workgroupPartialTopK: the `k` best pairs and then the rest, each in their old order; only the first `validItems` count.
 // workgroupRankStriped: each key's place in a stable sort of striped items.
 // workgroupBlockedToStriped: consecutive items, dealt out one to each invocation in turn.
 // workgroupStripedToBlocked: striped items, gathered so that each invocation's are consecutive.
 // workgroupRunLengthDecodeItems: the decoded items from number `first` on, each one's place in its run, and how many there are.
 // workgroupWeightedHistogramItems: the sum of the weights whose keys name the caller's index.
-// workgroupWideHistogram: the same, with a bin for each item.
+// workgroupWideHistogram: the sum of the weights whose keys name each of the caller's items.
 // workgroupName: the fold with your own function, in index order.
-// workgroupInclusiveName: the fold with your own function, in index order, up to and with each value.
-// workgroupExclusiveName: the fold with your own function, in index order, before each value.
-// workgroupInclusiveName: a scan with your own function, and its total, up to and with each value.
-// workgroupExclusiveName: a scan with your own function, and its total, before each value.
+// workgroupInclusiveName: the fold with your own function, in index order; each result includes its own value.
+// workgroupExclusiveName: the fold with your own function, in index order; each result leaves out its own value.
+// workgroupInclusiveName: a scan with your own function, and its total; each result includes its own value.
+// workgroupExclusiveName: a scan with your own function, and its total; each result leaves out its own value.
 // workgroupSortByName: the keys in a stable order, by your own comparator.
-// workgroupPartialSortByName: the keys in a stable order, by your own comparator, of the first `validItems`.
-// workgroupSortByName: the same, each with a value of any type.
-// workgroupPartialSortByName: the same, each with a value of any type, of the first `validItems`.
+// workgroupPartialSortByName: the keys in a stable order, by your own comparator; only the first `validItems` count.
+// workgroupSortByName: the keys in a stable order by your own comparator, each with a value of any type.
+// workgroupPartialSortByName: the keys in a stable order by your own comparator, each with a value of any type; only the first `validItems` count.
 
 #ifndef SPIRV_GROUP_HEADER
 #define SPIRV_GROUP_HEADER

@@ -4,8 +4,8 @@
 //
 // Add stands for every operator, and Name for your own.
 // workgroupAdd: add over the group.
-// workgroupInclusiveAdd: add over the group, up to and with each value.
-// workgroupExclusiveAdd: add over the group, before each value.
+// workgroupInclusiveAdd: add over the group; each result includes its own value.
+// workgroupExclusiveAdd: add over the group; each result leaves out its own value.
 // workgroupAll: whether the predicate holds in every invocation.
 // workgroupAny: whether the predicate holds in some invocation.
 // workgroupBroadcast: the value of the invocation with the given id.

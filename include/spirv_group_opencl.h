@@ -3,79 +3,79 @@
 // The compiled module gives right results only after `spirv-group link`.
 //
 // Add stands for every operator, and Name for your own.
-// work_group_scan_inclusive_add: one scan over every item, and its total, up to and with each value.
-// work_group_scan_exclusive_add: one scan over every item, and its total, before each value.
-// work_group_partial_scan_inclusive_add: one scan over every item, and its total, up to and with each value, of the first `validItems`.
-// work_group_partial_scan_exclusive_add: one scan over every item, and its total, before each value, of the first `validItems`.
+// work_group_scan_inclusive_add: one scan over every item, and its total; each result includes its own value.
+// work_group_scan_exclusive_add: one scan over every item, and its total; each result leaves out its own value.
+// work_group_partial_scan_inclusive_add: one scan over every item, and its total; each result includes its own value; only the first `validItems` count.
+// work_group_partial_scan_exclusive_add: one scan over every item, and its total; each result leaves out its own value; only the first `validItems` count.
 // work_group_arg_max: the index of the best value, and that value.
 // work_group_row_reduce_add: the fold over each run of `length` invocations.
-// work_group_row_scan_inclusive_add: the fold over each run of `length` invocations, up to and with each value.
-// work_group_row_scan_exclusive_add: the fold over each run of `length` invocations, before each value.
+// work_group_row_scan_inclusive_add: the fold over each run of `length` invocations; each result includes its own value.
+// work_group_row_scan_exclusive_add: the fold over each run of `length` invocations; each result leaves out its own value.
 // work_group_column_reduce_add: the fold over the invocations that share `index % length`.
 // work_group_rank: each key's place in a stable sort.
 // work_group_histogram: how many keys name the caller's index.
-// work_group_partial_reduce_add: one reduction of every item, of the first `validItems`.
-// work_group_segmented_scan_inclusive_add: a scan that starts again at each head, up to and with each value.
-// work_group_segmented_scan_exclusive_add: a scan that starts again at each head, before each value.
-// work_group_reverse_scan_inclusive_add: a scan from the last invocation down, up to and with each value.
-// work_group_reverse_scan_exclusive_add: a scan from the last invocation down, before each value.
+// work_group_partial_reduce_add: one reduction of every item; only the first `validItems` count.
+// work_group_segmented_scan_inclusive_add: a scan that starts again at each head; each result includes its own value.
+// work_group_segmented_scan_exclusive_add: a scan that starts again at each head; each result leaves out its own value.
+// work_group_reverse_scan_inclusive_add: a scan from the last invocation down; each result includes its own value.
+// work_group_reverse_scan_exclusive_add: a scan from the last invocation down; each result leaves out its own value.
 // work_group_strided_reduce_add: the fold over those of the caller's row that are a multiple of `stride` away.
 // work_group_compact: how many items before each are kept, and how many in all.
 // work_group_run_length_decode: the decoded items from number `first` on, each one's place in its run, and how many there are.
 // work_group_weighted_histogram: the sum of the weights whose keys name the caller's index.
 // sub_group_match: 128 bits, one for each lane whose value has the same bits.
-// sub_group_match: the same, by the low `bits` alone.
-// work_group_scan_inclusive_add_items: one scan over every item, and its total, up to and with each value.
-// work_group_scan_exclusive_add_items: one scan over every item, and its total, before each value.
-// work_group_partial_scan_inclusive_add_items: one scan over every item, and its total, up to and with each value, of the first `validItems`.
-// work_group_partial_scan_exclusive_add_items: one scan over every item, and its total, before each value, of the first `validItems`.
+// sub_group_match: 128 bits, one for each lane whose value has the same low `bits`.
+// work_group_scan_inclusive_add_items: one scan over every item, and its total; each result includes its own value.
+// work_group_scan_exclusive_add_items: one scan over every item, and its total; each result leaves out its own value.
+// work_group_partial_scan_inclusive_add_items: one scan over every item, and its total; each result includes its own value; only the first `validItems` count.
+// work_group_partial_scan_exclusive_add_items: one scan over every item, and its total; each result leaves out its own value; only the first `validItems` count.
 // work_group_add_each: a reduction of each item.
 // work_group_rank_items: each key's place in a stable sort.
-// work_group_partial_rank_items: each key's place in a stable sort, of the first `validItems`.
+// work_group_partial_rank_items: each key's place in a stable sort; only the first `validItems` count.
 // work_group_rank_items: each key's place in a stable sort.
-// work_group_partial_rank_items: each key's place in a stable sort, of the first `validItems`.
+// work_group_partial_rank_items: each key's place in a stable sort; only the first `validItems` count.
 // work_group_rank_items: each key's place in a stable sort.
-// work_group_partial_rank_items: each key's place in a stable sort, of the first `validItems`.
+// work_group_partial_rank_items: each key's place in a stable sort; only the first `validItems` count.
 // work_group_histogram_items: how many keys name the caller's index.
-// work_group_partial_histogram_items: how many keys name the caller's index, of the first `validItems`.
+// work_group_partial_histogram_items: how many keys name the caller's index; only the first `validItems` count.
 // work_group_histogram_items: how many keys name the caller's index.
-// work_group_partial_histogram_items: how many keys name the caller's index, of the first `validItems`.
+// work_group_partial_histogram_items: how many keys name the caller's index; only the first `validItems` count.
 // work_group_histogram_items: how many keys name the caller's index.
-// work_group_partial_histogram_items: how many keys name the caller's index, of the first `validItems`.
+// work_group_partial_histogram_items: how many keys name the caller's index; only the first `validItems` count.
 // work_group_sort: the keys in a stable order.
-// work_group_partial_sort: the keys in a stable order, of the first `validItems`.
+// work_group_partial_sort: the keys in a stable order; only the first `validItems` count.
 // work_group_sort: the keys in a stable order.
-// work_group_partial_sort: the keys in a stable order, of the first `validItems`.
+// work_group_partial_sort: the keys in a stable order; only the first `validItems` count.
 // work_group_sort: the keys in a stable order, each with its value.
-// work_group_partial_sort: the keys in a stable order, each with its value, of the first `validItems`.
+// work_group_partial_sort: the keys in a stable order, each with its value; only the first `validItems` count.
 // work_group_sort: the keys in a stable order, each with its value.
-// work_group_partial_sort: the keys in a stable order, each with its value, of the first `validItems`.
-// work_group_scan_inclusive_add_items: one scan over every item, up to and with each value.
-// work_group_scan_exclusive_add_items: one scan over every item, before each value.
+// work_group_partial_sort: the keys in a stable order, each with its value; only the first `validItems` count.
+// work_group_scan_inclusive_add_items: one scan over every item; each result includes its own value.
+// work_group_scan_exclusive_add_items: one scan over every item; each result leaves out its own value.
 // work_group_reduce_add_items: one reduction of every item.
-// work_group_partial_reduce_add_items: one reduction of every item, of the first `validItems`.
-// work_group_segmented_scan_inclusive_add_items: a scan that starts again at each head, up to and with each value.
-// work_group_segmented_scan_exclusive_add_items: a scan that starts again at each head, before each value.
+// work_group_partial_reduce_add_items: one reduction of every item; only the first `validItems` count.
+// work_group_segmented_scan_inclusive_add_items: a scan that starts again at each head; each result includes its own value.
+// work_group_segmented_scan_exclusive_add_items: a scan that starts again at each head; each result leaves out its own value.
 // work_group_compact_items: how many items before each are kept, and how many in all.
 // work_group_bottom_k: the `k` best pairs and then the rest, each in their old order.
-// work_group_partial_bottom_k: the `k` best pairs and then the rest, each in their old order, of the first `validItems`.
+// work_group_partial_bottom_k: the `k` best pairs and then the rest, each in their old order; only the first `validItems` count.
 // work_group_top_k: the `k` best pairs and then the rest, each in their old order.
-// work_group_partial_top_k: the `k` best pairs and then the rest, each in their old order, of the first `validItems`.
+// work_group_partial_top_k: the `k` best pairs and then the rest, each in their old order; only the first `validItems` count.
 // work_group_rank_striped: each key's place in a stable sort of striped items.
 // work_group_blocked_to_striped: consecutive items, dealt out one to each invocation in turn.
 // work_group_striped_to_blocked: striped items, gathered so that each invocation's are consecutive.
 // work_group_run_length_decode_items: the decoded items from number `first` on, each one's place in its run, and how many there are.
 // work_group_weighted_histogram_items: the sum of the weights whose keys name the caller's index.
-// work_group_wide_histogram: the same, with a bin for each item.
+// work_group_wide_histogram: the sum of the weights whose keys name each of the caller's items.
 // work_group_reduce_Name: the fold with your own function, in index order.
-// work_group_scan_inclusive_Name: the fold with your own function, in index order, up to and with each value.
-// work_group_scan_exclusive_Name: the fold with your own function, in index order, before each value.
-// work_group_scan_inclusive_Name: a scan with your own function, and its total, up to and with each value.
-// work_group_scan_exclusive_Name: a scan with your own function, and its total, before each value.
+// work_group_scan_inclusive_Name: the fold with your own function, in index order; each result includes its own value.
+// work_group_scan_exclusive_Name: the fold with your own function, in index order; each result leaves out its own value.
+// work_group_scan_inclusive_Name: a scan with your own function, and its total; each result includes its own value.
+// work_group_scan_exclusive_Name: a scan with your own function, and its total; each result leaves out its own value.
 // work_group_sort_by_Name: the keys in a stable order, by your own comparator.
-// work_group_partial_sort_by_Name: the keys in a stable order, by your own comparator, of the first `validItems`.
-// work_group_sort_by_Name: the same, each with a value of any type.
-// work_group_partial_sort_by_Name: the same, each with a value of any type, of the first `validItems`.
+// work_group_partial_sort_by_Name: the keys in a stable order, by your own comparator; only the first `validItems` count.
+// work_group_sort_by_Name: the keys in a stable order by your own comparator, each with a value of any type.
+// work_group_partial_sort_by_Name: the keys in a stable order by your own comparator, each with a value of any type; only the first `validItems` count.
 
 #ifndef SPIRV_GROUP_HEADER
 #define SPIRV_GROUP_HEADER

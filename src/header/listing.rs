@@ -30,11 +30,11 @@ pub fn listed() -> Vec<Function> {
 pub fn meaning(function: &Function) -> String {
     let scan = match function.operation() {
         Operation::Reduce => "",
-        Operation::InclusiveScan => ", up to and with each value",
-        Operation::ExclusiveScan => ", before each value",
+        Operation::InclusiveScan => "; each result includes its own value",
+        Operation::ExclusiveScan => "; each result leaves out its own value",
     };
     let valid = if function.kind.extension().is_some_and(|own| own.is_partial) {
-        ", of the first `validItems`"
+        "; only the first `validItems` count"
     } else {
         ""
     };

@@ -24,7 +24,7 @@ struct Region<'a, 'b> {
     open: Instruction<'a>,
     /// The merge instruction and the branch.
     header: &'b [Instruction<'a>],
-    /// Its blocks, up to `close`.
+    /// Its blocks. Those of a loop may come after the one with `close`.
     code: &'b [Instruction<'a>],
     close: Instruction<'a>,
     merge: Instruction<'a>,
@@ -62,14 +62,13 @@ fn regions<'a, 'b>(module: &Module, code: &'b [Instruction<'a>]) -> Option<Vec<R
         let header = find(open, &|own| own.is(Op::SelectionMerge))?;
         let first = find(header, &|own| own.is(Op::Label))?;
         let close = find(first, &|own| is(CLOSE, own))?;
-        let merge = find(close, &|own| own.is(Op::Label))
-            .filter(|at| code[*at].id(1) == code[header].id(1))?;
+        let merge = find(close, &|own| own.is(Op::Label) && own.id(1) == code[header].id(1))?;
         at = find(merge, &|own| is(1, own))
             .filter(|_| code[header + 1].id(2) == code[first].id(1))?;
         all.push(Region {
             open: code[open],
             header: &code[header..header + 2],
-            code: &code[first..close],
+            code: &code[first..merge],
             close: code[close],
             merge: code[merge],
             call: code[at],
@@ -170,22 +169,27 @@ impl Outliner<'_> {
             captures.ids.insert(variable, copy);
         }
         let is_outside = |own: Instruction| host.span.contains(&own.at) && !span.contains(&own.at);
-        let mut blocks = Vec::new();
-        for own in region.code.iter().filter(|own| {
-            !(own.is(Op::ExtInst) && module.imports_set(own.id(3), "NonSemantic.Shader"))
-        }) {
-            blocks.extend(self.moved(*own, (&mut captures, &is_outside), shared, 0)?);
-        }
         let returned = self.moved(region.close, (&mut captures, &is_outside), shared, 0)?[5];
+        let is_dropped = |own: &Instruction| {
+            own.at == region.close.at
+                || own.is(Op::ExtInst) && module.imports_set(own.id(3), "NonSemantic.Shader")
+        };
+        let mut blocks = Vec::new();
+        for own in region.code.iter().filter(|own| !is_dropped(own)) {
+            if own.is(Op::Branch) && own.id(1) == region.merge.id(1) {
+                blocks.extend(encode(Op::ReturnValue, [returned]));
+            } else {
+                blocks.extend(self.moved(*own, (&mut captures, &is_outside), shared, 0)?);
+            }
+        }
         let start = [
             encode(Op::Label, [label]),
             captures.variables,
             captures.entry,
             encode(Op::Branch, [region.code[0].word(1)]),
         ];
-        let end = [encode(Op::ReturnValue, [returned]), encode(Op::FunctionEnd, [])];
-        self.edits
-            .append(Section::Functions, [function, start.concat(), blocks, end.concat()].concat());
+        let end = encode(Op::FunctionEnd, []);
+        self.edits.append(Section::Functions, [function, start.concat(), blocks, end].concat());
 
         self.edits.remove(region.open);
         self.edits.remove(region.header[0]);

@@ -1,6 +1,9 @@
 //! Scalars as the 32-bit words that scratch and shuffles carry.
 
-use super::{body::Body, value::Value};
+use super::{
+    body::Body,
+    value::{Source, Value},
+};
 use crate::{
     catalogue::{Class, Scalar, Type},
     target::Workaround,
@@ -34,7 +37,11 @@ impl Body<'_> {
                 self.split(self.bitcast(value, Scalar::I16))
             }
             Scalar::F16 => vec![self.bitcast(self.vector(&[value, value]), Type::WORD)],
-            Scalar::F32 => vec![self.bitcast(value, Type::WORD)],
+            Scalar::F32 => match value.source {
+                // A language's literal may not have the type that the cast needs.
+                Source::Constant(bits) => vec![Value::constant(Scalar::I32, bits)],
+                _ => vec![self.bitcast(value, Type::WORD)],
+            },
             Scalar::I64 if !resizes => {
                 let high = self.shift_right(value, 32);
                 [value, high].map(|half| self.convert(half, Scalar::I32)).to_vec()

@@ -222,7 +222,7 @@ families! {
         ..SORT_BY
     }
     SortPairsBy = 0xf015 {
-        meaning: "the same, each with a value of any type",
+        meaning: "the keys in a stable order by your own comparator, each with a value of any type",
         inputs: &[O::KEYS, O::PAYLOADS],
         outputs: &[O::KEYS, O::PAYLOADS],
         ..SORT_BY
@@ -252,7 +252,7 @@ families! {
         ..HISTOGRAM
     }
     WideHistogram = 0xf01a {
-        meaning: "the same, with a bin for each item",
+        meaning: "the sum of the weights whose keys name each of the caller's items",
         inputs: &[O::KEYS, O::WEIGHTS],
         outputs: &[COUNTS],
         spellings: &[Spelling::items("WideHistogram{order}")],
@@ -264,7 +264,7 @@ families! {
         ..MATCH
     }
     MatchBits = 0xf01c {
-        meaning: "the same, by the low `bits` alone",
+        meaning: "128 bits, one for each lane whose value has the same low `bits`",
         types: Types::Only(Type::WORD),
         inputs: &[O::X, O::BITS],
         ..MATCH

@@ -124,12 +124,12 @@ fn nested_loops_give_what_they_do_without_subgroups() {
     }
     let shop = Workshop::new();
     let module = glsl(&shop, "nested-loops");
+    const PLAIN: &[(&str, &str)] = &[("subgroup-ops", "none"), ("deny-warnings", "false")];
     for consumer in Driver::every_vulkan().filter_map(|driver| Consumer::of(Some(driver))) {
         for seed in 0..6 {
             let dispatch =
                 Dispatch { shape: [4, 3, 2], ..Dispatch::row(24, &input()[seed..], 8 * 24) };
-            let expected = consumer
-                .run(&consumer.link(&module, &[("subgroup-ops", "none")]).unwrap(), &dispatch);
+            let expected = consumer.run(&consumer.link(&module, PLAIN).unwrap(), &dispatch);
             assert!(expected.chunks(8).all(|own| own[4] != 0));
             consumer.check(&module, &[&[("assume-uniform", "true")]], &dispatch, &expected);
         }
@@ -198,6 +198,6 @@ fn a_mesh_shader_has_its_own_limit_and_a_newer_module_gets_a_note() {
     );
     assert!(said.contains("limit of 28672 bytes"), "{said}");
     glsl(&shop, "newer-capability");
-    let said = shop.sh("spirv-group link newer-capability.spv -o a.spv 2>&1; spirv-val a.spv; spirv-group check a.spv");
+    let said = shop.sh("spirv-group link newer-capability.spv -o a.spv --verbose 2>&1; spirv-val a.spv; spirv-group check a.spv");
     assert!(said.contains("only what the linker added was validated"), "{said}");
 }

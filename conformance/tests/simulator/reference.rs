@@ -117,7 +117,7 @@ fn section(overloads: &[&Entry]) -> String {
         Some(_) => " Each key is two words, compared by the first, and each value is three.",
     };
     format!(
-        "\n## {}\n\nGives {}.\n\n```\n{signatures}```\n\n{}{pairs}\nCost: `{}`, with {} bytes of scratch. Barriers: {}.\n",
+        "\n## {}\n\nResult: {}.\n\n```\n{signatures}```\n\n{}{pairs}\nCost: `{}`, with {} bytes of scratch. Barriers: {}.\n",
         own.name,
         own.meaning,
         example(call(2)),
