@@ -17,7 +17,7 @@ const compiled = await WebAssembly.compile(
 const instantiate = () => /** @type {Exports} */ (new WebAssembly.Instance(compiled).exports);
 let wasm = instantiate();
 
-/** By WebGPU's name for the vendor. */
+/** By WebGPU's name for the vendor. @type {Map<string, Options["tune"]>} */
 const TUNINGS = new Map(Object.entries({ amd: "amd", nvidia: "nvidia", apple: "apple", qualcomm: "adreno" }));
 
 export class LinkError extends Error {

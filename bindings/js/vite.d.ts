@@ -3,5 +3,5 @@ import type { Options } from "./index.js";
 /** Importing a `.wgsl` file gives its linked text. */
 export default function spirvGroup(options?: Options): {
   name: string;
-  transform(source: string, id: string): { code: string; map: null } | undefined;
+  transform(source: string, id: string): Promise<{ code: string; map: null } | undefined>;
 };

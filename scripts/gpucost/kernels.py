@@ -59,7 +59,7 @@ def rows(fold: np.ufunc, x: Lanes, length: int) -> Lanes:
 
 def fold(name: str, is_scan: bool, size: int = 256, is_open: bool = False) -> Kernel:
     expected = repeated(lambda x, _: x[:, 0].cumsum() if is_scan else x[:, 0].sum())
-    varieties = {"FLOAT": (0, 1), "CALLS": (1, 16)}
+    varieties: dict[str, tuple[int, ...]] = {"FLOAT": (0, 1), "CALLS": (1, 16)}
     return Kernel(
         name, "folds.comp", (3, 4, 5), expected, {"SCAN": is_scan * 1}, varieties, size, is_open
     )

@@ -6,6 +6,7 @@ It knows the instructions that 32-bit compute shaders need. Any other is a named
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ def after(registers: str, k: int) -> str:
     return re.sub(r"\d+", lambda own: str(int(own[0]) + k), registers.split("..")[0])
 
 
-def each(function: Any, lanes: Lanes) -> Lanes:
+def each(function: Callable[[int], int], lanes: Lanes) -> Lanes:
     return np.array([function(own) for own in lanes.tolist()]).astype(U)
 
 
@@ -90,7 +91,7 @@ class Warp:
             return -self.real(name[1:])
         return abs(self.real(name[1:-1])) if name[0] == "|" else self.get(name).view("f4")
 
-    def put(self, name: str, value: Any) -> None:
+    def put(self, name: str, value: Lanes | int) -> None:
         if name != "null":
             lanes = np.broadcast_to(value, 32)
             lanes = lanes.view(U) if lanes.dtype in ("f4", "i4") else lanes

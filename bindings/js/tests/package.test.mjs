@@ -31,7 +31,7 @@ test("an error has fields, and the next call works", () => {
   const place = { function: "main", file: "a.wgsl", line: 2 };
   assert.throws(() => link(fragment, { name: "a.wgsl" }), { place, kind: "input", help: /subgroup scope/, remedy: /subgroup scope/ });
   assert.throws(() => link(source, { colour: "red" }), /no option is named `colour`/);
-  assert.throws(() => link(`const a = ${"1 + ".repeat(1e6)}1;`), LinkError);
+  assert.throws(() => link(`const a = ${"(".repeat(1e6)}1;`), LinkError);
   assert.equal(link(source).report.sites.length, 2);
 });
 
@@ -96,7 +96,7 @@ test("the page runs in Chromium, with subgroups and without", async (t) => {
     args: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
   });
   t.after(() => browser.close());
-  for (const [query, strategy] of [["", "partials"], ["?plain", "tree"]]) {
+  for (const [query, strategy] of [["", "partials"], ["?plain", "shared-memory"]]) {
     const page = await browser.newPage();
     await page.goto(`http://127.0.0.1:${server.address().port}/index.html${query}`);
     const said = await page.locator("output:not(:empty)").textContent();
