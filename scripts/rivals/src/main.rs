@@ -5,12 +5,22 @@ use std::{error::Error, num::NonZeroU32, time::Instant};
 use wgpu_sort::{GPUSorter, utils};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).ok_or("there is no device")?;
-    let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() }, None))?;
+    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default()))
+        .ok_or("there is no device")?;
+    let (device, queue) = block_on(adapter.request_device(
+        &wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() },
+        None,
+    ))?;
     let width: u32 = std::env::args().nth(1).ok_or("give the device's subgroup size")?.parse()?;
     let sorter = GPUSorter::new(&device, width);
     for power in [16, 20, 24] {
-        let buffers = sorter.create_sort_buffers(&device, NonZeroU32::MIN.saturating_add((1 << power) - 1));
+        device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let buffers =
+            sorter.create_sort_buffers(&device, NonZeroU32::MIN.saturating_add((1 << power) - 1));
+        if let Some(error) = block_on(device.pop_error_scope()) {
+            println!("wgpu_sort of 2^{power} cannot run: {error}");
+            continue;
+        }
         let mut keys: Vec<u32> = (0..buffers.len()).map(|_| fastrand::u32(..)).collect();
         let submit = |record: &dyn Fn(&mut wgpu::CommandEncoder)| {
             let mut encoder = device.create_command_encoder(&Default::default());
@@ -26,9 +36,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         };
         let best = (0..3).map(round).fold(f64::INFINITY, f64::min);
         keys.sort_unstable();
-        let is_right = block_on(utils::download_buffer::<u32>(buffers.keys(), &device, &queue, 0..buffers.keys_valid_size())) == keys;
+        let is_right = block_on(utils::download_buffer::<u32>(
+            buffers.keys(),
+            &device,
+            &queue,
+            0..buffers.keys_valid_size(),
+        )) == keys;
         let millions = f64::from(buffers.len()) / best / 1e6;
-        println!("wgpu_sort of 2^{power}: {:.2} ms, {millions:.1} million keys/s{}", 1e3 * best, if is_right { "" } else { ", WRONG" });
+        println!(
+            "wgpu_sort of 2^{power}: {:.2} ms, {millions:.1} million keys/s{}",
+            1e3 * best,
+            if is_right { "" } else { ", WRONG" }
+        );
     }
     Ok(())
 }
