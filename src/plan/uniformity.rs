@@ -35,9 +35,9 @@ pub fn divergent_call(module: &Module, site: &Site, divergence: &Divergence) -> 
             call.message, call.branch, call.value
         ),
         help: "let every invocation make the call, with the operator's identity where it has no value, and branch afterwards:\n\
-               \x20   bool live = i < n;                           // was: if (i >= n) return;\n\
-               \x20   uint sum = workgroupAdd(live ? a[i] : 0u);\n\
-               \x20   if (live) o[i] = sum;\n\
+               \x20   x = 0; if (i < n) { x = a[i]; }   // was: if (i >= n) { return; }\n\
+               \x20   sum = workgroupAdd(x);\n\
+               \x20   if (i < n) { o[i] = sum; }\n\
                or, if the whole workgroup always goes the same way, pass --assume-uniform".to_owned(),
         ..call
     })

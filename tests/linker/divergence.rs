@@ -177,7 +177,7 @@ fn the_command_refuses_them_unless_told_to_assume() {
     let link = ["link", "-", "--wgsl", "-o", "/dev/null", "--report", "-"];
     let refused = run(&link, &text);
     assert_eq!((refused.code, refused.stdout.len()), (Some(1), 0));
-    assert_says(&refused.stderr, &[":10)", ":9)", "live ? a[i] : 0u", "--assume-uniform"]);
+    assert_says(&refused.stderr, &[":10)", ":9)", "if (i < n) { x = a[i]; }", "--assume-uniform"]);
     let assumed = run(&[&link[..], &["--assume-uniform", "--deny-warnings"]].concat(), &text);
     let report: spirv_group::Report = serde_json::from_slice(&assumed.stdout).unwrap();
     assert_says(&report.notes[0], &["assumed uniform"]);
