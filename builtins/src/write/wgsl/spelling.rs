@@ -46,9 +46,10 @@ pub fn variable(variable: Variable) -> String {
         Variable::Turn(region) => format!("{region:?}_turn"),
         Variable::PrologueValue(which) => {
             let text = format!("{which:?}");
-            let words = text
-                .split(|own: char| !own.is_ascii_alphanumeric())
-                .filter(|word| !word.is_empty());
+            let fields = text.split([',', '{']).filter(|field| !field.ends_with(": None"));
+            let words = fields
+                .flat_map(|field| field.split(|own: char| !own.is_ascii_alphanumeric()))
+                .filter(|word| !["", "Of", "Division", "Some"].contains(word));
             words.collect::<Vec<_>>().join("_")
         }
     };
