@@ -59,7 +59,12 @@ fn unrolled(text: &str, items: u32) -> String {
 
 impl Draft {
     /// With the buffer `count`, and the step that sizes the others' launches.
-    pub(crate) fn new(request: &Request, items: u32, state: State) -> Result<Self, Error> {
+    pub(crate) fn new(
+        request: &Request,
+        device: Device,
+        items: u32,
+        state: State,
+    ) -> Result<Self, Error> {
         let (max_count, tile) = (request.max_count, items * INVOCATIONS);
         if max_count.div_ceil(tile) > MAX_WORKGROUPS {
             return Err(Error(format!(
@@ -80,10 +85,11 @@ impl Draft {
         let clearers = words.div_ceil(16 * INVOCATIONS);
         let head = format!(
             "const MAX_COUNT = {max_count}u;\nconst ITEMS = {items}u;\nconst BATCH = {BATCH}u;\nconst STATE_HEADER = {}u;\n\
-             const STATE_PER_TILE = {}u;\nconst CLEARERS = {clearers}u;\nconst STALLS = {};\n{}",
+             const STATE_PER_TILE = {}u;\nconst CLEARERS = {clearers}u;\nconst STALLS = {};\nconst IS_CPU = {};\n{}",
             state.header,
             state.per_tile,
             request.stalls,
+            device.is_cpu,
             include_str!("shaders/tiles.wgsl")
         );
         let max_buffer_bytes = request.max_buffer_bytes.unwrap_or(MAX_BUFFER_BYTES);

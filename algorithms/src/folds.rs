@@ -33,21 +33,20 @@ fn built_in(operator: Operator, element: Element) -> String {
 }
 
 /// The type that is folded, and its bits as a vector.
-fn sums(element: Element, device: Device) -> String {
+fn sums(element: Element) -> String {
     let (ty, bits, words) = (element.wgsl(), element.bits_type(), element.words());
     let (padding, swizzle) = (", 0u".repeat(4 - words as usize), &"xyzw"[..words as usize]);
     format!(
-        "alias Sum = {ty};\nconst SUM_WORDS = {words}u;\nconst TRANSPOSES = {};\n\
+        "alias Sum = {ty};\nconst SUM_WORDS = {words}u;\nconst TRANSPOSES = !IS_CPU;\n\
          fn to_words(x: Sum) -> vec4u {{ return vec4u(bitcast<{bits}>(x){padding}); }}\n\
-         fn from_words(words: vec4u) -> Sum {{ return bitcast<{ty}>(words.{swizzle}); }}\n",
-        !device.is_cpu
+         fn from_words(words: vec4u) -> Sum {{ return bitcast<{ty}>(words.{swizzle}); }}\n"
     )
 }
 
 /// With `input`, and the operator's text.
 fn fold(request: &Request, device: Device, state: State) -> Result<(Draft, String), Error> {
     let (element, items) = (request.element, if device.is_cpu { 32 } else { 8 });
-    let mut draft = Draft::new(request, items / element.words(), state)?;
+    let mut draft = Draft::new(request, device, items / element.words(), state)?;
     draft.is_ordered = element.is_float() || request.source.is_some();
     draft.column("input", element.words(), false)?;
     Ok((
@@ -67,7 +66,7 @@ fn chained(words: u32) -> State {
 pub fn scan(request: &Request, device: Device) -> Result<Draft, Error> {
     let (mut draft, operator) = fold(request, device, chained(request.element.words()))?;
     draft.column("output", request.element.words(), false)?;
-    let head = format!("{}const EXCLUSIVE = {};", sums(request.element, device), request.exclusive);
+    let head = format!("{}const EXCLUSIVE = {};", sums(request.element), request.exclusive);
     draft.module(
         "scan",
         &operator,
@@ -93,7 +92,7 @@ pub fn reduce(request: &Request, device: Device) -> Result<Draft, Error> {
         draft.module(
             name,
             &operator,
-            &[&sums(request.element, device), include_str!("shaders/load.wgsl"), text],
+            &[&sums(request.element), include_str!("shaders/load.wgsl"), text],
         );
         draft.step(name, &buffers, launch);
     }
@@ -102,7 +101,7 @@ pub fn reduce(request: &Request, device: Device) -> Result<Draft, Error> {
 
 pub fn compact(request: &Request, device: Device) -> Result<Draft, Error> {
     let (element, mut buffers) = (request.element, vec!["input", "state", "output", "kept"]);
-    let mut draft = Draft::new(request, 8, chained(1))?;
+    let mut draft = Draft::new(request, device, 8, chained(1))?;
     draft.column("input", element.words(), false)?;
     draft.column("output", element.words(), false)?;
     draft.buffer("kept", 1, false)?;
@@ -117,7 +116,7 @@ pub fn compact(request: &Request, device: Device) -> Result<Draft, Error> {
         draft.column("flags", 1, false)?;
         buffers.push("flags");
     }
-    let counting = built_in(Operator::Add, Element::U32) + &sums(Element::U32, device);
+    let counting = built_in(Operator::Add, Element::U32) + &sums(Element::U32);
     draft.module(
         "compact",
         request.source.as_deref().unwrap_or_default(),

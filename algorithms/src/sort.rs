@@ -29,6 +29,7 @@ pub fn sort(request: &Request, device: Device) -> Result<Draft, Error> {
     // For each round a ticket and the start of each digit, and then a word for each tile and digit.
     let mut draft = Draft::new(
         request,
+        device,
         items,
         State { header: rounds * (1 + INVOCATIONS), per_tile: INVOCATIONS },
     )?;
@@ -48,13 +49,12 @@ pub fn sort(request: &Request, device: Device) -> Result<Draft, Error> {
     let head = format!(
         "const KEY_WORDS = {}u;\nconst VALUE_WORDS = {value_words}u;\nconst IS_FLOAT = {};\nconst IS_SIGNED = {};\n\
          const DESCENDING = {};\nconst FIRST_BIT = {first}u;\nconst BITS = {bits}u;\nconst ROUNDS = {rounds}u;\n\
-         const DIGIT_BITS = {}u;\nconst GATHERS = {};",
+         const DIGIT_BITS = {}u;\nconst GATHERS = !IS_CPU;",
         key.words(),
         key.is_float(),
         key.is_signed(),
         request.descending,
-        bits.div_ceil(rounds),
-        !device.is_cpu
+        bits.div_ceil(rounds)
     );
     draft.module("count_digits", "", &[&head, KEYS, include_str!("shaders/count_digits.wgsl")]);
     draft.step("count_digits", &["keys", "state"], draft::batches());

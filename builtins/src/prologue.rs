@@ -1,7 +1,7 @@
 //! What runs once, at the start of an entry point, so that calls need not repeat it.
 
 use crate::{
-    build::{Body, LaneCount, PrologueValue, Region, Slots, Value, Variable},
+    build::{Body, LaneCount, PrologueValue, Region, Slots, Unrolling, Value, Variable},
     plan::Resources,
     target::Config,
     workgroup::{
@@ -24,6 +24,9 @@ pub fn resources(config: &Config, budget: u32, precomputed: &BTreeSet<PrologueVa
 pub fn emit(b: &Body, budget: u32, precomputed: &BTreeSet<PrologueValue>) {
     let has = |which| precomputed.contains(&which);
     let keep = |which, value: Value| b.store(Variable::PrologueValue(which), value);
+    if has(PrologueValue::Index) {
+        keep(PrologueValue::Index, pinned_index(b));
+    }
     if has(PrologueValue::Leader) {
         keep(PrologueValue::Leader, b.elect());
     }
@@ -55,6 +58,17 @@ pub fn emit(b: &Body, budget: u32, precomputed: &BTreeSet<PrologueValue>) {
     };
     let tested = || vec![placed.is_linear(b, &linearity::slots(b.config, budget))];
     keep(PrologueValue::Linear, b.branch(may_be_alone, || vec![placed.is_alone(b)], tested)[0]);
+}
+
+/// lavapipe works the index out again after each barrier, with two divisions in each lane. It cannot
+/// do so for a value that comes out of a loop. This one runs once, since no workgroup is that large.
+fn pinned_index(b: &Body) -> Value {
+    const STEP: u32 = 1 << 20;
+    let start = b.add(b.builtin(BuiltIn::LocalInvocationIndex), STEP);
+    b.repeat(Unrolling::Forbidden, (start, &[0.into()]), |rest, _| {
+        let rest = b.sub(rest, STEP);
+        (rest, vec![rest], b.at_least(rest, STEP))
+    })[0]
 }
 
 pub fn extents(config: &Config) -> Slots {

@@ -15,7 +15,8 @@ fn scan_tile(tile: u32, i: u32) -> Scanned {
 }
 
 @compute @workgroup_size(INVOCATIONS)
-fn compact(@builtin(local_invocation_index) i: u32) {
+fn compact(@builtin(local_invocation_index) index: u32) {
+    let i = pinned(index);
     let chained = scan_next_tile(i);
     var place = chained.before + chained.own.first;
     for (var k = 0u; k < ITEMS; k++) { if (chained.own.chosen & (1u << k)) != 0u { output[place] = input[chained.tile * TILE + i * ITEMS + k]; place++; } }

@@ -7,7 +7,8 @@ fn count_key(at: u32) {
 }
 
 @compute @workgroup_size(INVOCATIONS)
-fn count_digits(@builtin(workgroup_id) batch: vec3u, @builtin(local_invocation_index) i: u32) {
+fn count_digits(@builtin(workgroup_id) batch: vec3u, @builtin(local_invocation_index) index: u32) {
+    let i = pinned(index);
     for (var number = 0u; number < ROUNDS; number++) { atomicStore(&counts[number * INVOCATIONS + i], 0u); }
     workgroupBarrier();
     for (var k = 0u; k < ITEMS * BATCH; k++) { count_key(striped(batch.x * BATCH, i, k)); }

@@ -14,7 +14,8 @@ fn scan_tile(tile: u32, i: u32) -> Scanned {
 }
 
 @compute @workgroup_size(INVOCATIONS)
-fn scan(@builtin(local_invocation_index) i: u32) {
+fn scan(@builtin(local_invocation_index) index: u32) {
+    let i = pinned(index);
     let chained = scan_next_tile(i);
     let end = element_count();
     var items = chained.own.items;

@@ -62,7 +62,8 @@ fn gathered(words: Words, ranks: Words, i: u32) -> Words {
 }
 
 @compute @workgroup_size(INVOCATIONS)
-fn scatter(@builtin(local_invocation_index) i: u32) {
+fn scatter(@builtin(local_invocation_index) index: u32) {
+    let i = pinned(index);
     // Tickets make the earlier tiles those that have started.
     var ticket = 0u;
     if i == 0u { ticket = atomicAdd(&state[round_number], 1u); }

@@ -10,6 +10,8 @@ use rspirv::spirv::{BuiltIn, Op};
 /// Something about an invocation that never changes, which the prologue works out once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PrologueValue {
+    /// `LocalInvocationIndex`, in a form that a driver must keep.
+    Index,
     /// True in one lane of each subgroup.
     Leader,
     /// One more than its subgroup's highest lane.

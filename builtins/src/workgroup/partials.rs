@@ -18,7 +18,7 @@ use crate::{
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Resources, Task},
     subgroup::native::Native,
-    target::{Shape, Workaround},
+    target::{Shape, Tuning, Workaround},
 };
 use rspirv::spirv::BuiltIn;
 use std::rc::Rc;
@@ -78,7 +78,8 @@ impl Partials {
 
     fn tested(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let config = planner.config;
-        if !config.can_test_layout() {
+        // On a CPU the test costs more than the subgroups save.
+        if !config.can_test_layout() || config.tuning == Tuning::Cpu {
             return None;
         }
         let slots = match (config.shape, config.layout.width()) {

@@ -14,7 +14,7 @@ use crate::{
     catalogue::{Operation, Operator},
     monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Resources, Task},
-    target::Workaround,
+    target::{Tuning, Workaround},
 };
 use std::rc::Rc;
 
@@ -65,7 +65,7 @@ impl SharedMemory {
                 Totals::Apart(prefixes(segments))
             } else if segments > FEW_SEGMENTS
                 && passes.is_single
-                && config.needs(Workaround::SerialLoops)
+                && (config.needs(Workaround::SerialLoops) || config.tuning == Tuning::Cpu)
             {
                 Totals::Serial(prefixes(if task.is_scan() { segments + 1 } else { 1 }))
             } else {
