@@ -96,8 +96,10 @@ test("the page runs in Chromium, with subgroups and without", async (t) => {
     args: ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"],
   });
   t.after(() => browser.close());
-  for (const [query, strategy] of [["", "partials"], ["?plain", "shared-memory"]]) {
+  for (const [query, asGpu, strategy] of [["", false, "shared-memory"], ["", true, "partials"], ["?plain", true, "tree"]]) {
     const page = await browser.newPage();
+    // SwiftShader is tuned as a CPU, and would never get a GPU's bodies.
+    if (asGpu) await page.addInitScript('Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false })');
     await page.goto(`http://127.0.0.1:${server.address().port}/index.html${query}`);
     const said = await page.locator("output:not(:empty)").textContent();
     assert.equal(said, `100 of 100 offsets are right, by the strategy ${strategy}. 10000 keys are in order.`);

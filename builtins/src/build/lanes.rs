@@ -145,7 +145,10 @@ impl Body<'_> {
     /// True in exactly one lane of a whole subgroup. Vulkan does not promise that lane 0 runs.
     pub fn elect(&self) -> Value {
         let config = self.config;
-        if config.has_gapless_lanes() || !config.knows_lane() {
+        // A driver that sees an election does not fold the subgroup again before an atomic.
+        let compares = config.has_gapless_lanes()
+            && !(config.features.election && config.has(Ops::ARITHMETIC));
+        if compares || !config.knows_lane() {
             self.equal(self.lane(), 0)
         } else if config.features.election {
             self.subgroup(Op::GroupNonUniformElect, Type::BOOL, &[])

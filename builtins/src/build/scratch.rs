@@ -215,7 +215,7 @@ impl Scratch {
         let len =
             if array.region == Region::DoubleBuffer { buffer.saturating_add(most) } else { most };
         // A driver may put any array before the buffers, which it reads four words at a time if they are aligned.
-        if buffer >= 4 && len >= 4 { len.checked_next_multiple_of(4).unwrap_or(len) } else { len }
+        if buffer >= 4 { len.checked_next_multiple_of(4).unwrap_or(len) } else { len }
     }
 
     /// Moves what fits into an array of the host's.
