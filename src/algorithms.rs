@@ -38,8 +38,12 @@ pub fn plan(request: &Request, options: &Options) -> Result<Program, Error> {
     let (mut modules, mut features, mut classes) =
         (BTreeMap::new(), BTreeSet::new(), BTreeSet::new());
     for (name, source) in sources {
-        let mut options =
-            Options { scratch_in: source.scratch_in, deterministic: is_ordered, ..options.clone() };
+        let mut options = Options {
+            scratch_in: source.scratch_in,
+            deterministic: is_ordered,
+            skips_zeroing: true,
+            ..options.clone()
+        };
         options.target.shared_memory_bytes = Some(device.shared_bytes);
         let origin = if request.source.is_some() { "the source" } else { &name };
         // WGSL that is only copied is not checked, and here no compiler of the user's will say where it is wrong.

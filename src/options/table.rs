@@ -77,6 +77,9 @@ table! {
         pub target: Target,
         /// What checks the output.
         pub validation: Validation,
+        /// The WGSL reads no workgroup memory before it writes it, so none is zeroed. naga would
+        /// have one invocation do it all.
+        pub(crate) skips_zeroing: bool,
     }
 }
 

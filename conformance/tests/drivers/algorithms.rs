@@ -101,6 +101,8 @@ fn the_command_writes_a_plan_in_every_language_or_names_the_fault() {
         let json = shop.sh(&format!("spirv-group plan sort --type f32 --values u32 --max-count 1000000 --emit {language} -o a; test -s a/scatter.{ending}; cat a/plan.json"));
         assert_eq!(serde_json::from_str::<spirv_group::Plan>(&json).unwrap().steps.len(), 7);
     }
+    // One invocation would zero a whole tile of workgroup memory, which costs more than the sort.
+    shop.sh("grep -q '%moved = ' a/scatter.spvasm; test -z \"$(grep -hE 'OpStore %moved |moved = \\{|moved\\[zero' a/scatter.{spvasm,metal,hlsl})\"");
     std::fs::write(
         shop.path("scan.wgsl"),
         "\nfn combine(a: u32, b: u32) -> u32 { return a + c; }\nfn identity() -> u32 { return 0; }",

@@ -129,6 +129,10 @@ impl<'a> Parsed<'a> {
             flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
             bounds_check_policies: BOUNDS_CHECKS,
             force_loop_bounding: false,
+            zero_initialize_workgroup_memory: match options.skips_zeroing {
+                true => spv::ZeroInitializeWorkgroupMemoryMode::None,
+                false => spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+            },
             use_storage_input_output_16: false,
             debug_info: with_lines.then_some(spv::DebugInfo {
                 source_code: self.text,

@@ -126,7 +126,7 @@ pub fn link_spirv(module: &Module, options: &Options) -> Result<Linked> {
         let for_naga = text.strip_prefix("enable subgroups; ").unwrap_or(&text);
         let parsed = Parsed::new(for_naga, origin).map_err(blame)?;
         let words = parsed.spirv(false, options).map_err(blame)?;
-        Ok((Linked { words, ..native::finish(text, origin, options.emit, report)? }, called, names))
+        Ok((Linked { words, ..native::finish(text, origin, options, report)? }, called, names))
     })?;
 
     // The report speaks of the input, and not of its translation.

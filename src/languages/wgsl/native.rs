@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     error::{Error, Result},
-    options::Format,
+    options::{Format, Options},
     pipeline::Linked,
     report::Report,
 };
@@ -44,9 +44,17 @@ fn keep_values_for_continuing(wgsl: &str) -> String {
 }
 
 /// Linked WGSL, in a language of text.
-pub fn finish(wgsl: String, origin: Origin, format: Format, mut report: Report) -> Result<Linked> {
-    let text =
-        if format == Format::Wgsl { wgsl } else { translate(&wgsl, origin, format, &mut report)? };
+pub fn finish(
+    wgsl: String,
+    origin: Origin,
+    options: &Options,
+    mut report: Report,
+) -> Result<Linked> {
+    let text = if options.emit == Format::Wgsl {
+        wgsl
+    } else {
+        translate(&wgsl, origin, options, &mut report)?
+    };
     Ok(Linked { words: Vec::new(), text: Some(text), report })
 }
 
@@ -79,7 +87,8 @@ fn builtins(module: &naga::Module) -> impl Iterator<Item = naga::BuiltIn> {
     })
 }
 
-fn translate(wgsl: &str, origin: Origin, format: Format, report: &mut Report) -> Result<String> {
+fn translate(wgsl: &str, origin: Origin, options: &Options, report: &mut Report) -> Result<String> {
+    let (format, zero_initialize_workgroup_memory) = (options.emit, !options.skips_zeroing);
     let language = format!("{format:?}").to_uppercase();
     let refuse = |cause: &str| {
         Error::target(format!("the module cannot be written as {language}: {cause}"))
@@ -88,9 +97,9 @@ fn translate(wgsl: &str, origin: Origin, format: Format, report: &mut Report) ->
     let failed = |error: &dyn std::error::Error| refuse(&with_causes(error));
     let (module, info) = Parsed::new(&keep_values_for_continuing(wgsl), origin)?.fixed()?;
     let (mut text, written) = if format == Format::Msl {
-        let (text, outcome) =
-            msl::write_string(&module, &info, &metal_options(&module), &Default::default())
-                .map_err(|error| failed(&error))?;
+        let options = msl::Options { zero_initialize_workgroup_memory, ..metal_options(&module) };
+        let (text, outcome) = msl::write_string(&module, &info, &options, &Default::default())
+            .map_err(|error| failed(&error))?;
         (
             text,
             outcome
@@ -107,7 +116,8 @@ fn translate(wgsl: &str, origin: Origin, format: Format, report: &mut Report) ->
                 "HLSL has no subgroup_id or num_subgroups, unless --emulate-width N makes them",
             ));
         }
-        let (options, mut text) = (hlsl_options(&module), String::new());
+        let options = hlsl::Options { zero_initialize_workgroup_memory, ..hlsl_options(&module) };
+        let mut text = String::new();
         options
             .special_constants_binding
             .inspect(|own| report.count_workgroups_at(own.space.into()));

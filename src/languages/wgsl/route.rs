@@ -67,7 +67,7 @@ pub fn link_source(source: &str, name: &str, options: &Options) -> Result<Linked
             }
             _ => {
                 let Outcome { text, report, .. } = link(origin, options, Author::User)?;
-                native::finish(text, origin, options.emit, report)?
+                native::finish(text, origin, options, report)?
             }
         };
         if options.emit != Format::Wgsl
