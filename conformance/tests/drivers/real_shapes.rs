@@ -30,17 +30,18 @@ fn a_full_shader_lends_its_array() {
     };
     let sums = |i: usize| input()[..256 - i].iter().sum::<u32>() + i as u32;
     let expected = [(0..256).map(sums).max().unwrap(); 256];
+    // With 16 KiB, lavapipe takes a minute to compile naga's zeroing of each.
     for (ty, uses) in [
-        ("array<u32, 4096>", ["mine[i] = x", "mine[255 - i]"]),
-        ("array<array<i32, 256>, 16>", ["mine[0][i] = i32(x)", "u32(mine[0][255 - i])"]),
-        ("array<atomic<u32>, 4096>", ["atomicStore(&mine[i], x)", "atomicLoad(&mine[255 - i])"]),
+        ("array<u32, 1024>", ["mine[i] = x", "mine[255 - i]"]),
+        ("array<array<i32, 256>, 4>", ["mine[0][i] = i32(x)", "u32(mine[0][255 - i])"]),
+        ("array<atomic<u32>, 1024>", ["atomicStore(&mine[i], x)", "atomicLoad(&mine[255 - i])"]),
     ] {
         std::fs::write(shop.path("a.wgsl"), source(ty, uses)).unwrap();
         for consumer in Consumer::all() {
-            let flags = [("scratch-in", "mine"), ("max-shared-memory", "16384")];
+            let flags = [("scratch-in", "mine"), ("max-shared-memory", "4096")];
             let entry =
                 consumer.link(&shop.path("a.wgsl"), &flags).unwrap().report.entry_points.remove(0);
-            assert_eq!((entry.shared_bytes, entry.scratch_bytes), (16384, 0), "{ty}");
+            assert_eq!((entry.shared_bytes, entry.scratch_bytes), (4096, 0), "{ty}");
             consumer.check(
                 &shop.path("a.wgsl"),
                 &[&flags, &[&flags, BOTH_WAYS[1]].concat()],
