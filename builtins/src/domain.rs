@@ -100,7 +100,7 @@ impl Domain {
         let (prologue_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
         let Resources { mut scratch, mut precomputed, .. } = all.with(prologue);
         room.lent.iter().for_each(|lent| scratch.borrow(lent.words(), lent.takes_atomics));
-        precomputed.extend(config.pins_index().then_some(PrologueValue::Index));
+        precomputed.extend(scratch.pins_index(&config).then_some(PrologueValue::Index));
         // With no state, a call takes its own census.
         precomputed.retain(|_| config.keeps_state());
         let (arrays, end) = scratch.layout(start);

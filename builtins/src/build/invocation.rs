@@ -79,7 +79,7 @@ impl Body<'_> {
     /// `LocalInvocationIndex`. OpenCL 1.2 lacks it, and a library must not add a second variable
     /// for the built-in that its users most often declare.
     pub fn index(&self) -> Value {
-        if self.config.pins_index() {
+        if self.scratch.pins_index(self.config) {
             return self.prologue(PrologueValue::Index);
         }
         if self.config.keeps_state() {

@@ -4,7 +4,10 @@
 //! region's rule can follow each other in any order with no barrier between them.
 
 use super::value::Value;
-use crate::{catalogue::Scalar, target::Config};
+use crate::{
+    catalogue::Scalar,
+    target::{Config, Tuning},
+};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -196,6 +199,15 @@ impl Scratch {
         slots
             .cells()
             .for_each(|cell| self.grow(cell.array, Extent { least: 1, most, per_invocation }));
+    }
+
+    /// Whether bodies take the invocation's index from the prologue, and not from the built-in.
+    /// Counters are the only region that is not reached by the index.
+    pub fn pins_index(&self, config: &Config) -> bool {
+        config.tuning == Tuning::Cpu
+            && config.has_workgroup
+            && config.keeps_state()
+            && self.arrays.keys().any(|array| array.region != Region::Counters)
     }
 
     pub fn is_empty(&self) -> bool {

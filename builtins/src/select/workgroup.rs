@@ -2,9 +2,10 @@
 
 use super::subgroup::subgroup_fold;
 use crate::{
+    catalogue::Scalar,
     plan::{FoldPlan, Planner, Task},
     request::Reach,
-    target::SubgroupOps,
+    target::{SubgroupOps, Tuning},
     workgroup::{
         atomic::Atomic,
         double_buffered::DoubleBuffered,
@@ -35,6 +36,7 @@ const WORKGROUP_FOLDS: &[Candidate] = &[
     |planner, task| {
         DoubleBuffered::plan(planner, task).filter(|_| planner.config.is_promised_linear())
     },
+    raked_on_cpu,
     Atomic::plan,
     |planner, task| {
         IfLinear::plan(
@@ -76,6 +78,16 @@ fn first_of(candidates: &[Candidate], planner: &Planner, task: &Task) -> FoldPla
         }
         _ => first_of(rest, planner, task),
     }
+}
+
+/// A CPU pays more for the barrier that clears `atomic`'s counters than for raking, except in a vote.
+fn raked_on_cpu(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+    let config = planner.config;
+    let is_better = config.tuning == Tuning::Cpu
+        && config.is_promised_linear()
+        && task.monoid.parts() != [Scalar::Bool]
+        && Atomic::plan(planner, task).is_some();
+    Partials::plan(planner, task).filter(|_| is_better)
 }
 
 fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {

@@ -57,11 +57,6 @@ impl Config {
         self.closed && self.features.private_storage
     }
 
-    /// Whether bodies take the invocation's index from the prologue, and not from the built-in.
-    pub(crate) fn pins_index(&self) -> bool {
-        self.tuning == Tuning::Cpu && self.has_workgroup && self.keeps_state()
-    }
-
     /// Whether the prologue can find out if the caller's subgroup is linear, and keep the answer.
     pub(crate) fn can_test_layout(&self) -> bool {
         self.keeps_state() && self.has(SubgroupOps::ARITHMETIC)
