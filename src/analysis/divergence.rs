@@ -5,6 +5,7 @@
 //! what varies at each call spreads into the callee.
 
 use super::{
+    blocks::Blocks,
     calls::Graph as Calls,
     dependence::{self, Context},
     extents::Workgroups,
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     find::{Found, Position, Site},
-    module::Module,
+    module::{Instruction, Module},
 };
 use spirv_group_builtins::spirv::Op;
 use std::collections::{BTreeMap, VecDeque};
@@ -126,7 +127,36 @@ fn pass_through_calls(graph: &mut Graph, order: &[usize]) {
     }
 }
 
+/// Whether each function leads to a site or a subgroup barrier.
+fn reaching(found: &Found, calls: &Calls) -> Vec<bool> {
+    let positions = found.sites.iter().map(|site| &site.at).chain(&found.subgroup_barriers);
+    calls.reaching(positions.map(|at| at.function))
+}
+
+fn has_uniform_operands(found: &Found) -> bool {
+    found.sites.iter().any(|site| site.uniform_arguments().next().is_some())
+}
+
 impl<'a> Divergence<'a> {
+    /// False if no value can matter to a site: none has an operand that must be uniform, and no branch
+    /// decides whether one is reached. That is much quicker to find than what varies.
+    pub fn is_possible(module: &Module, found: &Found, calls: &Calls) -> bool {
+        let reaches = reaching(found, calls);
+        let leads_to_site = |own: Instruction| {
+            found.site(own).is_some()
+                || found.is_subgroup_barrier(own)
+                || own.is(Op::FunctionCall)
+                    && module.function_number(own.id(3)).is_some_and(|callee| reaches[callee])
+        };
+        let has_conditional_call = |function| {
+            let blocks = Blocks::new(module, function).list.into_iter();
+            blocks
+                .filter(|block| !block.deciders.is_empty())
+                .any(|block| module.instructions(block.span).any(leads_to_site))
+        };
+        let mut callers = module.functions.iter().zip(&reaches).filter(|(_, reaches)| **reaches);
+        has_uniform_operands(found) || callers.any(|(function, _)| has_conditional_call(function))
+    }
     /// `runs` says which functions can run at all.
     pub fn new(
         module: &Module<'a>,
@@ -135,8 +165,7 @@ impl<'a> Divergence<'a> {
         runs: &[bool],
         among: Among,
     ) -> Self {
-        let positions = found.sites.iter().map(|site| &site.at).chain(&found.subgroup_barriers);
-        let reaches = calls.reaching(positions.map(|at| at.function));
+        let reaches = reaching(found, calls);
         let callers =
             || (0..reaches.len()).filter(|function| reaches[*function] && runs[*function]);
         let branches = |function: usize| {
@@ -145,8 +174,7 @@ impl<'a> Divergence<'a> {
                 matches!(instruction.op(), Some(Op::BranchConditional | Op::Switch))
             })
         };
-        let has_operands = found.sites.iter().any(|site| site.uniform_arguments().next().is_some());
-        if !has_operands && !callers().any(branches) {
+        if !has_uniform_operands(found) && !callers().any(branches) {
             return Self::default();
         }
         let is_called = calls.reached_from(callers().map(|function| (function, ())));

@@ -26,7 +26,10 @@ impl<'a> Survey<'a> {
         let graph = Graph::new(module.functions.len(), &found.calls);
         let runs = reach::running(module, &graph);
         let among = |group| Divergence::new(module, &found, &graph, &runs, group);
-        let in_workgroup = among(Among::Workgroup);
+        let in_workgroup = match Divergence::is_possible(module, &found, &graph) {
+            true => among(Among::Workgroup),
+            false => Divergence::default(),
+        };
         // What a workgroup agrees on, so does each of its subgroups.
         let is_in_doubt = found
             .sites
