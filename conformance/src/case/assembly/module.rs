@@ -244,7 +244,7 @@ impl Writer<'_> {
         }
         let source = if program.is_kernel() { "OpSource OpenCL_C 200000\n" } else { "" };
         let names: String =
-            program.lends.then(|| format!("OpName %lent \"{LENT}\"\n")).unwrap_or_default();
+            if program.lends { format!("OpName %lent \"{LENT}\"\n") } else { String::new() };
         [&text, &modes, source, &names, &annotations, &globals, &imports, &functions, &code]
             .concat()
     }
