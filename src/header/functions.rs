@@ -28,6 +28,7 @@ pub struct Function {
     pub has_items: bool,
 }
 
+#[cfg(feature = "naga")]
 impl Slot {
     /// What a call with the user's operator has after its first operand.
     pub const IDENTITY: Self = Self {

@@ -79,6 +79,7 @@ table! {
         pub validation: Validation,
         /// The WGSL reads no workgroup memory before it writes it, so none is zeroed. naga would
         /// have one invocation do it all.
+        #[cfg_attr(not(feature = "naga"), expect(dead_code))]
         pub(crate) skips_zeroing: bool,
     }
 }
