@@ -44,7 +44,7 @@ impl Native {
                     Scalar::I64 => !matches!(row.verb, Verb::Mul | Verb::Min | Verb::Max),
                     _ => scalar.bits() < 32 && row.sign != Some(Sign::Signed),
                 };
-                has_fold && (features.folds(scalar) || goes_as_words)
+                has_fold && (features.folds(row.verb, scalar) || goes_as_words)
             }
             Factor::Least { payload: None, .. } => !task.is_scan() && task.monoid.0.len() == 1,
             _ => false,
@@ -70,7 +70,7 @@ impl Native {
             b.native_fold(operator.row().native.unwrap_or(Op::Nop), self.operation, part)
         });
         match scalar {
-            _ if b.config.features.folds(scalar) => fold(value),
+            _ if b.config.features.folds(operator.row().verb, scalar) => fold(value),
             Scalar::F16 => b.convert(fold(b.convert(value, Scalar::F32)), scalar),
             // The sums of the low word's halves cannot overflow, and so give the carry.
             Scalar::I64 if operator == Operator::IAdd => {

@@ -1,7 +1,7 @@
 //! What the output's language and the device offer, by their specifications.
 
 use super::subgroup_ops::SubgroupOps;
-use crate::catalogue::Scalar;
+use crate::catalogue::{Scalar, Verb};
 
 /// The two families of SPIR-V module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +41,8 @@ pub struct Features {
     pub dynamic_broadcast: bool,
     /// There are scans beyond sums and products, and subgroup operations on 64 bits.
     pub(crate) every_fold: bool,
+    /// The bitwise folds take 16-bit integers. DXC's do not.
+    narrow_bitwise_folds: bool,
     /// The lanes of one relative shuffle may each give their own distance.
     pub(crate) varying_distances: bool,
     /// Part of a subgroup may reach a shuffle or a subgroup barrier without the rest.
@@ -81,6 +83,7 @@ impl Features {
             extended_types: true,
             dynamic_broadcast: runs_spirv && matches!(dialect, Dialect::Spirv { minor: 5.. }),
             every_fold: runs_spirv,
+            narrow_bitwise_folds: consumer != Consumer::Direct3d,
             varying_distances: runs_spirv,
             divergent_shuffles: consumer != Consumer::OpenCl,
             election: dialect != Dialect::Wgsl,
@@ -116,9 +119,13 @@ impl Features {
         self.extended_types || !scalar.is_extended()
     }
 
-    /// Whether the instructions that fold do.
-    pub(crate) fn folds(&self, scalar: Scalar) -> bool {
-        self.takes(scalar) && (self.every_fold || scalar.bits() < 64)
+    /// Whether the instruction that folds with this verb does.
+    pub(crate) fn folds(&self, verb: Verb, scalar: Scalar) -> bool {
+        let is_narrow_bitwise =
+            scalar == Scalar::I16 && matches!(verb, Verb::And | Verb::Or | Verb::Xor);
+        self.takes(scalar)
+            && (self.every_fold || scalar.bits() < 64)
+            && (self.narrow_bitwise_folds || !is_narrow_bitwise)
     }
 
     pub(crate) fn can_vote(&self) -> bool {
