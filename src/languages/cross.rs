@@ -1,9 +1,9 @@
 //! MSL and HLSL from SPIR-V, through SPIRV-Cross.
 
+use super::safeguards::{repacks_shorts, safeguarded};
 use crate::{
     error::{Error, Result},
-    find::lane_op,
-    module::{Edits, Instruction, Module, encode},
+    module::{Instruction, Module},
     options::Format,
     pipeline::Linked,
     report::Report,
@@ -38,6 +38,9 @@ fn obstacle(module: &Module, format: Format) -> Option<&'static str> {
         Format::Hlsl if module.all().any(is_subgroup_barrier) => {
             Some("HLSL has no subgroup barrier")
         }
+        Format::Hlsl if module.all().any(|own| repacks_shorts(module, own)) => {
+            Some("SPIRV-Cross has no bit cast between 16-bit integers and a wider type")
+        }
         Format::Hlsl
             if module
                 .globals()
@@ -66,31 +69,6 @@ pub fn translate(mut linked: Linked, format: Format) -> Result<Linked> {
     linked.report.rename(&module.entry_points[0].name, &name, &language);
     linked.text = Some(text);
     Ok(linked)
-}
-
-/// The module without two things that SPIRV-Cross gets wrong.
-///
-/// - It moves a subgroup operation into the `?:` that uses it, where only some lanes run it. Under
-///   `force_temporary`, a copy of the result keeps it in its place.
-/// - In HLSL it writes an atomic store as an exchange into a variable that it may not declare.
-fn safeguarded(module: &Module, format: Format) -> Vec<u32> {
-    let (mut edits, mut bound) = (Edits::new(module), module.bound);
-    for old in module.all() {
-        let new = if lane_op(old).is_some() {
-            [old.with_word(2, bound), encode(Op::CopyObject, [old.word(1), old.word(2), bound])]
-                .concat()
-        } else if old.is(Op::AtomicStore) && format == Format::Hlsl {
-            let result = [module.type_of(old.id(4)).map_or(0, |ty| ty.0), bound];
-            encode(Op::AtomicExchange, [&result, old.from(1)].concat())
-        } else {
-            continue;
-        };
-        edits.replace(old, new);
-        bound += 1;
-    }
-    let mut words = edits.finish();
-    words[3] = bound;
-    words
 }
 
 /// The text, and the entry point's name in it.

@@ -5,6 +5,8 @@ mod assembly;
 #[cfg(feature = "spirv-cross")]
 pub mod cross;
 mod input;
+#[cfg(feature = "spirv-cross")]
+mod safeguards;
 #[cfg(feature = "naga")]
 pub mod wgsl;
 

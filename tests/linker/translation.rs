@@ -180,3 +180,20 @@ fn hlsl_gets_a_ballots_queries_as_arithmetic() {
     assert_eq!(linked.report.sites[0].strategy, "polyfill");
     assert_says(&text, &["WaveActiveBallot", "countbits"]);
 }
+
+/// `scripts/test-dxc` runs every such instruction.
+#[test]
+fn hlsl_reads_a_short_with_the_instructions_sign_and_does_not_repack_it() {
+    let with_shorts = |body: &str| {
+        shader(body).replace("Capability Groups", "Capability Int16").replace(
+            ";globals",
+            "%s16 = OpTypeInt 16 1\n%pair = OpTypeVector %s16 2\n%minus = OpConstant %s16 -7\n\
+             %both = OpConstantComposite %pair %minus %minus",
+        )
+    };
+    let options = emitting(Format::Hlsl, None);
+    let text = link(&with_shorts("%r = OpUConvert %uint %minus"), &options).1;
+    assert!(text.lines().any(|line| line.contains("uint16_t _") && line.contains("-7")), "{text}");
+    let repacked = with_shorts("%r = OpBitcast %uint %both");
+    assert_says(&refusal(&repacked, &options), &["bit cast between 16-bit integers"]);
+}

@@ -155,6 +155,57 @@ fn instructions_on_narrow_and_wide_types() {
     }
 }
 
+/// An instruction says how it reads an integer, whatever the type's sign. Bodies rely on that.
+#[test]
+fn sixteen_bit_integers_are_read_as_the_instruction_says() {
+    let tests = ["LessThan", "LessThanEqual", "GreaterThan", "GreaterThanEqual"];
+    let mut cases = vec!["UConvert %uint %sx".to_owned(), "SConvert %uint %ux".to_owned()];
+    for (sign, other) in [("U", "s"), ("S", "u")] {
+        let (x, y) = (format!("%{other}x"), format!("%{other}y"));
+        cases.extend(tests.map(|test| format!("{sign}{test} %bool {x} {y}")));
+        cases.push(format!("Convert{sign}ToF %float {x}"));
+        for name in ["Min", "Max"] {
+            cases.push(format!("ExtInst %{other}16 %glsl {sign}{name} {x} {y}"));
+        }
+    }
+    cases.extend(
+        "ShiftRightLogical %s16 %sx %three|ShiftRightArithmetic %u16 %ux %three|SDiv %u16 %ux %uy|\
+        ExtInst %u16 %glsl SAbs %ux|IEqual %bool %sx %top|INotEqual %bool %sx %top|\
+        GroupNonUniformSMin %u16 %three Reduce %ux|GroupNonUniformSMax %u16 %three Reduce %ux|\
+        GroupNonUniformBitwiseXor %s16 %three Reduce %sx|Bitcast %half %sy|Bitcast %s16 %halved"
+            .split('|')
+            .map(str::to_owned),
+    );
+    let stores = cases.iter().enumerate().map(|(at, case)| {
+        let word = match case.split(' ').nth(1).unwrap() {
+            "%bool" => format!("Select %uint %r{at} %three %zero"),
+            "%u16" | "%s16" => format!("SConvert %uint %r{at}"),
+            "%half" => format!("ConvertFToS %uint %r{at}"),
+            "%float" => format!("Bitcast %uint %r{at}"),
+            _ => format!("CopyObject %uint %r{at}"),
+        };
+        format!(
+            "%r{at} = Op{case}\n%w{at} = Op{word}\n%at{at} = OpIAdd %uint %at{} %size
+            %p{at} = OpAccessChain %word_ptr %o %zero %at{at}\nOpStore %p{at} %w{at}\n",
+            at.checked_sub(1).map_or("start".to_owned(), |own| own.to_string())
+        )
+    });
+    let text = include_str!("shorts.spvasm").replace("; cases", &stores.collect::<String>());
+    let Some((lavapipe, dxc)) = Consumer::of(Driver::lavapipe(8)).zip(Consumer::dxc()) else {
+        return;
+    };
+    let (shop, mut rng) = (Workshop::new(), fastrand::Rng::with_seed(1));
+    let path = shop.path("a.spvasm");
+    fs::write(&path, text).unwrap();
+    let input: Vec<u32> = (0..SIZE).map(|at| if at == 0 { 0xffff } else { rng.u32(..) }).collect();
+    let dispatch = Dispatch::row(SIZE, &input, SIZE as usize * cases.len());
+    let expected = lavapipe.run(&lavapipe.link(&path, &[]).unwrap(), &dispatch);
+    let found = dxc.run(&dxc.link(&path, &[]).unwrap(), &dispatch);
+    let rows = found.chunks(SIZE as usize).zip(expected.chunks(SIZE as usize)).zip(&cases);
+    let wrong: Vec<_> = rows.filter(|((a, b), _)| a != b).map(|(_, case)| case).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
 #[test]
 fn ballots_masks_and_built_ins() {
     let start =
