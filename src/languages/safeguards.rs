@@ -6,10 +6,7 @@ use crate::{
     module::{Edits, Instruction, Module, Section, encode},
     options::Format,
 };
-use spirv_group_builtins::{
-    Id, Scalar, Sign,
-    spirv::{GlslStd450Op, Op},
-};
+use spirv_group_builtins::{Form, Id, Scalar, Sign, spirv::Op};
 use std::collections::BTreeMap;
 
 struct Rewriter<'a> {
@@ -80,15 +77,7 @@ fn sign_read(module: &Module, instruction: Instruction) -> Option<Sign> {
         | SLessThanEqual | SGreaterThan | SGreaterThanEqual | GroupNonUniformSMin
         | GroupNonUniformSMax => Some(Sign::Signed),
         Bitcast if module.ty(instruction.id(1))?.scalar == Scalar::F16 => Some(Sign::Unsigned),
-        ExtInst if module.imports_set(instruction.id(3), "GLSL.std.450") => {
-            use GlslStd450Op::*;
-            match GlslStd450Op::from_u32(instruction.word(4))? {
-                UMin | UMax | UClamp => Some(Sign::Unsigned),
-                SMin | SMax | SClamp | SAbs | SSign => Some(Sign::Signed),
-                _ => None,
-            }
-        }
-        _ => None,
+        _ => module.extended_sign(instruction),
     }
 }
 
@@ -100,10 +89,10 @@ impl Rewriter<'_> {
 
     /// The sign of a type that is a 16-bit integer, or a vector of them.
     fn sign_of_short(&self, ty: Id) -> Option<Sign> {
-        self.module.ty(ty).filter(|ty| ty.scalar == Scalar::I16)?;
-        let own = self.module.definition(ty)?;
-        let scalar = if own.is(Op::TypeVector) { self.module.definition(own.id(2))? } else { own };
-        Some(if scalar.word(3) == 0 { Sign::Unsigned } else { Sign::Signed })
+        match self.module.form(ty)? {
+            Form::Plain { ty, sign, .. } if ty.scalar == Scalar::I16 => Some(sign),
+            _ => None,
+        }
     }
 
     /// It may repeat a type of the module's, which SPIRV-Cross allows.

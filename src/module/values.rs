@@ -199,6 +199,20 @@ impl Module<'_> {
         import.is_some_and(|import| import.string(2).0.starts_with(prefix))
     }
 
+    /// The sign with which an instruction of GLSL.std.450 reads its integers, where it has one.
+    #[cfg(any(feature = "naga", feature = "spirv-cross"))]
+    pub fn extended_sign(&self, instruction: Instruction) -> Option<Sign> {
+        use spirv_group_builtins::spirv::GlslStd450Op::{self, *};
+        if !instruction.is(Op::ExtInst) || !self.imports_set(instruction.id(3), "GLSL.std.450") {
+            return None;
+        }
+        match GlslStd450Op::from_u32(instruction.word(4))? {
+            SAbs | SSign | SMin | SMax | SClamp | FindSMsb => Some(Sign::Signed),
+            UMin | UMax | UClamp | FindUMsb => Some(Sign::Unsigned),
+            _ => None,
+        }
+    }
+
     /// The file and the line, from an instruction that `marks_line`.
     pub fn location(&self, mark: Instruction) -> Option<(String, u32)> {
         let (file, line) = match mark.is(Op::Line) {

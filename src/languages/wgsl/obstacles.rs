@@ -12,16 +12,13 @@ use spirv_group_builtins::{
 /// Whether an instruction reads its operands as signed, where it has a sign of its own.
 fn wanted_sign(module: &Module, instruction: Instruction) -> Option<(bool, Id)> {
     use Op::*;
-    // GLSL.std.450's SAbs, SSign, SMin, SMax, SClamp and FindSMsb; and UMin, UMax, UClamp and FindUMsb.
-    let (signed, unsigned) = ([5, 7, 39, 42, 45, 74], [38, 41, 44, 75]);
     let operand = |word| module.type_of(instruction.id(word));
     Some(match instruction.op()? {
         AtomicSMin | AtomicSMax | SDiv | SRem | SMod | ConvertFToS => (true, instruction.id(1)),
         AtomicUMin | AtomicUMax | BitFieldUExtract => (false, instruction.id(1)),
         ConvertSToF | SConvert | BitFieldSExtract | ShiftRightArithmetic => (true, operand(3)?),
         ConvertUToF | UConvert | ShiftRightLogical => (false, operand(3)?),
-        ExtInst if signed.contains(&instruction.word(4)) => (true, operand(5)?),
-        ExtInst if unsigned.contains(&instruction.word(4)) => (false, operand(5)?),
+        ExtInst => (module.extended_sign(instruction)? == Sign::Signed, operand(5)?),
         _ => return None,
     })
 }
@@ -48,8 +45,6 @@ pub fn obstacle(module: &Module, found: &Found) -> Option<String> {
     module.all().filter(|own| !found.is_site(*own)).find_map(|own| {
         let name = own.grammar?.opname;
         match (own.op()?, wanted_sign(module, own)) {
-            (Op::ExtInst, _) if !module.imports_set(own.id(3), "GLSL.std.450") => None,
-
             (_, Some((signed, ty))) if signed != is_signed(ty) => {
                 Some(format!("it has an Op{name} whose sign is not its type's"))
             }
