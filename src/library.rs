@@ -109,7 +109,7 @@ fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Opti
             symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
         operations.iter().find_map(|&operation| {
             let request = Request::new(Collective::new(symbol.kind, scope, operation, symbol.ty));
-            spirv_group_builtins::obstacle(
+            spirv_group_builtins::why_unsupported(
                 &config,
                 &Request { reach: Reach::of(symbol.kind), ..request },
             )

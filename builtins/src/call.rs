@@ -162,6 +162,9 @@ pub struct Call {
     /// For each coordinate, the values that it may have, if they are all constants.
     pub constants: Vec<Option<BTreeSet<u32>>>,
     pub reach: Reach,
+    /// The lanes of a subgroup may give a broadcast different ids. At subgroup scope the call
+    /// then has a shuffle's meaning: each lane gets the value of the lane that it names.
+    pub has_varying_id: bool,
 }
 
 impl Call {
@@ -178,6 +181,7 @@ impl Call {
             combiner: None,
             constants: Vec::new(),
             reach: Reach::of(kind),
+            has_varying_id: false,
         }
     }
 
@@ -321,6 +325,7 @@ impl Call {
             constants: self.named_constants().collect(),
             has_open_items: self.has_open_items(),
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
+            has_varying_id: self.has_varying_id && scope == Scope::Subgroup,
         }
     }
 

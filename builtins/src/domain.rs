@@ -9,7 +9,7 @@ use crate::{
     prologue,
     request::{Request, Unsupported},
     select::select,
-    target::{Config, Shape, Workaround},
+    target::{Config, Shape, Tuning, Workaround},
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -184,6 +184,11 @@ impl Domain {
         self.precomputed.contains(&PrologueValue::Linear)
     }
 
+    /// Whether it pays to branch on that test once, around a whole entry point.
+    pub fn gains_from_unswitching(&self) -> bool {
+        self.tests_layout() && self.config.features.specialises && self.config.tuning != Tuning::Cpu
+    }
+
     /// Narrower subgroups are a CPU's, which gains nothing from a second copy of the caller.
     pub(crate) fn is_wide_and_linear(&self) -> Block {
         let b = Body::new(&self.config, &self.scratch);
@@ -207,6 +212,6 @@ fn measures_shape(config: &Config, request: &Request) -> bool {
 }
 
 /// Why a configuration cannot serve a request, if it cannot.
-pub fn obstacle(config: &Config, request: &Request) -> Option<Unsupported> {
+pub fn why_unsupported(config: &Config, request: &Request) -> Option<Unsupported> {
     select(config, FULL_BUDGET, request).err()
 }

@@ -21,7 +21,7 @@ mod write;
 
 pub use call::{Call, Combiner, Form, Id, OpenArray, Parameter, Role, Signature};
 pub use catalogue::*;
-pub use domain::{Domain, Room, Summary, obstacle};
+pub use domain::{Domain, Room, Summary, why_unsupported};
 pub use lent::Lent;
 pub use request::{Reach, Request, Unsupported};
 pub use rspirv::spirv;

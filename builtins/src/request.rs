@@ -16,6 +16,8 @@ pub struct Request {
     /// The number of items is a specialisation constant.
     pub has_open_items: bool,
     pub reach: Reach,
+    /// It is a subgroup's broadcast whose id may differ between lanes, and so is done as a shuffle.
+    pub has_varying_id: bool,
 }
 
 /// Who makes a call at subgroup scope together.
@@ -46,6 +48,7 @@ impl Request {
             constants: BTreeMap::new(),
             has_open_items: false,
             reach: Reach::Workgroup,
+            has_varying_id: false,
         }
     }
 

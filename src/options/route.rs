@@ -7,7 +7,7 @@ use crate::{
 };
 use spirv_group_builtins::{
     Config, Consumer, Dialect, Features, Layout, MAX_WIDTH, Model, Scope, Shape, SubgroupOps,
-    Tuning, Workarounds, spirv::Capability,
+    Workarounds, spirv::Capability,
 };
 
 /// The way from a module to its consumer.
@@ -138,15 +138,12 @@ impl Options {
             features,
             layout: Layout::promised(target.subgroup_size, target.assume_linear_layout),
             workarounds: Workarounds::new(consumer, route.is_wgsl && !route.is_for_browsers),
-            tuning: if (consumer, target.tuning) == (Consumer::Metal, Tuning::Balanced) {
-                Tuning::Apple
-            } else {
-                target.tuning
-            },
+            tuning: target.tuning.for_consumer(consumer),
             has_open_width: false,
             borrows_scratch: false,
             deterministic: self.deterministic,
             has_int64: false,
+            host_has_shared_memory: true,
             shape: if model == Model::Kernel { Shape::Launched } else { Shape::Measured },
             max_invocations: target.max_workgroup_size,
             has_workgroup: true,

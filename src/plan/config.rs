@@ -3,11 +3,12 @@
 use super::clusters::Cluster;
 use crate::{
     error::{Error, Result},
-    module::{EntryPoint, Module},
+    module::{EntryPoint, Instruction, Module},
     options::{Options, Route, Target},
 };
 use spirv_group_builtins::{
-    Config, EntryShape, Layout, Model, Scope, Shape, SubgroupOps, spirv::Capability,
+    Config, EntryShape, Layout, Model, Scope, Shape, SubgroupOps,
+    spirv::{Capability, Op, StorageClass},
 };
 use std::collections::BTreeSet;
 
@@ -31,6 +32,15 @@ fn check_size(entry: &EntryPoint, size: u32, target: &Target) -> Result<()> {
         ))
         .with_help(format!("use a smaller workgroup, or {remedy}"))),
     }
+}
+
+/// Whether the module can name shared memory, or may be linked with other code that can.
+fn may_use_shared_memory(module: &Module) -> bool {
+    let points_to_shared_memory = |global: Instruction| {
+        let is_pointer_type = global.is(Op::TypePointer) || global.is(Op::TypeUntypedPointerKHR);
+        is_pointer_type && global.word(2) == StorageClass::Workgroup as u32
+    };
+    module.has_capability(Capability::Linkage) || module.globals().any(points_to_shared_memory)
 }
 
 /// `shapes` has one for each of the module's entry points.
@@ -80,6 +90,7 @@ pub fn of(
             .and_then(|all| all.into_iter().map(size).max())
             .or(target.max_workgroup_size),
         has_int64: module.has_capability(Capability::Int64),
+        host_has_shared_memory: cluster.is_open || may_use_shared_memory(module),
         has_workgroup: entries().all(|(entry, _)| entry.has_workgroup()),
         closed: !cluster.is_open,
         ..config

@@ -7,7 +7,9 @@ use crate::{
     module::Module,
     options::Target,
 };
-use spirv_group_builtins::{Config, Kind, Layout, Request, SubgroupOps, Unsupported, obstacle};
+use spirv_group_builtins::{
+    Config, Kind, Layout, Request, SubgroupOps, Unsupported, why_unsupported,
+};
 
 pub fn unsupported(
     module: &Module,
@@ -47,7 +49,7 @@ fn cheapest_class(config: &Config, request: &Request) -> Option<&'static str> {
         let mut richer = Config { layout: Layout::Any, ..*config };
         richer.features.ops |= class | SubgroupOps::BASIC;
         matches!(request.collective.kind, Kind::Polyfill(op) if op.class() == Some(class))
-            || obstacle(&richer, request).is_none()
+            || why_unsupported(&richer, request).is_none()
     };
     SubgroupOps::classes().find(|(class, ..)| serves(*class)).map(|(_, name, _)| name)
 }

@@ -6,7 +6,7 @@ use crate::{
     plan::{Domains, EntryUse, Survey},
 };
 use spirv_group_builtins::{
-    Entry, Id, Injector, Tuning,
+    Entry, Id, Injector,
     spirv::{Op, StorageClass},
 };
 use std::collections::{HashMap, HashSet};
@@ -26,12 +26,7 @@ fn worth_unswitching(
     uses: &EntryUse,
     reaches: &[bool],
 ) -> Option<usize> {
-    let tests = |own: &usize| {
-        let domain = &domains.list[*own];
-        domain.tests_layout()
-            && domain.config.features.specialises
-            && domain.config.tuning != Tuning::Cpu
-    };
+    let tests = |number: &usize| domains.list[*number].gains_from_unswitching();
     let domain = uses.domains.iter().copied().find(tests)?;
     let tree = survey.graph.tree(uses.function);
     let code = |number: &usize| module.instructions(module.functions[*number].span.clone());

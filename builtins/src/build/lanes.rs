@@ -108,10 +108,13 @@ impl Body<'_> {
     pub fn ballot(&self, predicate: Value) -> Vec<Value> {
         let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
         let words = self.components(ballot);
-        if !self.config.needs(Workaround::CountShortSubgroup) {
+        let lanes = if self.config.needs(Workaround::CountShortSubgroup) {
+            self.reported_lanes()
+        } else if !self.config.features.clean_ballots {
+            self.width()
+        } else {
             return words;
-        }
-        let lanes = self.reported_lanes();
+        };
         (0..).zip(words).map(|(at, word)| self.mask(word, self.bits_below(lanes, at))).collect()
     }
 

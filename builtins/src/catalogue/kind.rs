@@ -227,6 +227,15 @@ impl Kind {
         self.row().inputs.iter().any(|operand| operand.name == Operand::LENGTH.name)
     }
 
+    /// Whether a call at workgroup scope orders the user's shared memory, as a barrier would.
+    ///
+    /// Every call over the whole workgroup does, under every strategy. A row, column or strided
+    /// call does not, since it may run within subgroups. A call at subgroup scope never does, so
+    /// for a kind that has both scopes, check the call's scope as well.
+    pub fn orders_shared_memory(self) -> bool {
+        self.scopes().contains(&Scope::Workgroup) && !self.has_length()
+    }
+
     /// Whether an invocation may give more than one value.
     pub fn takes_items(self) -> bool {
         self.row().inputs.iter().any(|operand| operand.is_per_item)

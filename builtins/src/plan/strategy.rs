@@ -25,11 +25,14 @@ pub struct Task {
     /// A scan gives its total too.
     pub with_total: bool,
     pub rows: Rows,
+    /// The fold is the whole of a call that must order the user's shared memory, as a barrier
+    /// would. A fold that is one step of a larger strategy leaves that to the larger one.
+    pub orders_memory: bool,
 }
 
 impl Task {
     pub fn new(monoid: Monoid, operation: Operation) -> Self {
-        Self { monoid, operation, with_total: false, rows: Rows::WholeGroup }
+        Self { monoid, operation, with_total: false, rows: Rows::WholeGroup, orders_memory: false }
     }
 
     /// A plain fold with the same monoid.

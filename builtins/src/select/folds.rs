@@ -62,6 +62,7 @@ pub fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
         },
         with_total: operation != Operation::Reduce && kind.row().outputs.len() > 1,
         rows: if kind.has_length() { lengths() } else { Rows::WholeGroup },
+        orders_memory: scope == Scope::Workgroup && kind.orders_shared_memory(),
     };
     let plan = if scope == Scope::Subgroup {
         Twice::plan(&task, |task| subgroup_fold(planner, task, request.reach))?

@@ -89,7 +89,7 @@ fn workgroup_broadcast(planner: &Planner, request: &Request) -> PickPlan {
         && !config.features.demands_uniformity
         && config.has(SubgroupOps::BASIC);
     match may_use_lanes.then(|| pick(planner, request, Direct::broadcast)) {
-        Some(Ok(within)) => Rc::new(SingleSubgroup(within)),
+        Some(Ok(within)) => Rc::new(SingleSubgroup::new(config, within, true)),
         _ => SharedBroadcast::plan(config, &request.outputs()),
     }
 }
@@ -97,6 +97,7 @@ fn workgroup_broadcast(planner: &Planner, request: &Request) -> PickPlan {
 pub fn broadcast(planner: &Planner, request: &Request, axes: u8) -> Result<Moving> {
     let pick = match request.collective.scope {
         Scope::Workgroup => workgroup_broadcast(planner, request),
+        Scope::Subgroup if request.has_varying_id => pick(planner, request, Direct::unchecked)?,
         Scope::Subgroup => pick(planner, request, Direct::broadcast)?,
     };
     Ok(Moving::Broadcast(pick, axes.into()))

@@ -98,5 +98,5 @@ fn one_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         true => Twice::plan(task, |task| subgroup_fold(planner, task, Reach::Workgroup)).ok(),
         false => Twice::plan(task, |task| planner.lanes(task).ok_or(())).ok(),
     };
-    SingleSubgroup::plan(planner.config, within?)
+    SingleSubgroup::plan(planner.config, task, within?)
 }

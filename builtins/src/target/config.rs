@@ -35,6 +35,8 @@ pub struct Config {
     pub borrows_scratch: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
     pub has_int64: bool,
+    /// The user's code may have shared memory, which a call over the whole workgroup must order.
+    pub host_has_shared_memory: bool,
     pub shape: Shape,
     pub max_invocations: Option<u32>,
     /// Every caller is a compute, task or mesh shader, or a kernel.

@@ -50,6 +50,8 @@ pub struct Features {
     pub(crate) election: bool,
     /// An instruction counts a ballot's bits.
     pub(crate) ballot_counts: bool,
+    /// A ballot's bits past the subgroup's width are 0. Metal leaves them undefined.
+    pub(crate) clean_ballots: bool,
     pub(crate) subgroup_barriers: bool,
     /// A built-in numbers the subgroups.
     pub(crate) subgroup_ids: bool,
@@ -88,6 +90,7 @@ impl Features {
             divergent_shuffles: consumer != Consumer::OpenCl,
             election: dialect != Dialect::Wgsl,
             ballot_counts: consumer == Consumer::Vulkan,
+            clean_ballots: consumer != Consumer::Metal,
             subgroup_barriers: runs_spirv || is_metal_from_spirv,
             subgroup_ids: runs_spirv || is_metal_from_spirv,
             counted_lanes: consumer == Consumer::OpenCl,

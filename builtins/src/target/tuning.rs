@@ -1,5 +1,6 @@
 //! What is cheap where. A tuning only ever chooses among bodies that are right on every device.
 
+use super::features::Consumer;
 use std::str::FromStr;
 
 /// The devices that bodies are made fastest on.
@@ -63,6 +64,12 @@ impl Tuning {
             0x5143 => Self::Adreno,
             _ => Self::Balanced,
         }
+    }
+
+    /// The tuning to use for an API. With none chosen, Metal gets that of Apple's GPUs.
+    #[doc(hidden)]
+    pub fn for_consumer(self, consumer: Consumer) -> Self {
+        if self == Self::Balanced && consumer == Consumer::Metal { Self::Apple } else { self }
     }
 
     /// `scripts/gpucost/table.py` gives the counts behind these.

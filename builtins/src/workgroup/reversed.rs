@@ -25,7 +25,11 @@ impl Reversed {
             if task.is_exclusive() { Operation::InclusiveScan } else { Operation::ExclusiveScan };
         Rc::new(match task.monoid.is_integer_sum() {
             true => Self {
-                scan: planner.workgroup(&Task { with_total: true, ..task.step(other) }),
+                scan: planner.workgroup(&Task {
+                    with_total: true,
+                    operation: other,
+                    ..task.clone()
+                }),
                 mirror: None,
             },
             false => Self {

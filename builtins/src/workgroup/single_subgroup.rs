@@ -12,7 +12,29 @@ use crate::{
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct SingleSubgroup<Plan>(pub Plan);
+pub struct SingleSubgroup<Plan> {
+    within: Plan,
+    /// The strategy needs no barrier itself. This one orders the user's shared memory.
+    has_barrier: bool,
+}
+
+impl<Plan> SingleSubgroup<Plan> {
+    pub fn new(config: &Config, within: Plan, orders_memory: bool) -> Self {
+        let has_other_invocations = config.max_invocations != Some(1);
+        let has_barrier = orders_memory && config.host_has_shared_memory && has_other_invocations;
+        Self { within, has_barrier }
+    }
+
+    fn resources_with(&self, within: Resources) -> Resources {
+        Resources::new("single-subgroup").part("within", within).barriers(self.has_barrier.into())
+    }
+
+    fn order_user_memory(&self, b: &Body) {
+        if self.has_barrier {
+            b.barrier();
+        }
+    }
+}
 
 /// Few devices have wider subgroups.
 const LARGEST: u32 = 64;
@@ -24,9 +46,10 @@ struct IfAlone {
 }
 
 impl SingleSubgroup<FoldPlan> {
-    pub fn plan(config: &Config, within: FoldPlan) -> Option<FoldPlan> {
+    pub fn plan(config: &Config, task: &Task, within: FoldPlan) -> Option<FoldPlan> {
+        let inner = Self::new(config, within, task.orders_memory);
         if is_promised(config) {
-            return Some(Rc::new(Self(within)));
+            return Some(Rc::new(inner));
         }
         let may_fit = match config.invocations() {
             Some(size) => size <= config.layout.width().unwrap_or(LARGEST),
@@ -34,7 +57,7 @@ impl SingleSubgroup<FoldPlan> {
         };
         let is_tested = !config.is_promised_linear();
         let can_know = if is_tested { config.can_test_layout() } else { config.keeps_state() };
-        (may_fit && can_know).then(|| Rc::new(IfAlone { inner: Self(within), is_tested }) as _)
+        (may_fit && can_know).then(|| Rc::new(IfAlone { inner, is_tested }) as _)
     }
 }
 
@@ -95,20 +118,22 @@ impl Fold for Twice {
 
 impl Fold for SingleSubgroup<FoldPlan> {
     fn resources(&self) -> Resources {
-        Resources::new("single-subgroup").part("within", self.0.resources())
+        self.resources_with(self.within.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        self.0.emit(b, folder, value)
+        self.order_user_memory(b);
+        self.within.emit(b, folder, value)
     }
 }
 
 impl Pick for SingleSubgroup<PickPlan> {
     fn resources(&self) -> Resources {
-        Resources::new("single-subgroup").part("within", self.0.resources())
+        self.resources_with(self.within.resources())
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {
-        self.0.emit(b, element, source, otherwise)
+        self.order_user_memory(b);
+        self.within.emit(b, element, source, otherwise)
     }
 }
