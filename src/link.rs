@@ -19,6 +19,11 @@ use crate::{
 /// If the module is malformed, if the target cannot serve one of its collectives, or if the
 /// output fails validation.
 pub fn link(words: &[u32], options: &Options) -> Result<Linked, Error> {
+    link_words(words, options)
+        .map_err(|error| crate::validate::confirm_blame(error, words, options))
+}
+
+fn link_words(words: &[u32], options: &Options) -> Result<Linked, Error> {
     options.check()?;
     if let Some(name) = options.overrides.keys().next() {
         return Err(Error::target(format!("the input is SPIR-V, and so has no override `{name}`"))

@@ -33,6 +33,7 @@ export interface Report {
   device_features: string[];
   subgroup_operations: string[];
   notes: string[];
+  notices?: string[];
   workarounds?: string[];
   warnings?: { message: string; help: string; place: Place; branch: Place; value: string }[];
   renames?: { from: string; to: string }[];

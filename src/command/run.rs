@@ -159,7 +159,8 @@ fn deliver(linked: Linked, common: &Common, input: Option<&Path>) -> Result<(), 
     files::write_all(
         &report.into_iter().chain([(common.output.as_path(), &module[..])]).collect::<Vec<_>>(),
     )?;
-    linked.report.notes.iter().filter(|_| common.verbose).for_each(|note| tell("note", note));
+    let notes = if common.verbose { &linked.report.notes } else { &linked.report.notices };
+    notes.iter().for_each(|note| tell("note", note));
     linked.report.warnings.iter().for_each(|warning| tell("warning", &warning.to_string()));
     Ok(())
 }

@@ -88,13 +88,18 @@ impl Budget {
             );
         }
         let Some(limit) = limit.filter(|limit| self.used_bytes > *limit) else { return Ok(()) };
+        let help = if own.has_lent {
+            "the lent array cannot hold this scratch: use less shared memory, or raise --max-shared-memory if the device has more"
+        } else {
+            "lend the collectives one of its arrays with --scratch-in NAME, use less shared memory, or raise --max-shared-memory if the device has more"
+        };
         let uses = if own_bytes > own.bytes { "may use" } else { "uses" };
         refuse(
             format!(
                 "exceeds the shared memory limit of {limit} bytes by {}: it {uses} {own_bytes} bytes itself, and its collectives need at least {needs}",
                 self.used_bytes - limit
             ),
-            "lend the collectives one of its arrays with --scratch-in NAME, use less shared memory, or raise --max-shared-memory if the device has more",
+            help,
         )
     }
 }

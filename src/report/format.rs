@@ -22,6 +22,9 @@ pub struct Report {
     pub subgroup_operations: Vec<String>,
     /// Things that the user should know, such as a raised version.
     pub notes: Vec<String>,
+    /// The notes that change what the host must do, such as a buffer that it must fill.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     /// Reasons to think that the output will not run on the target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
@@ -100,13 +103,23 @@ impl std::fmt::Display for Site {
 
 #[cfg(any(feature = "naga", feature = "spirv-cross"))]
 impl Report {
-    /// HLSL has no built-in for it.
-    pub(crate) fn count_workgroups_at(&mut self, space: u32) {
-        self.notes.push(format!("the HLSL reads the number of workgroups from three uints in a constant buffer at register(b1, space{space})"));
+    /// Adds a note that the host must act on. The command prints it even without `--verbose`.
+    pub(crate) fn add_notice(&mut self, notice: String) {
+        self.notes.push(notice.clone());
+        self.notices.push(notice);
     }
+
+    /// HLSL has no built-in for the number of workgroups, so the host supplies it in a buffer.
+    pub(crate) fn count_workgroups_at(&mut self, space: u32) {
+        self.add_notice(format!(
+            "the HLSL reads the number of workgroups from three uints in a constant buffer at \
+             register(b1, space{space}), which the host must fill"
+        ));
+    }
+
     pub(crate) fn rename(&mut self, from: &str, to: &str, language: &str) {
         if from != to {
-            self.notes.push(format!("entry point `{from}` is `{to}` in the {language}"));
+            self.add_notice(format!("entry point `{from}` is `{to}` in the {language}"));
             self.renames.push(Rename { from: from.to_owned(), to: to.to_owned() });
         }
     }

@@ -50,6 +50,18 @@ pub fn output(
     })
 }
 
+/// Keeps an error that calls the input invalid only if the validator also refuses the input as given.
+///
+/// [`output`] judges a copy of the input that the linker has already edited. If the original is
+/// valid, then one of those edits broke it, and the fault is the linker's.
+pub fn confirm_blame(error: Error, original: &[u32], options: &Options) -> Error {
+    let Some(complaint) = error.message().strip_prefix(INVALID_INPUT) else { return error };
+    match judge(original, options) {
+        Ok(Verdict::Valid) => own_fault(complaint),
+        _ => error,
+    }
+}
+
 /// For a module that has nothing of the user's.
 #[cfg(feature = "naga")]
 pub fn own_code(words: &[u32], options: &Options) -> Result<()> {

@@ -8,6 +8,6 @@ pub(crate) mod embedded;
 mod external;
 mod verdict;
 
-pub use blame::output;
 #[cfg(feature = "naga")]
 pub use blame::{INVALID_INPUT, own_code};
+pub use blame::{confirm_blame, output};

@@ -81,9 +81,9 @@ pub fn suit_consumer(
         if uses_subgroups && !tree.extensions("enable").any(|name| name == "subgroups") {
             edits.insert(0, "enable subgroups; ");
         }
-        return;
+    } else {
+        withdraw(tree, edits, "enable", |name| name == "subgroups");
     }
-    withdraw(tree, edits, "enable", |name| name == "subgroups");
     for lane in model.odd_lanes.iter().map(|tokens| text.span(tokens)) {
         edits.insert(lane.start, "u32(");
         edits.insert(lane.end, ")");
