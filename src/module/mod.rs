@@ -5,7 +5,6 @@
 mod constants;
 mod edits;
 mod entry_point;
-mod fresh_ids;
 mod index;
 mod instruction;
 mod read;
@@ -15,7 +14,6 @@ mod values;
 
 pub use edits::Edits;
 pub use entry_point::EntryPoint;
-pub use fresh_ids::FreshIds;
 pub use index::{Function, HEADER_WORDS, Module, Section};
 pub use instruction::{Instruction, encode, encode_string};
 #[cfg(feature = "spirv-tools")]
