@@ -2,14 +2,16 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-static HAS_COME: AtomicBool = AtomicBool::new(false);
+/// Set by the signal handler, and never cleared.
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// From now on an interrupt, a termination or a hang-up is only noted, so that the run can write
-/// its results and remove its files.
+/// Installs a handler for interrupt, termination and hang-up signals. The handler only records the
+/// signal, so that the run can still write its results and remove its temporary files.
 pub fn listen() -> Result<(), ctrlc::Error> {
-    ctrlc::set_handler(|| HAS_COME.store(true, Ordering::Relaxed))
+    ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
 }
 
+/// Whether one of the signals has arrived since `listen` was called.
 pub fn has_come() -> bool {
-    HAS_COME.load(Ordering::Relaxed)
+    INTERRUPTED.load(Ordering::Relaxed)
 }

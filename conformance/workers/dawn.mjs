@@ -31,10 +31,11 @@ async function newAdapter() {
   return adapter;
 }
 
-async function list() {
+/** Describes Dawn's one adapter, in the form of the runner's `DeviceInfo`. */
+async function listDevices() {
   const { info, limits, features } = await newAdapter();
-  const classes = ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle-relative", "quad"];
-  const halves = ["shaderFloat16", "storageBuffer16BitAccess", "shaderSubgroupExtendedTypes"];
+  const subgroupClasses = ["basic", "vote", "arithmetic", "ballot", "shuffle", "shuffle-relative", "quad"];
+  const f16Features = ["shaderFloat16", "storageBuffer16BitAccess", "shaderSubgroupExtendedTypes"];
   const device = {
     backend: "webgpu",
     name: info.device,
@@ -42,8 +43,8 @@ async function list() {
     is_cpu: info.isFallbackAdapter,
     spirv_minor: 6,
     subgroup_sizes: [],
-    subgroup_operations: features.has("subgroups") ? classes : [],
-    features: features.has("shader-f16") ? halves : [],
+    subgroup_operations: features.has("subgroups") ? subgroupClasses : [],
+    features: features.has("shader-f16") ? f16Features : [],
     max_invocations: limits.maxComputeInvocationsPerWorkgroup,
     max_shape: [limits.maxComputeWorkgroupSizeX, limits.maxComputeWorkgroupSizeY, limits.maxComputeWorkgroupSizeZ],
     shared_memory_bytes: limits.maxComputeWorkgroupStorageSize,
@@ -52,7 +53,7 @@ async function list() {
 }
 
 /**
- * A device with only the features that the job needs.
+ * Opens a device with only the features that the job needs, and with the adapter's largest limits.
  * @param {Pick<Job, "uses_subgroups" | "features">} job
  */
 async function open(job) {
@@ -61,18 +62,19 @@ async function open(job) {
   const requiredFeatures = [];
   if (job.uses_subgroups) requiredFeatures.push("subgroups");
   if (job.features.includes("shaderFloat16")) requiredFeatures.push("shader-f16");
-  const names = /** @type {const} */ ([
+  const limitNames = /** @type {const} */ ([
     "maxComputeInvocationsPerWorkgroup",
     "maxComputeWorkgroupSizeX",
     "maxComputeWorkgroupSizeY",
     "maxComputeWorkgroupSizeZ",
     "maxComputeWorkgroupStorageSize",
   ]);
-  const requiredLimits = Object.fromEntries(names.map((name) => [name, adapter.limits[name]]));
+  const requiredLimits = Object.fromEntries(limitNames.map((name) => [name, adapter.limits[name]]));
   return adapter.requestDevice({ requiredFeatures, requiredLimits });
 }
 
 /**
+ * Runs one dispatch, and returns the words of its output buffer.
  * @param {GPUDevice} device
  * @param {Job} job
  */
@@ -83,19 +85,20 @@ async function run(device, job) {
   const pipeline = device.createComputePipeline({ layout: "auto", compute });
   const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
   const buffers = [job.input, job.output].map((words) => {
-    const buffer = device.createBuffer({ size: 4 * words.length, usage });
+    const buffer = device.createBuffer({ size: Uint32Array.BYTES_PER_ELEMENT * words.length, usage });
     device.queue.writeBuffer(buffer, 0, Uint32Array.from(words));
     return buffer;
   });
   const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
-  const copy = device.createBuffer({ size: buffers[1].size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
+  const output = buffers[1];
+  const copy = device.createBuffer({ size: output.size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
   const encoder = device.createCommandEncoder();
   const pass = encoder.beginComputePass();
   pass.setPipeline(pipeline);
   pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
   pass.dispatchWorkgroups(job.groups);
   pass.end();
-  encoder.copyBufferToBuffer(buffers[1], 0, copy, 0, copy.size);
+  encoder.copyBufferToBuffer(output, 0, copy, 0, copy.size);
   device.queue.submit([encoder.finish()]);
   const error = await device.popErrorScope();
   if (error) throw new Error(error.message);
@@ -106,16 +109,25 @@ async function run(device, job) {
 /** @typedef {{ program: import("../../bindings/js/index.d.ts").Program, runs: Record<string, string>[] }} PlanJob */
 
 /**
+ * Runs a whole-buffer plan once for each entry of `runs`, and returns how many seconds each run took.
+ * An entry maps buffers' names to files, which fill the buffers and then receive their results.
  * @param {GPUDevice} device
  * @param {PlanJob} job
  */
 async function runPlan(device, { program, runs }) {
   device.pushErrorScope("validation");
   const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
-  const [recorder, callers] = [new Recorder(device, program), program.plan.buffers.filter((own) => !own.scratch)];
+  const recorder = new Recorder(device, program);
+  // The recorder owns the scratch buffers, and its caller supplies the others.
+  const callerBuffers = program.plan.buffers.filter((buffer) => !buffer.scratch);
   const usage = STORAGE | COPY_SRC | COPY_DST;
-  const buffers = Object.fromEntries(callers.map((own) => [own.name, device.createBuffer({ size: own.bytes, usage })]));
-  /** @param {(encoder: GPUCommandEncoder) => void} record */
+  const buffers = Object.fromEntries(
+    callerBuffers.map(({ name, bytes }) => [name, device.createBuffer({ size: bytes, usage })]),
+  );
+  /**
+   * Records commands, runs them, and returns the seconds from submission to completion.
+   * @param {(encoder: GPUCommandEncoder) => void} record
+   */
   const submit = async (record) => {
     const encoder = device.createCommandEncoder();
     record(encoder);
@@ -129,9 +141,10 @@ async function runPlan(device, { program, runs }) {
     for (const [name, path] of Object.entries(files)) {
       device.queue.writeBuffer(buffers[name] ?? recorder.scratch[name], 0, new Uint8Array(readFileSync(path)));
     }
+    // An empty submission completes the uploads now, so that they are not timed with the run.
     await submit(() => {});
     seconds.push(await submit((encoder) => recorder.encode(encoder, buffers)));
-    for (const { name, bytes } of callers.filter((own) => own.name in files)) {
+    for (const { name, bytes } of callerBuffers.filter((buffer) => buffer.name in files)) {
       const copy = device.createBuffer({ size: bytes, usage: MAP_READ | COPY_DST });
       await submit((encoder) => encoder.copyBufferToBuffer(buffers[name], 0, copy, 0, bytes));
       await copy.mapAsync(GPUMapMode.READ);
@@ -146,20 +159,24 @@ async function runPlan(device, { program, runs }) {
 
 /** @param {"List" | { Run: [number, Job] } | { RunPlan: [number, PlanJob] }} request */
 async function answer(request) {
-  if (request === "List") return list();
+  if (request === "List") return listDevices();
   if ("RunPlan" in request) {
-    const { plan } = request.RunPlan[1].program;
+    const [, planJob] = request.RunPlan;
+    const { plan } = planJob.program;
     const device = await open({ uses_subgroups: plan.subgroup_operations.length > 0, features: plan.device_features });
-    return runPlan(device, request.RunPlan[1]).finally(() => device.destroy());
+    return runPlan(device, planJob).finally(() => device.destroy());
   }
-  const device = await open(request.Run[1]);
-  return run(device, request.Run[1]).finally(() => device.destroy());
+  const [, job] = request.Run;
+  const device = await open(job);
+  return run(device, job).finally(() => device.destroy());
 }
 
+// Each line on standard input means that a new request is in the message file.
 const messageFile = process.argv[2];
 for await (const _ of createInterface({ input: process.stdin })) {
-  const reply = await answer(JSON.parse(readFileSync(messageFile, "utf8"))).then(
-    (Ok) => ({ Ok }),
+  const request = JSON.parse(readFileSync(messageFile, "utf8"));
+  const reply = await answer(request).then(
+    (result) => ({ Ok: result }),
     (error) => ({ Err: String(error) }),
   );
   writeFileSync(messageFile, JSON.stringify(reply));

@@ -17,8 +17,11 @@ from pathlib import Path
 from typing import Any
 
 SHIM = Path(__file__).parent / "metal"
-# The shim tells where an invocation waits by its stack of calls.
+# The shim identifies where an invocation is waiting by its call stack, so the compiler must keep
+# frame pointers and must not inline.
 FLAGS = "-std=c++20 -w -fdeclspec -fno-omit-frame-pointer -Dalways_inline=noinline -shared -fPIC"
+# How much of the compiler's error output is quoted in a fault.
+MAX_QUOTED_CHARACTERS = 2000
 DEVICE = {
     "backend": "metal",
     "name": "MSL as C++",
@@ -40,29 +43,39 @@ DEVICE = {
 
 
 def argument(parameter: str) -> str:
-    """What the launcher passes for one of the kernel's parameters."""
+    """Returns the C++ expression to pass for one of the kernel's parameters."""
     if attribute := re.search(r"\[\[\s*(\w+)(?:\((\d+)\))?\s*\]\]", parameter):
         name, index = attribute.groups()
         return f"shim::Buffer{{buffers[{index}]}}" if name == "buffer" else f"shim::self->{name}"
-    # naga passes shared memory in.
+    # A parameter with no attribute is shared memory, which naga passes in by reference.
     kind = re.sub(r"threadgroup|&\s*\w+\s*$", "", parameter)
     return f"[]() -> auto& {{ static {kind} memory; return memory; }}()"
 
 
 def as_cpp(text: str) -> str:
-    """C++ has no address spaces, so a kernel's shared variables become static ones."""
+    """Turns an MSL kernel into C++, and adds the function by which the shim calls it."""
     kernel = re.search(r"kernel void (\w+)\((.*?)\)\s*\{", text, re.DOTALL)
     if not kernel:
         raise ValueError("the text has no kernel")
-    parameters = re.findall(r"(?:[^,<]|<[^>]*>)+", kernel[2])
-    call = f"{kernel[1]}({', '.join(argument(own) for own in parameters if own.strip())})"
+    name, parameter_list = kernel.groups()
+    # Split the list at the commas that are not inside a template's angle brackets.
+    parameters = re.findall(r"(?:[^,<]|<[^>]*>)+", parameter_list)
+    arguments = [argument(parameter) for parameter in parameters if parameter.strip()]
+    call = f"{name}({', '.join(arguments)})"
+    # C++ has no address spaces, so the kernel's shared variables become static ones.
     text = re.sub(r"(?m)^(\s+)threadgroup ([^&*(\n]*;)$", r"\1static \2", text)
-    array = r"(struct spvUnsafeArray\s*)\{.*?\n\};"
-    text = re.sub(array, r"\1: shim::Array<T, Num> {};", text, flags=re.DOTALL)
+    # SPIRV-Cross's array type overloads on address spaces, so the shim's array replaces it.
+    array_definition = r"(struct spvUnsafeArray\s*)\{.*?\n\};"
+    text = re.sub(array_definition, r"\1: shim::Array<T, Num> {};", text, flags=re.DOTALL)
     return f"{text}\nvoid shim::invoke(void** buffers) {{ {call}; }}\n"
 
 
+def word_array(words: list[int]) -> "ctypes.Array[ctypes.c_uint32]":
+    return (ctypes.c_uint32 * len(words))(*words)
+
+
 def run(job: dict[str, Any]) -> list[int]:
+    """Compiles and runs one job, and returns the words of its output buffer."""
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/kernel.so"
         compiler = [os.environ.get("CXX", "clang++-22"), *FLAGS.split(), "-I", str(SHIM)]
@@ -74,15 +87,16 @@ def run(job: dict[str, Any]) -> list[int]:
             check=False,
         )
         if compiled.returncode:
-            raise ValueError(compiled.stderr[:2000])
+            raise ValueError(compiled.stderr[:MAX_QUOTED_CHARACTERS])
         dispatch = ctypes.CDLL(library).dispatch
     dispatch.restype = ctypes.c_char_p
-    sizes = [4 * len(job["input"]), 4 * len(job["output"])]
-    lists = [job["input"], job["output"], sizes, [*job["shape"], job["groups"]]]
-    arrays = [(ctypes.c_uint32 * len(words))(*words) for words in lists]
-    if fault := dispatch(*arrays):
+    input_buffer = word_array(job["input"])
+    output_buffer = word_array(job["output"])
+    buffer_sizes = word_array([ctypes.sizeof(input_buffer), ctypes.sizeof(output_buffer)])
+    launch = word_array([*job["shape"], job["groups"]])
+    if fault := dispatch(input_buffer, output_buffer, buffer_sizes, launch):
         raise ValueError(fault.decode())
-    return list(arrays[1])
+    return list(output_buffer)
 
 
 def main() -> None:

@@ -36,35 +36,37 @@ impl fmt::Display for Backend {
     }
 }
 
-/// What a driver says of a device. `probe` finds out how much of it is true.
+/// What a driver reports about a device. The `probe` module tests how much of it is true.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceInfo {
     pub backend: Backend,
     pub name: String,
     pub driver: String,
     pub is_cpu: bool,
-    /// Its PCI or Khronos id.
+    /// The vendor's PCI id, or its Khronos id if it has no PCI id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vendor_id: Option<u32>,
-    /// The newest SPIR-V 1.x that the device takes.
+    /// The minor version of the newest SPIR-V that the device accepts: 3 means SPIR-V 1.3.
     pub spirv_minor: u8,
     pub subgroup_sizes: Vec<u32>,
-    /// Under the names of `--subgroup-ops`.
+    /// The classes of subgroup operations that the device has, named as in `--subgroup-ops`.
     pub subgroup_operations: Vec<String>,
-    /// Under the names of a link report's `device_features`.
+    /// The optional features that the device has, named as in a link report's `device_features`.
     pub features: BTreeSet<String>,
     pub max_invocations: u32,
-    /// The most subgroups in a workgroup whose pipeline asks for a width.
+    /// The most subgroups that a workgroup may have when its pipeline requires a subgroup size.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_pinned_subgroups: Option<u32>,
     /// The driver chooses among `subgroup_sizes`, and a pipeline cannot ask for one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub chooses_width: bool,
+    /// The largest extent of a workgroup along X, Y and Z.
     pub max_shape: [u32; 3],
     pub shared_memory_bytes: u32,
 }
 
 impl DeviceInfo {
+    /// The tuning that suits this device. The simulator runs on the CPU, but it models a GPU.
     pub fn tuning(&self) -> spirv_group::Tuning {
         let is_driver_on_cpu = self.is_cpu && self.backend != Backend::Simulator;
         if is_driver_on_cpu {
@@ -75,25 +77,26 @@ impl DeviceInfo {
     }
 }
 
-/// One dispatch of a module with two buffers of words: input, then output.
+/// One dispatch of a module that has two buffers of 32-bit words: the input, and then the output.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Job {
     pub module: Vec<u32>,
-    /// The module in the language that the device takes, unless that is SPIR-V.
+    /// The module as source text, for a device that takes WGSL or MSL and not SPIR-V.
     pub text: Option<String>,
     pub uses_subgroups: bool,
     /// Values for WGSL's `override` constants.
     pub overrides: BTreeMap<String, f64>,
     pub entry_point: String,
-    /// The device features that it needs.
+    /// The device features that the module needs.
     pub features: Vec<String>,
-    /// Vulkan also gives these to specialisation constants 0 to 2.
+    /// The workgroup's extents. Vulkan also passes them as specialisation constants 0 to 2.
     pub shape: [u32; 3],
-    /// Workgroups, along X.
+    /// The number of workgroups, which are all dispatched along X.
     pub groups: u32,
-    /// The width to run at. Kernel modules also carry it as an execution mode.
+    /// The subgroup size to run at. Kernel modules also carry it as an execution mode.
     pub subgroup_size: Option<u32>,
-    /// What the module was promised. Only the simulator, which chooses its layouts, reads it.
+    /// What the module may assume about subgroups. Only the simulator reads this, because only the
+    /// simulator chooses its own lane layouts.
     pub promises: Promises,
     /// Seeds the simulator's layouts and schedule.
     pub seed: u64,
@@ -102,41 +105,40 @@ pub struct Job {
     pub output: Vec<u32>,
 }
 
-/// Runs of one plan, on the same buffers.
+/// Several runs of one whole-buffer plan, which all use the same buffers.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlanJob {
     pub program: spirv_group::Program,
     pub subgroup_size: Option<u32>,
-    /// For each run, a file for some of the buffers, by name. It fills the buffer before the run. Unless
-    /// the buffer is scratch, it then takes the buffer's contents.
+    /// For each run, a map from the names of some buffers to files. Before the run, each file is
+    /// copied into its buffer. After the run, each of these buffers that is not scratch is copied
+    /// back to its file.
     pub runs: Vec<BTreeMap<String, PathBuf>>,
 }
 
 impl PlanJob {
-    /// Gives each run's seconds.
+    /// Performs every run with a back end's own functions, and returns how many seconds each took.
     pub(super) fn each_run(
         &self,
-        write: impl Fn(&str, &[u32]) -> Result<(), Fault>,
-        run: impl Fn() -> Result<Duration, Fault>,
-        read: impl Fn(&str) -> Result<Vec<u32>, Fault>,
+        write_buffer: impl Fn(&str, &[u32]) -> Result<(), Fault>,
+        run_plan: impl Fn() -> Result<Duration, Fault>,
+        read_buffer: impl Fn(&str) -> Result<Vec<u32>, Fault>,
     ) -> Result<Vec<f64>, Fault> {
-        let one = |files: &BTreeMap<String, PathBuf>| {
-            files.iter().try_for_each(|(name, path)| {
-                write(name, &bytemuck::pod_collect_to_vec(&fs::read(path)?))
-            })?;
-            let time = run()?;
-            for own in self
-                .program
-                .plan
-                .buffers
-                .iter()
-                .filter(|own| !own.scratch && files.contains_key(&own.name))
-            {
-                fs::write(&files[&own.name], bytemuck::cast_slice(&read(&own.name)?))?;
+        let mut seconds = Vec::new();
+        for files in &self.runs {
+            for (name, path) in files {
+                let words: Vec<u32> = bytemuck::pod_collect_to_vec(&fs::read(path)?);
+                write_buffer(name, &words)?;
             }
-            Ok(time.as_secs_f64())
-        };
-        self.runs.iter().map(one).collect()
+            seconds.push(run_plan()?.as_secs_f64());
+            for buffer in self.program.plan.buffers.iter().filter(|buffer| !buffer.scratch) {
+                if let Some(path) = files.get(&buffer.name) {
+                    let words = read_buffer(&buffer.name)?;
+                    fs::write(path, bytemuck::cast_slice(&words))?;
+                }
+            }
+        }
+        Ok(seconds)
     }
 }
 
@@ -146,19 +148,25 @@ impl From<io::Error> for Fault {
     }
 }
 
-/// The link flags that restrict how a device may form subgroups.
+/// What a module assumes about subgroups, which limits the layouts and schedules that the simulator
+/// may choose for it.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Promises {
+    /// The module was linked with `--subgroup-size`, so a full subgroup must have that many lanes.
     pub true_width: bool,
+    /// The module was linked with `--assume-linear-layout`.
     pub linear_layout: bool,
-    /// A short subgroup's lanes must be numbered from 0, since a shuffle from a gap has no defined result.
+    /// The lanes of a short subgroup must be numbered from 0 with no gaps, because a shuffle that
+    /// reads a missing lane has no defined result.
     pub gapless_lanes: bool,
-    /// The reported width may be less than the real one. The driver's own masks then have no meaning.
+    /// The device may report a subgroup size that is less than the real one. The driver's own lane
+    /// masks then have no meaning.
     #[serde(default)]
     pub may_understate: bool,
-    /// The module's own code needs parted lanes to meet again. No body does.
+    /// The user's code needs lanes to reconverge after a divergent branch. The bodies that the linker
+    /// adds never need this.
     pub reconvergence: bool,
-    /// The module's own shuffles may read lanes that are not running, and it stores what they give.
+    /// The user's shuffles may read inactive lanes, and the module stores those undefined results.
     pub stores_undefined: bool,
 }
 
@@ -170,11 +178,13 @@ pub struct Fault(pub String);
 impl Fault {
     const LIMIT: &str = "the driver cannot launch this kernel with so many invocations";
 
+    /// The fault of a back end that cannot run the benchmark.
     fn untimed() -> Self {
         Self("the benchmark runs on Vulkan and OpenCL".to_owned())
     }
 
-    /// Not a failure: the device may do less for one kernel than it does at most.
+    /// The fault for a workgroup that is too large for one particular kernel. It does not count as a
+    /// failure, because a kernel's limit may be lower than the device's.
     pub fn limit() -> Self {
         Self(Self::LIMIT.to_owned())
     }
@@ -187,7 +197,7 @@ pub trait Device {
     /// Compiles the job and fills its buffers.
     fn load<'a>(&'a self, job: &Job) -> Result<Box<dyn Loaded + 'a>, Fault>;
 
-    /// Gives each run's seconds.
+    /// Runs a whole-buffer plan, and returns how many seconds each run took.
     fn run_plan(&self, _: &PlanJob) -> Result<Vec<f64>, Fault> {
         Err(Fault("plans run on Vulkan and WebGPU".to_owned()))
     }
@@ -202,18 +212,21 @@ pub trait Device {
 
 /// A compiled job.
 pub trait Loaded {
-    /// Runs to completion. The time is the device's where it has timestamps, else the host's.
+    /// Runs the job to completion, and returns how long it took. The device measures the time if it
+    /// has timestamps, and otherwise the host does.
     fn dispatch(&mut self) -> Result<Duration, Fault>;
 
+    /// Reads the output buffer back.
     fn output(&mut self) -> Result<Vec<u32>, Fault>;
 
-    /// Compiles another job of the same size for the same buffers, and resets the output as it says.
-    /// Gives its module's number. The first job's is 0.
+    /// Compiles another job of the same size to use the same buffers, and refills the output buffer
+    /// from that job. Returns the number by which `repeat` knows the new module. The module of the
+    /// first job is number 0.
     fn add(&mut self, _: &Job) -> Result<usize, Fault> {
         Err(Fault::untimed())
     }
 
-    /// Times that many dispatches of one module, each after the last.
+    /// Dispatches one module `times` times in sequence, and returns the total time.
     fn repeat(&mut self, _module: usize, _times: u32) -> Result<Duration, Fault> {
         Err(Fault::untimed())
     }

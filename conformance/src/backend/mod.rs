@@ -1,4 +1,7 @@
-//! What runs a linked module: Vulkan, OpenCL, WebGPU or the simulator, behind one interface.
+//! The back ends that run a linked module: Vulkan, OpenCL, WebGPU and the simulator.
+//!
+//! All of them implement the `Device` trait. The runner uses them through `worker`, which keeps each
+//! driver in a child process.
 
 mod device;
 mod open;

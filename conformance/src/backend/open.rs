@@ -5,7 +5,9 @@ use super::{
     opencl, simulator, vulkan,
 };
 
-/// A missing driver library is an error; no device is not.
+/// Opens every device of a back end.
+///
+/// A missing driver library is an error. A driver that has no devices gives an empty list.
 pub fn open(backend: Backend) -> Result<Vec<Box<dyn Device>>, Fault> {
     match backend {
         Backend::Vulkan => vulkan::open(),

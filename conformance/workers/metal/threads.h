@@ -1,7 +1,7 @@
 // Runs a threadgroup on one thread, with a coroutine for each invocation.
 //
-// An invocation runs until it must wait for others. The lanes of a SIMD-group that wait earliest
-// in the program go on first, so lanes that have parted meet again as they do on a GPU.
+// An invocation runs until it must wait for others. Within a SIMD-group, the lanes that are waiting at
+// the earliest point in the program continue first, so divergent lanes reconverge as they do on a GPU.
 #pragma once
 #include "vectors.h"
 #include <setjmp.h>
@@ -10,62 +10,78 @@
 
 namespace shim {
 using metal::uint, metal::uint3;
-constexpr uint WIDTH = 32, DEPTH = 32, STACK = 256 << 10;
+// The number of lanes in a SIMD-group, as on Apple's GPUs.
+constexpr uint WIDTH = 32;
+// How many return addresses are recorded to identify the place where an invocation waits.
+constexpr uint MAX_CALL_DEPTH = 32;
+// The size of each invocation's stack.
+constexpr uint STACK_BYTES = 256 << 10;
+// The size of the largest value that lanes can exchange.
+constexpr uint OFFER_BYTES = 32;
 
+// `AtLanes` means waiting in a SIMD-group function, and `AtBarrier` in a threadgroup barrier.
 enum class State { Ready, AtLanes, AtBarrier, Done };
 
 struct Invocation {
-    // Named as Metal's attributes are.
+    // The built-in inputs, under the names of Metal's attributes.
     uint3 thread_position_in_grid, thread_position_in_threadgroup, threadgroup_position_in_grid,
         threads_per_threadgroup, threadgroups_per_grid;
     uint thread_index_in_threadgroup, thread_index_in_simdgroup, simdgroup_index_in_threadgroup,
         simdgroups_per_threadgroup, threads_per_simdgroup, thread_execution_width;
     State state;
     bool has_started;
-    // Where it waits: return addresses, outermost first.
-    void* place[DEPTH];
+    // The place where the invocation is waiting, as its return addresses, outermost first.
+    void* place[MAX_CALL_DEPTH];
+    // The coroutine's outermost frame, at which a walk of its stack stops.
     void* base;
-    // What it offers to the other lanes, and what they offered, with a bit for each that did.
-    unsigned char offer[32], offers[WIDTH][32];
-    uint together;
+    // The value that this invocation offers to the other lanes.
+    unsigned char offer[OFFER_BYTES];
+    // What each lane offered in the latest exchange, and a bit for each lane that took part in it.
+    unsigned char offers[WIDTH][OFFER_BYTES];
+    uint active_lanes;
     jmp_buf resume;
 };
 
+// The invocation that is running.
 inline Invocation* self;
 inline jmp_buf scheduler;
-inline void** bound;
+inline void** bound_buffers;
+// Calls the kernel. metal.py appends the definition to the kernel's text.
 void invoke(void** buffers);
 
+// Records where the running invocation is, and returns control to the scheduler.
 inline void wait(State state) {
-    void* calls[DEPTH];
+    void* calls[MAX_CALL_DEPTH];
     uint depth = 0;
-    for (auto frame = (void**)__builtin_frame_address(0); frame != self->base && depth < DEPTH; frame = (void**)frame[0])
+    for (auto frame = (void**)__builtin_frame_address(0); frame != self->base && depth < MAX_CALL_DEPTH; frame = (void**)frame[0])
         calls[depth++] = frame[1];
-    for (uint at = 0; at < DEPTH; at++) self->place[at] = at < depth ? calls[depth - 1 - at] : nullptr;
+    for (uint at = 0; at < MAX_CALL_DEPTH; at++) self->place[at] = at < depth ? calls[depth - 1 - at] : nullptr;
     self->state = state;
     if (!_setjmp(self->resume)) _longjmp(scheduler, 1);
 }
 
 inline void start() {
     self->base = __builtin_frame_address(0);
-    invoke(bound);
+    invoke(bound_buffers);
     wait(State::Done);
 }
 
-inline void resume(Invocation& own, char* stack) {
-    self = &own;
+// Runs an invocation until it next waits.
+inline void resume(Invocation& invocation, char* stack) {
+    self = &invocation;
     if (_setjmp(scheduler)) return;
-    if (own.has_started) _longjmp(own.resume, 1);
-    own.has_started = true;
+    if (invocation.has_started) _longjmp(invocation.resume, 1);
+    invocation.has_started = true;
     ucontext_t context;
     getcontext(&context);
-    context.uc_stack = {.ss_sp = stack, .ss_size = STACK};
+    context.uc_stack = {.ss_sp = stack, .ss_size = STACK_BYTES};
     makecontext(&context, start, 0);
     setcontext(&context);
 }
 
+// Orders two waiting invocations by their place in the program. 0 means the same place.
 inline int compare(const Invocation& a, const Invocation& b) {
-    for (uint at = 0; at < DEPTH; at++)
+    for (uint at = 0; at < MAX_CALL_DEPTH; at++)
         if (a.place[at] != b.place[at]) return a.place[at] < b.place[at] ? -1 : 1;
     return 0;
 }
@@ -75,29 +91,32 @@ inline void run_lanes(Invocation* lanes, uint count, char* stacks) {
     for (;;) {
         Invocation* earliest = nullptr;
         for (uint at = 0; at < count; at++) {
-            if (lanes[at].state == State::Ready) resume(lanes[at], stacks + at * STACK);
+            if (lanes[at].state == State::Ready) resume(lanes[at], stacks + at * STACK_BYTES);
             if (lanes[at].state == State::AtLanes && (!earliest || compare(lanes[at], *earliest) < 0)) earliest = lanes + at;
         }
         if (!earliest) return;
-        uint together = 0;
-        unsigned char offers[WIDTH][32];
+        uint active_lanes = 0;
+        unsigned char offers[WIDTH][OFFER_BYTES];
         for (uint at = 0; at < count; at++) {
-            together |= uint(lanes[at].state == State::AtLanes && !compare(lanes[at], *earliest)) << at;
-            __builtin_memcpy(offers[at], lanes[at].offer, 32);
+            active_lanes |= uint(lanes[at].state == State::AtLanes && !compare(lanes[at], *earliest)) << at;
+            __builtin_memcpy(offers[at], lanes[at].offer, OFFER_BYTES);
         }
         for (uint at = 0; at < count; at++) {
-            if (!(together >> at & 1)) continue;
+            if (!(active_lanes >> at & 1)) continue;
             __builtin_memcpy(lanes[at].offers, offers, sizeof offers);
-            lanes[at].together = together, lanes[at].state = State::Ready;
+            lanes[at].active_lanes = active_lanes;
+            lanes[at].state = State::Ready;
         }
     }
 }
 
+// Runs a threadgroup from barrier to barrier. Returns a description of any fault, or null.
 inline const char* run_group(Invocation* all, uint count, char* stacks) {
     for (;;) {
-        // Last first, so that a missing barrier shows.
+        // The SIMD-groups run from the last to the first, so that a missing barrier gives a wrong result.
+        // The loop ends when `first` wraps below zero.
         for (uint first = (count - 1) / WIDTH * WIDTH; first < count; first -= WIDTH)
-            run_lanes(all + first, count - first < WIDTH ? count - first : WIDTH, stacks + size_t(first) * STACK);
+            run_lanes(all + first, count - first < WIDTH ? count - first : WIDTH, stacks + size_t(first) * STACK_BYTES);
         for (uint at = 0; at < count; at++)
             if (compare(all[at], all[0])) return "only some invocations reach a barrier";
         if (all[0].state == State::Done) return nullptr;
@@ -105,26 +124,34 @@ inline const char* run_group(Invocation* all, uint count, char* stacks) {
     }
 }
 
+// A buffer argument, which converts to whatever pointer or reference the kernel declares.
 struct Buffer {
     void* start;
     template <class T> operator T*() const { return (T*)start; }
     template <class T> operator T&() const { return *(T*)start; }
 };
 
+// An array that aborts on an index out of bounds.
 template <class T, size_t N> struct Array {
     T elements[N];
-    T& operator[](size_t at) const { return at < N ? const_cast<T&>(elements[at]) : (abort(), *(T*)this); }
+    T& operator[](size_t at) const {
+        if (at >= N) abort();
+        return const_cast<T&>(elements[at]);
+    }
 };
 } // namespace shim
 
-// `launch` is the threadgroup's shape, and then how many there are. It gives any fault.
+// Runs the kernel. `launch` holds the threadgroup's three extents, and then the number of threadgroups.
+// Returns a description of any fault, or null.
 extern "C" const char* dispatch(void* input, void* output, void* sizes, const metal::uint* launch) {
     using namespace shim;
     void* buffers[] = {input, output, sizes};
-    bound = buffers;
-    const uint x = launch[0], y = launch[1], count = x * y * launch[2];
+    bound_buffers = buffers;
+    const uint x = launch[0];
+    const uint y = launch[1];
+    const uint count = x * y * launch[2];
     auto all = (Invocation*)malloc(count * sizeof(Invocation));
-    auto stacks = (char*)malloc(size_t(count) * STACK);
+    auto stacks = (char*)malloc(size_t(count) * STACK_BYTES);
     const char* fault = nullptr;
     for (uint group = 0; group < launch[3] && !fault; group++) {
         for (uint at = 0; at < count; at++) {
@@ -134,6 +161,7 @@ extern "C" const char* dispatch(void* input, void* output, void* sizes, const me
         }
         fault = run_group(all, count, stacks);
     }
-    free(all), free(stacks);
+    free(all);
+    free(stacks);
     return fault;
 }

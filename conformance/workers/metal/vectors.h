@@ -10,7 +10,7 @@ using uint = unsigned;
 using ulong = unsigned long;
 using half = _Float16;
 
-
+// A vector's named components. As in Metal, a vector of three is as large as one of four.
 template <class T, uint N> struct Parts;
 template <class T> struct Parts<T, 2> { T x, y; };
 template <class T> struct Parts<T, 3> { T x, y, z, padding; };
@@ -25,14 +25,18 @@ template <class T, uint N> struct alignas(sizeof(Parts<T, N>)) vec : Parts<T, N>
         ((at = put(at, rest)), ...);
     }
     T& operator[](uint at) { return (&this->x)[at]; }
-T operator[](uint at) const { return (&this->x)[at]; }
+    T operator[](uint at) const { return (&this->x)[at]; }
     vec<T, 2> low() const { return {(*this)[0], (*this)[1]}; }
     vec<T, 2> high() const { return {(*this)[2], (*this)[3]}; }
     __declspec(property(get = low)) vec<T, 2> xy;
     __declspec(property(get = high)) vec<T, 2> zw;
 
   private:
-    template <class U> uint put(uint at, U part) { return (*this)[at] = T(part), at + 1; }
+    // Stores a scalar or a vector from component `at` onwards, and returns the next free component.
+    template <class U> uint put(uint at, U part) {
+        (*this)[at] = T(part);
+        return at + 1;
+    }
     template <class U, uint M> uint put(uint at, vec<U, M> parts) {
         for (uint from = 0; from < M; from++) at = put(at, parts[from]);
         return at;
@@ -43,6 +47,7 @@ T operator[](uint at) const { return (&this->x)[at]; }
 SHIM_VECTORS(bool) SHIM_VECTORS(short) SHIM_VECTORS(ushort) SHIM_VECTORS(int) SHIM_VECTORS(uint)
 SHIM_VECTORS(long) SHIM_VECTORS(ulong) SHIM_VECTORS(half) SHIM_VECTORS(float)
 
+// Builds a vector by calling `part` with the index of each component.
 template <uint N, class F> auto each(F part) {
     vec<decltype(part(0)), N> result;
     for (uint at = 0; at < N; at++) result[at] = part(at);
