@@ -7,9 +7,19 @@ from pathlib import Path
 
 from wgpu.utils.compute import compute_with_buffers
 
-logits = array("f", (i / 8 for i in range(64)))
-found = compute_with_buffers({0: logits}, {1: (64, "f")}, Path(sys.argv[1]).read_text(), n=1)[1]
-total = sum(map(math.exp, logits))
-right = sum(math.isclose(p, math.exp(x) / total, rel_tol=1e-4) for x, p in zip(logits, found))
-print(f"{right} of 64 probabilities are right; the last is {found[63]:.4f}")
-sys.exit(right != 64)
+COLUMNS = 64
+
+shader = Path(sys.argv[1]).read_text()
+logits = array("f", (i / 8 for i in range(COLUMNS)))
+
+# Binding 0 is the input and binding 1 the output. One workgroup covers the row.
+outputs = compute_with_buffers({0: logits}, {1: (COLUMNS, "f")}, shader, n=1)
+probabilities = outputs[1]
+
+total = sum(math.exp(logit) for logit in logits)
+correct = sum(
+    math.isclose(probability, math.exp(logit) / total, rel_tol=1e-4)
+    for logit, probability in zip(logits, probabilities)
+)
+print(f"{correct} of {COLUMNS} probabilities are right; the last is {probabilities[-1]:.4f}")
+sys.exit(0 if correct == COLUMNS else 1)

@@ -4,24 +4,24 @@
 
 const COLUMNS = 1000u;
 
-// `sum` is the sum of exp(x - most).
-struct Running { most: f32, sum: f32 }
-const NOTHING = Running(-1e30, 0);
+// `sum` is the sum of exp(x - maximum).
+struct Running { maximum: f32, sum: f32 }
+const IDENTITY = Running(-1e30, 0);
 
 fn merge(a: Running, b: Running) -> Running {
-    let most = max(a.most, b.most);
-    return Running(most, a.sum * exp(a.most - most) + b.sum * exp(b.most - most));
+    let maximum = max(a.maximum, b.maximum);
+    return Running(maximum, a.sum * exp(a.maximum - maximum) + b.sum * exp(b.maximum - maximum));
 }
 
 @compute @workgroup_size(128)
 fn main(@builtin(workgroup_id) row: vec3u, @builtin(local_invocation_index) i: u32) {
     let start = row.x * COLUMNS;
-    var own = NOTHING;
+    var partial = IDENTITY;
     for (var column = i; column < COLUMNS; column += 128) {
-        own = merge(own, Running(logits[start + column], 1));
+        partial = merge(partial, Running(logits[start + column], 1));
     }
-    let whole = workgroupReduce(own, merge, NOTHING);
+    let total = workgroupReduce(partial, merge, IDENTITY);
     for (var column = i; column < COLUMNS; column += 128) {
-        probabilities[start + column] = exp(logits[start + column] - whole.most) / whole.sum;
+        probabilities[start + column] = exp(logits[start + column] - total.maximum) / total.sum;
     }
 }

@@ -1,4 +1,5 @@
-// The columns of the 8 highest scores in each row of 1,024, in order. The lower column wins a tie.
+// Finds the 8 highest scores in each row of 1,024, and writes their columns in ascending order.
+// The lower column wins a tie.
 @group(0) @binding(0) var<storage> scores: array<f32>;
 @group(0) @binding(1) var<storage, read_write> best: array<u32>;
 

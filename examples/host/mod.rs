@@ -1,7 +1,7 @@
-//! Links WGSL for the first wgpu device, and runs it.
+//! Links a WGSL shader for the first wgpu device, and runs it there.
 
 use spirv_group::{Format, Options, SubgroupOps};
-use wgpu::{BufferUsages as Usage, util::DeviceExt};
+use wgpu::{BufferUsages, util::DeviceExt};
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -10,91 +10,90 @@ pub struct Gpu {
     queue: wgpu::Queue,
 }
 
-/// One dispatch.
-pub struct Pass {
-    pub entry_point: &'static str,
-    pub groups: u32,
-    /// For each binding from 0, its place among the buffers.
-    pub buffers: Vec<usize>,
-    pub overrides: Vec<(&'static str, f64)>,
-}
-
-impl Pass {
-    pub fn new(entry_point: &'static str, groups: u32, buffers: &[usize]) -> Self {
-        Self { entry_point, groups, buffers: buffers.to_vec(), overrides: Vec::new() }
-    }
-}
-
 impl Gpu {
+    /// Opens the default adapter, with subgroups if it has them.
     pub fn open() -> Result<Self> {
-        let adapter =
-            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
-        let required_features = adapter.features() & wgpu::Features::SUBGROUP;
-        let wanted = wgpu::DeviceDescriptor { required_features, ..Default::default() };
-        let (device, queue) = pollster::block_on(adapter.request_device(&wanted))?;
+        let instance = wgpu::Instance::default();
+        let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::SUBGROUP,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
         Ok(Self { device, queue })
     }
 
-    fn link(&self, source: &str) -> Result<wgpu::ShaderModule> {
+    /// Adds the collectives that `source` calls, and compiles the result.
+    pub fn link(&self, source: &str) -> Result<wgpu::ShaderModule> {
         let mut options = Options::default();
-        (options.emit, options.deny_warnings) = (Format::Wgsl, true);
-        // With no flags the output runs anywhere. With subgroups it is faster.
+        options.emit = Format::Wgsl;
+        options.deny_warnings = true;
+        // With the default options the output runs on any device. Subgroups make it faster.
         if self.device.features().contains(wgpu::Features::SUBGROUP) {
             options.target.subgroup_ops = Some(SubgroupOps::all());
         }
+
         let linked = spirv_group::link_wgsl(source, "example.wgsl", &options)?;
-        let source = wgpu::ShaderSource::Wgsl(linked.text.unwrap_or_default().into());
-        Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source }))
+        let linked_source = linked.text.ok_or("the linker returned no WGSL")?;
+        Ok(self.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: None,
+            source: wgpu::ShaderSource::Wgsl(linked_source.into()),
+        }))
     }
 
-    /// Runs the passes in order, and gives what the last buffer then holds.
-    pub fn run(&self, source: &str, contents: &[&[u32]], passes: &[Pass]) -> Result<Vec<u32>> {
-        let (device, module) = (&self.device, &self.link(source)?);
-        let buffer = |words: &[u32], usage| {
-            let contents = bytemuck::cast_slice(words);
-            device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents,
-                usage,
-            })
-        };
-        let buffers: Vec<_> =
-            contents.iter().map(|words| buffer(words, Usage::STORAGE | Usage::COPY_SRC)).collect();
-        let mut encoder = device.create_command_encoder(&Default::default());
-        for pass in passes {
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: None,
-                layout: None,
-                module,
-                entry_point: Some(pass.entry_point),
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    constants: &pass.overrides,
-                    ..Default::default()
-                },
-                cache: None,
-            });
-            let entry = |(binding, at): (u32, &usize)| wgpu::BindGroupEntry {
-                binding,
-                resource: buffers[*at].as_entire_binding(),
-            };
-            let entries: &Vec<_> = &(0..).zip(&pass.buffers).map(entry).collect();
-            let layout = &pipeline.get_bind_group_layout(0);
-            let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout,
-                entries,
-            });
-            let mut commands = encoder.begin_compute_pass(&Default::default());
-            commands.set_pipeline(&pipeline);
-            commands.set_bind_group(0, &group, &[]);
-            commands.dispatch_workgroups(pass.groups, 1, 1);
-        }
-        let last = contents.len() - 1;
-        let readback = buffer(contents[last], Usage::MAP_READ | Usage::COPY_DST);
-        encoder.copy_buffer_to_buffer(&buffers[last], 0, &readback, 0, None);
+    /// Dispatches the shader's `main`, and returns its output. Binding 0 holds `input`, and
+    /// binding 1 is an output of `output_words` words that start as zero.
+    pub fn run(
+        &self,
+        shader: &wgpu::ShaderModule,
+        workgroups: u32,
+        input: &[u32],
+        output_words: usize,
+    ) -> Result<Vec<u32>> {
+        let zeros = vec![0; output_words];
+        let input = self.buffer(input, BufferUsages::STORAGE);
+        let output = self.buffer(&zeros, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let readback = self.buffer(&zeros, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+
+        let pipeline = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: shader,
+            entry_point: Some("main"),
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &[
+                wgpu::BindGroupEntry { binding: 0, resource: input.as_entire_binding() },
+                wgpu::BindGroupEntry { binding: 1, resource: output.as_entire_binding() },
+            ],
+        });
+
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &bind_group, &[]);
+        pass.dispatch_workgroups(workgroups, 1, 1);
+        // The pass must end before the encoder can record the copy.
+        drop(pass);
+        encoder.copy_buffer_to_buffer(&output, 0, &readback, 0, None);
         self.queue.submit([encoder.finish()]);
+
+        // If mapping fails, `get_mapped_range` returns the error.
         readback.map_async(wgpu::MapMode::Read, .., |_| ());
-        device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(bytemuck::cast_slice(&readback.get_mapped_range(..)?).to_vec())
+        self.device.poll(wgpu::PollType::wait_indefinitely())?;
+        let bytes = readback.get_mapped_range(..)?;
+        Ok(bytemuck::cast_slice(&bytes).to_vec())
+    }
+
+    fn buffer(&self, words: &[u32], usage: BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents: bytemuck::cast_slice(words),
+            usage,
+        })
     }
 }
