@@ -1,63 +1,71 @@
-//! The values of sites' coordinates, where they are constants: at the site, or in each call of its
-//! function.
+//! Finds the values of index operands, such as a row's length, that are known at link time.
+//!
+//! Such an operand is either a constant, or a parameter to which every caller passes a constant.
 
 use super::site::Site;
 use crate::module::Module;
 use spirv_group_builtins::{Id, Role, spirv::Op};
 use std::collections::{BTreeSet, HashMap};
 
-/// Headers wrap a site once. This allows for the user's own wrappers too.
-const MAX_STEPS: u32 = 64;
+/// How many parameters are followed to their callers for one operand. A header wraps a site in one
+/// function, and this leaves room for the user's wrappers. It also stops at recursion.
+const MAX_PARAMETERS_FOLLOWED: u32 = 64;
 
-#[derive(Default)]
-struct Sources {
-    /// For each parameter, what the calls give it. An export's parameters have none.
-    arguments: HashMap<Id, Vec<Id>>,
+/// For each function parameter, the arguments that the module's calls pass to it.
+struct CallArguments {
+    by_parameter: HashMap<Id, Vec<Id>>,
 }
 
-impl Sources {
+impl CallArguments {
     fn new(module: &Module) -> Self {
-        let parameters: Vec<_> =
+        let parameters_by_function: Vec<_> =
             module.functions.iter().map(|function| module.signature(function).1).collect();
-        let mut sources = Self::default();
+        let mut by_parameter: HashMap<Id, Vec<Id>> = HashMap::new();
         for call in module.all().filter(|instruction| instruction.is(Op::FunctionCall)) {
-            let callee =
-                module.function_number(call.id(3)).filter(|_| module.linkage(call.id(3)).is_none());
-            for (parameter, argument) in
-                callee.into_iter().flat_map(|callee| &parameters[callee]).zip(call.from(4))
-            {
-                sources.arguments.entry(parameter.id(2)).or_default().push(Id(*argument));
+            let callee = call.id(3);
+            let Some(number) = module.function_number(callee) else { continue };
+            // Other modules may call an exported function with any arguments.
+            if module.linkage(callee).is_some() {
+                continue;
+            }
+            for (parameter, argument) in parameters_by_function[number].iter().zip(call.from(4)) {
+                by_parameter.entry(parameter.id(2)).or_default().push(Id(*argument));
             }
         }
-        sources
+        Self { by_parameter }
     }
 
-    fn constants(&self, module: &Module, value: Id) -> Option<BTreeSet<u32>> {
-        let (mut work, mut found, mut steps) = (vec![value], BTreeSet::new(), 0..MAX_STEPS);
-        while let Some(id) = work.pop() {
-            match module.constant(id) {
-                Some(value) => _ = found.insert(value),
-                None => work.extend(steps.next().and(self.arguments.get(&id))?),
+    /// Every value that an operand can have. `None` if any of them is not a constant.
+    fn possible_values(&self, module: &Module, operand: Id) -> Option<BTreeSet<u32>> {
+        let mut pending = vec![operand];
+        let mut values = BTreeSet::new();
+        let mut steps_left = MAX_PARAMETERS_FOLLOWED;
+        while let Some(id) = pending.pop() {
+            if let Some(value) = module.constant(id) {
+                values.insert(value);
+            } else {
+                steps_left = steps_left.checked_sub(1)?;
+                pending.extend(self.by_parameter.get(&id)?);
             }
         }
-        Some(found)
+        Some(values)
     }
 }
 
+/// Sets `call.constants` at each site whose plan can depend on the values of its index operands.
 pub fn find(module: &Module, sites: &mut [Site]) {
-    let mut sources = None;
-    for site in sites.iter_mut().filter(|site| {
-        site.call.kind.has_length()
-            || site.call.kind.is_extension() && site.call.kind.coordinates() > 0
-    }) {
-        let sources = sources.get_or_insert_with(|| Sources::new(module));
-        let given = site
-            .call
-            .signature
-            .parameters
-            .iter()
-            .zip(&site.arguments)
-            .filter(|(own, _)| own.role == Role::Index);
-        site.call.constants = given.map(|(_, id)| sources.constants(module, *id)).collect();
+    // Most modules have no such site, so the calls are indexed only on first use.
+    let mut call_arguments = None;
+    for site in sites {
+        let kind = site.call.kind;
+        let uses_constants = kind.has_length() || (kind.is_extension() && kind.coordinates() > 0);
+        if !uses_constants {
+            continue;
+        }
+        let call_arguments = call_arguments.get_or_insert_with(|| CallArguments::new(module));
+        let operands = site.call.signature.parameters.iter().zip(&site.arguments);
+        let indices = operands.filter(|(parameter, _)| parameter.role == Role::Index);
+        site.call.constants =
+            indices.map(|(_, id)| call_arguments.possible_values(module, *id)).collect();
     }
 }

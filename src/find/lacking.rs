@@ -1,4 +1,5 @@
-//! The subgroup instructions and built-ins that the target, or the output's language, lacks.
+//! Decides which subgroup instructions and built-ins the target or the output language lacks, so
+//! that a polyfill must replace them.
 
 use crate::{
     module::Module,
@@ -6,48 +7,56 @@ use crate::{
 };
 use spirv_group_builtins::{Direction, LaneOp, Scalar, Sign, SubgroupOps, Verb};
 
-/// One use of an instruction or a built-in.
+/// One use of a subgroup instruction or built-in.
 #[derive(Clone, Copy)]
 pub struct Usage {
     pub op: LaneOp,
+    /// Whether its group operation is anything other than `Reduce`.
     pub is_scan: bool,
+    /// The scalar type of its data operand.
     pub scalar: Scalar,
     pub sign: Sign,
-    /// Any lane or distance that it names is a constant.
+    /// Whether its lane or distance operand is a constant.
     pub has_constant_lane: bool,
 }
 
-/// What a polyfill rebuilds.
+/// The subgroup features that a polyfill must replace.
 #[derive(Clone, Copy)]
 pub struct Lacking {
+    /// The classes of operations that the target lacks.
     ops: SubgroupOps,
+    /// Whether the target lacks subgroup rotation.
     rotation: bool,
+    /// Whether the target lacks subgroup operations on 8-, 16- and 64-bit types.
     extended_types: bool,
-    /// The language that the user's own code is translated to.
+    /// The language that the user's code is translated to, if it is translated.
     language: Option<Format>,
 }
 
-/// Whether a language has no such function, or one that means something else.
-fn language_lacks(
-    language: Format,
-    Usage { op, is_scan, scalar, sign, has_constant_lane }: Usage,
-) -> bool {
+/// Whether a language has no function for this use, or has one with a different meaning.
+fn language_lacks(language: Format, usage: Usage) -> bool {
     use LaneOp::*;
-    // No body takes doubles there either, so those are left to the translator.
-    let is_carried = matches!(scalar, Scalar::I32 | Scalar::F16 | Scalar::F32 | Scalar::F64);
+    let Usage { op, is_scan, scalar, sign, has_constant_lane } = usage;
+    // A polyfill cannot handle doubles in these languages either, so they are left to the translator.
+    let has_type = matches!(scalar, Scalar::I32 | Scalar::F16 | Scalar::F32 | Scalar::F64);
     match op {
         Lane | Width | Members | SubgroupId | Subgroups | All | Any | Ballot => false,
         Elect => language == Format::Wgsl,
-        BroadcastFirst | QuadSwap | Shuffle(Direction::Index) => !is_carried,
+        BroadcastFirst | QuadSwap | Shuffle(Direction::Index) => !has_type,
         Broadcast | QuadBroadcast | Shuffle(_) => {
-            !is_carried || !has_constant_lane && language != Format::Hlsl
+            let needs_constant_lane = language != Format::Hlsl;
+            !has_type || (needs_constant_lane && !has_constant_lane)
         }
+        Fold(_) if !has_type => true,
         Fold(operator) => match operator.row().verb {
-            _ if !is_carried => true,
             Verb::Add | Verb::Mul => false,
-            Verb::Min | Verb::Max => is_scan || operator.row().sign.is_some_and(|own| own != sign),
+            Verb::Min | Verb::Max => {
+                // SPIR-V takes signedness from the opcode, and these languages take it from the type.
+                let sign_differs = operator.row().sign.is_some_and(|of_opcode| of_opcode != sign);
+                is_scan || sign_differs
+            }
             Verb::And | Verb::Or | Verb::Xor => {
-                is_scan || sign == Sign::Signed && language == Format::Hlsl
+                is_scan || (sign == Sign::Signed && language == Format::Hlsl)
             }
         },
         AllEqual | InverseBallot | BitExtract | BitCount | FindLowest | FindHighest | Mask(_) => {
@@ -58,32 +67,46 @@ fn language_lacks(
 }
 
 impl Lacking {
-    /// With no module it is for WGSL source. `None` if nothing is rebuilt.
+    /// `module` is `None` for WGSL source. The result is `None` if nothing needs a polyfill.
     pub fn new(options: &Options, module: Option<&Module>) -> Option<Self> {
-        let (target, is_emulated) = (&options.target, options.emulated_width(module).is_some());
-        let listed = target.subgroup_ops.map_or(SubgroupOps::all(), |ops| ops | SubgroupOps::BASIC);
-        let is_translated = matches!(options.emit, Format::Msl | Format::Hlsl)
-            || options.emit == Format::Wgsl && module.is_some();
+        let is_translated = match options.emit {
+            Format::Msl | Format::Hlsl => true,
+            Format::Wgsl => module.is_some(),
+            Format::Spv | Format::Spvasm => false,
+        };
         let language = is_translated.then_some(options.emit);
         if !options.polyfills() {
-            return language.map(|_| Self {
+            // What the output language lacks is replaced even when no polyfill was asked for.
+            return is_translated.then_some(Self {
                 ops: SubgroupOps::empty(),
                 rotation: false,
                 extended_types: false,
                 language,
             });
         }
+
+        let target = &options.target;
+        let is_emulated = options.emulated_width(module).is_some();
+        let available =
+            target.subgroup_ops.map_or(SubgroupOps::all(), |ops| ops | SubgroupOps::BASIC);
         Some(Self {
-            ops: if is_emulated { SubgroupOps::all() } else { !listed },
-            rotation: is_emulated || target.subgroup_ops.is_some() && !target.subgroup_rotate,
+            ops: if is_emulated { SubgroupOps::all() } else { !available },
+            rotation: is_emulated || (target.subgroup_ops.is_some() && !target.subgroup_rotate),
             extended_types: target.no_extended_types,
             language,
         })
     }
 
+    /// Whether this use needs a polyfill.
     pub fn lacks(self, usage: Usage) -> bool {
-        usage.op.class().map_or(self.rotation, |class| self.ops.contains(class))
-            || usage.scalar.is_extended() && self.extended_types
+        let lacks_operation = match usage.op.class() {
+            Some(class) => self.ops.contains(class),
+            // Only the rotations belong to no class.
+            None => self.rotation,
+        };
+        let lacks_type = self.extended_types && usage.scalar.is_extended();
+        lacks_operation
+            || lacks_type
             || self.language.is_some_and(|language| language_lacks(language, usage))
     }
 }

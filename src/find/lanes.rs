@@ -1,4 +1,5 @@
-//! The module's own subgroup instructions and built-ins.
+//! Recognises the standard subgroup instructions and built-ins that a module uses, and makes sites
+//! of those that the linker replaces.
 
 use super::{
     lacking::{Lacking, Usage},
@@ -15,7 +16,10 @@ use spirv_group_builtins::{
 };
 use std::{collections::HashMap, sync::LazyLock};
 
-/// For the instructions behind GLSL's ARB ballots and votes, which have no scope.
+/// The length of an `OpGroupNonUniformRotateKHR` without its optional cluster size.
+const UNCLUSTERED_ROTATE_WORDS: usize = 6;
+
+/// The operation of an instruction behind GLSL's ARB ballots and votes. These have no scope operand.
 fn unscoped(op: Op) -> Option<LaneOp> {
     Some(match op {
         Op::SubgroupBallotKHR => LaneOp::Ballot,
@@ -28,37 +32,71 @@ fn unscoped(op: Op) -> Option<LaneOp> {
     })
 }
 
-/// Whether a `lane_op` has a scope, and so is of one of Vulkan's classes.
+/// Whether an instruction that `lane_op` recognises has a scope operand. Those that do belong to
+/// one of Vulkan's classes of subgroup operations.
 pub fn has_scope(instruction: Instruction) -> bool {
     instruction.op().and_then(unscoped).is_none()
 }
 
-/// What a subgroup instruction does.
+/// The operation of a subgroup instruction. `None` for any other instruction.
 pub fn lane_op(instruction: Instruction) -> Option<LaneOp> {
+    /// Where several operations share an opcode, this has the first, which is the unclustered one.
     static BY_OPCODE: LazyLock<HashMap<Op, LaneOp>> = LazyLock::new(|| {
-        let all: Vec<LaneOp> = LaneOp::instructions().collect();
-        all.into_iter().rev().filter_map(|op| Some((op.opcode()?, op))).collect()
+        let mut by_opcode = HashMap::new();
+        for op in LaneOp::instructions() {
+            if let Some(opcode) = op.opcode() {
+                by_opcode.entry(opcode).or_insert(op);
+            }
+        }
+        by_opcode
     });
-    let op = instruction.op()?;
-    let usual = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
-    if !usual.contains(&(op as u32)) && op != Op::GroupNonUniformRotateKHR {
-        return unscoped(op);
+
+    // This runs for every instruction, so a range test comes before the hash look-up.
+    let opcode = instruction.op()?;
+    let core_opcodes = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
+    if !core_opcodes.contains(&(opcode as u32)) && opcode != Op::GroupNonUniformRotateKHR {
+        return unscoped(opcode);
     }
-    let plain = *BY_OPCODE.get(&op)?;
-    Some(
-        if let LaneOp::Fold(operator) = plain
-            && instruction.word(4) == GroupOperation::ClusteredReduce as u32
-        {
-            LaneOp::Clustered(operator)
-        } else if plain == LaneOp::Rotate && instruction.words.len() > 6 {
-            LaneOp::ClusteredRotate
-        } else {
-            plain
-        },
-    )
+    let op = *BY_OPCODE.get(&opcode)?;
+    if let LaneOp::Fold(operator) = op
+        && instruction.word(4) == GroupOperation::ClusteredReduce as u32
+    {
+        return Some(LaneOp::Clustered(operator));
+    }
+    if op == LaneOp::Rotate && instruction.words.len() > UNCLUSTERED_ROTATE_WORDS {
+        return Some(LaneOp::ClusteredRotate);
+    }
+    Some(op)
 }
 
-/// At workgroup scope, which no Vulkan driver has, such an instruction is one of our collectives.
+/// Whether the instruction has a group operation, such as `Reduce`, after its scope.
+fn has_group_operation(op: LaneOp) -> bool {
+    matches!(op, LaneOp::Fold(_) | LaneOp::Clustered(_) | LaneOp::BitCount)
+}
+
+/// The index of the word after the opcode, result type, result, scope and group operation.
+fn first_operand_word(instruction: Instruction, op: LaneOp) -> usize {
+    3 + usize::from(has_scope(instruction)) + usize::from(has_group_operation(op))
+}
+
+fn usage_of(module: &Module, instruction: Instruction, op: LaneOp) -> Usage {
+    let data_word = first_operand_word(instruction, op);
+    let data = module.type_of(instruction.id(data_word)).and_then(|ty| module.form(ty));
+    let (ty, sign) = data.map_or((Type::WORD, Sign::Unsigned), |form| form.leaves()[0]);
+    Usage {
+        op,
+        is_scan: has_group_operation(op) && instruction.word(4) != GroupOperation::Reduce as u32,
+        scalar: ty.scalar,
+        sign,
+        has_constant_lane: module.constant(instruction.id(data_word + 1)).is_some(),
+    }
+}
+
+/// The site for a subgroup instruction, or `None` if the instruction is left to the driver.
+///
+/// There are two reasons to replace one. A reduction or scan at workgroup scope, which no Vulkan
+/// driver supports, becomes one of our collectives. An instruction that the target lacks becomes a
+/// polyfill.
 pub fn instruction_site<'a>(
     module: &Module,
     at: Position<'a>,
@@ -66,86 +104,104 @@ pub fn instruction_site<'a>(
     lacking: Option<Lacking>,
 ) -> Result<Option<Site<'a>>> {
     let instruction = at.instruction;
-    let has_operation = matches!(op, LaneOp::Fold(_) | LaneOp::Clustered(_) | LaneOp::BitCount);
-    let first = 3 + usize::from(has_scope(instruction)) + usize::from(has_operation);
-    let is_lacking = lacking.is_some_and(|lacking| {
-        let data = module.type_of(instruction.id(first)).and_then(|ty| module.form(ty));
-        let (ty, sign) = data.map_or((Type::WORD, Sign::Unsigned), |form| form.leaves()[0]);
-        lacking.lacks(Usage {
-            op,
-            is_scan: has_operation && instruction.word(4) != GroupOperation::Reduce as u32,
-            scalar: ty.scalar,
-            sign,
-            has_constant_lane: module.constant(instruction.id(first + 1)).is_some(),
-        })
-    });
-    let in_workgroup = has_scope(instruction)
+    let has_workgroup_scope = has_scope(instruction)
         && module.constant(instruction.id(3)) == Some(Scope::Workgroup as u32);
-    let (scope, kind) = match op.operator().filter(|_| has_operation) {
-        Some(own) if in_workgroup && op == LaneOp::Fold(own) => (Scope::Workgroup, Kind::Fold(own)),
-        Some(own) if in_workgroup => {
-            (Scope::Workgroup, Kind::of_family(Family::Row, Choice::Operator(own)))
+    let kind = if has_workgroup_scope {
+        match op.operator().filter(|_| has_group_operation(op)) {
+            Some(operator) if op == LaneOp::Fold(operator) => Kind::Fold(operator),
+            Some(operator) => Kind::of_family(Family::Row, Choice::Operator(operator)),
+            None => return Ok(None),
         }
-        _ if is_lacking && !in_workgroup => (Scope::Subgroup, Kind::Polyfill(op)),
-        _ => return Ok(None),
+    } else if lacking.is_some_and(|lacking| lacking.lacks(usage_of(module, instruction, op))) {
+        Kind::Polyfill(op)
+    } else {
+        return Ok(None);
     };
-    let operation = match Kind::Polyfill(op).takes_operation() {
-        true => operation_numbered(module, at, kind, instruction.word(4))?,
-        false => Operation::Reduce,
+    let scope = if has_workgroup_scope { Scope::Workgroup } else { Scope::Subgroup };
+    let operation = if Kind::Polyfill(op).takes_operation() {
+        operation_numbered(module, at, kind, instruction.word(4))?
+    } else {
+        Operation::Reduce
     };
-    let mut site = Site::of_operands(module, at, kind, first)?;
-    (site.call.scopes, site.call.operations) = (vec![scope], vec![operation]);
+
+    let mut site = Site::of_operands(module, at, kind, first_operand_word(instruction, op))?;
+    site.call.scopes = vec![scope];
+    site.call.operations = vec![operation];
     Ok(Some(site))
 }
 
-/// The built-in variables that the target lacks, and pointers to their components.
+/// The built-in variables that a polyfill replaces. Each load from one becomes a site.
 #[derive(Default)]
 pub struct BuiltIns {
+    /// The operation that replaces each variable, and the form of the variable's value.
     pub variables: HashMap<Id, (LaneOp, Form)>,
-    components: HashMap<Id, (Id, Id)>,
+    /// The access chains into those variables, by their result ids.
+    component_pointers: HashMap<Id, ComponentPointer>,
+}
+
+/// A pointer to one component of a vector built-in, such as `gl_SubgroupLtMask.x`.
+struct ComponentPointer {
+    variable: Id,
+    index: Id,
+}
+
+/// The operation that replaces a variable and the form of its value, if it is a built-in that the
+/// target lacks.
+fn replacement_for(
+    module: &Module,
+    variable: Instruction,
+    lacking: Lacking,
+) -> Option<(LaneOp, Form)> {
+    let builtin = module.builtin(variable.id(2))?;
+    let op = LaneOp::of_builtin(builtin, module.model() == Model::Kernel)?;
+    let form = module.form(module.pointee(variable.id(1))?)?;
+    let expected_type = Kind::Polyfill(op).result(Type::WORD);
+    let has_expected_type = form.scalars().into_iter().eq(expected_type.scalars());
+    let usage = Usage {
+        op,
+        is_scan: false,
+        scalar: Scalar::I32,
+        sign: Sign::Unsigned,
+        has_constant_lane: true,
+    };
+    (lacking.lacks(usage) && has_expected_type).then_some((op, form))
 }
 
 impl BuiltIns {
     pub fn new(module: &Module, lacking: Option<Lacking>) -> Self {
-        let lacked = |variable: Instruction| {
-            let op = LaneOp::of_builtin(
-                module.builtin(variable.id(2))?,
-                module.model() == Model::Kernel,
-            )?;
-            let form = module.form(module.pointee(variable.id(1))?)?;
-            let fits =
-                form.scalars().into_iter().eq(Kind::Polyfill(op).result(Type::WORD).scalars());
-            let usage = Usage {
-                op,
-                is_scan: false,
-                scalar: Scalar::I32,
-                sign: Sign::Unsigned,
-                has_constant_lane: true,
-            };
-            (lacking?.lacks(usage) && fits).then_some((variable.id(2), (op, form)))
-        };
-        let variables =
-            module.globals().filter(|global| lacking.is_some() && global.is(Op::Variable));
-        Self { variables: variables.filter_map(lacked).collect(), ..Self::default() }
+        let mut builtins = Self::default();
+        let Some(lacking) = lacking else { return builtins };
+        for variable in module.globals().filter(|global| global.is(Op::Variable)) {
+            if let Some(replacement) = replacement_for(module, variable, lacking) {
+                builtins.variables.insert(variable.id(2), replacement);
+            }
+        }
+        builtins
     }
 
-    /// Says whether an instruction is a pointer to a component, which then has to go.
+    /// Records an access chain if it points to a component of a replaced variable, and returns
+    /// whether it does. Such a chain must be removed along with the variable.
     pub fn note_pointer(&mut self, chain: Instruction) -> bool {
-        let is_ours = chain.words.len() == 5 && self.variables.contains_key(&chain.id(3));
-        self.components.extend(is_ours.then_some((chain.id(2), (chain.id(3), chain.id(4)))));
-        is_ours
+        let variable = chain.id(3);
+        let &[index] = chain.from(4) else { return false };
+        if !self.variables.contains_key(&variable) {
+            return false;
+        }
+        self.component_pointers
+            .insert(chain.id(2), ComponentPointer { variable, index: Id(index) });
+        true
     }
 
+    /// The site for an `OpLoad`, if it reads a replaced variable or one of its components.
     pub fn load_site<'a>(&self, at: Position<'a>) -> Option<Site<'a>> {
         let pointer = at.instruction.id(3);
-        let (variable, component) =
-            self.components.get(&pointer).map_or((pointer, None), |(own, at)| (*own, Some(*at)));
+        let component_pointer = self.component_pointers.get(&pointer);
+        let variable = component_pointer.map_or(pointer, |pointer| pointer.variable);
+        let component = component_pointer.map(|pointer| pointer.index);
+
         let (op, form) = self.variables.get(&variable)?;
-        let call = Call::new(
-            Kind::Polyfill(*op),
-            Type::WORD,
-            Signature { parameters: vec![], result: Some(form.clone()) },
-        );
+        let signature = Signature { parameters: vec![], result: Some(form.clone()) };
+        let call = Call::new(Kind::Polyfill(*op), Type::WORD, signature);
         Some(Site { at, symbol: None, call, arguments: vec![], component })
     }
 }

@@ -1,4 +1,4 @@
-//! The one pass over a module's functions that lists its sites.
+//! Lists a module's sites, in one pass over its functions.
 
 use super::{
     callee::{self, Callee},
@@ -6,8 +6,8 @@ use super::{
     lacking::Lacking,
     lanes::{self, BuiltIns},
     marked,
+    native_subgroups::{is_bound_to_lanes, is_subgroup_builtin},
     site::{Position, Site},
-    unrebuilt::{is_bound_to_lanes, is_builtin_of_lanes},
 };
 use crate::{
     error::{Error, Result},
@@ -17,56 +17,65 @@ use crate::{
 use spirv_group_builtins::{Id, Kind, Scope, spirv::Op};
 use std::{collections::BTreeMap, sync::LazyLock};
 
+/// The sites of a module, and the instructions that are removed or changed along with them.
+/// A function's number is its position in `Module::functions`.
 #[derive(Default)]
 pub struct Found<'a> {
-    /// In module order.
+    /// The sites, in module order.
     pub sites: Vec<Site<'a>>,
-    /// By result id: each site's number, plus one.
+    /// For each result id, 1 + the position of its site in `sites`, or 0 if it is not a site.
+    /// It is empty if there are no sites.
     pub numbers: Vec<u32>,
-    /// The imports and stubs that stand for collectives, by function number. They all go.
+    /// The imports and stubs that stand for collectives, by function number. All are removed.
     pub callees: BTreeMap<usize, Callee>,
-    /// Every other call, as the numbers of its caller and its callee.
+    /// The rest of the call graph, as the function numbers of each caller and its callee.
     pub calls: Vec<(usize, usize)>,
-    /// Instructions that only marked or fed a site, and whose results nothing else uses.
+    /// Instructions that only marked a site or computed its pointer. Nothing else uses their results.
     pub leftovers: Vec<Instruction<'a>>,
-    /// Calls that only named the user's function for a site.
+    /// Calls that a header makes only to say which function is a site's custom operator.
     pub probes: Vec<Instruction<'a>>,
-    /// Built-in variables that a polyfill replaces.
+    /// The built-in variables that a polyfill replaces.
     pub replaced_builtins: Vec<Id>,
-    /// Barriers at subgroup scope, where subgroups are emulated.
+    /// The barriers at subgroup scope, in module order. They are listed only if subgroups are emulated.
     pub subgroup_barriers: Vec<Position<'a>>,
 }
 
 impl<'a> Found<'a> {
+    /// The site at an instruction, if there is one.
     pub fn site(&self, instruction: Instruction) -> Option<&Site<'a>> {
         let number = self.numbers.get(instruction.word(2) as usize)?.checked_sub(1)?;
-        self.sites.get(number as usize).filter(|site| site.at.instruction.at == instruction.at)
+        let site = self.sites.get(number as usize)?;
+        // In an instruction without a result, word 2 can be an operand that refers to a site.
+        (site.at.instruction.at == instruction.at).then_some(site)
     }
 
-    /// Forgets the other sites.
+    /// Keeps only the sites for which `keep` holds.
     #[cfg(feature = "naga")]
-    pub fn retain(&mut self, keeps: impl Fn(&Site) -> bool) {
-        self.sites.retain(keeps);
+    pub fn retain(&mut self, keep: impl Fn(&Site) -> bool) {
+        self.sites.retain(keep);
         self.number_sites(self.numbers.len());
     }
 
-    fn number_sites(&mut self, bound: usize) {
-        self.numbers = vec![0; if self.sites.is_empty() { 0 } else { bound }];
-        (1..)
-            .zip(&self.sites)
-            .for_each(|(number, site)| self.numbers[site.at.instruction.word(2) as usize] = number);
+    fn number_sites(&mut self, id_bound: usize) {
+        self.numbers = if self.sites.is_empty() { Vec::new() } else { vec![0; id_bound] };
+        for (number, site) in (1..).zip(&self.sites) {
+            let result_id = site.at.instruction.word(2);
+            self.numbers[result_id as usize] = number;
+        }
     }
 
     pub fn is_site(&self, instruction: Instruction) -> bool {
         self.site(instruction).is_some()
     }
 
+    /// Whether an instruction is one of `subgroup_barriers`.
     pub fn is_subgroup_barrier(&self, instruction: Instruction) -> bool {
         self.subgroup_barriers
-            .binary_search_by_key(&instruction.at, |own| own.instruction.at)
+            .binary_search_by_key(&instruction.at, |barrier| barrier.instruction.at)
             .is_ok()
     }
 
+    /// Whether there is nothing to link.
     pub fn is_empty(&self) -> bool {
         self.sites.is_empty()
             && self.callees.is_empty()
@@ -75,7 +84,8 @@ impl<'a> Found<'a> {
     }
 }
 
-/// By opcode: hashing every one would be most of the linker's time.
+/// The collective for each bare instruction, indexed by opcode. With a hash map, this look-up would
+/// take most of the linker's time.
 static BARE_KINDS: LazyLock<Vec<Option<Kind>>> = LazyLock::new(|| {
     let mut kinds = Vec::new();
     for kind in Kind::instructions().filter(|kind| !kind.is_standard_instruction()) {
@@ -91,13 +101,17 @@ struct Search<'a, 'b> {
     module: &'b Module<'a>,
     options: &'b Options,
     lacking: Option<Lacking>,
+    /// Whether subgroups are emulated in shared memory.
     is_emulated: bool,
     builtins: BuiltIns,
-    /// A marked call has come since the last tripwire.
-    is_armed: bool,
+    /// A header follows each marked call with a tripwire, an instruction that survives when
+    /// non-semantic instructions are stripped. A tripwire with no call before it shows that the
+    /// call was lost.
+    has_marked_call_since_tripwire: bool,
     found: Found<'a>,
 }
 
+/// Lists the sites of a module.
 pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
     let lacking = Lacking::new(options, Some(module));
     let mut search = Search {
@@ -106,142 +120,187 @@ pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
         lacking,
         is_emulated: options.emulated_width(Some(module)).is_some(),
         builtins: BuiltIns::new(module, lacking),
-        is_armed: false,
+        has_marked_call_since_tripwire: false,
         found: Found { callees: callee::all(module)?, ..Found::default() },
     };
-    for (number, function) in module.functions.iter().enumerate() {
-        if search.found.callees.contains_key(&number) {
-            continue;
-        }
-        let mut line = None;
-        for instruction in module.instructions(function.span.clone()) {
-            match instruction.op() {
-                Some(Op::NoLine | Op::Label) => line = None,
-                _ if module.marks_line(instruction) => line = Some(instruction),
-                Some(op) => search.visit(op, Position { function: number, instruction, line })?,
-                None if search.is_emulated => {
-                    return Err(unrebuilt(&format!(
-                        "the unknown opcode {}",
-                        instruction.word(0) & 0xffff
-                    )));
-                }
-                None => {}
-            }
+    for number in 0..module.functions.len() {
+        if !search.found.callees.contains_key(&number) {
+            search.visit_function(number)?;
         }
     }
-    let Search { mut found, builtins, is_emulated, .. } = search;
-    let others = module.globals().filter(|own| {
-        is_emulated && own.is(Op::Variable) && !builtins.variables.contains_key(&own.id(2))
-    });
-    if let Some(builtin) =
-        others.filter_map(|own| module.builtin(own.id(2))).find(|own| is_builtin_of_lanes(*own))
-    {
-        return Err(unrebuilt(&format!("the built-in {builtin:?}")));
+    if search.is_emulated {
+        search.check_builtins_are_replaced()?;
     }
+
+    let mut found = search.found;
     found.number_sites(module.bound as usize);
-    found.replaced_builtins.extend(builtins.variables.into_keys());
+    found.replaced_builtins.extend(search.builtins.variables.into_keys());
     constants::find(module, &mut found.sites);
     Ok(found)
 }
 
-fn unrebuilt(what: &str) -> Error {
-    Error::target(format!("the input uses {what}, which would stay on the device's own lanes beside the emulated ones"))
-        .with_help("do without it, or use the device's subgroups: drop --emulate-width, and list some in --subgroup-ops")
+/// The error for something that needs the device's native subgroups while they are emulated.
+fn cannot_emulate(what: &str) -> Error {
+    Error::target(format!(
+        "the input uses {what}, which would stay on the device's own lanes beside the emulated ones"
+    ))
+    .with_help(
+        "do without it, or use the device's subgroups: drop --emulate-width, and list some in \
+         --subgroup-ops",
+    )
 }
 
 impl<'a> Search<'a, '_> {
-    fn visit(&mut self, op: Op, at: Position<'a>) -> Result<()> {
-        let (module, instruction) = (self.module, at.instruction);
-        let has_builtins = !self.builtins.variables.is_empty();
-        let is_subgroup =
-            |word| module.constant(instruction.id(word)) == Some(Scope::Subgroup as u32);
-        let site = match op {
-            Op::FunctionCall => self.call(at)?,
-            Op::ExtInst if marked::is_call(module, instruction) => Some(self.marked(at)?),
-            marked::TRIPWIRE if marked::is_tripwire(module, instruction) => {
-                if !std::mem::take(&mut self.is_armed) {
-                    return Err(marked::destroyed(
-                        module,
-                        at,
-                        "call was stripped with the non-semantic instructions",
-                    ));
+    fn visit_function(&mut self, number: usize) -> Result<()> {
+        let module = self.module;
+        let mut line = None;
+        for instruction in module.instructions(module.functions[number].span.clone()) {
+            match instruction.op() {
+                // A source line applies until the end of its block.
+                Some(Op::NoLine | Op::Label) => line = None,
+                _ if module.marks_line(instruction) => line = Some(instruction),
+                Some(op) => self.visit(op, Position { function: number, instruction, line })?,
+                // An unknown instruction might depend on the native subgroups.
+                None if self.is_emulated => {
+                    let opcode = instruction.word(0) & 0xffff;
+                    return Err(cannot_emulate(&format!("the unknown opcode {opcode}")));
                 }
-                self.found.leftovers.push(instruction);
-                None
+                None => {}
             }
-            Op::Load if has_builtins => self.builtins.load_site(at),
-            Op::AccessChain | Op::InBoundsAccessChain if has_builtins => {
-                self.found
-                    .leftovers
-                    .extend(self.builtins.note_pointer(instruction).then_some(instruction));
-                None
-            }
-            Op::ControlBarrier | Op::MemoryBarrier if self.is_emulated => {
-                self.found.subgroup_barriers.extend(
-                    (is_subgroup(1) || op == Op::ControlBarrier && is_subgroup(2)).then_some(at),
-                );
-                None
-            }
-            _ => match (BARE_KINDS.get(op as usize), lanes::lane_op(instruction)) {
-                (Some(Some(kind)), _) => self.bare(at, *kind)?,
-                (_, Some(op)) => lanes::instruction_site(module, at, op, self.lacking)?,
-                _ => None,
-            },
-        };
-        if site.is_none()
-            && self.is_emulated
-            && op != marked::TRIPWIRE
-            && is_bound_to_lanes(module, instruction)
-        {
-            let place = at.place(module);
-            return Err(unrebuilt(&format!("Op{op:?} in {place}")).at(place));
         }
-        // A body calls the user's function, so whoever reaches the site reaches that too.
-        let combiner = site
-            .as_ref()
-            .and_then(|site| module.function_number(site.call.combiner.as_ref()?.function));
-        self.found.calls.extend(combiner.map(|callee| (at.function, callee)));
-        self.found.sites.extend(site);
         Ok(())
     }
 
-    fn marked(&mut self, at: Position<'a>) -> Result<Site<'a>> {
+    /// Refuses a subgroup built-in that no polyfill replaces.
+    fn check_builtins_are_replaced(&self) -> Result<()> {
+        for variable in self.module.globals().filter(|global| global.is(Op::Variable)) {
+            let id = variable.id(2);
+            if let Some(builtin) = self.module.builtin(id)
+                && is_subgroup_builtin(builtin)
+                && !self.builtins.variables.contains_key(&id)
+            {
+                return Err(cannot_emulate(&format!("the built-in {builtin:?}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, op: Op, at: Position<'a>) -> Result<()> {
+        let module = self.module;
+        if let Some(site) = self.site_at(op, at)? {
+            // The body calls the custom operator, so that call belongs in the call graph.
+            if let Some(combiner) = &site.call.combiner
+                && let Some(callee) = module.function_number(combiner.function)
+            {
+                self.found.calls.push((at.function, callee));
+            }
+            self.found.sites.push(site);
+        } else if self.is_emulated
+            && op != marked::TRIPWIRE
+            && is_bound_to_lanes(module, at.instruction)
+        {
+            let place = at.place(module);
+            return Err(cannot_emulate(&format!("Op{op:?} in {place}")).at(place));
+        }
+        Ok(())
+    }
+
+    /// The site at an instruction, if it is one. Other instructions that matter are recorded.
+    fn site_at(&mut self, op: Op, at: Position<'a>) -> Result<Option<Site<'a>>> {
+        let module = self.module;
+        let instruction = at.instruction;
+        let replaces_builtins = !self.builtins.variables.is_empty();
+        match op {
+            Op::FunctionCall => self.call_site(at),
+            Op::ExtInst if marked::is_call(module, instruction) => self.marked_site(at).map(Some),
+            marked::TRIPWIRE if marked::is_tripwire(module, instruction) => {
+                self.visit_tripwire(at)?;
+                Ok(None)
+            }
+            Op::Load if replaces_builtins => Ok(self.builtins.load_site(at)),
+            Op::AccessChain | Op::InBoundsAccessChain if replaces_builtins => {
+                if self.builtins.note_pointer(instruction) {
+                    self.found.leftovers.push(instruction);
+                }
+                Ok(None)
+            }
+            Op::ControlBarrier | Op::MemoryBarrier if self.is_emulated => {
+                if has_subgroup_scope(module, instruction) {
+                    self.found.subgroup_barriers.push(at);
+                }
+                Ok(None)
+            }
+            _ => {
+                if let Some(&Some(kind)) = BARE_KINDS.get(op as usize) {
+                    self.bare_site(at, kind)
+                } else if let Some(lane_op) = lanes::lane_op(instruction) {
+                    lanes::instruction_site(module, at, lane_op, self.lacking)
+                } else {
+                    Ok(None)
+                }
+            }
+        }
+    }
+
+    fn visit_tripwire(&mut self, at: Position<'a>) -> Result<()> {
+        if !self.has_marked_call_since_tripwire {
+            let cause = "call was stripped with the non-semantic instructions";
+            return Err(marked::destroyed(self.module, at, cause));
+        }
+        self.has_marked_call_since_tripwire = false;
+        self.found.leftovers.push(at.instruction);
+        Ok(())
+    }
+
+    fn marked_site(&mut self, at: Position<'a>) -> Result<Site<'a>> {
         let (site, probe) = marked::site(self.module, at)?;
-        self.is_armed = true;
+        self.has_marked_call_since_tripwire = true;
         self.found.probes.extend(probe);
         Ok(site)
     }
 
-    fn call(&mut self, at: Position<'a>) -> Result<Option<Site<'a>>> {
-        let Id(id) = at.instruction.id(3);
-        let number = self.module.function_number(Id(id));
-        let number = number.ok_or_else(|| {
-            corrupt(format!("it is truncated, or calls %{id}, which is no function"))
+    /// The site for an `OpFunctionCall`. A call of an ordinary function joins the call graph instead.
+    fn call_site(&mut self, at: Position<'a>) -> Result<Option<Site<'a>>> {
+        let callee = at.instruction.id(3);
+        let number = self.module.function_number(callee).ok_or_else(|| {
+            corrupt(format!("it is truncated, or calls %{}, which is no function", callee.0))
         })?;
-        Ok(Some(match self.found.callees.get(&number) {
+        let site = match self.found.callees.get(&number) {
             Some(Callee::Import(symbol, call)) => {
                 Site::of_call(self.module, at, call, Some(symbol.clone()))?
             }
             Some(Callee::Stub(call)) => Site::of_call(self.module, at, call, None)?,
-            Some(Callee::Marked) => self.marked(at)?,
+            Some(Callee::Marked) => self.marked_site(at)?,
             None => {
                 self.found.calls.push((at.function, number));
                 return Ok(None);
             }
-        }))
+        };
+        Ok(Some(site))
     }
 
-    /// SPV_INTEL_subgroups' instructions are left to the driver unless the target names shuffles.
-    fn bare(&self, at: Position<'a>, kind: Kind) -> Result<Option<Site<'a>>> {
-        if matches!(kind, Kind::IntelShuffle(_))
-            && !self.options.target.names_shuffles()
-            && !self.is_emulated
-        {
+    /// The site for a bare instruction, or `None` if it is left to the driver.
+    fn bare_site(&self, at: Position<'a>, kind: Kind) -> Result<Option<Site<'a>>> {
+        // The shuffles of SPV_INTEL_subgroups are replaced only if their replacement is certain to
+        // run: the target lists the standard shuffles, or subgroups are emulated.
+        let can_replace_shuffles = self.options.target.names_shuffles() || self.is_emulated;
+        if matches!(kind, Kind::IntelShuffle(_)) && !can_replace_shuffles {
             return Ok(None);
         }
-        let (site, kept) = (Site::of_instruction(self.module, at, kind)?, self.options.keep_native);
-        let is_kept =
-            |scope: &Scope| if *scope == Scope::Workgroup { kept.workgroup } else { kept.subgroup };
-        Ok((!site.call.scopes.iter().all(is_kept)).then_some(site))
+
+        let site = Site::of_instruction(self.module, at, kind)?;
+        let keep_native = self.options.keep_native;
+        let is_kept = |scope: &Scope| match scope {
+            Scope::Workgroup => keep_native.workgroup,
+            Scope::Subgroup => keep_native.subgroup,
+        };
+        if site.call.scopes.iter().all(is_kept) { Ok(None) } else { Ok(Some(site)) }
     }
+}
+
+/// Whether a barrier's execution scope or memory scope is the subgroup.
+fn has_subgroup_scope(module: &Module, barrier: Instruction) -> bool {
+    let is_subgroup = |word| module.constant(barrier.id(word)) == Some(Scope::Subgroup as u32);
+    // `OpControlBarrier` starts with two scopes, and `OpMemoryBarrier` with one.
+    is_subgroup(1) || (barrier.is(Op::ControlBarrier) && is_subgroup(2))
 }

@@ -1,87 +1,113 @@
 //! The values of constants, and of expressions over specialisation constants.
 
 use super::{
-    index::{Computed, Module},
+    index::{ConstantValue, Module},
     instruction::Instruction,
 };
 use spirv_group_builtins::{Class, Id, spirv::Op};
 
+/// The length of an `OpSpecConstantComposite` with four components: the opcode, the type, the
+/// result and the components. Longer composites are not evaluated.
+const MAX_COMPOSITE_WORDS: usize = 3 + 4;
+
+/// Reads the low `width` bits as a signed number.
+fn sign_extend(bits: u64, width: u32) -> i64 {
+    let unused_bits = u64::BITS - width;
+    (bits << unused_bits) as i64 >> unused_bits
+}
+
 impl Module<'_> {
-    /// A constant is defined after its operands, so one pass works them all out.
-    pub(super) fn compute_constants(&mut self) {
+    /// Evaluates every expression over specialisation constants, with those at their defaults.
+    /// A constant is defined after its operands, so one pass is enough.
+    pub(super) fn evaluate_constants(&mut self) {
         for global in self.globals() {
-            let computed = match global.op() {
-                Some(Op::SpecConstantOp) => self.compute(global),
-                Some(Op::SpecConstantComposite) if global.words.len() <= 7 => {
-                    self.join(global.from(3))
+            let value = match global.op() {
+                Some(Op::SpecConstantOp) => self.evaluate(global),
+                Some(Op::SpecConstantComposite) if global.words.len() <= MAX_COMPOSITE_WORDS => {
+                    self.vector_of(global.from(3))
                 }
-                _ => continue,
+                _ => None,
             };
-            self.computed.extend(computed.map(|computed| (global.id(2), computed)));
+            if let Some(value) = value {
+                self.evaluated.insert(global.id(2), value);
+            }
         }
     }
 
-    fn join(&self, parts: &[u32]) -> Option<Computed> {
-        let scalar = |id: &u32| self.value(Id(*id)).filter(|part| part.components.len() == 1);
-        let parts: Vec<Computed> = parts.iter().map(scalar).collect::<Option<_>>()?;
-        let is_open = parts.iter().any(|part| part.is_open);
-        Some(Computed {
-            components: parts.into_iter().flat_map(|part| part.components).collect(),
-            is_open,
-        })
+    /// The values of several scalar constants, as the components of one value.
+    fn vector_of(&self, scalar_ids: &[u32]) -> Option<ConstantValue> {
+        let mut vector = ConstantValue { components: Vec::new(), is_specialisable: false };
+        for &id in scalar_ids {
+            let scalar = self.value(Id(id)).filter(|value| value.components.len() == 1)?;
+            vector.components.extend(scalar.components);
+            vector.is_specialisable |= scalar.is_specialisable;
+        }
+        Some(vector)
     }
 
-    fn value(&self, id: Id) -> Option<Computed> {
+    /// The value of a scalar or vector constant.
+    fn value(&self, id: Id) -> Option<ConstantValue> {
         let constant = self.definition(id)?;
-        let (op, ty) = (constant.op()?, self.ty(constant.result_type()?)?);
+        let op = constant.op()?;
+        let ty = self.ty(constant.result_type()?)?;
         let bits = match op {
             Op::Constant | Op::SpecConstant => {
                 u64::from(constant.word(3)) | u64::from(constant.word(4)) << 32
             }
             Op::ConstantTrue | Op::SpecConstantTrue => 1,
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => 0,
-            // Its parts are scalars, so this goes one level down and no further.
             Op::ConstantComposite if ty.components > 1 => {
+                // Checking for scalars first bounds the recursion, even in a malformed module.
+                let components = constant.from(3);
                 let is_scalar =
-                    |part: &u32| self.type_of(Id(*part)).and_then(|ty| self.scalar(ty)).is_some();
-                return self
-                    .join(constant.from(3).iter().all(is_scalar).then_some(constant.from(3))?);
+                    |&id: &u32| self.type_of(Id(id)).and_then(|ty| self.scalar(ty)).is_some();
+                if !components.iter().all(is_scalar) {
+                    return None;
+                }
+                return self.vector_of(components);
             }
-            _ => return self.computed.get(&id).cloned(),
+            _ => return self.evaluated.get(&id).cloned(),
         };
-        let is_open = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
-        Some(Computed { components: vec![bits & ty.scalar.ones(); ty.components.into()], is_open })
+        let is_specialisable =
+            matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
+        let components = vec![bits & ty.scalar.ones(); ty.components.into()];
+        Some(ConstantValue { components, is_specialisable })
     }
 
-    fn compute(&self, expression: Instruction) -> Option<Computed> {
-        let (op, result) = (Op::from_u32(expression.word(3))?, self.scalar(expression.id(1))?);
+    /// The value of an `OpSpecConstantOp` with a scalar result.
+    fn evaluate(&self, expression: Instruction) -> Option<ConstantValue> {
+        let op = Op::from_u32(expression.word(3))?;
+        let result_type = self.scalar(expression.id(1))?;
         if op == Op::CompositeExtract {
-            let Computed { components, is_open } = self.value(expression.id(4))?;
-            return Some(Computed {
-                components: vec![*components.get(expression.word(5) as usize)?],
-                is_open,
-            });
+            let vector = self.value(expression.id(4))?;
+            let component = *vector.components.get(expression.word(5) as usize)?;
+            return Some(ConstantValue { components: vec![component], ..vector });
         }
-        let Computed { components, is_open } = self.join(expression.from(4))?;
-        let spare = 64 - self.scalar(self.type_of(expression.id(4))?)?.bits();
-        let [a, b, c] = [0, 1, 2].map(|at| components.get(at).copied().unwrap_or(0));
-        let [x, y] = [a, b].map(|bits| (bits << spare) as i64 >> spare);
+        let operands = self.vector_of(expression.from(4))?;
+        let operand = |index: usize| operands.components.get(index).copied().unwrap_or(0);
+        let operand_width = self.scalar(self.type_of(expression.id(4))?)?.bits();
+        let a = operand(0);
+        let b = operand(1);
+        let signed_a = sign_extend(a, operand_width);
+        let signed_b = sign_extend(b, operand_width);
         let value = match op {
             Op::IAdd => a.wrapping_add(b),
             Op::ISub => a.wrapping_sub(b),
             Op::IMul => a.wrapping_mul(b),
             Op::UDiv => a.checked_div(b)?,
             Op::UMod => a.checked_rem(b)?,
-            Op::SDiv => x.checked_div(y)? as u64,
-            Op::SRem => x.checked_rem(y)? as u64,
-            Op::SMod => x.checked_rem(y)?.wrapping_add(y).checked_rem(y)? as u64,
+            Op::SDiv => signed_a.checked_div(signed_b)? as u64,
+            Op::SRem => signed_a.checked_rem(signed_b)? as u64,
+            Op::SMod => {
+                signed_a.checked_rem(signed_b)?.wrapping_add(signed_b).checked_rem(signed_b)? as u64
+            }
             Op::SNegate => a.wrapping_neg(),
             Op::Not | Op::LogicalNot => !a,
             Op::UConvert => a,
-            Op::SConvert => x as u64,
+            Op::SConvert => signed_a as u64,
             Op::ShiftLeftLogical => a.wrapping_shl(b as u32),
             Op::ShiftRightLogical => a.wrapping_shr(b as u32),
-            Op::ShiftRightArithmetic => x.wrapping_shr(b as u32) as u64,
+            Op::ShiftRightArithmetic => signed_a.wrapping_shr(b as u32) as u64,
             Op::BitwiseAnd | Op::LogicalAnd => a & b,
             Op::BitwiseOr | Op::LogicalOr => a | b,
             Op::BitwiseXor => a ^ b,
@@ -91,68 +117,81 @@ impl Module<'_> {
             Op::ULessThanEqual => (a <= b).into(),
             Op::UGreaterThan => (a > b).into(),
             Op::UGreaterThanEqual => (a >= b).into(),
-            Op::SLessThan => (x < y).into(),
-            Op::SLessThanEqual => (x <= y).into(),
-            Op::SGreaterThan => (x > y).into(),
-            Op::SGreaterThanEqual => (x >= y).into(),
-            Op::Select => [c, b][usize::from(a != 0)],
+            Op::SLessThan => (signed_a < signed_b).into(),
+            Op::SLessThanEqual => (signed_a <= signed_b).into(),
+            Op::SGreaterThan => (signed_a > signed_b).into(),
+            Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
+            Op::Select if a != 0 => b,
+            Op::Select => operand(2),
             _ => return None,
         };
-        Some(Computed { components: vec![value & result.ones()], is_open })
+        Some(ConstantValue { components: vec![value & result_type.ones()], ..operands })
     }
 
-    fn word_value(&self, id: Id) -> Option<(u32, bool)> {
-        self.scalar(self.type_of(id)?).filter(|scalar| scalar.class() != Class::Float)?;
-        let value = self.value(id)?;
-        Some((u32::try_from(*value.components.first()?).ok()?, value.is_open))
-    }
-
-    /// The value of an integer constant that fits a word and that specialisation cannot change.
+    /// The value of an integer constant that fits in 32 bits. `None` if specialisation can change it.
     pub fn constant(&self, id: Id) -> Option<u32> {
-        self.word_value(id).filter(|(_, is_open)| !is_open).map(|(word, _)| word)
+        if self.value(id)?.is_specialisable {
+            return None;
+        }
+        self.default_value(id)
     }
 
-    /// The value of an integer constant of any width, read as signed.
+    /// The value of an integer constant of any width, read as signed. `None` if specialisation can
+    /// change it.
     pub fn signed_constant(&self, id: Id) -> Option<i64> {
         let ty = self.ty(self.type_of(id)?).filter(|ty| ty.scalar.class() == Class::Integer)?;
-        let (value, spare) =
-            (self.value(id).filter(|value| !value.is_open)?, 64 - ty.scalar.bits());
-        Some((value.components.first()? << spare) as i64 >> spare)
+        let value = self.value(id).filter(|value| !value.is_specialisable)?;
+        Some(sign_extend(*value.components.first()?, ty.scalar.bits()))
     }
 
-    /// The most that a word can be, if it only grows with constants whose own `most` is known.
+    /// The largest value that a constant expression can take, however it is specialised.
+    ///
+    /// `known_bound` gives the bounds of the specialisation constants that have one. At most
+    /// `steps_left` operations are visited. The result is `None` if no bound can be shown.
     pub fn upper_bound(
         &self,
         id: Id,
-        most: &dyn Fn(Id) -> Option<u32>,
-        steps: &mut u32,
+        known_bound: &dyn Fn(Id) -> Option<u32>,
+        steps_left: &mut u32,
     ) -> Option<u32> {
-        *steps = steps.checked_sub(1)?;
-        if let Some(known) = self.constant(id).or_else(|| most(id)) {
-            return Some(known);
+        *steps_left = steps_left.checked_sub(1)?;
+        if let Some(bound) = self.constant(id).or_else(|| known_bound(id)) {
+            return Some(bound);
         }
-        let own = self.definition(id).filter(|own| own.is(Op::SpecConstantOp))?;
-        let mut bound = |id| self.upper_bound(id, most, steps);
-        let is_natural = |id| self.signed_constant(id).is_none_or(|value| value >= 0);
-        let (left, right) = (own.id(4), own.id(5));
-        match Op::from_u32(own.word(3))? {
-            Op::IAdd if is_natural(right) => bound(left)?.checked_add(bound(right)?),
+        let expression = self.definition(id).filter(|constant| constant.is(Op::SpecConstantOp))?;
+        let mut bound = |id| self.upper_bound(id, known_bound, steps_left);
+        let is_negative = |id| self.signed_constant(id).is_some_and(|value| value < 0);
+        let left = expression.id(4);
+        let right = expression.id(5);
+        match Op::from_u32(expression.word(3))? {
+            Op::IAdd if is_negative(right) => bound(left),
+            Op::IAdd => bound(left)?.checked_add(bound(right)?),
+            Op::ISub if !is_negative(right) => bound(left),
             Op::IMul => bound(left)?.checked_mul(bound(right)?),
             Op::ShiftLeftLogical => bound(left)?.checked_mul(1u32.checked_shl(bound(right)?)?),
+            // An unknown divisor or shift is taken at the value that leaves the most.
             Op::UDiv | Op::SDiv => bound(left)?.checked_div(self.constant(right).unwrap_or(1)),
             Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                 bound(left)?.checked_shr(self.constant(right).unwrap_or(0))
             }
-            Op::ISub if is_natural(right) => bound(left),
-            Op::IAdd | Op::UConvert | Op::SConvert => bound(left),
-            Op::CompositeExtract => bound(self.definition(left)?.id(3 + own.word(5) as usize)),
-            Op::Select => Some(bound(right)?.max(bound(own.id(6))?)),
+            Op::UConvert | Op::SConvert => bound(left),
+            Op::CompositeExtract => {
+                let index = expression.word(5) as usize;
+                bound(self.definition(left)?.id(3 + index))
+            }
+            Op::Select => {
+                let if_true = bound(expression.id(5))?;
+                let if_false = bound(expression.id(6))?;
+                Some(if_true.max(if_false))
+            }
             _ => None,
         }
     }
 
     /// The same as `constant`, with specialisation constants at their defaults.
     pub fn default_value(&self, id: Id) -> Option<u32> {
-        self.word_value(id).map(|(word, _)| word)
+        self.scalar(self.type_of(id)?).filter(|scalar| scalar.class() != Class::Float)?;
+        let value = self.value(id)?;
+        u32::try_from(*value.components.first()?).ok()
     }
 }

@@ -1,4 +1,4 @@
-//! Copies a module through, with edits. Whatever no edit covers comes out word for word.
+//! Copies a module with edits. Everything that no edit covers is copied word for word.
 
 use super::{
     index::{Module, Section},
@@ -8,8 +8,10 @@ use super::{
 use spirv_group_builtins::spirv::Op;
 use std::ops::Range;
 
+/// Changes to a module, which `finish` applies. Every offset refers to the unedited module.
 pub struct Edits<'a> {
     module: &'a Module<'a>,
+    /// Each range of words, with what replaces it. An insertion has an empty range.
     edits: Vec<(Range<usize>, Vec<u32>)>,
 }
 
@@ -26,10 +28,12 @@ impl<'a> Edits<'a> {
         self.replace(instruction, Vec::new());
     }
 
+    /// Inserts words before the word at offset `at`.
     pub fn insert(&mut self, at: usize, words: Vec<u32>) {
         self.edits.push((at..at, words));
     }
 
+    /// Inserts words at the end of a section.
     pub fn append(&mut self, section: Section, words: Vec<u32>) {
         self.insert(self.module.end_of(section), words);
     }
@@ -38,7 +42,7 @@ impl<'a> Edits<'a> {
         self.edits.push((span, Vec::new()));
     }
 
-    /// Removes debug information and the like, on which nothing else may depend.
+    /// Removes the `NonSemantic` instruction sets, such as debug information, and their uses.
     #[cfg(any(feature = "naga", feature = "spirv-tools"))]
     pub fn remove_non_semantic(&mut self) {
         for instruction in self.module.all() {
@@ -53,21 +57,24 @@ impl<'a> Edits<'a> {
         }
     }
 
+    /// The words of the edited module.
     pub fn finish(mut self) -> Vec<u32> {
         let words = self.module.words;
-        // Stable, so insertions at one place keep their order, ahead of a replacement there.
+        // The sort is stable, so insertions at one offset keep their order. They come before a
+        // replacement that starts there.
         self.edits.sort_by_key(|(span, _)| (span.start, span.end));
         let added: usize = self.edits.iter().map(|(_, words)| words.len()).sum();
-        let (mut out, mut copied) = (Vec::with_capacity(words.len() + added), 0);
+        let mut output = Vec::with_capacity(words.len() + added);
+        let mut copied = 0;
         for (span, replacement) in self.edits {
-            // An edit inside a removed function goes with it.
+            // An edit that starts inside an earlier one, such as a removed function, is dropped.
             if span.start >= copied {
-                out.extend(&words[copied..span.start]);
-                out.extend(replacement);
+                output.extend(&words[copied..span.start]);
+                output.extend(replacement);
                 copied = span.end;
             }
         }
-        out.extend(&words[copied..]);
-        out
+        output.extend(&words[copied..]);
+        output
     }
 }

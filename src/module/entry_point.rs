@@ -5,8 +5,10 @@ use spirv_group_builtins::{Id, spirv::ExecutionModel as Stage};
 
 #[derive(Debug)]
 pub struct EntryPoint<'a> {
+    /// The `OpEntryPoint`.
     pub instruction: Instruction<'a>,
     pub name: String,
+    /// The ids of the global variables that the `OpEntryPoint` lists.
     pub interface: &'a [u32],
 }
 

@@ -1,6 +1,7 @@
-//! The user's module: its words, and an index of what the linker must know.
+//! The user's SPIR-V module: its words, and an index of what the linker needs to know about them.
 //!
-//! It is never rebuilt, so instructions that no grammar here knows come through as they are.
+//! The module is never parsed into a tree and rebuilt. It is copied with edits, so instructions
+//! that our grammar does not know pass through unchanged.
 
 mod constants;
 mod edits;

@@ -1,4 +1,4 @@
-//! The one pass that checks a module's structure and indexes it.
+//! Checks a module's structure and builds its index, in one pass.
 
 use super::{
     entry_point::EntryPoint,
@@ -8,22 +8,24 @@ use super::{
 use crate::error::{Error, Result};
 use spirv_group_builtins::{
     Id,
-    spirv::{Decoration, MAGIC_NUMBER, Op},
+    spirv::{Capability, Decoration, MAGIC_NUMBER, Op},
 };
 
-/// The minor version that brought subgroup operations.
+/// Subgroup operations need SPIR-V 1.3.
 pub const SUBGROUP_MINOR: u8 = 3;
 /// The largest input that is read: 256 MiB.
 pub const MAX_MODULE_BYTES: usize = 256 << 20;
-/// The limit that the SPIR-V specification sets.
+/// The SPIR-V specification's limit on the id bound.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
+/// The newest version that the linker reads is SPIR-V 1.6.
 pub const NEWEST_MINOR: u8 = 6;
 
+/// The error for a malformed module.
 pub fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("the input is not a valid SPIR-V module: {cause}"))
 }
 
-/// The minor version and the id bound.
+/// Checks the header, and returns the minor version and the id bound.
 fn header(words: &[u32]) -> Result<(u8, u32)> {
     let &[magic, version, _, bound, _, ..] = words else {
         return Err(corrupt(match words.len() {
@@ -45,6 +47,7 @@ fn header(words: &[u32]) -> Result<(u8, u32)> {
     }
 }
 
+/// The section in which an instruction belongs, if it comes before the first function.
 fn section(op: Op) -> Section {
     match op {
         Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
@@ -82,22 +85,29 @@ fn section(op: Op) -> Section {
 }
 
 impl<'a> Module<'a> {
+    /// Indexes a module. It checks only the structure that the index relies on, and is not a
+    /// validator.
     pub fn read(words: &'a [u32]) -> Result<Self> {
         let (minor, bound) = header(words)?;
         let definitions = vec![0; bound as usize];
         let mut module = Self { words, minor, bound, definitions, ..Self::default() };
-        let (mut at, mut open, mut reached) = (HEADER_WORDS, None, 0);
-        // Where the lines directly before this instruction start. They belong with it.
-        let mut lines_from = at;
+
+        let mut at = HEADER_WORDS;
+        let mut current_section = Section::Capabilities as usize;
+        let mut current_function = None;
+        // An `OpLine` belongs with the instruction after it, so a section ends before such lines.
+        let mut start_with_lines = at;
         while at < words.len() {
-            let instruction = module.checked_instruction(at)?;
+            let instruction = module.read_instruction(at)?;
             if let Some(op) = instruction.op() {
                 let section = section(op) as usize;
-                module.section_ends[reached..section.max(reached)].fill(lines_from);
-                reached = reached.max(section);
-                if reached == Section::Functions as usize {
-                    module.index_code(instruction, op, &mut open)?;
-                } else if section < reached && op != Op::Nop {
+                if section > current_section {
+                    module.section_ends[current_section..section].fill(start_with_lines);
+                    current_section = section;
+                }
+                if current_section == Section::Functions as usize {
+                    module.index_code(instruction, op, &mut current_function)?;
+                } else if section < current_section && op != Op::Nop {
                     return Err(corrupt(format!("Op{op:?} at word {at} is out of order")));
                 } else {
                     module.index_declaration(instruction, op);
@@ -105,19 +115,22 @@ impl<'a> Module<'a> {
             }
             at += instruction.words.len();
             if !instruction.is(Op::Line) {
-                lines_from = at;
+                start_with_lines = at;
             }
         }
-        module.section_ends[reached..].fill(module.functions.last().map_or(at, |f| f.span.end));
-        if open.is_some() {
+        let end = module.functions.last().map_or(at, |function| function.span.end);
+        module.section_ends[current_section..].fill(end);
+
+        if current_function.is_some() {
             return Err(corrupt("it is truncated inside a function"));
         }
         module.check_completeness()?;
-        module.compute_constants();
+        module.evaluate_constants();
         Ok(module)
     }
 
-    fn checked_instruction(&mut self, at: usize) -> Result<Instruction<'a>> {
+    /// Checks the length of the instruction at an offset, and records the id that it defines.
+    fn read_instruction(&mut self, at: usize) -> Result<Instruction<'a>> {
         let instruction = Instruction::at(self.words, at).ok_or_else(|| {
             corrupt(match self.words[at] >> 16 {
                 0 => format!("the instruction at word {at} has a word count of 0"),
@@ -149,10 +162,13 @@ impl<'a> Module<'a> {
         Ok(instruction)
     }
 
+    /// Indexes an instruction that comes before the first function.
     fn index_declaration(&mut self, instruction: Instruction<'a>, op: Op) {
         let target = instruction.id(1);
         match op {
-            Op::Capability => drop(self.capabilities.insert(instruction.word(1))),
+            Op::Capability => {
+                self.capabilities.insert(instruction.word(1));
+            }
             Op::MemoryModel => self.memory_model = Some(instruction),
             Op::EntryPoint => {
                 let (name, interface_from) = instruction.string(3);
@@ -162,18 +178,24 @@ impl<'a> Module<'a> {
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.modes.entry(target).or_default().push(instruction);
             }
-            Op::Name => drop(self.names.insert(target, instruction.at as u32)),
+            Op::Name => {
+                self.names.insert(target, instruction.at as u32);
+            }
             Op::Decorate | Op::MemberDecorate => {
                 let decoration = instruction.word(if op == Op::Decorate { 2 } else { 3 });
-                if Self::DECORATIONS_READ.iter().any(|read| *read as u32 == decoration) {
+                if Self::INDEXED_DECORATIONS.iter().any(|indexed| *indexed as u32 == decoration) {
                     self.decorations.entry(target).or_default().push(instruction.at as u32);
                 }
             }
             Op::GroupDecorate => {
-                // More than one of each kind would be invalid, and copying them is quadratic.
+                // A valid group has at most one decoration of each kind. Without that limit, a
+                // malformed module could make this copy take quadratic time.
                 let group = self.decorations.get(&target).into_iter().flatten().copied();
-                let group: Vec<u32> = group.take(Self::DECORATIONS_READ.len()).collect();
-                for member in instruction.from(2).iter().filter(|_| !group.is_empty()) {
+                let group: Vec<u32> = group.take(Self::INDEXED_DECORATIONS.len()).collect();
+                if group.is_empty() {
+                    return;
+                }
+                for member in instruction.from(2) {
                     self.decorations.entry(Id(*member)).or_default().extend(&group);
                 }
             }
@@ -181,45 +203,56 @@ impl<'a> Module<'a> {
         }
     }
 
-    fn index_code(&mut self, next: Instruction, op: Op, open: &mut Option<Function>) -> Result<()> {
-        let end = next.span().end;
-        match (op, open.as_mut()) {
+    /// Indexes an instruction of the functions' section. `current` is the function being read.
+    fn index_code(
+        &mut self,
+        instruction: Instruction,
+        op: Op,
+        current: &mut Option<Function>,
+    ) -> Result<()> {
+        let span = instruction.span();
+        match (op, current.as_mut()) {
             (Op::Function, None) => {
-                *open = Some(Function { id: next.id(2), span: next.span(), code_start: None });
+                *current = Some(Function { id: instruction.id(2), span, code_start: None });
             }
             (Op::FunctionEnd, Some(function)) => {
-                function.span.end = end;
+                function.span.end = span.end;
                 self.function_numbers.insert(function.id, self.functions.len());
-                self.functions.extend(open.take());
+                self.functions.extend(current.take());
             }
-            (Op::Label, Some(function)) => _ = function.code_start.get_or_insert(end),
-            (Op::Variable | Op::UntypedVariableKHR, Some(function)) => {
-                function.code_start = function.code_start.map(|_| end);
+            // Code starts after the first label, and after the variables that follow that label.
+            (Op::Label, Some(function)) if function.code_start.is_none() => {
+                function.code_start = Some(span.end);
+            }
+            (Op::Variable | Op::UntypedVariableKHR, Some(function))
+                if function.code_start.is_some() =>
+            {
+                function.code_start = Some(span.end);
             }
             (Op::Function, Some(_)) | (Op::FunctionEnd, None) => {
-                return Err(corrupt(format!("Op{op:?} at word {} is unpaired", next.at)));
+                return Err(corrupt(format!("Op{op:?} at word {} is unpaired", instruction.at)));
             }
             _ => {}
         }
         Ok(())
     }
 
-    /// Finds modules that were cut between two instructions.
+    /// Refuses a module that was truncated exactly between two instructions.
     fn check_completeness(&self) -> Result<()> {
         if self.memory_model.is_none() {
             return Err(corrupt("it is truncated or has no OpMemoryModel"));
         }
-        if self.entry_points.is_empty()
-            && !self.has_capability(spirv_group_builtins::spirv::Capability::Linkage)
-        {
+        if self.entry_points.is_empty() && !self.has_capability(Capability::Linkage) {
             return Err(corrupt("it is truncated, or has neither an entry point nor Linkage"));
         }
-        // A library cut before its decorations would be valid, but for names of what it lacks.
+        // A library that was truncated before its decorations looks valid, except that it has
+        // names for ids that it never defines.
         if self.functions.is_empty() && self.names.keys().any(|id| self.definition(*id).is_none()) {
             return Err(corrupt("it is truncated: it names ids that it never defines"));
         }
         for entry in &self.entry_points {
-            let function = self.function_number(entry.function()).map(|n| &self.functions[n]);
+            let number = self.function_number(entry.function());
+            let function = number.map(|number| &self.functions[number]);
             if function.is_none_or(|function| function.code_start.is_none()) {
                 let name = &entry.name;
                 return Err(corrupt(format!(
@@ -227,10 +260,11 @@ impl<'a> Module<'a> {
                 )));
             }
         }
-        let linked = self.decorations.keys().copied();
-        let linked =
-            linked.filter(|id| self.decoration(*id, Decoration::LinkageAttributes).is_some());
-        match linked.filter(|id| self.definition(*id).is_none()).min() {
+        let is_linked = |id| self.decoration(id, Decoration::LinkageAttributes).is_some();
+        let decorated = self.decorations.keys().copied();
+        let undefined = decorated.filter(|&id| is_linked(id) && self.definition(id).is_none());
+        // The lowest id is reported, so that the message does not depend on the hash map's order.
+        match undefined.min() {
             Some(Id(id)) => Err(corrupt(format!("it is truncated, or %{id} is never defined"))),
             None => Ok(()),
         }

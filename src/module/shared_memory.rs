@@ -7,51 +7,100 @@ use spirv_group_builtins::{
 };
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// The extent that an array is counted at if it follows a workgroup's size, and no promise says otherwise.
-const LARGEST_EXTENT: u32 = 1024;
-/// More than any real array's length has operations.
-const MAX_STEPS: u32 = 64;
+/// An array whose length depends on a specialisable workgroup extent is sized for this extent,
+/// unless the user promises a maximum. It is the usual limit on a workgroup's invocations.
+const DEFAULT_MAX_EXTENT: u32 = 1024;
+/// How many operations are followed to bound an array's length. Real lengths have far fewer.
+const MAX_LENGTH_OPERATIONS: u32 = 64;
+/// An entry point's total is rounded up to whole 32-bit words.
+const WORD_BYTES: u32 = 4;
 
-/// Gives an array's length from its constant.
+/// Gives an array's length from the id of its length constant.
 type Lengths<'a> = &'a dyn Fn(Id) -> Option<u32>;
 
+/// The size and alignment of a type.
 #[derive(Clone, Copy, Default)]
 struct Layout {
     bytes: u32,
     align: u32,
-    /// For a matrix, the larger of its rows and its columns.
+    /// How many `MatrixStride`s the type can span: for a matrix, the larger of its row count and
+    /// its column count, which covers both row-major and column-major order.
     strides: u32,
-    /// Specialisation may change its size.
-    is_open: bool,
-    /// It has an array whose length is not known.
+    /// Whether specialisation can change its size.
+    is_specialisable: bool,
+    /// Whether it contains an array whose length could not be worked out.
     is_unknown: bool,
 }
 
 struct Variable {
-    /// With specialisation constants at their defaults, and at their largest.
-    layouts: [Layout; 2],
+    /// Its layout with specialisation constants at their defaults.
+    default_layout: Layout,
+    /// Its layout with specialisation constants at their largest.
+    largest_layout: Layout,
+    /// Whether its type is decorated `Block`. All such variables alias each other.
     is_block: bool,
 }
 
 /// The module's Workgroup variables.
 pub struct SharedMemory {
     variables: BTreeMap<Id, Variable>,
-    /// Each counts as a multiple of this many bytes.
+    /// The size of each variable is rounded up to a multiple of this many bytes.
     granule: u32,
-    /// The one that is lent for scratch.
+    /// The variable that the user lends to the linker as scratch.
     pub lent: Option<Id>,
 }
 
-/// One entry point's use of them.
+/// The shared memory that one entry point uses.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SharedUse {
-    /// With specialisation constants at their defaults.
+    /// Its size with specialisation constants at their defaults.
     pub bytes: u32,
-    /// However it is specialised. `None` if that has no bound.
+    /// Its largest size under any specialisation. `None` if there is no bound.
     pub most_bytes: Option<u32>,
+    /// Whether it uses a variable that is not a `Block`.
     pub has_plain: bool,
+    /// Whether it uses the variable that is lent as scratch.
     pub has_lent: bool,
+    /// Whether it uses a `Block` whose size specialisation can change.
     pub has_open_block: bool,
+}
+
+/// Identifies a constant. Compilers can emit several constants with one `SpecId`, and those always
+/// have the same value.
+#[derive(PartialEq, Eq, Hash)]
+enum ConstantKey {
+    SpecId(u32),
+    Id(Id),
+}
+
+impl ConstantKey {
+    fn new(module: &Module, id: Id) -> Self {
+        match module.decoration(id, Decoration::SpecId) {
+            Some(decoration) => Self::SpecId(decoration.word(3)),
+            None => Self::Id(id),
+        }
+    }
+}
+
+/// The constants that give the extents of workgroups whose size can be specialised.
+fn extent_constants(module: &Module, shapes: &[EntryShape]) -> HashSet<ConstantKey> {
+    let mut keys = HashSet::new();
+    for shape in shapes {
+        if let EntryShape::Constants(extents) = shape {
+            keys.extend(extents.iter().map(|extent| ConstantKey::new(module, extent.id)));
+        }
+    }
+    keys
+}
+
+/// The type that a Workgroup variable holds. `None` for any other instruction.
+fn workgroup_variable_type(module: &Module, global: Instruction) -> Option<Id> {
+    let ty = match global.op()? {
+        Op::Variable => module.pointee(global.id(1))?,
+        Op::UntypedVariableKHR => global.id(4),
+        _ => return None,
+    };
+    (global.word(3) == StorageClass::Workgroup as u32).then_some(ty)
 }
 
 fn round_up(bytes: u32, align: u32) -> u32 {
@@ -59,46 +108,42 @@ fn round_up(bytes: u32, align: u32) -> u32 {
 }
 
 impl SharedMemory {
+    /// Finds and measures the Workgroup variables. `max_invocations` is the user's promise about
+    /// workgroups whose size can be specialised.
     pub fn new(
         module: &Module,
         shapes: &[EntryShape],
         max_invocations: Option<u32>,
         granule: u32,
     ) -> Self {
-        let spec_id = |id| module.decoration(id, Decoration::SpecId).map(|own| own.word(3));
-        let extents = shapes
-            .iter()
-            .flat_map(|shape| if let EntryShape::Constants(all) = shape { &all[..] } else { &[] });
-        let extents: HashSet<(Option<u32>, Option<Id>)> = extents
-            .map(|own| (spec_id(own.id), Some(own.id).filter(|id| spec_id(*id).is_none())))
-            .collect();
-        let as_extent = |id| {
-            let is_extent =
-                extents.contains(&(spec_id(id), Some(id).filter(|id| spec_id(*id).is_none())));
-            is_extent.then_some(max_invocations.unwrap_or(LARGEST_EXTENT))
+        let extents = extent_constants(module, shapes);
+        let max_extent = max_invocations.unwrap_or(DEFAULT_MAX_EXTENT);
+        let extent_bound =
+            |id| extents.contains(&ConstantKey::new(module, id)).then_some(max_extent);
+        let default_length = |id| module.default_value(id);
+        let largest_length = |id| {
+            let mut steps_left = MAX_LENGTH_OPERATIONS;
+            module.upper_bound(id, &extent_bound, &mut steps_left)
         };
-        let lengths: [Lengths; 2] = [&|id| module.default_value(id), &|id| {
-            module.upper_bound(id, &as_extent, &mut { MAX_STEPS })
-        }];
-        // A type is defined after its parts, so one pass lays them all out.
-        let (mut layouts, mut variables) = ([HashMap::new(), HashMap::new()], BTreeMap::new());
+
+        // A type is defined after the types that it contains, so one pass lays them all out.
+        let mut default_layouts: HashMap<Id, Layout> = HashMap::new();
+        let mut largest_layouts: HashMap<Id, Layout> = HashMap::new();
+        let mut variables = BTreeMap::new();
         for global in module.globals() {
-            let pointee = match global.op() {
-                Some(Op::Variable) => module.pointee(global.id(1)),
-                Some(Op::UntypedVariableKHR) => Some(global.id(4)),
-                _ => None,
-            };
-            if let Some(ty) = pointee.filter(|_| global.word(3) == StorageClass::Workgroup as u32) {
-                let layouts = layouts
-                    .each_ref()
-                    .map(|known: &HashMap<Id, Layout>| known.get(&ty).copied().unwrap_or_default());
-                let is_block = module.decoration(ty, Decoration::Block).is_some();
-                variables.insert(global.id(2), Variable { layouts, is_block });
+            if let Some(ty) = workgroup_variable_type(module, global) {
+                let variable = Variable {
+                    default_layout: default_layouts.get(&ty).copied().unwrap_or_default(),
+                    largest_layout: largest_layouts.get(&ty).copied().unwrap_or_default(),
+                    is_block: module.decoration(ty, Decoration::Block).is_some(),
+                };
+                variables.insert(global.id(2), variable);
             }
-            for (known, lengths) in layouts.iter_mut().zip(lengths) {
-                known.extend(
-                    module.layout(global, known, lengths).map(|layout| (global.id(1), layout)),
-                );
+            if let Some(layout) = module.layout(global, &default_layouts, &default_length) {
+                default_layouts.insert(global.id(1), layout);
+            }
+            if let Some(layout) = module.layout(global, &largest_layouts, &largest_length) {
+                largest_layouts.insert(global.id(1), layout);
             }
         }
         Self { variables, granule, lent: None }
@@ -112,70 +157,88 @@ impl SharedMemory {
         self.variables.contains_key(&id)
     }
 
+    /// The variables whose types are decorated `Block`.
     pub fn blocks(&self) -> impl Iterator<Item = Id> {
         self.variables.iter().filter(|(_, variable)| variable.is_block).map(|(id, _)| *id)
     }
 
-    /// Plain variables lie one after another, and blocks on top of each other.
+    /// The shared memory of an entry point that uses the global variables `ids`.
     pub fn use_of(&self, ids: impl IntoIterator<Item = Id>) -> SharedUse {
         let ids: Vec<Id> = ids.into_iter().collect();
         let used: Vec<&Variable> = ids.iter().filter_map(|id| self.variables.get(id)).collect();
-        let [bytes, most_bytes] = [0, 1].map(|which| {
-            let end = used.iter().fold(0, |end: u32, Variable { layouts, is_block }| {
-                let (own, bytes) = (layouts[which], round_up(layouts[which].bytes, self.granule));
-                let align = if self.granule > 1 { 1 } else { own.align };
-                if *is_block { end.max(bytes) } else { round_up(end, align).saturating_add(bytes) }
-            });
-            round_up(end, 4)
-        });
+        let default_bytes = self.total_bytes(&used, |variable| variable.default_layout);
+        let largest_bytes = self.total_bytes(&used, |variable| variable.largest_layout);
+        let is_bounded = used.iter().all(|variable| !variable.largest_layout.is_unknown);
         SharedUse {
-            bytes,
-            most_bytes: used
-                .iter()
-                .all(|own| !own.layouts[1].is_unknown)
-                .then_some(most_bytes.max(bytes)),
+            bytes: default_bytes,
+            most_bytes: is_bounded.then_some(largest_bytes.max(default_bytes)),
             has_lent: self.lent.is_some_and(|lent| ids.contains(&lent)),
-            has_plain: used.iter().any(|own| !own.is_block),
-            has_open_block: used.iter().any(|own| own.is_block && own.layouts[0].is_open),
+            has_plain: used.iter().any(|variable| !variable.is_block),
+            has_open_block: used
+                .iter()
+                .any(|variable| variable.is_block && variable.default_layout.is_specialisable),
         }
+    }
+
+    /// Plain variables are placed one after another. Blocks all start at offset 0.
+    fn total_bytes(&self, variables: &[&Variable], layout_of: fn(&Variable) -> Layout) -> u32 {
+        let mut end = 0;
+        for variable in variables {
+            let layout = layout_of(variable);
+            let bytes = round_up(layout.bytes, self.granule);
+            // Where sizes are rounded to a granule, no further padding is counted.
+            let align = if self.granule > 1 { 1 } else { layout.align };
+            end = if variable.is_block {
+                bytes.max(end)
+            } else {
+                round_up(end, align).saturating_add(bytes)
+            };
+        }
+        round_up(end, WORD_BYTES)
     }
 }
 
 impl Module<'_> {
-    /// A type's explicit layout, or else the storage buffer layout that Vulkan bounds it by.
+    /// A type's explicit layout if it has one. Otherwise it is the layout that the type would have
+    /// in a storage buffer, which Vulkan gives as the upper bound. `known` has the earlier types.
     fn layout(
         &self,
         ty: Instruction,
         known: &HashMap<Id, Layout>,
         lengths: Lengths,
     ) -> Option<Layout> {
-        let part = |word| known.get(&ty.id(word)).copied();
+        let element_layout = || known.get(&ty.id(2)).copied();
         let scalar = |bytes| Layout { bytes, align: bytes, ..Layout::default() };
-        let repeat = |part: Layout, stride: Option<u32>, count: u32| {
-            let stride = stride.unwrap_or(round_up(part.bytes, part.align));
-            Layout { bytes: stride.saturating_mul(count), ..part }
+        let repeat = |element: Layout, stride: Option<u32>, count: u32| {
+            let stride = stride.unwrap_or(round_up(element.bytes, element.align));
+            Layout { bytes: stride.saturating_mul(count), ..element }
         };
         Some(match ty.op()? {
+            // Vulkan counts a Boolean as a 32-bit integer.
             Op::TypeBool => scalar(4),
             Op::TypeInt | Op::TypeFloat => scalar(ty.word(2) / 8),
             Op::TypePointer | Op::TypeUntypedPointerKHR => scalar(8),
             Op::TypeVector => {
-                let (part, count) = (part(2)?, ty.word(3));
-                let align = part.align.saturating_mul(if count == 3 { 4 } else { count });
-                Layout { align, strides: count, ..repeat(part, None, count) }
+                let component = element_layout()?;
+                let count = ty.word(3);
+                // A vector of three is aligned like a vector of four.
+                let align = component.align.saturating_mul(if count == 3 { 4 } else { count });
+                Layout { align, strides: count, ..repeat(component, None, count) }
             }
             Op::TypeMatrix => {
-                let (column, count) = (part(2)?, ty.word(3));
+                let column = element_layout()?;
+                let count = ty.word(3);
                 Layout { strides: column.strides.max(count), ..repeat(column, None, count) }
             }
             Op::TypeArray => {
-                let stride = self.decoration(ty.id(1), Decoration::ArrayStride).map(|d| d.word(3));
+                let decoration = self.decoration(ty.id(1), Decoration::ArrayStride);
+                let stride = decoration.map(|decoration| decoration.word(3));
                 let count = lengths(ty.id(3));
-                let array = repeat(part(2)?, stride, count.unwrap_or(1));
-                let is_open = array.is_open || self.constant(ty.id(3)).is_none();
+                let array = repeat(element_layout()?, stride, count.unwrap_or(1));
+                let is_specialisable = array.is_specialisable || self.constant(ty.id(3)).is_none();
                 Layout {
                     strides: 0,
-                    is_open,
+                    is_specialisable,
                     is_unknown: array.is_unknown || count.is_none(),
                     ..array
                 }
@@ -186,19 +249,26 @@ impl Module<'_> {
     }
 
     fn struct_layout(&self, ty: Instruction, known: &HashMap<Id, Layout>) -> Layout {
-        let members = self.decorations(ty.id(1)).filter(|found| found.is(Op::MemberDecorate));
-        let stated: HashMap<_, _> = members.map(|d| ((d.word(2), d.word(3)), d.word(4))).collect();
+        // The operand of each member decoration, by the member's index and the decoration.
+        let mut operands = HashMap::new();
+        for decoration in self.decorations(ty.id(1)) {
+            if decoration.is(Op::MemberDecorate) {
+                operands.insert((decoration.word(2), decoration.word(3)), decoration.word(4));
+            }
+        }
+
         let mut whole = Layout::default();
-        for (index, member) in (0..).zip(ty.from(2)) {
-            let member = known.get(&Id(*member)).copied().unwrap_or_default();
-            let stated = |decoration| stated.get(&(index, decoration as u32)).copied();
-            let offset = stated(Decoration::Offset).unwrap_or(round_up(whole.bytes, member.align));
-            let strided =
-                stated(Decoration::MatrixStride).unwrap_or(0).saturating_mul(member.strides);
-            whole.bytes = whole.bytes.max(offset.saturating_add(member.bytes.max(strided)));
+        for (index, member_type) in (0..).zip(ty.from(2)) {
+            let member = known.get(&Id(*member_type)).copied().unwrap_or_default();
+            let declared = |decoration| operands.get(&(index, decoration as u32)).copied();
+            let next_offset = round_up(whole.bytes, member.align);
+            let offset = declared(Decoration::Offset).unwrap_or(next_offset);
+            let matrix_stride = declared(Decoration::MatrixStride).unwrap_or(0);
+            let member_bytes = member.bytes.max(matrix_stride.saturating_mul(member.strides));
+            whole.bytes = whole.bytes.max(offset.saturating_add(member_bytes));
             whole.align = whole.align.max(member.align);
             whole.is_unknown |= member.is_unknown;
-            whole.is_open |= member.is_open;
+            whole.is_specialisable |= member.is_specialisable;
         }
         whole
     }

@@ -1,18 +1,19 @@
-//! The small types that options are made of.
+//! The types of individual options' values.
 
 use crate::error::Error;
 use std::{path::PathBuf, str::FromStr};
 
-/// What checks the output.
+/// Which validator checks the output.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Validation {
-    /// The spirv-val inside this library. Without the `spirv-tools` feature it is an error.
+    /// The copy of spirv-val that is built into this library. Without the `spirv-tools` feature,
+    /// linking with this choice is an error.
     #[default]
     Embedded,
-    /// This `spirv-val` program.
+    /// The `spirv-val` program at this path.
     External(PathBuf),
-    /// Nothing.
+    /// The output is not validated.
     Skip,
 }
 
@@ -29,7 +30,7 @@ pub enum Format {
     Msl,
     /// WGSL. Needs the `naga` feature.
     Wgsl,
-    /// HLSL for shader model 6. Needs what `Msl` does.
+    /// HLSL for shader model 6. Needs the same features as `Msl`.
     Hlsl,
 }
 
@@ -56,9 +57,9 @@ impl FromStr for Format {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct KeepNative {
-    /// Those at workgroup scope.
+    /// Whether instructions at workgroup scope are left to the driver.
     pub workgroup: bool,
-    /// Those at subgroup scope.
+    /// Whether instructions at subgroup scope are left to the driver.
     pub subgroup: bool,
 }
 
@@ -81,7 +82,7 @@ impl FromStr for KeepNative {
 pub enum Constant {
     /// `true` or `false`.
     Bool(bool),
-    /// Floats take it too, and booleans take 0 and 1.
+    /// An integer. It is also accepted for a float, and 0 and 1 are accepted for a Boolean.
     Integer(i128),
     /// A finite number.
     Float(f64),
@@ -91,13 +92,21 @@ impl FromStr for Constant {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let hexadecimal = || i128::from_str_radix(text.strip_prefix("0x")?, 16).ok();
-        (text.to_lowercase().parse().ok().map(Self::Bool))
-            .or_else(|| text.parse().ok().or_else(hexadecimal).map(Self::Integer))
-            .or_else(|| {
-                text.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Float)
-            })
-            .ok_or_else(|| Error::target(format!("`{text}` is not a number, true or false")))
+        if let Ok(truth) = text.to_lowercase().parse() {
+            return Ok(Self::Bool(truth));
+        }
+        if let Ok(integer) = text.parse() {
+            return Ok(Self::Integer(integer));
+        }
+        if let Some(digits) = text.strip_prefix("0x")
+            && let Ok(integer) = i128::from_str_radix(digits, 16)
+        {
+            return Ok(Self::Integer(integer));
+        }
+        match text.parse::<f64>() {
+            Ok(float) if float.is_finite() => Ok(Self::Float(float)),
+            _ => Err(Error::target(format!("`{text}` is not a number, true or false"))),
+        }
     }
 }
 

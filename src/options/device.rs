@@ -1,22 +1,33 @@
-//! What is known of a device from its own description.
+//! What a device profile, or Vulkan's own structures, say about a device.
 
 use super::env::TargetEnv;
 use std::collections::BTreeSet;
 
-/// What a description of a device says that no flag does.
+/// The facts about a device that no flag can set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Device {
+    /// The environment of the device's Vulkan version.
     pub env: Option<TargetEnv>,
-    /// The profile to take from the next file that has several.
+    /// The value of `--profile-name`, which is kept here until `--device-profile` is read.
     pub profile_name: Option<String>,
+    /// The Vulkan features and properties that the device lacks, by their names in a report.
     pub missing_features: BTreeSet<String>,
+    /// Whether the device has `subgroupBroadcastDynamicId`.
     pub dynamic_broadcast: bool,
-    /// The stages with subgroup operations, as `EntryPoint::stage` names them.
+    /// The stages that have subgroup operations, as `EntryPoint::stage` names them.
     pub subgroup_stages: Option<Vec<&'static str>>,
-    /// For compute, task and mesh shaders.
-    pub limits: Option<[Limits; 3]>,
+    pub limits: Option<StageLimits>,
 }
 
+/// The limits of each stage that has workgroups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StageLimits {
+    pub compute: Limits,
+    pub task: Limits,
+    pub mesh: Limits,
+}
+
+/// The most invocations and shared memory that one workgroup may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     pub invocations: u32,

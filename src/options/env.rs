@@ -3,7 +3,8 @@
 use crate::{error::Error, module::SUBGROUP_MINOR};
 use std::{fmt, str::FromStr};
 
-/// Each name with the newest SPIR-V 1.x that it takes.
+/// Each environment's name, and the minor number of the newest SPIR-V version that it accepts.
+/// `TargetEnv::vulkan` relies on the order of the first six.
 const ENVIRONMENTS: [(&str, u8); 27] = [
     ("vulkan1.0", 0),
     ("vulkan1.1", 3),
@@ -34,8 +35,8 @@ const ENVIRONMENTS: [(&str, u8); 27] = [
     ("webgpu", 3),
 ];
 
-/// The rules that the output is validated under. It is parsed from spirv-val's name for them,
-/// or from `webgpu`, which asks for standard WGSL.
+/// The environment whose rules the output is validated under. It is parsed from one of spirv-val's
+/// names for environments, or from `webgpu`, which asks for standard WGSL.
 ///
 /// ```
 /// let env: spirv_group::TargetEnv = "vulkan1.1".parse()?;
@@ -45,6 +46,7 @@ const ENVIRONMENTS: [(&str, u8); 27] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TargetEnv {
     name: &'static str,
+    /// The minor number of the newest SPIR-V version that it accepts.
     pub(crate) minor: u8,
 }
 
@@ -65,13 +67,18 @@ impl TargetEnv {
         self.name.starts_with("opencl1")
     }
 
-    /// The environment of a Vulkan 1.`minor` device.
-    pub(crate) fn vulkan(minor: u32, has_spirv_1_4: bool) -> Self {
-        let (name, minor) = ENVIRONMENTS[match minor {
-            0 => 0,
-            1 => 1 + usize::from(has_spirv_1_4),
-            _ => 1 + minor.min(4) as usize,
-        }];
+    /// The environment of a Vulkan 1.`api_minor` device. `has_spirv_1_4` says whether it has
+    /// `VK_KHR_spirv_1_4`, which matters only for Vulkan 1.1.
+    pub(crate) fn vulkan(api_minor: u32, has_spirv_1_4: bool) -> Self {
+        let [v1_0, v1_1, v1_1_with_spirv_1_4, v1_2, v1_3, v1_4, ..] = ENVIRONMENTS;
+        let (name, minor) = match api_minor {
+            0 => v1_0,
+            1 if has_spirv_1_4 => v1_1_with_spirv_1_4,
+            1 => v1_1,
+            2 => v1_2,
+            3 => v1_3,
+            _ => v1_4,
+        };
         Self { name, minor }
     }
 

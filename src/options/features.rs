@@ -1,34 +1,41 @@
-//! The device features behind capabilities.
+//! The device features and extensions that SPIR-V capabilities and instructions need.
 
 use crate::module::{Instruction, Module};
 use spirv_group_builtins::spirv::{Capability, ExecutionMode, Op};
 
-/// The features that follow from how subgroup instructions are used, and from no capability.
+/// The Vulkan features that a module needs because of how it uses subgroup instructions. No
+/// capability declares these.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FeaturesInUse {
+    /// Whether a subgroup instruction has an operand or a result of an extended type.
     pub extended_types: bool,
+    /// Whether a broadcast has a lane that is not a constant.
     pub dynamic_broadcast: bool,
 }
 
 impl FeaturesInUse {
-    /// Among the instructions but those that `goes`.
-    pub fn of(module: &Module, goes: impl Fn(Instruction) -> bool) -> Self {
-        let mut found = Self::default();
-        let is_subgroup = |own: &Instruction| {
-            own.grammar.is_some_and(|own| own.opname.starts_with("GroupNonUniform"))
-        };
-        for own in module.all().filter(is_subgroup).filter(|own| !goes(*own)) {
-            let types = own.operand_ids().filter_map(|id| module.type_of(id)).chain([own.id(1)]);
-            found.extended_types |=
-                types.filter_map(|ty| module.ty(ty)).any(|ty| ty.scalar.is_extended());
-            found.dynamic_broadcast |= matches!(
-                own.op(),
-                Some(Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
-            ) && module.default_value(own.id(5)).is_none();
+    /// The features that a module needs, ignoring the instructions that the linker replaces.
+    pub fn of(module: &Module, is_replaced: impl Fn(Instruction) -> bool) -> Self {
+        let mut features = Self::default();
+        for instruction in module.all() {
+            let opname = instruction.grammar.map_or("", |grammar| grammar.opname);
+            if !opname.starts_with("GroupNonUniform") || is_replaced(instruction) {
+                continue;
+            }
+            let operand_types = instruction.operand_ids().filter_map(|id| module.type_of(id));
+            let result_type = instruction.id(1);
+            let mut types = operand_types.chain([result_type]).filter_map(|id| module.ty(id));
+            features.extended_types |= types.any(|ty| ty.scalar.is_extended());
+
+            let is_broadcast = instruction.is(Op::GroupNonUniformBroadcast)
+                || instruction.is(Op::GroupNonUniformQuadBroadcast);
+            let lane = instruction.id(5);
+            features.dynamic_broadcast |= is_broadcast && module.default_value(lane).is_none();
         }
-        found
+        features
     }
 
+    /// Vulkan's names for the features that are in use.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         let all = [
             (self.extended_types, "shaderSubgroupExtendedTypes"),
@@ -38,6 +45,7 @@ impl FeaturesInUse {
     }
 }
 
+/// The Vulkan feature that each capability needs.
 pub const VULKAN_FEATURES: [(Capability, &str); 19] = {
     use Capability::*;
     [
@@ -63,7 +71,8 @@ pub const VULKAN_FEATURES: [(Capability, &str); 19] = {
     ]
 };
 
-/// Each mode with its capability, and its property's name less the float's width.
+/// Each floating-point execution mode, with its capability and the name of its Vulkan property.
+/// The name is completed by the float's width, as in `shaderRoundingModeRTEFloat32`.
 pub const FLOAT_MODES: [(ExecutionMode, Capability, &str); 2] = [
     (
         ExecutionMode::SignedZeroInfNanPreserve,
@@ -73,6 +82,7 @@ pub const FLOAT_MODES: [(ExecutionMode, Capability, &str); 2] = [
     (ExecutionMode::RoundingModeRTE, Capability::RoundingModeRTE, "shaderRoundingModeRTEFloat"),
 ];
 
+/// The OpenCL extension that each capability needs.
 pub const OPENCL_EXTENSIONS: [(Capability, &str); 9] = [
     (Capability::Float16, "cl_khr_fp16"),
     (Capability::Float64, "cl_khr_fp64"),

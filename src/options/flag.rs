@@ -1,4 +1,4 @@
-//! What a row of the table of options says, and how its value is read from text.
+//! The description of one option, and how each type of value is parsed from text.
 
 #![allow(
     missing_docs,
@@ -11,28 +11,28 @@ use crate::error::{Error, Result};
 use spirv_group_builtins::Tuning;
 use std::{collections::BTreeMap, fmt::Display, str::FromStr};
 
-/// What an option's value is, which decides its type in each binding.
+/// The kind of value that an option takes, which decides its type in each binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Takes {
     Switch,
     Number,
     Text,
     OneOf(&'static [&'static str]),
-    /// Names with commas between them.
+    /// A comma-separated list of names.
     List,
     /// `KEY=VALUE`, any number of times.
     Pairs {
         has_number_keys: bool,
     },
     Path,
-    /// The command and Python take a file's path, and the others its text.
+    /// A file. The command and Python take its path, and the other bindings take its contents.
     File,
 }
 
 /// An option's heading in the help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
-    /// It shapes only the output, so `check` does not take it.
+    /// The option affects only the output, so the `check` command does not take it.
     Output,
     Selection,
     Target,
@@ -43,11 +43,12 @@ pub enum Topic {
 #[derive(Debug)]
 pub struct Flag<T> {
     pub name: &'static str,
-    /// As in `--subgroup-size N`.
+    /// What stands for the value in the help, such as the `N` of `--subgroup-size N`.
     pub placeholder: &'static str,
     pub help: &'static str,
     pub topic: Topic,
     pub takes: Takes,
+    /// Parses a value, and stores it in the struct.
     pub set: fn(&mut T, &str) -> Result<()>,
 }
 
@@ -55,6 +56,7 @@ pub struct Flag<T> {
 pub trait Field {
     const TAKES: Takes;
 
+    /// Parses a value into the field. A map adds an entry, and other types are overwritten.
     fn set(&mut self, text: &str) -> Result<()>;
 }
 
@@ -62,13 +64,15 @@ pub fn parse<T: FromStr<Err: Display>>(text: &str) -> Result<T> {
     text.parse().map_err(|why| Error::target(format!("{why}")))
 }
 
+/// Implements `Field` for each type, from the kind of value that it takes and its parser.
 macro_rules! fields {
     ($($ty:ty: $takes:expr, $read:expr;)*) => {$(
         impl Field for $ty {
             const TAKES: Takes = $takes;
 
             fn set(&mut self, text: &str) -> Result<()> {
-                $read(text).map(|value| *self = value)
+                *self = $read(text)?;
+                Ok(())
             }
         }
     )*};
@@ -84,16 +88,21 @@ fields! {
     KeepNative: Takes::List, KeepNative::from_str;
 }
 
-fn pair<K: FromStr<Err: Display>>(text: &str) -> Result<(K, Constant)> {
+/// Parses `KEY=VALUE`, and adds it to a map.
+fn insert_pair<K: Ord + FromStr<Err: Display>>(
+    map: &mut BTreeMap<K, Constant>,
+    text: &str,
+) -> Result<()> {
     let (key, value) = text.split_once('=').ok_or_else(|| Error::target("it is not KEY=VALUE"))?;
-    Ok((parse(key.trim())?, value.trim().parse()?))
+    map.insert(parse(key.trim())?, value.trim().parse()?);
+    Ok(())
 }
 
 impl Field for BTreeMap<u32, Constant> {
     const TAKES: Takes = Takes::Pairs { has_number_keys: true };
 
     fn set(&mut self, text: &str) -> Result<()> {
-        pair(text).map(|pair| self.extend([pair]))
+        insert_pair(self, text)
     }
 }
 
@@ -101,6 +110,6 @@ impl Field for BTreeMap<String, Constant> {
     const TAKES: Takes = Takes::Pairs { has_number_keys: false };
 
     fn set(&mut self, text: &str) -> Result<()> {
-        pair(text).map(|pair| self.extend([pair]))
+        insert_pair(self, text)
     }
 }

@@ -1,4 +1,4 @@
-//! What the user asks for, and what that lets bodies use.
+//! The options of a link, and the device features that they allow generated code to use.
 
 mod choices;
 mod device;

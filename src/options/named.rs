@@ -1,4 +1,4 @@
-//! Options by the names of the command's flags, which is how the bindings set them.
+//! Sets options by the names of the command's flags. The bindings use this.
 
 use super::{
     flag::Takes,
@@ -7,23 +7,29 @@ use super::{
 use crate::error::{Error, Result};
 
 impl Options {
-    /// From names and values as [`set`](Self::set) takes them, in any order.
+    /// Builds options from pairs of a name and a value, as [`set`](Self::set) takes them. The pairs
+    /// may be in any order.
     ///
     /// # Errors
     ///
-    /// As `set`.
+    /// If a name is not an option, or an option cannot take its value.
     pub fn from_pairs<'a>(
         pairs: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Self, Error> {
-        let (mut options, mut pairs) = (Self::default(), pairs.into_iter().collect::<Vec<_>>());
+        // Options are applied in the table's order, so that others override a device profile.
+        let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_by_key(|(name, _)| flags().position(|flag| flag.name == name.replace('_', "-")));
-        pairs.into_iter().try_for_each(|(name, value)| options.set(name, value))?;
+        let mut options = Self::default();
+        for (name, value) in pairs {
+            options.set(name, value)?;
+        }
         Ok(options)
     }
-    /// Sets what a flag of `spirv-group link` sets. The name has no dashes in front, and may have
-    /// `_` for `-`. A switch takes `true` or `false`.
+
+    /// Sets the option that a flag of `spirv-group link` sets. Write the name without its leading
+    /// dashes, and with either `_` or `-` between its words. A switch takes `true` or `false`.
     ///
-    /// `device-profile` takes the profile's text. It replaces the target, so set it first.
+    /// `device-profile` takes the profile's text. It replaces the whole target, so set it first.
     ///
     /// ```
     /// let mut options = spirv_group::Options::default();
@@ -40,6 +46,7 @@ impl Options {
         let flag = flags().find(|flag| flag.name == name.replace('_', "-"));
         let flag = flag.ok_or_else(|| Error::target(format!("no option is named `{name}`")))?;
         (flag.set)(self, value).map_err(|error| match flag.takes {
+            // The value is a whole file, which is too long to quote.
             Takes::File => error,
             _ => error.within(&format!("the option `{name}` cannot be `{value}`")),
         })

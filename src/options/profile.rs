@@ -1,10 +1,10 @@
 //! Reads Vulkan profiles, such as `vulkaninfo --json` writes.
 //!
-//! A value may stand under a core structure or an extension's, and older files have no profiles at
-//! all. The members' own names are stable, so those are what is searched for.
+//! A value can be inside a core structure or inside an extension's, and older files have no
+//! profiles at all. Only the names of the members are stable, so this searches for those at any depth.
 
 use super::{
-    device::Limits,
+    device::{Limits, StageLimits},
     env::TargetEnv,
     features::vulkan_names,
     table::Target,
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use serde_json::Value;
 use spirv_group_builtins::Tuning;
 
-/// `VkSubgroupFeatureFlagBits`, from the lowest.
+/// The names of `VkSubgroupFeatureFlagBits`, from the lowest bit.
 const OPERATIONS: [&str; 10] = [
     "basic",
     "vote",
@@ -28,179 +28,232 @@ const OPERATIONS: [&str; 10] = [
     "rotate",
 ];
 
-fn bad(cause: String) -> Error {
+/// `VK_PHYSICAL_DEVICE_TYPE_CPU`, for files that write enums as numbers.
+const DEVICE_TYPE_CPU: u32 = 4;
+
+/// One member of a JSON object: its name and its value.
+type Member<'a> = (&'a str, &'a Value);
+
+fn not_a_profile(cause: String) -> Error {
     Error::input(format!("the input is not a device profile: {cause}"))
         .with_help("write one with `vulkaninfo --json`")
 }
 
-/// Every member of every object, at any depth. The parser has limited that depth.
-fn members(value: &Value) -> Vec<(&str, &Value)> {
-    let object = value.as_object().into_iter().flatten();
-    object
-        .flat_map(|(name, inner)| [(name.as_str(), inner)].into_iter().chain(members(inner)))
-        .collect()
+/// Every member of every object, at any depth. The JSON parser limits the depth of the recursion.
+fn nested_members(value: &Value) -> Vec<Member<'_>> {
+    let mut members = Vec::new();
+    for (name, inner) in value.as_object().into_iter().flatten() {
+        members.push((name.as_str(), inner));
+        members.extend(nested_members(inner));
+    }
+    members
 }
 
-/// The members of a profile's capabilities, and of those of the profiles that it requires.
+/// The strings in a JSON array. Anything else in it is skipped.
+fn strings_in(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The members of a profile's capabilities, and of every profile that it requires.
 ///
-/// A profile that the file does not have, and a choice between capabilities, promise nothing.
-fn required<'a>(root: &'a Value, name: &'a str) -> Result<Vec<(&'a str, &'a Value)>> {
-    let names = |list: &'a Value| list.as_array().into_iter().flatten().filter_map(Value::as_str);
-    let (mut profiles, mut found, mut done) = (vec![name], Vec::new(), 0);
-    while let Some(profile) = profiles.get(done).map(|name| &root["profiles"][*name]) {
-        done += 1;
-        found.extend(profile.get("api-version").map(|version| ("api-version", version)));
-        for block in names(&profile["capabilities"]) {
-            let listed = root["capabilities"].get(block);
-            found.extend(members(
-                listed.ok_or_else(|| bad(format!("it lacks the capabilities `{block}`")))?,
-            ));
+/// Two things guarantee nothing about a device, and are skipped: a required profile that the file
+/// does not contain, and a nested list of capabilities, which means "any one of these".
+fn profile_members<'a>(root: &'a Value, name: &'a str) -> Result<Vec<Member<'a>>> {
+    let mut profile_names = vec![name];
+    let mut visited = 0;
+    let mut members = Vec::new();
+    while let Some(&profile_name) = profile_names.get(visited) {
+        visited += 1;
+        let profile = &root["profiles"][profile_name];
+        if let Some(version) = profile.get("api-version") {
+            members.push(("api-version", version));
         }
-        let more: Vec<&str> =
-            names(&profile["profiles"]).filter(|name| !profiles.contains(name)).collect();
-        profiles.extend(more);
-    }
-    Ok(found)
-}
-
-fn chosen<'a>(root: &'a Value, wanted: Option<&'a str>) -> Result<Vec<(&'a str, &'a Value)>> {
-    let names: Vec<&str> =
-        root["profiles"].as_object().into_iter().flatten().map(|(name, _)| &**name).collect();
-    let cause = match (wanted, &names[..]) {
-        (None, []) if members(root).iter().any(|(name, _)| name.starts_with("maxCompute")) => {
-            return Ok(members(root));
+        for block_name in strings_in(&profile["capabilities"]) {
+            let block = root["capabilities"].get(block_name).ok_or_else(|| {
+                not_a_profile(format!("it lacks the capabilities `{block_name}`"))
+            })?;
+            members.extend(nested_members(block));
         }
-        (_, []) => {
-            return Err(bad("it has no profiles, and no `maxComputeSharedMemorySize`".to_owned()));
-        }
-        (None, [only]) => return required(root, only),
-        (Some(name), _) if names.contains(&name) => return required(root, name),
-        (Some(name), _) => format!("the file has no profile `{name}`"),
-        (None, _) => format!("the file has {} profiles", names.len()),
-    };
-    Err(Error::input(cause)
-        .with_help(format!("pass --profile-name with one of {}", names.join(", "))))
-}
-
-/// What a profile lists. Where it and those that it requires differ, each is a minimum.
-struct Listed<'a>(Vec<(&'a str, &'a Value)>);
-
-impl Listed<'_> {
-    fn all(&self, wanted: &[&str]) -> impl Iterator<Item = (&str, &Value)> {
-        self.0.iter().copied().filter(move |(name, _)| wanted.contains(name))
-    }
-
-    fn limit(&self, name: &str, minimum: u32) -> Result<u32> {
-        let size = |(_, value): (&str, &Value)| {
-            let number = value.as_u64().and_then(|number| u32::try_from(number).ok());
-            number.ok_or_else(|| bad(format!("its `{name}` is {value}, not a size")))
-        };
-        let sizes: Vec<u32> = self.all(&[name]).map(size).collect::<Result<_>>()?;
-        Ok(sizes.into_iter().filter(|size| *size > 0).max().unwrap_or(minimum))
-    }
-
-    fn limits(&self, stage: &str, minimum: Limits) -> Result<Limits> {
-        Ok(Limits {
-            invocations: self
-                .limit(&format!("max{stage}WorkGroupInvocations"), minimum.invocations)?,
-            shared_bytes: self
-                .limit(&format!("max{stage}SharedMemorySize"), minimum.shared_bytes)?,
-        })
-    }
-
-    /// A mask, whether it is written as a list of its bits' names or as a number.
-    fn mask(&self, names: &[&str], bits: &[&str]) -> Result<Option<u32>> {
-        let bit = |flag: &Value| {
-            let has = |name: &&str| {
-                flag.as_str().is_some_and(|own| {
-                    own.contains(&format!("_{}_BIT", name.to_uppercase().replace(' ', "_")))
-                })
-            };
-            match flag.as_str() {
-                Some("VK_SHADER_STAGE_ALL") => u32::MAX,
-                Some("VK_SHADER_STAGE_ALL_GRAPHICS") => COMPUTE_STAGE - 1,
-                Some(name) if name.contains("ROTATE_CLUSTERED") => 0,
-                _ => bits.iter().position(has).map_or(0, |at| 1 << at),
+        for required in strings_in(&profile["profiles"]) {
+            if !profile_names.contains(&required) {
+                profile_names.push(required);
             }
-        };
-        self.all(names).try_fold(None, |all, (name, value)| {
-            let listed =
-                value.as_array().map(|flags| flags.iter().fold(0, |mask, flag| mask | bit(flag)));
-            let mask = listed.or(value.as_u64().map(|mask| mask as u32));
-            Ok(Some(
-                all.unwrap_or(0)
-                    | mask.ok_or_else(|| bad(format!("its `{name}` is {value}, not flags")))?,
-            ))
+        }
+    }
+    Ok(members)
+}
+
+/// The members of the profile named `wanted`, or of the file's only profile.
+fn select_profile<'a>(root: &'a Value, wanted: Option<&'a str>) -> Result<Vec<Member<'a>>> {
+    let profiles = root["profiles"].as_object().into_iter().flatten();
+    let names: Vec<&str> = profiles.map(|(name, _)| name.as_str()).collect();
+    if names.is_empty() {
+        // An older file describes one device directly.
+        let members = nested_members(root);
+        let has_limits = members.iter().any(|(name, _)| name.starts_with("maxCompute"));
+        if wanted.is_none() && has_limits {
+            return Ok(members);
+        }
+        let cause = "it has no profiles, and no `maxComputeSharedMemorySize`";
+        return Err(not_a_profile(cause.to_owned()));
+    }
+
+    let cause = match wanted {
+        None if names.len() == 1 => return profile_members(root, names[0]),
+        None => format!("the file has {} profiles", names.len()),
+        Some(name) if names.contains(&name) => return profile_members(root, name),
+        Some(name) => format!("the file has no profile `{name}`"),
+    };
+    let help = format!("pass --profile-name with one of {}", names.join(", "));
+    Err(Error::input(cause).with_help(help))
+}
+
+/// The bits that one name stands for, such as `VK_SUBGROUP_FEATURE_VOTE_BIT`. `bit_names` lists
+/// the mask's bits from the lowest. An unknown name stands for none.
+fn bits_of_flag(flag: &str, bit_names: &[&str]) -> u32 {
+    match flag {
+        "VK_SHADER_STAGE_ALL" => u32::MAX,
+        // The graphics stages are the bits below the compute stage's.
+        "VK_SHADER_STAGE_ALL_GRAPHICS" => COMPUTE_STAGE - 1,
+        // This would otherwise be mistaken for `_CLUSTERED_BIT`.
+        _ if flag.contains("ROTATE_CLUSTERED") => 0,
+        _ => {
+            let suffix = |name: &str| format!("_{}_BIT", name.to_uppercase().replace(' ', "_"));
+            let bit = bit_names.iter().position(|name| flag.contains(&suffix(name)));
+            bit.map_or(0, |bit| 1 << bit)
+        }
+    }
+}
+
+/// Everything that a profile lists. A name can occur several times, because required profiles are
+/// included. A device satisfies them all, so the strongest value applies.
+struct Profile<'a> {
+    members: Vec<Member<'a>>,
+}
+
+impl Profile<'_> {
+    /// Every member that has one of these names.
+    fn named(&self, names: &[&str]) -> impl Iterator<Item = Member<'_>> {
+        self.members.iter().copied().filter(move |(name, _)| names.contains(name))
+    }
+
+    /// The largest value of a limit. It is `default` if the limit is absent or 0.
+    fn limit(&self, name: &str, default: u32) -> Result<u32> {
+        let mut largest = 0;
+        for (_, value) in self.named(&[name]) {
+            let size = value.as_u64().and_then(|number| u32::try_from(number).ok());
+            let size =
+                size.ok_or_else(|| not_a_profile(format!("its `{name}` is {value}, not a size")))?;
+            largest = largest.max(size);
+        }
+        Ok(if largest == 0 { default } else { largest })
+    }
+
+    /// The limits of a stage, which is spelt as in `maxComputeSharedMemorySize`.
+    fn limits(&self, stage: &str, default: Limits) -> Result<Limits> {
+        let invocations = format!("max{stage}WorkGroupInvocations");
+        let shared_bytes = format!("max{stage}SharedMemorySize");
+        Ok(Limits {
+            invocations: self.limit(&invocations, default.invocations)?,
+            shared_bytes: self.limit(&shared_bytes, default.shared_bytes)?,
         })
+    }
+
+    /// The union of the masks with these names, or `None` if there are none. Each is written as a
+    /// number, or as a list of the names of its bits.
+    fn mask(&self, names: &[&str], bit_names: &[&str]) -> Result<Option<u32>> {
+        let mut union = None;
+        for (name, value) in self.named(names) {
+            let mask = if value.is_array() {
+                strings_in(value).fold(0, |mask, flag| mask | bits_of_flag(flag, bit_names))
+            } else if let Some(number) = value.as_u64() {
+                number as u32
+            } else {
+                return Err(not_a_profile(format!("its `{name}` is {value}, not flags")));
+            };
+            union = Some(union.unwrap_or(0) | mask);
+        }
+        Ok(union)
+    }
+
+    fn has_feature(&self, name: &str) -> bool {
+        self.named(&[name]).any(|(_, value)| *value == true || *value == 1)
+    }
+
+    fn has_extension(&self, name: &str) -> bool {
+        self.named(&[name]).next().is_some()
     }
 
     fn tuning(&self) -> Tuning {
-        let is_cpu = self
-            .all(&["deviceType"])
-            .any(|(_, own)| *own == "VK_PHYSICAL_DEVICE_TYPE_CPU" || *own == 4);
-        let vendor = self.all(&["vendorID"]).find_map(|(_, own)| own.as_u64()?.try_into().ok());
-        if is_cpu { Tuning::Cpu } else { Tuning::of_vendor(vendor.unwrap_or(0)) }
+        let is_cpu = self.named(&["deviceType"]).any(|(_, device_type)| {
+            *device_type == "VK_PHYSICAL_DEVICE_TYPE_CPU" || *device_type == DEVICE_TYPE_CPU
+        });
+        let vendor_id = self.named(&["vendorID"]).find_map(|(_, id)| id.as_u64()?.try_into().ok());
+        if is_cpu { Tuning::Cpu } else { Tuning::of_vendor(vendor_id.unwrap_or(0)) }
     }
 
-    /// The x of Vulkan 1.x.
+    /// The minor version of Vulkan: the profile's if it states one, and otherwise the device's.
     fn api_minor(&self) -> Option<u32> {
-        let minor = |(_, version): (&str, &Value)| match version.as_str() {
+        let minor = |(_, version): Member| match version.as_str() {
             Some(text) => text.split('.').nth(1)?.parse().ok(),
+            // A packed version has its minor number in bits 12 to 21.
             None => Some((version.as_u64()? >> 12 & 0x3ff) as u32),
         };
-        self.all(&["api-version"])
-            .find_map(minor)
-            .or_else(|| self.all(&["apiVersion"]).find_map(minor))
+        let of_profile = self.named(&["api-version"]).find_map(minor);
+        of_profile.or_else(|| self.named(&["apiVersion"]).find_map(minor))
     }
 }
 
 impl Target {
     /// The target for the device that a Vulkan profile describes, such as `vulkaninfo --json` writes.
     ///
-    /// It sets operations, features and limits, and makes no promise: drivers overstate widths.
-    /// A feature that is not listed is absent, and a limit that is not listed is Vulkan's minimum.
+    /// It sets the operations, features and limits. It does not set the subgroup size, because
+    /// some drivers overstate theirs. A feature that is not listed is taken to be absent, and a
+    /// limit that is not listed is taken to be Vulkan's minimum.
     ///
     /// # Errors
     ///
-    /// If the text is not such a profile, or has several.
+    /// If the text is not such a profile, or contains several profiles.
     pub fn from_device_profile(json: &str) -> Result<Self, Error> {
         Self::from_profiles(json, None)
     }
 
-    /// The same, for the profile of this name in a file that may have several.
+    /// Like [`from_device_profile`](Self::from_device_profile), but `name` chooses the profile in a
+    /// file that contains several.
     ///
     /// # Errors
     ///
     /// If the text has no such profile.
     pub fn from_profiles(json: &str, name: Option<&str>) -> Result<Self, Error> {
         let root: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-            .map_err(|error| bad(error.to_string()))?;
-        let listed = Listed(chosen(&root, name)?);
-        let minor = listed.api_minor();
-        let is_on =
-            |name: &String| listed.all(&[name]).any(|(_, value)| *value == true || *value == 1);
-        // Vulkan 1.1 brought the basic operations, in compute shaders at least.
-        let least = minor.is_some_and(|minor| minor >= 1);
+            .map_err(|error| not_a_profile(error.to_string()))?;
+        let profile = Profile { members: select_profile(&root, name)? };
+        let api_minor = profile.api_minor();
+        let has_spirv_1_4 = profile.has_extension("VK_KHR_spirv_1_4");
+
         let operations =
-            listed.mask(&["subgroupSupportedOperations", "supportedOperations"], &OPERATIONS)?;
-        let stages = listed.mask(&["subgroupSupportedStages", "supportedStages"], &STAGES)?;
-        let compute = Limits {
-            invocations: if minor >= Some(4) { 256 } else { 128 },
+            profile.mask(&["subgroupSupportedOperations", "supportedOperations"], &OPERATIONS)?;
+        let stages = profile.mask(&["subgroupSupportedStages", "supportedStages"], &STAGES)?;
+        // From Vulkan 1.1, every device has the basic operations (bit 0) in compute shaders.
+        let guaranteed_operations = u32::from(api_minor >= Some(1));
+        let guaranteed_stages = api_minor.map(|_| COMPUTE_STAGE);
+        // Vulkan 1.4 raised the guaranteed number of invocations.
+        let compute_minimum = Limits {
+            invocations: if api_minor >= Some(4) { 256 } else { 128 },
             shared_bytes: 16 << 10,
         };
+
         Ok(Self::from(Description {
-            env: minor.map(|minor| {
-                TargetEnv::vulkan(minor, listed.all(&["VK_KHR_spirv_1_4"]).next().is_some())
-            }),
-            tuning: listed.tuning(),
-            operations: operations.unwrap_or(least.into()),
-            stages: stages.or(minor.map(|_| COMPUTE_STAGE)),
-            missing_features: vulkan_names().filter(|name| !is_on(name)).collect(),
-            limits: [
-                listed.limits("Compute", compute)?,
-                listed.limits("Task", TASK_MINIMUM)?,
-                listed.limits("Mesh", MESH_MINIMUM)?,
-            ],
+            env: api_minor.map(|minor| TargetEnv::vulkan(minor, has_spirv_1_4)),
+            tuning: profile.tuning(),
+            operations: operations.unwrap_or(guaranteed_operations),
+            stages: stages.or(guaranteed_stages),
+            missing_features: vulkan_names().filter(|name| !profile.has_feature(name)).collect(),
+            limits: StageLimits {
+                compute: profile.limits("Compute", compute_minimum)?,
+                task: profile.limits("Task", TASK_MINIMUM)?,
+                mesh: profile.limits("Mesh", MESH_MINIMUM)?,
+            },
         }))
     }
 }

@@ -10,7 +10,10 @@ use super::{
 use spirv_group_builtins::{SubgroupOps, Tuning};
 use std::collections::BTreeMap;
 
-/// Declares a struct, and a flag for each field before the `..`. A field's comment is its flag's help.
+/// Declares a struct of options, and a static list with a flag for each field before the `..`.
+///
+/// A row gives the flag's `Topic`, its name and its placeholder, and then the field. The field's
+/// doc comment is the flag's help. `at` gives the path from `Options` to the struct.
 macro_rules! table {
     (
         $(#[$attribute:meta])*
@@ -27,7 +30,7 @@ macro_rules! table {
         }
 
         static $flags: &[Flag<Options>] = {
-            fn own(options: &mut Options) -> &mut $name {
+            fn struct_in(options: &mut Options) -> &mut $name {
                 &mut (*options)$(.$path)*
             }
             &[$(Flag {
@@ -36,94 +39,98 @@ macro_rules! table {
                 help: concat!($($help),+),
                 topic: Topic::$topic,
                 takes: <$ty as Field>::TAKES,
-                set: |options, text| own(options).$field.set(text),
+                set: |options, text| struct_in(options).$field.set(text),
             }),*]
         };
     };
 }
 
 table! {
-    /// How to link. The default is right for any workgroup shape, subgroup width and lane layout.
+    /// The options of a link. The defaults are correct for any workgroup shape, subgroup width and
+    /// lane layout.
     #[derive(Clone, Debug, Default)]
     Options in OF_OPTIONS, at {
-        /// The output's language. The command's default follows OUT's extension.
+        /// The output language. By default the command chooses it from OUT's extension.
         Output "emit" "FORMAT" emit: Format,
-        /// Gives workgroup float sums and products the same bits on every driver.
+        /// Makes workgroup sums and products of floats bit-identical on every driver.
         Output "deterministic" "" deterministic: bool,
         /// Makes a Vulkan driver keep infinities, NaNs and the sign of zero.
         Output "preserve-float-specials" "" preserve_float_specials: bool,
-        /// Embeds WGSL source and its path in SPIR-V.
+        /// Embeds the WGSL source and its path in the SPIR-V output.
         Output "debug-info" "" debug_info: bool,
-        /// Keeps only the entry point of this name.
+        /// Keeps only the entry point with this name.
         Selection "entry-point" "NAME" entry_point: Option<String>,
-        /// Fixes specialisation constants, by their ids.
+        /// Sets the value of a specialisation constant, by its id.
         Selection "specialize" "ID=VALUE" specializations: BTreeMap<u32, Constant>,
-        /// Fixes WGSL overrides, by their names.
+        /// Sets the value of a WGSL override, by its name.
         Selection "override" "NAME=VALUE" overrides: BTreeMap<String, Constant>,
-        /// Leaves bare instructions to the driver: workgroup, subgroup, or both.
+        /// Leaves the `OpGroup*` instructions of these scopes to the driver: workgroup, subgroup, or both.
         Selection "keep-native" "SCOPES" keep_native: KeepNative,
-        /// Rebuilds the module's own subgroup operations where the target lacks them.
+        /// Replaces the module's subgroup operations that the target lacks with equivalent code.
         Selection "polyfill" "" polyfill: bool,
-        /// Rebuilds all of them, for subgroups of this many invocations that meet in shared memory.
+        /// Emulates all subgroup operations in shared memory, with subgroups of this many invocations.
         Selection "emulate-width" "N" emulate_width: Option<u32>,
-        /// Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective.
+        /// Uses the workgroup array with this name as scratch. Its contents are then undefined after any collective.
         Selection "scratch-in" "NAME" scratch_in: Option<String>,
-        /// Makes a warning an error.
+        /// Treats warnings as errors.
         Selection "deny-warnings" "" deny_warnings: bool,
-        /// The whole group reaches each call with the same operands, though the linker cannot prove it.
+        /// Promises that the whole group reaches each call and agrees on its uniform operands, where the linker cannot prove it.
         Promise "assume-uniform" "" assume_uniform: bool,
         ..
-        /// What the device has, and what you promise of it.
+        /// The device's features, and your promises about it.
         pub target: Target,
-        /// What checks the output.
+        /// Which validator checks the output.
         pub validation: Validation,
-        /// The WGSL reads no workgroup memory before it writes it, so none is zeroed. naga would
-        /// have one invocation do it all.
+        /// Whether to skip zeroing workgroup memory, because the WGSL writes it before reading it.
+        /// naga's zeroing is slow: one invocation does all of it.
         #[cfg_attr(not(feature = "naga"), expect(dead_code))]
         pub(crate) skips_zeroing: bool,
     }
 }
 
 table! {
-    /// A device's abilities, and promises about it. A false promise gives wrong results.
+    /// A device's features, and promises about it. A false promise gives wrong results.
     #[derive(Clone, Debug, Default, PartialEq, Eq)]
     Target in OF_TARGET, at .target {
-        /// The environment, as spirv-val names it, or webgpu. It lets the SPIR-V version rise for speed.
+        /// The target environment, as spirv-val names it, or webgpu. The linker may raise the SPIR-V version as far as it allows, for speed.
         Target "target-env" "ENV" env: Option<TargetEnv>,
         /// The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it.
         Target "no-extended-types" "" no_extended_types: bool,
-        /// The limit on scratch and the module's own shared memory together.
+        /// The most shared memory that scratch and the module's variables may use together.
         Target "max-shared-memory" "BYTES" shared_memory_bytes: Option<u32>,
-        /// The devices to be fastest on. The result is right on the others too.
+        /// The vendor whose devices to optimise for. The result is still correct on all others.
         Target "tune" "VENDOR" tuning: Tuning,
-        /// A full subgroup has exactly this many lanes, and all are full if that divides the
-        /// workgroup's X extent.
+        /// Promises that a full subgroup has exactly this many lanes, and that every subgroup is
+        /// full if this number divides the workgroup's X extent.
         Promise "subgroup-size" "N" subgroup_size: Option<u32>,
-        /// The same, where the specialisation constant with this id holds the number.
+        /// Makes the same promise as the subgroup size, for the number in the specialisation constant with this id.
         Promise "subgroup-size-id" "ID" subgroup_size_id: Option<u32>,
-        /// Subgroups are consecutive runs of invocations, in order, and only the last is short.
+        /// Promises that subgroups are consecutive runs of invocations, in order, and that only the last may be partial.
         Promise "assume-linear-layout" "" assume_linear_layout: bool,
-        /// The module's own shared memory leaves this much for scratch, however it is specialised.
+        /// Promises that this much shared memory is free for scratch, however the module is specialised.
         Promise "max-scratch" "BYTES" max_scratch_bytes: Option<u32>,
-        /// No workgroup has more invocations than this.
+        /// Promises that no workgroup has more invocations than this.
         Promise "max-workgroup-size" "N" max_workgroup_size: Option<u32>,
         ..
-        /// The subgroup operations that bodies may use. `None` means the usual ones for the module.
+        /// The subgroup operations that generated code may use. With `None`, the linker infers them
+        /// from the module and the other options.
         pub subgroup_ops: Option<SubgroupOps>,
-        /// Beside `subgroup_ops`, the device has subgroup rotation.
+        /// Whether the device has subgroup rotation. It is read only if `subgroup_ops` is set.
         pub subgroup_rotate: bool,
-        /// The application enables `shaderSubgroupExtendedTypes`, so bodies may use it.
+        /// Whether the application enables `shaderSubgroupExtendedTypes`, so that generated code may
+        /// use it.
         pub extended_types: bool,
         pub(super) device: Device,
     }
 }
 
-/// The options that are not just one field. A profile is first, so that the rest override it.
+/// The options that do more than set one field. The device profile comes first, so that the others
+/// override it.
 static OTHERS: &[Flag<Options>] = &[
     Flag {
         name: "profile-name",
         placeholder: "NAME",
-        help: "Which profile to take, if the file has several.",
+        help: "The name of the profile to use, if the device profile's file contains several.",
         topic: Topic::Target,
         takes: Takes::Text,
         set: |options, text| options.target.device.profile_name.set(text),
@@ -131,18 +138,18 @@ static OTHERS: &[Flag<Options>] = &[
     Flag {
         name: "device-profile",
         placeholder: "FILE",
-        help: "Takes operations, features and limits from a Vulkan profile, as `vulkaninfo --json` writes.",
+        help: "Reads operations, features and limits from a Vulkan profile, such as `vulkaninfo --json` writes.",
         topic: Topic::Target,
         takes: Takes::File,
         set: |Options { target, .. }, text| {
-            Target::from_profiles(text, target.device.profile_name.as_deref())
-                .map(|own| *target = own)
+            *target = Target::from_profiles(text, target.device.profile_name.as_deref())?;
+            Ok(())
         },
     },
     Flag {
         name: "subgroup-ops",
         placeholder: "LIST",
-        help: "none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate.",
+        help: "The device's subgroup operations: none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate.",
         topic: Topic::Target,
         takes: Takes::List,
         set: |options, text| options.target.set_subgroup_ops(text),
@@ -154,26 +161,29 @@ static OTHERS: &[Flag<Options>] = &[
         topic: Topic::Target,
         takes: Takes::Switch,
         set: |Options { target, .. }, text| {
-            target
-                .extended_types
-                .set(text)
-                .map(|()| target.no_extended_types &= !target.extended_types)
+            target.extended_types.set(text)?;
+            // This overrides a profile that lacks the feature.
+            if target.extended_types {
+                target.no_extended_types = false;
+            }
+            Ok(())
         },
     },
     Flag {
         name: "spirv-val",
         placeholder: "PATH",
-        help: "Validates with this program, in place of the embedded validator.",
+        help: "Validates with this program instead of the embedded validator.",
         topic: Topic::Output,
         takes: Takes::Path,
         set: |options, text| {
-            parse(text).map(|path| options.validation = Validation::External(path))
+            options.validation = Validation::External(parse(text)?);
+            Ok(())
         },
     },
     Flag {
         name: "skip-validation",
         placeholder: "",
-        help: "Does not validate.",
+        help: "Does not validate the output.",
         topic: Topic::Output,
         takes: Takes::Switch,
         set: |options, text| {

@@ -1,10 +1,11 @@
-//! What a device has, and what is promised of it.
+//! Questions about a `Target`: what its device has, and whether a module suits it.
 
 use super::{device::Limits, env::TargetEnv, table::Target};
 use crate::error::{Error, Result};
 use spirv_group_builtins::{MAX_WIDTH, SubgroupOps};
 
 impl Target {
+    /// Refuses values that are out of range.
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(size) = self.subgroup_size.filter(|size| !(1..=MAX_WIDTH).contains(size)) {
             return Err(Error::target(format!(
@@ -17,6 +18,7 @@ impl Target {
         }
     }
 
+    /// Refuses a SPIR-V minor version that is too new for the environment or for the device.
     pub(crate) fn check_version(&self, minor: u8) -> Result<()> {
         let mut envs = self.env.into_iter().chain(self.device.env);
         let Some(env) = envs.find(|env| env.minor < minor) else { return Ok(()) };
@@ -27,80 +29,91 @@ impl Target {
         .with_help("compile the input for that environment, or name a later one"))
     }
 
+    /// Whether the environment's SPIR-V has subgroup operations. With no environment, it may.
+    pub(super) fn environment_allows_subgroup_operations(&self) -> bool {
+        self.environment().is_none_or(TargetEnv::has_subgroup_operations)
+    }
+
+    /// Whether the target explicitly lists shuffles, and its environment allows them.
     pub(crate) fn names_shuffles(&self) -> bool {
-        let allowed = self.environment().is_none_or(TargetEnv::has_subgroup_operations);
-        allowed && self.subgroup_ops.is_some_and(|ops| ops.contains(SubgroupOps::SHUFFLE))
+        self.environment_allows_subgroup_operations()
+            && self.subgroup_ops.is_some_and(|ops| ops.contains(SubgroupOps::SHUFFLE))
     }
 
     /// Sets `subgroup_ops` and `subgroup_rotate` from a list as `--subgroup-ops` takes it.
     ///
     /// # Errors
     ///
-    /// If it names no class.
+    /// If an item of the list is not a class of subgroup operations.
     pub fn set_subgroup_ops(&mut self, list: &str) -> Result<(), Error> {
-        let (mut ops, mut rotate) = (SubgroupOps::empty(), false);
-        for name in list.split(',').map(str::trim).filter(|_| list != "none") {
-            rotate |= name == "rotate";
-            let class = SubgroupOps::classes().find(|(_, known, _)| *known == name);
-            ops |= class
-                .map(|(ops, ..)| ops)
-                .or((name == "rotate").then_some(SubgroupOps::BASIC))
-                .ok_or_else(|| {
-                    let names: Vec<&str> =
-                        SubgroupOps::classes().map(|(_, name, _)| name).collect();
-                    Error::target(format!(
-                        "`{name}` is not one of {}, rotate; or give `none` alone",
-                        names.join(", ")
-                    ))
-                })?;
+        let mut ops = SubgroupOps::empty();
+        let mut rotate = false;
+        if list != "none" {
+            for name in list.split(',').map(str::trim) {
+                if name == "rotate" {
+                    rotate = true;
+                    ops |= SubgroupOps::BASIC;
+                } else {
+                    ops |= class_named(name)?;
+                }
+            }
         }
-        (self.subgroup_ops, self.subgroup_rotate) = (Some(ops), rotate);
+        self.subgroup_ops = Some(ops);
+        self.subgroup_rotate = rotate;
         Ok(())
     }
 
-    /// Says whether the device has a feature, under its name in a report.
+    /// Records whether the device has a feature, which is named as in a report.
     #[doc(hidden)]
-    pub fn set_feature(&mut self, feature: &str, is_there: bool) {
-        self.device.missing_features.extend((!is_there).then(|| feature.to_owned()));
-        self.device.dynamic_broadcast |= is_there && feature == "subgroupBroadcastDynamicId";
+    pub fn set_feature(&mut self, feature: &str, is_supported: bool) {
+        if !is_supported {
+            self.device.missing_features.insert(feature.to_owned());
+        } else if feature == "subgroupBroadcastDynamicId" {
+            self.device.dynamic_broadcast = true;
+        }
     }
 
-    /// The rules that the output must meet.
+    /// The environment that SPIR-V output is validated under: the user's, or else the device's.
     pub(crate) fn environment(&self) -> Option<TargetEnv> {
         self.env.filter(|env| !env.is_webgpu()).or(self.device.env)
     }
 
     fn limits(&self, stage: &str) -> Option<Limits> {
-        Some(
-            self.device.limits?
-                [["task", "mesh"].iter().position(|own| *own == stage).map_or(0, |at| at + 1)],
-        )
+        let limits = self.device.limits?;
+        Some(match stage {
+            "task" => limits.task,
+            "mesh" => limits.mesh,
+            _ => limits.compute,
+        })
     }
 
-    /// It is no promise: a profile lists what its devices have at least.
+    /// The device's limit on the invocations in a workgroup. Generated code must not rely on it,
+    /// because a profile gives a minimum, and a real device may allow more.
     pub(crate) fn invocation_limit(&self, stage: &str) -> Option<u32> {
-        self.limits(stage).map(|own| own.invocations)
+        self.limits(stage).map(|limits| limits.invocations)
     }
 
-    /// A description sets `shared_memory_bytes` to the compute limit. Any other value is the user's.
+    /// The limit on a stage's shared memory, in bytes.
     pub(crate) fn shared_limit(&self, stage: &str) -> Option<u32> {
-        let limit = |stage| self.limits(stage).map(|own| own.shared_bytes);
-        if self.shared_memory_bytes == limit("compute") {
-            limit(stage)
-        } else {
-            self.shared_memory_bytes
-        }
+        let device_limit = |stage| self.limits(stage).map(|limits| limits.shared_bytes);
+        // A device profile sets `shared_memory_bytes` to its compute limit. Any other value was set
+        // by the user, and applies to every stage.
+        let is_set_by_user = self.shared_memory_bytes != device_limit("compute");
+        if is_set_by_user { self.shared_memory_bytes } else { device_limit(stage) }
     }
 
+    /// Whether a stage has subgroup operations. It does unless the device is known to lack them.
     pub(crate) fn has_subgroups_in(&self, stage: &str) -> bool {
         stage == "kernel"
-            || self.device.subgroup_stages.as_ref().is_none_or(|all| all.contains(&stage))
+            || self.device.subgroup_stages.as_ref().is_none_or(|stages| stages.contains(&stage))
     }
 
+    /// Whether the device is known to lack a feature.
     pub(crate) fn lacks(&self, feature: &str) -> bool {
         self.device.missing_features.contains(feature)
     }
 
+    /// Refuses a module that needs a feature that the device is known to lack.
     pub(crate) fn check_features(&self, needed: &[String]) -> Result<()> {
         let Some(feature) = needed.iter().find(|feature| self.lacks(feature)) else {
             return Ok(());
@@ -108,4 +121,16 @@ impl Target {
         Err(Error::target(format!("the module needs {feature}, which the profile's device lacks"))
             .with_help("change the source to do without it, or use another device"))
     }
+}
+
+/// The class of subgroup operations that has this name in `--subgroup-ops`.
+fn class_named(name: &str) -> Result<SubgroupOps> {
+    if let Some((class, ..)) = SubgroupOps::classes().find(|(_, known, _)| *known == name) {
+        return Ok(class);
+    }
+    let names: Vec<&str> = SubgroupOps::classes().map(|(_, name, _)| name).collect();
+    Err(Error::target(format!(
+        "`{name}` is not one of {}, rotate; or give `none` alone",
+        names.join(", ")
+    )))
 }
