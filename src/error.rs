@@ -1,4 +1,4 @@
-//! Errors: the place, the cause, the remedy, and whose fault it is.
+//! The error type. An error has a cause and a kind, and may have a place and a remedy.
 
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -9,9 +9,9 @@ use std::fmt;
 pub struct Place {
     /// The function's name, or its id as `%12`.
     pub function: Option<String>,
-    /// The source file, where the input is text or has debug information.
+    /// The source file, if the input is text or has debug information.
     pub file: Option<String>,
-    /// The line of that file, from 1.
+    /// The line in that file, counted from 1.
     pub line: Option<u32>,
 }
 
@@ -21,7 +21,7 @@ impl Place {
         Self { function, file, line }
     }
 
-    /// `file:line`.
+    /// The position as `file:line`, if both are known.
     pub(crate) fn location(&self) -> Option<String> {
         Some(format!("{}:{}", self.file.as_ref()?, self.line?))
     }
@@ -41,13 +41,13 @@ impl fmt::Display for Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The module, source text, symbol or profile is malformed or asks for the impossible.
+    /// The module, source text, symbol or profile is malformed, or asks for something impossible.
     Input,
-    /// The input is sound, but the target or the options cannot serve it.
+    /// The input is valid, but cannot be linked for this target or with these options.
     Target,
-    /// The validator could not be run, or a translator cannot take the input.
+    /// The validator could not be run, or a translator does not support the input.
     Tool,
-    /// This library turned sound input into unsound output.
+    /// This library turned valid input into invalid output, which is a bug in it.
     Linker,
 }
 
@@ -63,7 +63,7 @@ impl ErrorKind {
     }
 }
 
-/// Why something could not be read or linked. It displays as its cause, then its remedy.
+/// Why something could not be read or linked. It displays as its message, followed by its help.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -91,30 +91,32 @@ impl Error {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// Puts `context: ` in front of the message.
     pub(crate) fn within(self, context: &str) -> Self {
         Self { message: format!("{context}: {}", self.message), ..self }
     }
 
+    /// Records the place for `place()`. The message is not changed.
     pub(crate) fn at(self, place: Place) -> Self {
         Self { place: Some(Box::new(place)), ..self }
     }
 
-    /// Where in the input it is, if it has one place.
+    /// The place in the input that the error is about, if there is a single one.
     pub fn place(&self) -> Option<&Place> {
         self.place.as_deref()
     }
 
-    /// Whose fault it is.
+    /// What has to change for the error to go away.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// The place and the cause.
+    /// What went wrong, including the place if there is one.
     pub fn message(&self) -> &str {
         &self.message
     }
 
-    /// The remedy, where there is one to suggest.
+    /// How to fix it, if there is a suggestion.
     pub fn help(&self) -> Option<&str> {
         self.help.as_deref()
     }
@@ -123,13 +125,16 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {help}"))
+        if let Some(help) = &self.help {
+            write!(f, "\nhelp: {help}")?;
+        }
+        Ok(())
     }
 }
 
 impl std::error::Error for Error {}
 
-/// For a language or a tool that this build was made without.
+/// The error for a language that needs a Cargo feature that this build does not have.
 #[cfg(not(all(feature = "spirv-tools", feature = "naga")))]
 pub(crate) fn missing(feature: &str) -> Error {
     Error::new(ErrorKind::Tool, "this build lacks that language")

@@ -1,12 +1,12 @@
 //! Links subgroup and workgroup collectives into SPIR-V modules.
 //!
-//! A module uses reductions, scans, broadcasts, votes or shuffles as bare `OpGroup*` instructions,
-//! as OpenCL or libclc imports, or through one of the [`header`]s. [`link`] gives it bodies that
-//! suit a [`Target`], and validates the result.
+//! A module can use reductions, scans, broadcasts, votes and shuffles in three ways: as bare
+//! `OpGroup*` instructions, as OpenCL or libclc imports, or through one of the [`header`]s. [`link`]
+//! replaces each use with code that suits a [`Target`], and validates the result.
 //!
 //! # At run time
 //!
-//! Link once the device is known, and tell the linker what it has.
+//! Link once the device is known, and tell the linker which features that device has.
 //!
 //! ```
 //! use spirv_group::{Options, SubgroupOps};
@@ -15,8 +15,9 @@
 //! options.target.subgroup_ops = Some(SubgroupOps::BASIC | SubgroupOps::ARITHMETIC);
 //!
 //! let bytes = std::fs::read("examples/sum.spvasm")?;
-//! let linked = spirv_group::link(&spirv_group::read(&bytes, &options.target)?, &options)?;
-//! // `linked.words` goes to vkCreateShaderModule.
+//! let words = spirv_group::read(&bytes, &options.target)?;
+//! let linked = spirv_group::link(&words, &options)?;
+//! // Pass `linked.words` to vkCreateShaderModule.
 //! assert!(spirv_group::check(&linked.words)?.is_empty());
 //! assert_eq!(linked.report.sites[0].strategy, "atomic");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -42,12 +43,12 @@
 //!
 //! # Features
 //!
-//! All but `ash` are on by default. With none, the library needs no C++ compiler, and [`Options::validation`]
-//! must name a validator or skip it.
+//! All except `ash` are on by default. With no features the library needs no C++ compiler, and
+//! [`Options::validation`] must either name an external validator or skip validation.
 //!
 //! - `spirv-tools`: the embedded validator, assembler and disassembler.
-//! - `naga`: WGSL in and out, MSL and HLSL by way of it, and [`plan()`].
-//! - `spirv-cross`: MSL and HLSL straight from SPIR-V, which takes far more shaders.
+//! - `naga`: WGSL input and output, MSL and HLSL output through naga, and [`plan()`].
+//! - `spirv-cross`: MSL and HLSL output from SPIR-V, which supports far more shaders than naga.
 //! - `ash`: a [`Target`] from Vulkan's own structures.
 //! - `cli`: the `spirv-group` command.
 #![forbid(unsafe_code)]

@@ -1,4 +1,7 @@
-//! A library module for stock linkers: one exported wrapper per symbol, linked like any module.
+//! Builds a library module for other linkers, such as spirv-link.
+//!
+//! It writes a module in which each symbol is an exported function that calls an import of the same
+//! name. Linking that module like any other replaces the imports with bodies.
 
 use crate::{
     error::{Error, ErrorKind},
@@ -19,7 +22,8 @@ use spirv_group_builtins::{
 use spirv_group_mangling::CType;
 use std::collections::BTreeSet;
 
-/// The modules that a library can be linked with. Stock linkers require an exact match.
+/// The kind of module that a library can be linked with. Linkers such as spirv-link require the
+/// addressing and memory models to match exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LibraryKind {
@@ -40,16 +44,47 @@ impl LibraryKind {
             Self::Kernel32 | Self::Kernel64 => Model::Kernel,
         }
     }
+
+    fn addressing_model(self) -> AddressingModel {
+        match self {
+            Self::Shader | Self::ShaderVulkanMemoryModel => AddressingModel::Logical,
+            Self::Kernel32 => AddressingModel::Physical32,
+            Self::Kernel64 => AddressingModel::Physical64,
+        }
+    }
+
+    fn memory_model(self) -> MemoryModel {
+        match self {
+            Self::Shader => MemoryModel::GLSL450,
+            Self::ShaderVulkanMemoryModel => MemoryModel::Vulkan,
+            Self::Kernel32 | Self::Kernel64 => MemoryModel::OpenCL,
+        }
+    }
+
+    /// The capabilities that every library of this kind declares.
+    fn capabilities(self) -> BTreeSet<Capability> {
+        use Capability::{Addresses, Kernel, Linkage, Shader, VulkanMemoryModel};
+        match self {
+            Self::Shader => [Shader, Linkage].into(),
+            Self::ShaderVulkanMemoryModel => [Shader, Linkage, VulkanMemoryModel].into(),
+            Self::Kernel32 | Self::Kernel64 => [Kernel, Addresses, Linkage].into(),
+        }
+    }
 }
 
-/// Builds a module that exports `symbols`, or with none given, all that the target allows.
+/// Before SPIR-V 1.5 the Vulkan memory model needs an extension.
+const VULKAN_MEMORY_MODEL_MINOR: u8 = 5;
+
+/// Builds a module that exports `symbols`. If that list is empty, it exports every symbol that the
+/// target supports.
 ///
-/// It has the newest SPIR-V version that [`Target::env`](crate::Target::env) takes. With no `kind`,
-/// Vulkan and OpenGL get [`LibraryKind::Shader`], and others [`LibraryKind::Kernel64`].
+/// The module has the newest SPIR-V version that [`Target::env`](crate::Target::env) accepts. With
+/// no `kind`, Vulkan and OpenGL get [`LibraryKind::Shader`], and other environments get
+/// [`LibraryKind::Kernel64`].
 ///
 /// # Errors
 ///
-/// If the target has no environment, or cannot serve one of the symbols.
+/// If the target has no environment, or does not support one of the symbols.
 pub fn library(
     symbols: &[Symbol],
     kind: Option<LibraryKind>,
@@ -60,31 +95,38 @@ pub fn library(
         options.target.env.ok_or_else(|| Error::target("a library needs a target environment"))?;
     let kind =
         kind.unwrap_or(if env.is_graphics() { LibraryKind::Shader } else { LibraryKind::Kernel64 });
-    if if kind.model() == Model::Kernel { env.is_graphics() } else { env.is_opencl() } {
+    let is_wrong_api = match kind.model() {
+        Model::Kernel => env.is_graphics(),
+        Model::Shader => env.is_opencl(),
+    };
+    if is_wrong_api {
         return Err(Error::target(format!("{env} does not run {:?} modules", kind.model())));
     }
-    let (mut all, mut obstacles) = (Vec::new(), Vec::new());
+
+    let mut exported = symbols.to_vec();
+    // This has one remedy for each symbol that is left out.
+    let mut remedies = Vec::new();
     if symbols.is_empty() {
         for symbol in symbols::symbols() {
-            match obstacle(&symbol, kind.model(), env.minor, options) {
-                Some(remedy) => obstacles.push(remedy),
-                None => all.push(symbol),
+            match remedy_if_unsupported(&symbol, kind.model(), env.minor, options) {
+                Some(remedy) => remedies.push(remedy),
+                None => exported.push(symbol),
             }
         }
     }
-    let words = wrappers(if symbols.is_empty() { &all } else { symbols }, kind, env.minor)
-        .map_err(|error| {
-            Error::new(ErrorKind::Linker, format!("cannot build the library: {error}"))
-        })?;
+    let words = wrapper_module(&exported, kind, env.minor).map_err(|error| {
+        Error::new(ErrorKind::Linker, format!("cannot build the library: {error}"))
+    })?;
 
-    // Graphics environments forbid Linkage: only the module that a stock linker makes can meet them.
+    // Vulkan and OpenGL forbid the Linkage capability, so only the final module that the other
+    // linker makes can meet their rules. The library is validated as plain SPIR-V instead.
     let mut options = options.clone();
     if env.is_graphics() {
         options.target.env = Some(format!("spv1.{}", env.minor).parse()?);
     }
     let mut linked = link(&words, &options)?;
-    if let Some(remedy) = obstacles.first() {
-        let count = obstacles.len();
+    if let Some(remedy) = remedies.first() {
+        let count = remedies.len();
         linked.report.notes.push(format!(
             "left out {count} symbols that the target cannot serve; for more, {remedy}"
         ));
@@ -92,129 +134,140 @@ pub fn library(
     Ok(linked)
 }
 
-/// What it would take for the target to serve a symbol, if it cannot.
-fn obstacle(symbol: &Symbol, model: Model, minor: u8, options: &Options) -> Option<&'static str> {
-    let (symbol, target) = (&symbol.inner, &options.target);
-    let types = symbol.signature.parameters.iter().filter_map(CType::ty);
-    let mut features = types.filter(|ty| !ty.scalar.is_plain()).map(|ty| match ty.scalar.class() {
-        Class::Float => format!("shaderFloat{}", ty.scalar.bits()),
-        _ => format!("shaderInt{}", ty.scalar.bits()),
-    });
-    let scopes =
-        symbol.kind.scopes().iter().filter(|scope| symbol.scope.is_none_or(|s| s == **scope));
-    let refusal = |&scope| {
-        let route = Route { uses_subgroups: minor >= SUBGROUP_MINOR, ..Route::default() };
-        let config = options.config(model, minor, &route, scope);
-        let operations =
-            symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
-        operations.iter().find_map(|&operation| {
-            let request = Request::new(Collective::new(symbol.kind, scope, operation, symbol.ty));
-            spirv_group_builtins::why_unsupported(
-                &config,
-                &Request { reach: Reach::of(symbol.kind), ..request },
-            )
-        })
-    };
-    if features.any(|feature| target.lacks(&feature)) {
-        return Some("use a device that has every type");
+/// The Vulkan feature that a scalar type needs, if it needs one.
+fn feature_for(scalar: Scalar) -> Option<String> {
+    if scalar.is_plain() {
+        return None;
     }
-    scopes.into_iter().find_map(refusal).map(|why| why.remedy())
+    let class = if scalar.class() == Class::Float { "Float" } else { "Int" };
+    Some(format!("shader{class}{}", scalar.bits()))
 }
 
-struct Writer {
-    b: dr::Builder,
+/// If the target does not support a symbol, what the user could change so that it does.
+fn remedy_if_unsupported(
+    symbol: &Symbol,
     model: Model,
+    minor: u8,
+    options: &Options,
+) -> Option<&'static str> {
+    let symbol = &symbol.inner;
+    let types = symbol.signature.parameters.iter().filter_map(CType::ty);
+    let mut features = types.filter_map(|ty| feature_for(ty.scalar));
+    if features.any(|feature| options.target.lacks(&feature)) {
+        return Some("use a device that has every type");
+    }
+
+    // A symbol that takes its scope or operation as a parameter needs a body for each value.
+    let scopes = symbol.scope.as_ref().map_or(symbol.kind.scopes(), std::slice::from_ref);
+    let operations =
+        symbol.operation.as_ref().map_or(symbol.kind.operations(), std::slice::from_ref);
+    let route = Route { uses_subgroups: minor >= SUBGROUP_MINOR, ..Route::default() };
+    for &scope in scopes {
+        let config = options.config(model, minor, &route, scope);
+        for &operation in operations {
+            let collective = Collective::new(symbol.kind, scope, operation, symbol.ty);
+            let request = Request { reach: Reach::of(symbol.kind), ..Request::new(collective) };
+            if let Some(reason) = spirv_group_builtins::why_unsupported(&config, &request) {
+                return Some(reason.remedy());
+            }
+        }
+    }
+    None
+}
+
+/// Writes the module of wrappers.
+struct Writer {
+    builder: dr::Builder,
+    model: Model,
+    /// The capabilities that are needed so far. They are declared at the end.
     capabilities: BTreeSet<Capability>,
 }
 
 impl Writer {
-    /// Integers are unsigned, as in every Kernel.
-    fn ty(&mut self, named: &CType) -> u32 {
-        let ty = named.ty().unwrap_or(Type::WORD);
+    /// The id of a C type. Every integer type is unsigned, as Kernel modules require.
+    fn type_id(&mut self, c_type: &CType) -> u32 {
+        let ty = c_type.ty().unwrap_or(Type::WORD);
         self.capabilities.extend(ty.scalar.capability());
         let scalar = match (ty.scalar, ty.scalar.class()) {
-            (Scalar::Bool, _) => self.b.type_bool(),
-            (_, Class::Float) => self.b.type_float(ty.scalar.bits(), None),
-            _ => self.b.type_int(ty.scalar.bits(), 0),
+            (Scalar::Bool, _) => self.builder.type_bool(),
+            (_, Class::Float) => self.builder.type_float(ty.scalar.bits(), None),
+            _ => self.builder.type_int(ty.scalar.bits(), 0),
         };
         if ty.components > 4 {
             self.capabilities.insert(Capability::Vector16);
         }
-        match (named, ty.components) {
+        match (c_type, ty.components) {
             (_, 1) => scalar,
-            (CType::Number(..), size) => self.b.type_vector(scalar, size.into()),
+            (CType::Number(..), size) => self.builder.type_vector(scalar, size.into()),
             (CType::Named(_), _) => {
-                let pair = self.b.type_struct([scalar, scalar]);
-                // C passes and returns structures through pointers.
+                let complex = self.builder.type_struct([scalar, scalar]);
+                // C passes and returns structs through pointers.
                 if self.model == Model::Kernel {
-                    self.b.type_pointer(None, StorageClass::Function, pair)
+                    self.builder.type_pointer(None, StorageClass::Function, complex)
                 } else {
-                    pair
+                    complex
                 }
             }
         }
     }
 
-    /// Declares the import, or defines the export that calls it.
+    /// Without `import`, declares a symbol's import. With it, defines the export that calls that
+    /// import. It returns the new function's id.
     fn function(&mut self, symbol: &Symbol, import: Option<u32>) -> Result<u32, dr::Error> {
         let inner = &symbol.inner;
-        let mut result = self.ty(&inner.result);
-        let mut types: Vec<u32> = inner.signature.parameters.iter().map(|ty| self.ty(ty)).collect();
+        let mut result_type = self.type_id(&inner.result);
+        let mut parameter_types: Vec<u32> =
+            inner.signature.parameters.iter().map(|c_type| self.type_id(c_type)).collect();
         let returns_through_pointer =
             self.model == Model::Kernel && matches!(inner.result, CType::Named(_));
         if returns_through_pointer {
-            types.insert(0, std::mem::replace(&mut result, self.b.type_void()));
+            parameter_types.insert(0, result_type);
+            result_type = self.builder.type_void();
         }
-        let b = &mut self.b;
-        let signature = b.type_function(result, types.clone());
-        let id = b.begin_function(result, None, FunctionControl::NONE, signature)?;
+
+        let builder = &mut self.builder;
+        let function_type = builder.type_function(result_type, parameter_types.clone());
+        let id = builder.begin_function(result_type, None, FunctionControl::NONE, function_type)?;
         let linkage = if import.is_some() { LinkageType::Export } else { LinkageType::Import };
-        b.decorate(
-            id,
-            Decoration::LinkageAttributes,
-            [symbol.symbol.as_str().into(), linkage.into()],
-        );
-        let arguments = types.into_iter().map(|ty| b.function_parameter(ty));
-        let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
-        if let Some(import) = import {
-            b.begin_block(None)?;
-            let value = b.function_call(result, None, import, arguments)?;
-            if returns_through_pointer { b.ret()? } else { b.ret_value(value)? }
+        let attributes = [symbol.symbol.as_str().into(), linkage.into()];
+        builder.decorate(id, Decoration::LinkageAttributes, attributes);
+        let mut parameters = Vec::new();
+        for parameter_type in parameter_types {
+            parameters.push(builder.function_parameter(parameter_type)?);
         }
-        b.end_function()?;
+        if let Some(import) = import {
+            builder.begin_block(None)?;
+            let value = builder.function_call(result_type, None, import, parameters)?;
+            if returns_through_pointer { builder.ret()? } else { builder.ret_value(value)? }
+        }
+        builder.end_function()?;
         Ok(id)
     }
 }
 
-fn wrappers(symbols: &[Symbol], kind: LibraryKind, minor: u8) -> Result<Vec<u32>, dr::Error> {
-    use Capability::{Addresses, Kernel, Linkage, Shader, VulkanMemoryModel};
-    let (addressing, memory, capabilities): (_, _, &[_]) = match kind {
-        LibraryKind::Shader => (AddressingModel::Logical, MemoryModel::GLSL450, &[Shader, Linkage]),
-        LibraryKind::ShaderVulkanMemoryModel => {
-            (AddressingModel::Logical, MemoryModel::Vulkan, &[Shader, Linkage, VulkanMemoryModel])
-        }
-        LibraryKind::Kernel32 => {
-            (AddressingModel::Physical32, MemoryModel::OpenCL, &[Kernel, Addresses, Linkage])
-        }
-        LibraryKind::Kernel64 => {
-            (AddressingModel::Physical64, MemoryModel::OpenCL, &[Kernel, Addresses, Linkage])
-        }
-    };
-    let capabilities = capabilities.iter().copied().collect();
-    let mut writer = Writer { b: dr::Builder::new(), model: kind.model(), capabilities };
-    writer.b.set_version(1, minor);
-    writer.b.memory_model(addressing, memory);
-    if memory == MemoryModel::Vulkan && minor < 5 {
-        writer.b.extension("SPV_KHR_vulkan_memory_model");
+/// A module with an import and an exported wrapper for each distinct symbol.
+fn wrapper_module(symbols: &[Symbol], kind: LibraryKind, minor: u8) -> Result<Vec<u32>, dr::Error> {
+    let mut builder = dr::Builder::new();
+    builder.set_version(1, minor);
+    builder.memory_model(kind.addressing_model(), kind.memory_model());
+    if kind.memory_model() == MemoryModel::Vulkan && minor < VULKAN_MEMORY_MODEL_MINOR {
+        builder.extension("SPV_KHR_vulkan_memory_model");
     }
+    let mut writer = Writer { builder, model: kind.model(), capabilities: kind.capabilities() };
+
+    // SPIR-V requires all function declarations to come before the first definition.
     let mut seen = BTreeSet::new();
-    let symbols: Vec<&Symbol> =
-        symbols.iter().filter(|symbol| seen.insert(&symbol.symbol)).collect();
-    let imports = symbols.iter().map(|symbol| writer.function(symbol, None));
-    let imports = imports.collect::<Result<Vec<_>, _>>()?;
-    for (symbol, import) in symbols.into_iter().zip(imports) {
+    let mut imports = Vec::new();
+    for symbol in symbols {
+        if seen.insert(&symbol.symbol) {
+            imports.push((symbol, writer.function(symbol, None)?));
+        }
+    }
+    for (symbol, import) in imports {
         writer.function(symbol, Some(import))?;
     }
-    writer.capabilities.into_iter().for_each(|capability| writer.b.capability(capability));
-    Ok(writer.b.module().assemble())
+    for capability in writer.capabilities {
+        writer.builder.capability(capability);
+    }
+    Ok(writer.builder.module().assemble())
 }

@@ -1,4 +1,4 @@
-//! Looking symbols up, for people.
+//! Describes the symbols of collectives, for the `lookup` and `symbols` commands.
 
 use crate::error::Error;
 use serde::Serialize;
@@ -18,13 +18,13 @@ pub struct Symbol {
     /// The type of its value, such as `f16` or `u8x4`.
     #[serde(rename = "type")]
     pub ty: String,
-    /// `workgroup`, `subgroup`, or `runtime` if a parameter decides.
+    /// `workgroup`, `subgroup`, or `runtime` if a parameter chooses the scope.
     pub scope: String,
     /// `reduce`, `inclusive-scan`, `exclusive-scan` or `runtime`, if the instruction takes one.
     pub operation: Option<String>,
     /// What it returns.
     pub meaning: String,
-    /// An exclusive scan's first result, if it has an operator.
+    /// The identity of its operator, if it has one. It is the first result of an exclusive scan.
     pub identity: Option<String>,
     #[serde(skip)]
     pub(crate) inner: mangling::Symbol,
@@ -32,7 +32,8 @@ pub struct Symbol {
 
 impl Symbol {
     fn new(inner: mangling::Symbol) -> Self {
-        let (kind, runtime) = (inner.kind, || "runtime".to_owned());
+        let kind = inner.kind;
+        let runtime = || "runtime".to_owned();
         let operation = inner.operation.as_ref().map_or_else(runtime, Operation::to_string);
         Self {
             symbol: inner.mangled(),
@@ -58,16 +59,19 @@ impl Symbol {
 /// ```
 /// let symbol = spirv_group::lookup("work_group_reduce_add(half)")?;
 /// assert_eq!(symbol.symbol, "_Z21work_group_reduce_addDh");
-/// assert_eq!((&*symbol.instruction, &*symbol.ty), ("OpGroupFAdd", "f16"));
+/// assert_eq!(symbol.instruction, "OpGroupFAdd");
+/// assert_eq!(symbol.ty, "f16");
 /// # Ok::<(), spirv_group::Error>(())
 /// ```
 ///
 /// # Errors
 ///
-/// If it is no collective. The error names the nearest one.
+/// If the text is not a collective's symbol. The error's help names the most similar one.
 pub fn lookup(text: &str) -> Result<Symbol, Error> {
-    let mut symbol = Symbol::new(mangling::lookup(text).map_err(|why| unknown("", text, why))?);
-    // A template's name is not the one that its signature alone mangles to.
+    let found = mangling::lookup(text).map_err(|cause| unknown("", text, cause))?;
+    let mut symbol = Symbol::new(found);
+    // Keep the mangled name that was given. For a C++ template it differs from the name that the
+    // signature alone mangles to.
     if let Some(start) = text.find("_Z") {
         symbol.symbol = text[start..].trim_end().to_owned();
     }
@@ -79,21 +83,27 @@ pub fn symbols() -> Vec<Symbol> {
     mangling::table().into_iter().map(Symbol::new).collect()
 }
 
-pub(crate) fn unknown(role: &str, text: &str, why: mangling::Unknown) -> Error {
-    const SHOWN: usize = 200;
-    let clip = |text: &str| match text.char_indices().nth(SHOWN) {
+/// The error for text that is not a collective's symbol. `prefix` says what the text is, as in
+/// "the import ".
+pub(crate) fn unknown(prefix: &str, text: &str, cause: mangling::Unknown) -> Error {
+    let text = shorten(text.trim());
+    let reason = shorten(&cause.reason);
+    let error = Error::input(format!("{prefix}`{text}` is not a collective: {reason}"));
+    match cause.nearest {
+        Some(nearest) => error.with_help(format!(
+            "the nearest is {}, or {}",
+            nearest.mangled(),
+            nearest.signature
+        )),
+        None => error,
+    }
+}
+
+/// Cuts the user's text to a length that suits a message.
+fn shorten(text: &str) -> String {
+    const MAX_QUOTED_CHARACTERS: usize = 200;
+    match text.char_indices().nth(MAX_QUOTED_CHARACTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
-    };
-    let error = Error::input(format!(
-        "{role}`{}` is not a collective: {}",
-        clip(text.trim()),
-        clip(&why.reason)
-    ));
-    match why.nearest {
-        Some(near) => {
-            error.with_help(format!("the nearest is {}, or {}", near.mangled(), near.signature))
-        }
-        None => error,
     }
 }

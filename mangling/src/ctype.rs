@@ -1,13 +1,14 @@
-//! The C types and signatures that symbols spell.
+//! The C types and function signatures that appear in symbols.
 
 use spirv_group_builtins::{Scalar, Sign, Type};
 use std::fmt;
 
-/// A built-in C type. Several can be one SPIR-V type.
+/// A built-in C type. Several of them can map to the same SPIR-V type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Primitive {
-    /// Its Itanium mangling.
+    /// Its code in an Itanium mangled name.
     pub code: &'static str,
+    /// Its name in source code.
     pub name: &'static str,
     pub scalar: Scalar,
     pub sign: Option<Sign>,
@@ -29,10 +30,10 @@ impl Primitive {
     pub const ULONG: Self = Self::new("m", "ulong", Scalar::I64, Some(Sign::Unsigned));
     const ULONG_LONG: Self =
         Self::new("y", "unsigned long long", Scalar::I64, Some(Sign::Unsigned));
-    /// What `size_t` is on one target or another.
+    /// The types that `size_t` can be, depending on the target.
     pub const SIZES: [Self; 3] = [Self::UINT, Self::ULONG, Self::ULONG_LONG];
 
-    /// Of those with one meaning, OpenCL C's comes first.
+    /// Every primitive. Where two have the same meaning, the one that OpenCL C uses comes first.
     pub const ALL: [Self; 16] = [
         Self::BOOL,
         Self::new("c", "char", Scalar::I8, Some(Sign::Signed)),
@@ -53,11 +54,12 @@ impl Primitive {
     ];
 }
 
+/// The type of a parameter or a result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CType {
     /// A scalar, or a vector with this many components.
     Number(Primitive, u8),
-    /// An enum or a structure, with its namespaces.
+    /// An enum or a struct, as its namespaces followed by its name.
     Named(Vec<String>),
 }
 
@@ -65,6 +67,7 @@ impl CType {
     const COMPLEX: [(&str, Scalar); 3] =
         [("half", Scalar::F16), ("float", Scalar::F32), ("double", Scalar::F64)];
 
+    /// A type in `__spv`, the namespace in which SYCL declares its SPIR-V types.
     fn in_spv(path: &[&str]) -> Self {
         Self::Named(["__spv"].iter().chain(path).map(|name| (*name).to_owned()).collect())
     }
@@ -77,6 +80,7 @@ impl CType {
         Self::in_spv(&["GroupOperation"])
     }
 
+    /// SYCL's complex types, each with the two-component vector that stands for it.
     pub(crate) fn complex() -> impl Iterator<Item = (Self, Type)> {
         Self::COMPLEX.into_iter().map(|(name, scalar)| {
             (Self::in_spv(&[&format!("complex_{name}")]), Type::vector(scalar, 2))
@@ -109,6 +113,7 @@ impl fmt::Display for CType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(primitive, 1) => f.write_str(primitive.name),
+            // A name such as `long long` has no short vector form like `int4`.
             Self::Number(primitive, size) if primitive.name.contains([' ', '_']) => {
                 write!(f, "{} vector[{size}]", primitive.name)
             }

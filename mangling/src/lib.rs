@@ -1,6 +1,6 @@
 //! The names of the catalogue's collectives in OpenCL C, libclc and SYCL.
 //!
-//! This crate serves `spirv-group` and changes with it. Depend on `spirv-group` instead.
+//! This crate is internal to `spirv-group`, and its API is not stable. Depend on `spirv-group` instead.
 #![forbid(unsafe_code)]
 
 mod ctype;

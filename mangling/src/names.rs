@@ -3,21 +3,26 @@
 use spirv_group_builtins::{Direction, Kind, Operation, Scope};
 use std::{collections::BTreeMap, sync::LazyLock};
 
-/// The overloads of one name that mean one instruction.
+/// The overloads of one function name that all stand for the same instruction. A name can have
+/// several families: `work_group_reduce_add` has one for integers and one for floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Family {
     pub kind: Kind,
-    /// `None` where a parameter gives it.
+    /// The scope that the name implies. `None` if the scope is a parameter.
     pub scope: Option<Scope>,
+    /// The operation that the name implies. `None` if the operation is a parameter.
     pub operation: Option<Operation>,
-    /// OpenCL C passes and returns a predicate as `int`.
+    /// Whether the name is OpenCL C's, and not a `__spirv_` name. OpenCL C passes and returns a
+    /// predicate as `int`, and passes each coordinate as a separate parameter.
     pub is_opencl: bool,
 }
 
+/// The families of every function name.
 pub static FAMILIES: LazyLock<BTreeMap<String, Vec<Family>>> = LazyLock::new(|| {
     let mut families = BTreeMap::<String, Vec<Family>>::new();
     for kind in Kind::instructions() {
-        // Translators turn the standard shuffles' libclc names into instructions that drivers have.
+        // The standard shuffles need no `__spirv_` names here, because translators turn those into
+        // instructions that drivers support.
         if !matches!(kind, Kind::Shuffle(_)) {
             let scope = (!kind.takes_scope()).then_some(Scope::Subgroup);
             let operation = (!kind.takes_operation()).then_some(Operation::Reduce);
@@ -26,21 +31,21 @@ pub static FAMILIES: LazyLock<BTreeMap<String, Vec<Family>>> = LazyLock::new(|| 
         }
         for &scope in kind.scopes() {
             for &operation in kind.operations() {
+                let Some(name) = opencl_name(kind, scope, operation) else { continue };
                 let family = Family {
                     kind,
                     scope: Some(scope),
                     operation: Some(operation),
                     is_opencl: true,
                 };
-                if let Some(name) = opencl_name(kind, scope, operation) {
-                    families.entry(name).or_default().push(family);
-                }
+                families.entry(name).or_default().push(family);
             }
         }
     }
     families
 });
 
+/// The name of the OpenCL C function for a collective, if there is one.
 fn opencl_name(kind: Kind, scope: Scope, operation: Operation) -> Option<String> {
     let group = match scope {
         Scope::Workgroup => "work_group",

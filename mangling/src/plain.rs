@@ -3,6 +3,7 @@
 use crate::{CType, Primitive};
 use spirv_group_builtins::Type;
 
+/// Other spellings of primitive types, each with the name that `Primitive` uses.
 const SYNONYMS: [(&str, &str); 7] = [
     ("unsigned char", "uchar"),
     ("unsigned short", "ushort"),
@@ -13,37 +14,51 @@ const SYNONYMS: [(&str, &str); 7] = [
     ("schar", "signed char"),
 ];
 
-/// The name, without any return type before it, and the text between the parentheses.
+/// Splits a signature into the function's name and the text between its parentheses. Any return
+/// type is dropped.
 pub fn split_name(text: &str) -> Option<(&str, &str)> {
     let (head, parameters) = text.trim_end_matches(';').strip_suffix(')')?.split_once('(')?;
     Some((head.split_whitespace().last()?, parameters))
 }
 
+/// Parses a comma-separated list of parameters. The error says which one is wrong.
 pub fn parameters(text: &str) -> Result<Vec<CType>, String> {
-    let parse = |text: &str| {
-        let words: Vec<&str> = text.split_whitespace().collect();
-        // The last word may be the parameter's name.
-        let without_name = || ty(&words.split_last()?.1.join(" "));
-        ty(&words.join(" "))
-            .or_else(without_name)
-            .ok_or_else(|| format!("`{}` is not a type that a collective takes", text.trim()))
-    };
-    text.split(',').map(parse).collect()
+    text.split(',').map(parameter).collect()
 }
 
-fn primitive(name: &str) -> Option<Primitive> {
-    let name = SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |pair| pair.1);
+/// Parses a type, which may be followed by the parameter's name.
+fn parameter(text: &str) -> Result<CType, String> {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    if let Some(ty) = parse_type(&words.join(" ")) {
+        return Ok(ty);
+    }
+    if let [type_words @ .., _name] = &words[..]
+        && let Some(ty) = parse_type(&type_words.join(" "))
+    {
+        return Ok(ty);
+    }
+    Err(format!("`{}` is not a type that a collective takes", text.trim()))
+}
+
+fn parse_primitive(text: &str) -> Option<Primitive> {
+    let synonym = SYNONYMS.iter().find(|(synonym, _)| *synonym == text);
+    let name = synonym.map_or(text, |(_, name)| name);
     Primitive::ALL.into_iter().find(|primitive| primitive.name == name)
 }
 
-fn ty(text: &str) -> Option<CType> {
+/// Parses a vector of `size` components, as the demanglers or OpenCL C write it.
+fn parse_vector(text: &str, size: u8) -> Option<CType> {
+    let suffixes = [format!(" vector[{size}]"), format!(" __vector({size})"), size.to_string()];
+    let component = suffixes.iter().find_map(|suffix| text.strip_suffix(suffix))?;
+    Some(CType::Number(parse_primitive(component)?, size))
+}
+
+fn parse_type(text: &str) -> Option<CType> {
     if text.contains("::") && !text.contains(' ') {
         return Some(CType::Named(text.split("::").map(str::to_owned).collect()));
     }
-    let vector = |size: u8| {
-        let suffixes = [format!(" vector[{size}]"), format!(" __vector({size})"), size.to_string()];
-        let element = suffixes.iter().find_map(|suffix| text.strip_suffix(suffix))?;
-        Some(CType::Number(primitive(element)?, size))
-    };
-    primitive(text).map(CType::from).or_else(|| Type::VECTOR_SIZES.into_iter().find_map(vector))
+    if let Some(primitive) = parse_primitive(text) {
+        return Some(primitive.into());
+    }
+    Type::VECTOR_SIZES.into_iter().find_map(|size| parse_vector(text, size))
 }

@@ -1,4 +1,4 @@
-//! The command line.
+//! The subcommands and their arguments. Their doc comments are the `--help` text.
 
 use super::{failure::Failure, flags::Flags};
 use crate::{Format, Language, LibraryKind, Options};
@@ -24,14 +24,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Replace a module's collectives with bodies, and validate the result
+    /// Replace a module's collectives with generated code, and validate the result
     #[command(after_help = "\
 Examples:
   spirv-group link shader.spv -o linked.spv --target-env vulkan1.1 --report report.json
   spirv-group link shader.spv -o linked.spv --subgroup-size 32 --assume-linear-layout
   spirv-group link shader.wgsl -o shader.metal --emit msl")]
     Link(Link),
-    /// Exit with 1, and list the sites, if a module still has unlinked collectives
+    /// List a module's unlinked collectives, and exit with 1 if there are any
     #[command(after_help = "Example:\n  spirv-group check build/*.spv")]
     Check(Check),
     /// Write the modules and the steps that sort, scan, reduce or compact a whole buffer
@@ -41,7 +41,7 @@ Examples:
   spirv-group plan sort --type f32 --values u32 --max-count 1000000 --emit wgsl -o sort
   spirv-group plan scan --type u32 --max-count 1000000 --exclusive -o scan")]
     Plan(Plan),
-    /// Explain symbols
+    /// Explain what mangled names or C signatures mean
     #[command(after_help = "\
 Examples:
   spirv-group lookup _Z17__spirv_GroupFAddiiDh 'work_group_reduce_add(half)'
@@ -50,7 +50,7 @@ Examples:
         /// Write a JSON array
         #[arg(long)]
         json: bool,
-        /// Mangled names or plain signatures; with none, or -, one per line of standard input
+        /// Mangled names or plain signatures. With none, or with -, they are read from standard input, one per line
         #[arg(value_name = "SYMBOL")]
         symbols: Vec<String>,
     },
@@ -60,7 +60,7 @@ Examples:
         /// Write a JSON array
         #[arg(long)]
         json: bool,
-        /// Text that the name, signature or instruction must contain, in any case
+        /// List only symbols whose name, signature or instruction contains this text, ignoring case
         filter: Option<String>,
     },
     /// Print the header for a shading language
@@ -82,7 +82,7 @@ pub struct Link {
     /// SPIR-V binary or assembly, or a .wgsl file; - is standard input
     #[arg(value_name = "IN")]
     pub input: PathBuf,
-    /// Read IN as WGSL whatever its name
+    /// Read IN as WGSL, whatever its extension
     #[arg(long)]
     pub wgsl: bool,
     #[command(flatten)]
@@ -113,7 +113,7 @@ pub struct Check {
 #[derive(Args)]
 #[command(mut_arg("target-env", |argument| argument.required(true)))]
 pub struct Library {
-    /// The modules to be linked with [default: shader for Vulkan and OpenGL, else kernel64]
+    /// The kind of module that the library will be linked with [default: shader for Vulkan and OpenGL, else kernel64]
     #[arg(long)]
     pub kind: Option<Kind>,
     /// The symbols to export [default: all that the target allows]
@@ -123,6 +123,7 @@ pub struct Library {
     pub common: Common,
 }
 
+// The arguments that `link` and `library` share. A doc comment here would replace their help.
 #[derive(Args)]
 pub struct Common {
     /// Where to write the result; - is standard output
@@ -185,6 +186,7 @@ impl Common {
         Ok(Options { emit: self.format(), ..self.flags.options()? })
     }
 
+    /// The output language: that of `--emit`, or else of the output's extension, or else SPIR-V.
     pub fn format(&self) -> Format {
         let name = self.flags.value("emit").or_else(|| self.output.extension()?.to_str());
         name.and_then(|name| name.parse().ok()).unwrap_or_default()

@@ -1,4 +1,4 @@
-//! Files and standard streams. A file is replaced whole or not at all.
+//! Reads and writes files and the standard streams. A file is replaced atomically.
 
 use super::failure::{Failure, is_stream};
 use crate::MAX_MODULE_BYTES;
@@ -9,46 +9,64 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// Whether writing one would destroy the other. Two names for a device or a pipe do no harm.
+/// How many symbolic links are followed from one path. Linux has the same limit.
+const MAX_SYMLINKS: usize = 40;
+
+/// Whether writing to one path would overwrite the other. That is not so for two names of one
+/// device or pipe.
 pub fn is_same(a: &Path, b: &Path) -> bool {
-    let resolved = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    resolved(a) == resolved(b) && fs::metadata(a).map_or(true, |found| found.is_file())
+    // A file that does not exist yet has no canonical path.
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    resolve(a) == resolve(b) && !is_special_file(a)
 }
 
-/// Whether a path names a file that this process has open, as `/dev/stdout` does. Someone else
-/// chose what becomes of that file's contents.
-fn is_open_already(path: &Path) -> bool {
-    let hops = std::iter::successors(std::path::absolute(path).ok(), |own| {
-        Some(own.parent()?.join(own.read_link().ok()?))
-    });
-    let is_descriptors = |folder: PathBuf| {
+/// Whether a path exists and is not a regular file, as with a device or a pipe.
+fn is_special_file(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+/// Whether a path leads to one of this process's file descriptors, as `/dev/stdout` does. Whoever
+/// opened that file chose whether to truncate it or to append, so it must not be replaced.
+fn is_file_descriptor(path: &Path) -> bool {
+    let follow_link = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let links = std::iter::successors(std::path::absolute(path).ok(), follow_link);
+    let mut folders =
+        links.take(MAX_SYMLINKS).filter_map(|link| link.parent()?.canonicalize().ok());
+    folders.any(|folder| {
         folder.ends_with("fd") && (folder.starts_with("/dev") || folder.starts_with("/proc"))
-    };
-    hops.take(40).filter_map(|own| own.parent()?.canonicalize().ok()).any(is_descriptors)
+    })
 }
 
+/// Reads a file, or standard input for `-`. It refuses more than `MAX_MODULE_BYTES`.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    let (mut bytes, limit) = (Vec::new(), MAX_MODULE_BYTES as u64 + 1);
-    let outcome = match is_stream(path) {
-        true => io::stdin().take(limit).read_to_end(&mut bytes),
-        false => fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
-    };
-    outcome.map_err(Failure::io("read", path))?;
+    read_limited(path).map_err(Failure::io("read", path))
+}
+
+fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
+    // One byte past the limit is enough to show that the input is too large.
+    let limit = MAX_MODULE_BYTES as u64 + 1;
+    let mut bytes = Vec::new();
+    if is_stream(path) {
+        io::stdin().take(limit).read_to_end(&mut bytes)?;
+    } else {
+        fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    }
     if bytes.len() > MAX_MODULE_BYTES {
         let cause = format!("the input is over the limit of {} MiB", MAX_MODULE_BYTES >> 20);
-        return Err(Failure::io("read", path)(io::Error::other(cause)));
+        return Err(io::Error::other(cause));
     }
     Ok(bytes)
 }
 
+/// Like `read`, for UTF-8 text.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    let text = String::from_utf8(read(path)?);
-    text.map_err(|error| {
-        Failure::io("read", path)(io::Error::other(format!("it is not UTF-8 text: {error}")))
-    })
+    String::from_utf8(read(path)?)
+        .map_err(|error| io::Error::other(format!("it is not UTF-8 text: {error}")))
+        .map_err(Failure::io("read", path))
 }
 
-/// A reader that has gone, as `head` does, wanted no more.
+/// Writes to standard output. A closed pipe is not an error: a reader such as `head` closes it
+/// once it has read enough.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
@@ -57,36 +75,43 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     }
 }
 
-/// Writes every file, or, if one cannot be written, replaces none.
+/// Writes every output. If one cannot be written, no existing file is replaced.
 pub fn write_all(outputs: &[(&Path, &[u8])]) -> Result<(), Failure> {
+    // First write the regular files under temporary names.
     let mut staged = Vec::new();
     let mut streams = Vec::new();
     for &(path, bytes) in outputs {
-        // A device or a pipe cannot be replaced, only written to.
-        if is_stream(path)
-            || is_open_already(path)
-            || fs::metadata(path).is_ok_and(|found| !found.is_file())
-        {
+        if is_stream(path) || is_file_descriptor(path) || is_special_file(path) {
             streams.push((path, bytes));
         } else {
-            // A link is followed, and not replaced.
-            let file = AtomicWriteFile::open(fs::canonicalize(path).as_deref().unwrap_or(path));
-            let file = file.and_then(|mut file| file.write_all(bytes).map(|()| file));
-            staged.push((file.map_err(Failure::io("write", path))?, path));
+            let file = stage(path, bytes).map_err(Failure::io("write", path))?;
+            staged.push((path, file));
         }
     }
+    // Streams, devices and pipes cannot be staged, so they are written directly.
     for (path, bytes) in streams {
         if is_stream(path) {
-            print(bytes)?
+            print(bytes)?;
         } else {
-            fs::File::options()
-                .append(true)
-                .open(path)
-                .and_then(|mut file| file.write_all(bytes))
-                .map_err(Failure::io("write", path))?
+            append(path, bytes).map_err(Failure::io("write", path))?;
         }
     }
-    staged
-        .into_iter()
-        .try_for_each(|(file, path)| file.commit().map_err(Failure::io("write", path)))
+    // Only now replace the regular files.
+    for (path, file) in staged {
+        file.commit().map_err(Failure::io("write", path))?;
+    }
+    Ok(())
+}
+
+/// Writes a temporary file that replaces `path` when it is committed.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<AtomicWriteFile> {
+    // If the path is a symbolic link, its target is replaced and the link is kept.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let mut file = AtomicWriteFile::open(target)?;
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+fn append(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    fs::File::options().append(true).open(path)?.write_all(bytes)
 }

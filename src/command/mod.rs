@@ -1,4 +1,4 @@
-//! The `spirv-group` command. It is in the library so that the Python package can hold it too.
+//! The `spirv-group` command. It is part of the library so that the Python package can include it.
 
 mod arguments;
 mod explain;

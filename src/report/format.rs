@@ -15,8 +15,8 @@ pub struct Report {
     pub sites: Vec<Site>,
     /// Every entry point, in module order.
     pub entry_points: Vec<EntryPoint>,
-    /// The Vulkan features or OpenCL extensions that the output's types, memory model, shared
-    /// memory and subgroup operations need.
+    /// The Vulkan features or OpenCL extensions that the output needs for its types, memory model,
+    /// shared memory and subgroup operations.
     pub device_features: Vec<String>,
     /// The classes of subgroup operation that the output declares, as `--subgroup-ops` names them.
     pub subgroup_operations: Vec<String>,
@@ -28,10 +28,10 @@ pub struct Report {
     /// Reasons to think that the output will not run on the target.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
-    /// The drivers' faults that the bodies had to keep clear of, by their names in the manual.
+    /// The workarounds for driver bugs that the generated code uses, by their names in the manual.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workarounds: Vec<String>,
-    /// Entry points that the output's language made us rename.
+    /// The entry points that were renamed because the output language does not allow their names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub renames: Vec<Rename>,
 }
@@ -40,9 +40,9 @@ pub struct Report {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Rename {
-    /// In the input.
+    /// The name in the input.
     pub from: String,
-    /// In the output.
+    /// The name in the output.
     pub to: String,
 }
 
@@ -50,54 +50,62 @@ pub struct Rename {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Site {
-    /// The name of the function that holds it, or its id as `%12`.
+    /// The name of the function that contains the site, or its id, such as `%12`.
     pub function: String,
-    /// `file:line`, where the module has debug information.
+    /// The source position as `file:line`, if the module has debug information.
     pub location: Option<String>,
     /// The instruction that it is or stands for, such as `OpGroupFAdd`.
     pub instruction: String,
     /// The import that it calls, if it calls one.
     pub symbol: Option<String>,
-    /// `workgroup`, `subgroup`, or `runtime` if an operand decides.
+    /// `workgroup`, `subgroup`, or `runtime` if an operand chooses the scope at run time.
     pub scope: String,
     /// `reduce`, `inclusive-scan`, `exclusive-scan` or `runtime`, if the instruction takes one.
     pub operation: Option<String>,
     /// The type of its value, such as `i32` or `f16x4`. Integer types have no sign.
     #[serde(rename = "type")]
     pub ty: String,
-    /// The strategy's name, or several joined by `+` if an operand decides. Empty until linked.
+    /// The strategy's name. If an operand chooses among several at run time, they are joined by
+    /// `+`. It is empty for a site that has not been linked.
     pub strategy: String,
-    /// The most workgroup barriers in one pass of one call, on a linear layout.
+    /// The most workgroup barriers in one pass of one call, when subgroups are laid out linearly.
     pub barriers: u32,
-    /// The strategy with those that it builds on, as in `atomic { within: native }`.
+    /// The strategy and the strategies that it builds on, as in `atomic { within: native }`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub plan: String,
 }
 
-/// What linking costs one entry point.
+/// What linking added to one entry point.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct EntryPoint {
-    /// Its name.
+    /// The entry point's name.
     pub name: String,
     /// Its stage, such as `compute` or `kernel`.
     pub stage: String,
-    /// The shared memory that linking added.
+    /// The bytes of shared memory that linking added.
     pub scratch_bytes: u32,
-    /// The shared memory that it had before, with specialisation constants at their defaults.
+    /// The bytes of shared memory that it used before, with specialisation constants at their defaults.
     pub shared_bytes: u32,
-    /// Workgroup barriers added at its start.
+    /// The number of workgroup barriers that linking added at its start.
     pub setup_barriers: u32,
 }
 
 impl std::fmt::Display for Site {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "`{}`", self.function)?;
-        self.location.iter().try_for_each(|location| write!(f, " ({location})"))?;
+        if let Some(location) = &self.location {
+            write!(f, " ({location})")?;
+        }
         write!(f, ": {} {}", self.instruction, self.scope)?;
-        self.operation.iter().try_for_each(|operation| write!(f, " {operation}"))?;
+        if let Some(operation) = &self.operation {
+            write!(f, " {operation}")?;
+        }
         write!(f, " {}", self.ty)?;
-        self.symbol.iter().try_for_each(|symbol| write!(f, ", as {symbol}"))
+        if let Some(symbol) = &self.symbol {
+            write!(f, ", as {symbol}")?;
+        }
+        Ok(())
     }
 }
 

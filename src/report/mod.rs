@@ -1,4 +1,4 @@
-//! What a link did, for people and for programs.
+//! The report of a link: what was linked, how, and what the output needs from a device.
 
 mod format;
 mod needs;
