@@ -1,58 +1,58 @@
 // Generated from the linker's table of options.
 
 export interface Flags {
-  /** Which profile to take, if the file has several. */
+  /** The name of the profile to use, if the device profile's file contains several. */
   profileName?: string;
-  /** Takes operations, features and limits from a Vulkan profile, as `vulkaninfo --json` writes. */
+  /** Reads operations, features and limits from a Vulkan profile, such as `vulkaninfo --json` writes. */
   deviceProfile?: string;
-  /** none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate. */
+  /** The device's subgroup operations: none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate. */
   subgroupOps?: string | string[];
   /** The application enables `shaderSubgroupExtendedTypes`. */
   extendedTypes?: boolean;
-  /** Does not validate. */
+  /** Does not validate the output. */
   skipValidation?: boolean;
-  /** The output's language. The command's default follows OUT's extension. */
+  /** The output language. By default the command chooses it from OUT's extension. */
   emit?: "spv" | "spvasm" | "msl" | "wgsl" | "hlsl";
-  /** Gives workgroup float sums and products the same bits on every driver. */
+  /** Makes workgroup sums and products of floats bit-identical on every driver. */
   deterministic?: boolean;
   /** Makes a Vulkan driver keep infinities, NaNs and the sign of zero. */
   preserveFloatSpecials?: boolean;
-  /** Embeds WGSL source and its path in SPIR-V. */
+  /** Embeds the WGSL source and its path in the SPIR-V output. */
   debugInfo?: boolean;
-  /** Keeps only the entry point of this name. */
+  /** Keeps only the entry point with this name. */
   entryPoint?: string;
-  /** Fixes specialisation constants, by their ids. */
+  /** Sets the value of a specialisation constant, by its id. */
   specialize?: Record<string, number | boolean>;
-  /** Fixes WGSL overrides, by their names. */
+  /** Sets the value of a WGSL override, by its name. */
   override?: Record<string, number | boolean>;
-  /** Leaves bare instructions to the driver: workgroup, subgroup, or both. */
+  /** Leaves the `OpGroup*` instructions of these scopes to the driver: workgroup, subgroup, or both. */
   keepNative?: string | string[];
-  /** Rebuilds the module's own subgroup operations where the target lacks them. */
+  /** Replaces the module's subgroup operations that the target lacks with equivalent code. */
   polyfill?: boolean;
-  /** Rebuilds all of them, for subgroups of this many invocations that meet in shared memory. */
+  /** Emulates all subgroup operations in shared memory, with subgroups of this many invocations. */
   emulateWidth?: number;
-  /** Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective. */
+  /** Uses the workgroup array with this name as scratch. Its contents are then undefined after any collective. */
   scratchIn?: string;
-  /** Makes a warning an error. */
+  /** Treats warnings as errors. */
   denyWarnings?: boolean;
-  /** The whole group reaches each call with the same operands, though the linker cannot prove it. */
+  /** Promises that the whole group reaches each call and agrees on its uniform operands, where the linker cannot prove it. */
   assumeUniform?: boolean;
-  /** The environment, as spirv-val names it, or webgpu. It lets the SPIR-V version rise for speed. */
+  /** The target environment, as spirv-val names it, or webgpu. The linker may raise the SPIR-V version as far as it allows, for speed. */
   targetEnv?: string;
   /** The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it. */
   noExtendedTypes?: boolean;
-  /** The limit on scratch and the module's own shared memory together. */
+  /** The most shared memory that scratch and the module's variables may use together. */
   maxSharedMemory?: number;
-  /** The devices to be fastest on. The result is right on the others too. */
+  /** The vendor whose devices to optimise for. The result is still correct on all others. */
   tune?: "balanced" | "amd" | "nvidia" | "apple" | "adreno" | "cpu";
-  /** A full subgroup has exactly this many lanes, and all are full if that divides the workgroup's X extent. */
+  /** Promises that a full subgroup has exactly this many lanes, and that every subgroup is full if this number divides the workgroup's X extent. */
   subgroupSize?: number;
-  /** The same, where the specialisation constant with this id holds the number. */
+  /** Makes the same promise as the subgroup size, for the number in the specialisation constant with this id. */
   subgroupSizeId?: number;
-  /** Subgroups are consecutive runs of invocations, in order, and only the last is short. */
+  /** Promises that subgroups are consecutive runs of invocations, in order, and that only the last may be partial. */
   assumeLinearLayout?: boolean;
-  /** The module's own shared memory leaves this much for scratch, however it is specialised. */
+  /** Promises that this much shared memory is free for scratch, however the module is specialised. */
   maxScratch?: number;
-  /** No workgroup has more invocations than this. */
+  /** Promises that no workgroup has more invocations than this. */
   maxWorkgroupSize?: number;
 }

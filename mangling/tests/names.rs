@@ -1,4 +1,5 @@
-//! Names that come from outside, and round trips. The driver tests check the table against clang.
+//! Names that real compilers emit, and round trips through the mangler. The driver tests also check
+//! the table against clang.
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use spirv_group_builtins::{Role, Type};
@@ -16,7 +17,7 @@ fn every_symbol_is_distinct_and_reads_back() {
 }
 
 #[test]
-fn spellings_mean_what_they_say() {
+fn each_spelling_resolves_to_its_instruction_and_type() {
     for (text, instruction, ty) in [
         ("_Z17__spirv_GroupFAddiiDh", "GroupFAdd", "f16"),
         ("_Z17__spirv_GroupFAddjjDF16_", "GroupFAdd", "f16"),
@@ -31,12 +32,13 @@ fn spellings_mean_what_they_say() {
         ("unsigned int work_group_broadcast(unsigned int x, size_t id);", "GroupBroadcast", "u32"),
     ] {
         let symbol = lookup(text).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!((&*symbol.kind.name(), &*symbol.type_name()), (instruction, ty), "{text}");
+        assert_eq!(symbol.kind.name(), instruction, "{text}");
+        assert_eq!(symbol.type_name(), ty, "{text}");
     }
 }
 
 #[test]
-fn mistakes_are_named() {
+fn a_bad_symbol_is_refused_with_its_cause() {
     let nested = format!("_Z17__spirv_GroupFAddN{}E", "1a".repeat(MAX_NESTING + 1));
     let long = format!("_Z17__spirv_GroupFAdd{}", "Dv2_".repeat(100_000));
     for (text, cause) in [
@@ -55,7 +57,7 @@ fn mistakes_are_named() {
 }
 
 #[test]
-fn other_functions_are_not_ours() {
+fn other_functions_are_not_recognised() {
     for name in [
         "_Z13user_functionf",
         "printf",
@@ -70,9 +72,13 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn vectors_round_trip(mut symbol in prop::sample::select(table()), size in prop::sample::select(&Type::VECTOR_SIZES[..])) {
+    fn vectors_round_trip(
+        mut symbol in prop::sample::select(table()),
+        size in prop::sample::select(&Type::VECTOR_SIZES[..]),
+    ) {
         let ty = Type::vector(symbol.ty.scalar, size);
-        prop_assume!(symbol.kind.accepts(ty) && symbol.data.ty() == Some(symbol.ty) && symbol.ty.components == 1);
+        let has_scalar_data = symbol.data.ty() == Some(symbol.ty) && symbol.ty.components == 1;
+        prop_assume!(has_scalar_data && symbol.kind.accepts(ty));
         for (role, parameter) in symbol.roles.iter().zip(&mut symbol.signature.parameters) {
             if let (Role::Data, CType::Number(_, components)) = (role, parameter) {
                 *components = size;
@@ -80,7 +86,9 @@ proptest! {
         }
         for text in [symbol.mangled(), symbol.signature.to_string()] {
             let found = lookup(&text).unwrap();
-            prop_assert_eq!((found.kind, found.ty, &found.signature), (symbol.kind, ty, &symbol.signature));
+            prop_assert_eq!(found.kind, symbol.kind);
+            prop_assert_eq!(found.ty, ty);
+            prop_assert_eq!(&found.signature, &symbol.signature);
         }
     }
 }

@@ -5,7 +5,7 @@ use pretty_assertions::assert_eq;
 use spirv_group::{ErrorKind, Options, SubgroupOps as Ops, Validation};
 
 #[test]
-fn workgroup_scope_in_a_fragment_shader() {
+fn workgroup_scope_in_a_fragment_shader_is_refused() {
     assert_eq!(
         refusal(&fragment(SUM), &Options::default()),
         "`tile` (blur.comp:41) calls a workgroup reduction, but is reached from the fragment entry point `main`\n\
@@ -14,7 +14,7 @@ fn workgroup_scope_in_a_fragment_shader() {
 }
 
 #[test]
-fn impossible_calls() {
+fn invalid_calls_are_refused_with_their_cause() {
     let call = "%r = OpFunctionCall %uint %import %x";
     for (text, phrases) in [
         (shader(&SUM.replace("%workgroup", "%one")), ["`tile`", "unsupported scope Device"]),
@@ -39,24 +39,24 @@ fn impossible_calls() {
 }
 
 #[test]
-fn targets_that_cannot_serve_a_call() {
+fn a_target_that_cannot_support_a_call_is_refused_with_a_remedy() {
     let with = |ops| targeting(|target| target.subgroup_ops = Some(ops));
-    let open = specialised(SUBGROUP_SUM);
-    let old = targeting(|target| target.env = "vulkan1.0".parse().ok());
+    let unknown_size = specialised(SUBGROUP_SUM);
+    let vulkan_1_0 = targeting(|target| target.env = "vulkan1.0".parse().ok());
     for (text, options, phrases) in [
         (
             shader(SUBGROUP_SUM),
             with(Ops::empty()),
             ["no subgroup operations", "--subgroup-ops basic"],
         ),
-        (open, with(Ops::BASIC), ["size is unknown", "--max-workgroup-size"]),
+        (unknown_size, with(Ops::BASIC), ["size is unknown", "--max-workgroup-size"]),
         (fragment(SUBGROUP_SUM), with(Ops::BASIC), ["this stage lacks", "add arithmetic"]),
         (
             shader(SUBGROUP_SUM).replace("1.3", "1.0"),
-            old.clone(),
+            vulkan_1_0.clone(),
             ["no subgroup operations", "vulkan1.1"],
         ),
-        (shader(SUM), old, ["SPIR-V 1.3", "vulkan1.0 stops at 1.0"]),
+        (shader(SUM), vulkan_1_0, ["SPIR-V 1.3", "vulkan1.0 stops at 1.0"]),
         (shader(SUM), targeting(|target| target.subgroup_size = Some(0)), ["is 0", "1 to 128"]),
     ] {
         assert_says(&refusal(&text, &options), &phrases);
@@ -64,7 +64,7 @@ fn targets_that_cannot_serve_a_call() {
 }
 
 #[test]
-fn a_histogram_with_more_bins_than_invocations() {
+fn a_histogram_with_more_bins_than_invocations_is_refused() {
     let link = |range: &str| {
         let source = format!(
             "@compute @workgroup_size(100) fn main(@builtin(local_invocation_index) i: u32) {{ _ = workgroupHistogram(i, {range}); }}"
@@ -74,11 +74,12 @@ fn a_histogram_with_more_bins_than_invocations() {
     for range in ["7u", "3u, 7u"] {
         assert_says(&link(range).unwrap_err().to_string(), &["128 bins", "at most 6 bits"]);
     }
-    assert!(link("6u").is_ok() && link("26u, 8u").is_ok());
+    assert!(link("6u").is_ok());
+    assert!(link("26u, 8u").is_ok());
 }
 
 #[test]
-fn what_emulation_cannot_rebuild_is_refused_by_name() {
+fn an_instruction_that_cannot_be_emulated_is_refused_by_name() {
     for (capability, extension, body, name) in [
         (
             "GroupNonUniformPartitionedNV",
@@ -137,7 +138,7 @@ fn a_validator_that_rejects_only_the_output_blames_the_linker() {
 }
 
 #[test]
-fn a_module_cut_at_any_byte_is_refused() {
+fn a_module_truncated_at_any_byte_is_refused() {
     let mut unchecked = Options::default();
     unchecked.validation = Validation::Skip;
     for name in ["glsl.lines", "shader_imports"] {
@@ -147,13 +148,11 @@ fn a_module_cut_at_any_byte_is_refused() {
                 .and_then(|words| spirv_group::link(&words, &unchecked));
             match outcome {
                 Err(error) => assert_eq!(error.kind(), ErrorKind::Input, "{name} cut at {end}"),
-                // A library's first instructions are a valid library with nothing in it.
+                // The first few instructions of a library are themselves a valid, empty library.
                 Ok(empty) => {
                     let (linked, text) = link_words(&empty.words, &Options::default());
-                    assert!(
-                        linked.report.entry_points.is_empty() && !text.contains('%'),
-                        "{name} cut at {end}"
-                    );
+                    assert!(linked.report.entry_points.is_empty(), "{name} cut at {end}");
+                    assert!(!text.contains('%'), "{name} cut at {end}");
                 }
             }
         }
@@ -161,8 +160,9 @@ fn a_module_cut_at_any_byte_is_refused() {
 }
 
 #[test]
-fn absurd_headers_and_word_counts() {
-    for (at, word, cause) in [
+fn corrupt_headers_and_word_counts_are_refused() {
+    // Word 1 is the version, word 3 is the id bound, and word 5 starts the first instruction.
+    for (index, word, cause) in [
         (1, 0x0002_0000, "version is 2.0"),
         (3, u32::MAX, "id bound is 4294967295"),
         (3, 2, "outside the id bound"),
@@ -172,16 +172,14 @@ fn absurd_headers_and_word_counts() {
         (5, 0x0001_0011, "lacks operands"),
     ] {
         let mut words = assemble(&shader(SUM));
-        words[at] = word;
-        assert_says(
-            &spirv_group::link(&words, &Options::default()).unwrap_err().to_string(),
-            &[cause],
-        );
+        words[index] = word;
+        let error = spirv_group::link(&words, &Options::default()).unwrap_err();
+        assert_says(&error.to_string(), &[cause]);
     }
 }
 
 #[test]
-fn files_that_are_not_modules() {
+fn files_that_are_not_modules_are_refused() {
     for (contents, cause) in [
         (&b""[..], "it is empty"),
         (b"#version 450\nvoid main() {}", "compile GLSL"),
@@ -189,7 +187,8 @@ fn files_that_are_not_modules() {
         (b"OpCapability Shader\nOpNonsense", "line 2"),
     ] {
         let ran = run(&["link", "-", "-o", "-"], contents);
-        assert_eq!((ran.code, ran.stdout.len()), (Some(1), 0));
+        assert_eq!(ran.code, Some(1));
+        assert_eq!(ran.stdout, b"");
         assert_says(&ran.stderr, &[cause, "the fault is in the input"]);
     }
 }

@@ -1,20 +1,22 @@
-//! What linking adds, drops and leaves alone.
+//! What linking adds to a module, what it removes, and what it leaves unchanged.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
 use spirv_group::Options;
 
 #[test]
-fn the_corpus_links_reproducibly_and_is_then_clean() {
+fn the_corpus_links_reproducibly_and_leaves_no_collectives() {
     assert_eq!(corpus().len(), 13);
     for (path, words) in corpus() {
         let sites = spirv_group::check(&words).unwrap();
         let (linked, text) = link_words(&words, &Options::default());
-        assert!(!sites.is_empty() && sites.len() == linked.report.sites.len(), "{path:?}");
+        assert!(!sites.is_empty(), "{path:?}");
+        assert_eq!(sites.len(), linked.report.sites.len(), "{path:?}");
         assert_eq!(spirv_group::check(&linked.words).unwrap(), [], "{path:?}");
         let dropped = ["OpCapability Groups", "OpExtension \"SPV_AMD_shader_ballot\""];
         assert!(!text.lines().any(|line| dropped.contains(&line.trim())), "{path:?}");
-        assert!(link_words(&words, &Options::default()).0.words == linked.words, "{path:?}");
+        let (linked_again, _) = link_words(&words, &Options::default());
+        assert!(linked_again.words == linked.words, "{path:?}");
         if text.contains("Capability Shader") {
             link_words(&words, &vulkan());
         }
@@ -33,22 +35,20 @@ fn every_version_links() {
 
 #[test]
 fn the_version_rises_only_when_needed_or_allowed() {
-    let old = |body| shader(body).replace("1.3", "1.0");
-    assert_says(
-        &link(&old(SUM), &Options::default()).0.report.notes[0],
-        &["--target-env vulkan1.1"],
-    );
-    assert_eq!(link(&old(SUM), &vulkan()).0.report.spirv_version, "1.3");
-    assert_says(
-        &link(&old(SUBGROUP_SUM), &Options::default()).0.report.notes[0],
-        &["raised SPIR-V 1.0 to 1.3"],
-    );
+    let spirv_1_0 = |body| shader(body).replace("1.3", "1.0");
+    let not_raised = report_of(&spirv_1_0(SUM), &Options::default());
+    assert_says(&not_raised.notes[0], &["--target-env vulkan1.1"]);
+    let allowed = report_of(&spirv_1_0(SUM), &vulkan());
+    assert_eq!(allowed.spirv_version, "1.3");
+    let needed = report_of(&spirv_1_0(SUBGROUP_SUM), &Options::default());
+    assert_says(&needed.notes[0], &["raised SPIR-V 1.0 to 1.3"]);
 }
 
 #[test]
 fn with_nothing_to_link_the_output_is_the_input() {
-    let words = assemble(&shader("").replace("OpCapability Groups", ""));
-    for words in [words.iter().map(|word| word.swap_bytes()).collect(), words] {
+    let little_endian = assemble(&shader("").replace("OpCapability Groups", ""));
+    let big_endian = little_endian.iter().map(|word| word.swap_bytes()).collect();
+    for words in [little_endian, big_endian] {
         let linked = spirv_group::link(&words, &Options::default()).unwrap();
         assert_eq!(linked.words, words);
         assert_says(&linked.report.notes[0], &["nothing to link"]);
@@ -59,11 +59,13 @@ fn with_nothing_to_link_the_output_is_the_input() {
 fn big_endian_modules_link_as_little_endian_ones_do() {
     let words = corpus_module("shader_imports");
     let swapped: Vec<u32> = words.iter().map(|word| word.swap_bytes()).collect();
-    assert!(link_words(&swapped, &vulkan()).0.words == link_words(&words, &vulkan()).0.words);
+    let (from_big_endian, _) = link_words(&swapped, &vulkan());
+    let (from_little_endian, _) = link_words(&words, &vulkan());
+    assert!(from_big_endian.words == from_little_endian.words);
 }
 
 #[test]
-fn other_imports_and_their_capability_stay() {
+fn other_imports_and_the_linkage_capability_are_kept() {
     let (_, text) = link_words(&corpus_module("imports.translator15"), &Options::default());
     assert_says(&text, &["\"_Z13user_functionf\" Import", "OpCapability Linkage"]);
     assert!(!text.contains("_Z21work_group_reduce_addi"));
@@ -71,29 +73,31 @@ fn other_imports_and_their_capability_stay() {
 
 #[test]
 fn a_kernel_needs_shuffles_only_for_subgroup_scope() {
-    let kernel = |body| link(&kernel(body), &Options::default()).0.report;
-    assert_eq!(kernel(SCAN).device_features, [""; 0]);
-    assert_eq!(kernel(SCAN).entry_points[0].scratch_bytes, 1092);
-    assert_eq!(kernel(SUBGROUP_SUM).subgroup_operations, ["shuffle"]);
+    let workgroup_scan = report_of(&kernel(SCAN), &Options::default());
+    assert_eq!(workgroup_scan.device_features, [""; 0]);
+    assert_eq!(workgroup_scan.entry_points[0].scratch_bytes, 1092);
+    let subgroup_sum = report_of(&kernel(SUBGROUP_SUM), &Options::default());
+    assert_eq!(subgroup_sum.subgroup_operations, ["shuffle"]);
 }
 
 #[test]
 fn intel_shuffles_are_replaced_only_when_the_target_names_shuffles() {
     let words = corpus_module("sycl.dpcpp2025");
-    assert_says(
-        &link_words(&words, &Options::default()).1,
-        &["OpSubgroupShuffleXorINTEL", "SPV_INTEL_subgroups"],
-    );
+    let (_, text) = link_words(&words, &Options::default());
+    assert_says(&text, &["OpSubgroupShuffleXorINTEL", "SPV_INTEL_subgroups"]);
     let shuffles =
         targeting(|target| target.subgroup_ops = Some(spirv_group::SubgroupOps::SHUFFLE));
     let (_, text) = link_words(&words, &shuffles);
-    assert!(!text.contains("OpSubgroupShuffleXorINTEL") && !text.contains("SPV_INTEL_subgroups"));
+    assert_omits(&text, &["OpSubgroupShuffleXorINTEL", "SPV_INTEL_subgroups"]);
 }
 
 #[test]
-fn amd_ballot_stays_while_its_instruction_set_does() {
-    let text = shader(SUM).replace("OpMemoryModel", "OpExtension \"SPV_AMD_shader_ballot\"\n%amd = OpExtInstImport \"SPV_AMD_shader_ballot\"\nOpMemoryModel");
-    assert_says(&link(&text, &Options::default()).1, &["OpExtension \"SPV_AMD_shader_ballot\""]);
+fn an_extension_is_kept_if_its_instruction_set_is_imported() {
+    let extension = "OpExtension \"SPV_AMD_shader_ballot\"";
+    let import = "%amd = OpExtInstImport \"SPV_AMD_shader_ballot\"";
+    let assembly =
+        shader(SUM).replace("OpMemoryModel", &format!("{extension}\n{import}\nOpMemoryModel"));
+    assert_says(&text_of(&assembly, &Options::default()), &[extension]);
 }
 
 #[test]
@@ -110,46 +114,41 @@ fn decoration_groups_are_read_and_trimmed() {
         .replace(";globals", "%input = OpTypePointer Input %uint\n%index = OpVariable %input Input");
     let (linked, text) = link(&text, &Options::default());
     assert_eq!(linked.report.sites.len(), 1);
-    assert_eq!(
-        (
-            text.lines()
-                .filter(|line| line.contains("OpDecorate") && line.contains("InvocationIndex"))
-                .count(),
-            text.matches("OpGroupDecorate").count()
-        ),
-        (1, 2)
-    );
+    // The built-in that the group decorates is reused, and only the import's group is removed.
+    let decorates_index =
+        |line: &&str| line.contains("OpDecorate") && line.contains("InvocationIndex");
+    assert_eq!(text.lines().filter(decorates_index).count(), 1);
+    assert_eq!(text.matches("OpGroupDecorate").count(), 2);
     assert!(!text.contains("Linkage"));
 }
 
-/// Adds an entry point `other` that calls `callee`.
-fn with_second_entry(text: &str, stage: &str, mode: &str, callee: &str) -> String {
-    let declared = format!(
+/// Adds an entry point named `other`, which runs `body`.
+fn with_second_entry(assembly: &str, stage: &str, mode: &str, body: &str) -> String {
+    let declarations = format!(
         "OpEntryPoint {stage} %other \"other\"\nOpExecutionMode %other {mode}\nOpExecutionMode"
     );
-    text.replacen("OpExecutionMode", &declared, 1)
-        + &format!(
-            "%other = OpFunction %void None %main_type\n%l = OpLabel\n{callee}\nOpReturn\nOpFunctionEnd\n"
-        )
+    let function = format!(
+        "%other = OpFunction %void None %main_type\n%l = OpLabel\n{body}\nOpReturn\nOpFunctionEnd\n"
+    );
+    assembly.replacen("OpExecutionMode", &declarations, 1) + &function
 }
 
 #[test]
 fn scratch_is_sized_for_each_entry_point() {
-    let own_scan = "%o = OpGroupIAdd %uint %workgroup InclusiveScan %one";
+    let separate_scan = "%o = OpGroupIAdd %uint %workgroup InclusiveScan %one";
+    // Each case has the body of `other`, and the scratch bytes of `other` and of `main`.
     for (call, expected) in [
         ("", [0, 608]),
-        (own_scan, [64, 608]),
+        (separate_scan, [64, 608]),
         ("%o = OpFunctionCall %uint %tile %one", [608, 608]),
     ] {
         for version in ["1.3", "1.4"] {
             let text = with_second_entry(&shader(SCAN), "GLCompute", "LocalSize 8 1 1", call)
                 .replace("1.3", version);
-            let mut entries = link(&text, &vulkan()).0.report.entry_points;
+            let mut entries = report_of(&text, &vulkan()).entry_points;
             entries.sort_by(|a, b| b.name.cmp(&a.name));
-            assert_eq!(
-                entries.iter().map(|entry| entry.scratch_bytes).collect::<Vec<_>>(),
-                expected
-            );
+            let scratch_bytes: Vec<u32> = entries.iter().map(|entry| entry.scratch_bytes).collect();
+            assert_eq!(scratch_bytes, expected);
         }
     }
 }
@@ -174,41 +173,45 @@ fn fragment_and_compute_stages_can_share_a_subgroup_helper() {
 
 #[test]
 fn task_and_mesh_shaders_have_workgroups() {
-    let modes = "OpExecutionMode %main OutputVertices 1\nOpExecutionMode %main OutputPrimitivesEXT 1\nOpExecutionMode %main OutputPoints\n%file";
-    for (stage, modes) in [("TaskEXT", "%file"), ("MeshEXT", modes)] {
-        let text = shader(SCAN)
-            .replace("1.3", "1.4")
-            .replace("GLCompute", stage)
-            .replacen("%file", modes, 1);
-        let text = text.replace(
-            "OpMemoryModel",
-            "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"\nOpMemoryModel",
+    let mesh_modes = "OpExecutionMode %main OutputVertices 1
+                      OpExecutionMode %main OutputPrimitivesEXT 1
+                      OpExecutionMode %main OutputPoints";
+    for (stage, modes) in [("TaskEXT", ""), ("MeshEXT", mesh_modes)] {
+        let assembly = shader(SCAN).replace("1.3", "1.4").replace("GLCompute", stage).replacen(
+            "%file",
+            &format!("{modes}\n%file"),
+            1,
         );
-        assert_eq!(link(&text, &vulkan()).0.report.sites[0].strategy, "double-buffered");
+        let assembly = with_extension(&assembly, "SPV_EXT_mesh_shader", "MeshShadingEXT");
+        assert_eq!(report_of(&assembly, &vulkan()).sites[0].strategy, "double-buffered");
     }
 }
 
 #[test]
 fn a_run_time_scope_in_a_fragment_shader_is_the_subgroup() {
-    let (linked, _) = link(&fragment("%r = OpGroupIAdd %uint %x Reduce %x"), &vulkan());
-    assert_eq!(
-        (&*linked.report.sites[0].scope, linked.report.entry_points[0].scratch_bytes),
-        ("subgroup", 0)
-    );
+    let report = report_of(&fragment("%r = OpGroupIAdd %uint %x Reduce %x"), &vulkan());
+    assert_eq!(report.sites[0].scope, "subgroup");
+    assert_eq!(report.entry_points[0].scratch_bytes, 0);
+}
+
+/// Links a module that declares a capability that the assembler may not know, and returns its first
+/// note.
+fn note_for_capability(capability: u32) -> String {
+    const HEADER_WORDS: usize = 5;
+    let instruction = [2 << 16 | rspirv::spirv::Op::Capability as u32, capability];
+    let mut words = assemble(&shader(SUM));
+    words.splice(HEADER_WORDS..HEADER_WORDS, instruction);
+    spirv_group::link(&words, &Options::default()).unwrap().report.notes.remove(0)
 }
 
 #[test]
 fn a_module_newer_than_the_embedded_validator_links_with_a_note() {
-    let mut words = assemble(&shader(SUM));
-    words.splice(5..5, [2 << 16 | 17, rspirv::spirv::Capability::LongVectorEXT as u32]);
-    assert_says(
-        &spirv_group::link(&words, &Options::default()).unwrap().report.notes[0],
-        &["only what the linker added was validated", "LongVectorEXT"],
-    );
+    let note = note_for_capability(rspirv::spirv::Capability::LongVectorEXT as u32);
+    assert_says(&note, &["only what the linker added was validated", "LongVectorEXT"]);
 }
 
 #[test]
-fn a_chain_of_a_hundred_thousand_calls_needs_no_stack() {
+fn a_chain_of_a_hundred_thousand_calls_does_not_overflow_the_stack() {
     const DEPTH: u32 = 100_000;
     let mut text = shader("%r = OpFunctionCall %uint %f0 %x");
     for n in 0..=DEPTH {
@@ -221,14 +224,10 @@ fn a_chain_of_a_hundred_thousand_calls_needs_no_stack() {
             "%f{n} = OpFunction %uint None %tile_type\n%p{n} = OpFunctionParameter %uint\n%l{n} = OpLabel\n%r{n} = {step} %p{n}\nOpReturnValue %r{n}\nOpFunctionEnd\n"
         );
     }
-    let (words, options) = (assemble(&text), Options::default());
+    let words = assemble(&text);
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
-    let linked = small_stack
-        .spawn(move || spirv_group::link(&words, &options))
-        .unwrap()
-        .join()
-        .unwrap()
-        .unwrap();
+    let thread = small_stack.spawn(move || spirv_group::link(&words, &Options::default())).unwrap();
+    let linked = thread.join().unwrap().unwrap();
     assert_eq!(linked.report.entry_points[0].scratch_bytes, 12);
 }
 
@@ -251,10 +250,6 @@ fn a_long_chain_of_else_if_links_with_a_note() {
 
 #[test]
 fn a_capability_that_the_validator_does_not_know_gets_a_note() {
-    let mut words = assemble(&shader(SUM));
-    words.splice(5..5, [2 << 16 | 17, 8000]);
-    assert_says(
-        &spirv_group::link(&words, &Options::default()).unwrap().report.notes[0],
-        &["only what the linker added was validated", "8000"],
-    );
+    let note = note_for_capability(8000);
+    assert_says(&note, &["only what the linker added was validated", "8000"]);
 }

@@ -1,4 +1,4 @@
-//! What the output asks of a device, and what the report says of that.
+//! What the output needs from a device, and what the report says about that.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
@@ -10,13 +10,8 @@ const FLOAT_MAX: &str = "%r = OpGroupFMax %float %workgroup Reduce %half_way";
 fn a_float_min_or_max_does_no_float_arithmetic_on_an_infinity() {
     for body in [FLOAT_MAX, &FLOAT_MAX.replace("Reduce", "ExclusiveScan")] {
         for flags in [&[][..], &[("subgroup-ops", "none")], &[("subgroup-size", "32")]] {
-            let (_, text) = link(&shader(body), &with(flags));
-            assert!(
-                !["0x1p+128", "FMax", "OpFOrd", "OpIsNan"]
-                    .iter()
-                    .any(|word| text.contains(&format!(" {word}"))),
-                "{text}"
-            );
+            let text = text_of(&shader(body), &with(flags));
+            assert_omits(&text, &[" 0x1p+128", " FMax", " OpFOrd", " OpIsNan"]);
         }
     }
 }
@@ -48,25 +43,21 @@ fn an_array_sized_by_a_constant_expression_counts_against_the_limit() {
 fn a_dynamic_broadcast_is_used_only_where_the_device_has_it() {
     let text = shader("%r = OpGroupBroadcast %uint %subgroup %x %x").replace("1.3", "1.5");
     let mut options = with(&[("subgroup-ops", "ballot")]);
-    assert_eq!(link(&text, &options).0.report.device_features, [""; 0]);
+    assert_eq!(report_of(&text, &options).device_features, [""; 0]);
     options.target.set_feature("subgroupBroadcastDynamicId", true);
-    assert_eq!(link(&text, &options).0.report.device_features, ["subgroupBroadcastDynamicId"]);
+    assert_eq!(report_of(&text, &options).device_features, ["subgroupBroadcastDynamicId"]);
 }
 
 #[test]
-fn the_modules_own_extended_types_are_reported() {
-    let own =
-        "%wide = OpUConvert %ulong %x\n%own = OpGroupNonUniformIAdd %ulong %subgroup Reduce %wide";
-    let text = shader(&format!("{SUM}\n{own}"))
-        .replace(
-            "OpMemoryModel",
-            "OpCapability Int64\nOpCapability GroupNonUniformArithmetic\nOpMemoryModel",
-        )
-        .replace(";globals", "%ulong = OpTypeInt 64 0");
-    assert_eq!(
-        link(&text, &vulkan()).0.report.device_features,
-        ["shaderInt64", "shaderSubgroupExtendedTypes"]
-    );
+fn extended_types_that_the_input_uses_are_reported() {
+    let native_sum = "%wide = OpUConvert %ulong %x
+                      %native = OpGroupNonUniformIAdd %ulong %subgroup Reduce %wide";
+    let text =
+        shader(&format!("{SUM}\n{native_sum}")).replace(";globals", "%ulong = OpTypeInt 64 0");
+    let text = with_capability(&text, "Int64");
+    let text = with_capability(&text, "GroupNonUniformArithmetic");
+    let features = report_of(&text, &vulkan()).device_features;
+    assert_eq!(features, ["shaderInt64", "shaderSubgroupExtendedTypes"]);
 }
 
 #[test]
@@ -74,38 +65,33 @@ fn subgroup_built_ins_are_volatile_in_ray_stages() {
     let text = shader(SUBGROUP_SUM)
         .replace("1.3", "1.4")
         .replace("GLCompute", "RayGenerationKHR")
-        .replace("OpExecutionMode %main LocalSize 256 1 1", "")
-        .replace(
-            "OpMemoryModel",
-            "OpCapability RayTracingKHR\nOpExtension \"SPV_KHR_ray_tracing\"\nOpMemoryModel",
-        );
-    let (_, text) =
-        link(&text, &with(&[("subgroup-ops", "vote,shuffle"), ("target-env", "vulkan1.2")]));
-    let decorated = |word: &str| -> Vec<&str> {
+        .replace("OpExecutionMode %main LocalSize 256 1 1", "");
+    let text = with_extension(&text, "SPV_KHR_ray_tracing", "RayTracingKHR");
+    let options = with(&[("subgroup-ops", "vote,shuffle"), ("target-env", "vulkan1.2")]);
+    let text = text_of(&text, &options);
+    let ids_decorated = |word: &str| -> Vec<&str> {
         let lines = text.lines().filter(|line| line.contains("OpDecorate") && line.contains(word));
         let mut ids: Vec<&str> = lines.filter_map(|line| line.split_whitespace().nth(1)).collect();
         ids.sort_unstable();
         ids
     };
-    assert_eq!(
-        (decorated(" Volatile").len(), decorated(" Volatile")),
-        (2, decorated("BuiltIn Subgroup"))
-    );
+    let volatile = ids_decorated(" Volatile");
+    assert_eq!(volatile.len(), 2);
+    assert_eq!(volatile, ids_decorated("BuiltIn Subgroup"));
 }
 
 #[test]
 fn only_opencl_1_gets_sequentially_consistent_barriers() {
+    // The semantics are WorkgroupMemory (256), with SequentiallyConsistent (16) or AcquireRelease (8).
     for (env, semantics) in [("opencl1.2", "%uint 272\n"), ("opencl2.2", "%uint 264\n")] {
-        assert_says(
-            &link(&kernel(SCAN).replace("1.3", "1.0"), &with(&[("target-env", env)])).1,
-            &[semantics],
-        );
+        let text = text_of(&kernel(SCAN).replace("1.3", "1.0"), &with(&[("target-env", env)]));
+        assert_says(&text, &[semantics]);
     }
 }
 
 #[test]
 fn an_import_with_our_name_that_takes_a_struct_is_left_alone() {
-    let text = shader(&format!("{SUM}\n%own = OpFunctionCall %pair %import %nothing"))
+    let text = shader(&format!("{SUM}\n%user_sum = OpFunctionCall %pair %import %nothing"))
         .replace("OpMemoryModel", "OpCapability Linkage\nOpMemoryModel")
         .replace(";annotations", "OpDecorate %import LinkageAttributes \"_Z21work_group_reduce_add4Pair\" Import")
         .replace(";globals", "%pair = OpTypeStruct %uint %uint\n%nothing = OpConstantNull %pair\n%pair_type = OpTypeFunction %pair %pair")
@@ -126,13 +112,12 @@ fn spirv_from_wgsl_is_valid_for_vulkan_and_declares_only_what_it_uses() {
         spirv_group::link_wgsl(include_str!("../reports/half.wgsl"), "secret.wgsl", &options)
             .unwrap()
     };
-    let (plain, debug) = (link("false"), link("true"));
+    let plain = link("false");
+    let debug = link("true");
     assert_eq!(plain.report.device_features, ["shaderFloat16", "storageBuffer16BitAccess"]);
-    let text = plain.text.unwrap();
-    assert!(
-        !["StorageInputOutput16", "UniformAndStorage", "secret", "@compute"]
-            .iter()
-            .any(|word| text.contains(word))
+    assert_omits(
+        &plain.text.unwrap(),
+        &["StorageInputOutput16", "UniformAndStorage", "secret", "@compute"],
     );
     assert_says(&debug.text.unwrap(), &["secret.wgsl", "@compute"]);
 }
@@ -140,32 +125,30 @@ fn spirv_from_wgsl_is_valid_for_vulkan_and_declares_only_what_it_uses() {
 #[test]
 fn keep_native_leaves_a_scope_to_the_driver() {
     let text = kernel(&format!("{SUM}\n{}", SUBGROUP_SUM.replace("%r", "%s")));
-    for (kept, left) in [("workgroup", 1), ("subgroup", 1), ("workgroup,subgroup", 2)] {
-        let linked = link(&text, &with(&[("keep-native", kept)])).0;
-        assert_eq!(spirv_group::check(&linked.words).unwrap().len(), left);
+    for (kept, sites_left) in [("workgroup", 1), ("subgroup", 1), ("workgroup,subgroup", 2)] {
+        let (linked, _) = link(&text, &with(&[("keep-native", kept)]));
+        assert_eq!(spirv_group::check(&linked.words).unwrap().len(), sites_left);
         assert_eq!(run(&["check", "-", "--keep-native", kept], bytes(&linked.words)).code, Some(0));
     }
 }
 
 #[test]
-fn a_fixed_constant_lets_the_plan_drop_every_barrier() {
-    let promised = [("subgroup-size", "32"), ("assume-linear-layout", "true")];
-    let open = specialised(SCAN);
-    assert_says(&link(&open, &with(&promised)).1, &["OpControlBarrier"]);
-    let (_, text) = link(&open, &with(&[promised[0], promised[1], ("specialize", "7=32")]));
-    assert!(!text.contains("OpControlBarrier") && !text.contains("SpecId"), "{text}");
-    assert_says(&refusal(&open, &with(&[("specialize", "7=-1")])), &["constant 7 does not fit"]);
+fn fixing_the_workgroup_size_to_one_subgroup_removes_every_barrier() {
+    let width = ("subgroup-size", "32");
+    let linear = ("assume-linear-layout", "true");
+    let assembly = specialised(SCAN);
+    assert_says(&text_of(&assembly, &with(&[width, linear])), &["OpControlBarrier"]);
+    let fixed = text_of(&assembly, &with(&[width, linear, ("specialize", "7=32")]));
+    assert_omits(&fixed, &["OpControlBarrier", "SpecId"]);
+    let error = refusal(&assembly, &with(&[("specialize", "7=-1")]));
+    assert_says(&error, &["constant 7 does not fit"]);
 
-    let source = "override n = 256u; @compute @workgroup_size(n) fn main() { _ = workgroupInclusiveAdd(1u); }";
-    let mut options = with(&[promised[0], promised[1], ("override", "n=32")]);
+    let source = "override n = 256u;
+                  @compute @workgroup_size(n) fn main() { _ = workgroupInclusiveAdd(1u); }";
+    let mut options = with(&[width, linear, ("override", "n=32")]);
     options.emit = Format::Wgsl;
-    assert!(
-        !spirv_group::link_wgsl(source, "a.wgsl", &options)
-            .unwrap()
-            .text
-            .unwrap()
-            .contains("Barrier")
-    );
+    let linked = spirv_group::link_wgsl(source, "a.wgsl", &options).unwrap();
+    assert_omits(&linked.text.unwrap(), &["Barrier"]);
 }
 
 #[test]
@@ -201,17 +184,18 @@ fn rows_with_no_promise_test_the_layout_and_keep_a_fallback() {
 }
 
 #[test]
-fn vulkans_mask_gives_the_classes() {
+fn vulkan_feature_flags_convert_to_classes() {
     assert_eq!(Ops::from_vulkan(0x2c5), Ops::BASIC | Ops::ARITHMETIC | Ops::CLUSTERED | Ops::QUAD);
 }
 
 #[test]
 fn the_report_lists_the_workarounds_that_changed_a_body() {
-    let applied = |body, options: &Options| link(&shader(body), options).0.report.workarounds;
+    let applied = |body, options: &Options| report_of(&shader(body), options).workarounds;
     assert_eq!(applied(SUM, &Options::default()), [""; 0]);
     let by_shuffles = targeting(|target| {
         target.set_subgroup_ops("shuffle,shuffle-relative").unwrap();
-        (target.subgroup_size, target.assume_linear_layout) = (Some(16), true);
+        target.subgroup_size = Some(16);
+        target.assume_linear_layout = true;
     });
     assert_eq!(applied(SCAN, &by_shuffles), ["no-negative-lanes"]);
 }

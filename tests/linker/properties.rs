@@ -1,20 +1,32 @@
-//! Seeded properties of the linker over the corpus.
+//! Seeded property tests of the linker, over the corpus.
 
 use crate::support::*;
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 use rspirv::spirv::{Capability, Op};
 use spirv_group::{Options, SubgroupOps, Validation};
 
-fn instructions(words: &[u32]) -> Vec<&[u32]> {
-    let mut rest = &words[5..];
-    std::iter::from_fn(|| rest.split_off(..(*rest.first()? >> 16) as usize)).collect()
+const HEADER_WORDS: usize = 5;
+/// An opcode that no version of SPIR-V defines.
+const UNKNOWN_OPCODE: u32 = 60_000;
+
+/// The words of each instruction of a module.
+fn instructions(words: &[u32]) -> Vec<Vec<u32>> {
+    let mut instructions = Vec::new();
+    let mut rest = &words[HEADER_WORDS..];
+    while let Some(first_word) = rest.first() {
+        let (instruction, after) = rest.split_at((first_word >> 16) as usize);
+        instructions.push(instruction.to_vec());
+        rest = after;
+    }
+    instructions
 }
 
 fn op(instruction: &[u32]) -> Option<Op> {
     Op::from_u32(instruction[0] & 0xffff)
 }
 
-/// Modules whose collectives are all bare instructions, so that what the linker owns is plain.
+/// The modules whose collectives are all bare instructions. In those, the opcode alone shows whether
+/// the linker may change an instruction.
 fn bare_modules() -> Vec<Vec<u32>> {
     let is_bare = |words: &Vec<u32>| {
         spirv_group::check(words).unwrap().iter().all(|site| site.symbol.is_none())
@@ -22,14 +34,39 @@ fn bare_modules() -> Vec<Vec<u32>> {
     corpus().into_iter().map(|(_, words)| words).filter(is_bare).collect()
 }
 
+/// Whether the linker is allowed to change or remove one instruction of a module.
+fn may_change(instruction: &[u32], module: &[Vec<u32>]) -> bool {
+    const REWRITTEN: [&str; 5] =
+        ["Group", "SubgroupShuffle", "Capability", "Extension", "EntryPoint"];
+    let Some(opcode) = op(instruction) else { return false };
+    if opcode != Op::Function {
+        let name = format!("{opcode:?}");
+        return REWRITTEN.iter().any(|prefix| name.starts_with(prefix));
+    }
+    // An entry point's function may be wrapped, and in a kernel any function that contains a
+    // collective is marked for inlining.
+    let function_id = instruction[2];
+    module.iter().any(|declaration| match op(declaration) {
+        Some(Op::EntryPoint) => declaration[2] == function_id,
+        Some(Op::Capability) => declaration[1] == Capability::Kernel as u32,
+        _ => false,
+    })
+}
+
 prop_compose! {
-    fn options()(ops in prop::option::of(1..64u8), width in prop::option::of(1..=128u32), flags: [bool; 3]) -> Options {
-        let mut options = targeting(|target| {
-            (target.subgroup_ops, target.subgroup_size) = (ops.and_then(SubgroupOps::from_bits), width);
-            (target.assume_linear_layout, target.no_extended_types) = (flags[0], flags[1]);
-            target.max_workgroup_size = Some(1024);
-        });
-        options.deterministic = flags[2];
+    fn options()(
+        ops in prop::option::of(1..64u8),
+        width in prop::option::of(1..=128u32),
+        switches in any::<[bool; 3]>(),
+    ) -> Options {
+        let [assume_linear_layout, no_extended_types, deterministic] = switches;
+        let mut options = Options::default();
+        options.target.subgroup_ops = ops.and_then(SubgroupOps::from_bits);
+        options.target.subgroup_size = width;
+        options.target.assume_linear_layout = assume_linear_layout;
+        options.target.no_extended_types = no_extended_types;
+        options.target.max_workgroup_size = Some(1024);
+        options.deterministic = deterministic;
         options
     }
 }
@@ -40,40 +77,43 @@ proptest! {
     #[test]
     fn linking_is_idempotent((_, words) in prop::sample::select(corpus()), options in options()) {
         let once = spirv_group::link(&words, &options).unwrap().words;
-        prop_assert!(spirv_group::link(&once, &options).unwrap().words == once);
+        let twice = spirv_group::link(&once, &options).unwrap().words;
+        prop_assert!(twice == once);
     }
 
     #[test]
-    fn what_the_linker_does_not_own_comes_out_word_for_word(
+    fn unrelated_instructions_are_copied_word_for_word(
         words in prop::sample::select(bare_modules()),
         mut options in options(),
-        strangers in prop::collection::vec((any::<Index>(), prop::collection::vec(any::<u32>(), 0..6)), 0..5),
+        unknown_instructions in prop::collection::vec(
+            (any::<Index>(), prop::collection::vec(any::<u32>(), 0..6)),
+            0..5,
+        ),
     ) {
-        let mut input: Vec<Vec<u32>> = instructions(&words).into_iter().map(<[u32]>::to_vec).collect();
-        for (at, operands) in strangers {
-            let unknown_opcode = (operands.len() as u32 + 1) << 16 | 60_000;
-            input.insert(at.index(input.len()), [vec![unknown_opcode], operands].concat());
+        let mut input = instructions(&words);
+        for (position, operands) in unknown_instructions {
+            let first_word = (operands.len() as u32 + 1) << 16 | UNKNOWN_OPCODE;
+            input.insert(position.index(input.len()), [vec![first_word], operands].concat());
         }
+        let input_words = [&words[..HEADER_WORDS], &input.concat()].concat();
         options.validation = Validation::Skip;
-        let output = spirv_group::link(&[&words[..5], &input.concat()].concat(), &options).unwrap().words;
-        let mut output = instructions(&output).into_iter();
-        for instruction in &input {
-            let name = op(instruction).map(|op| format!("{op:?}")).unwrap_or_default();
-            let is_owned = ["Group", "SubgroupShuffle", "Capability", "Extension", "EntryPoint"].iter().any(|owned| name.starts_with(owned));
-            // A kernel's helpers that hold a collective are marked for inlining, and an entry point may be wrapped.
-            let is_entry = |own: &Vec<u32>| op(own) == Some(Op::EntryPoint) && own[2] == instruction[2];
-            let is_helper = name == "Function" && (input.iter().any(is_entry) || input.contains(&vec![2 << 16 | Op::Capability as u32, Capability::Kernel as u32]));
-            prop_assert!(is_owned || is_helper || output.any(|kept| kept == instruction), "lost or moved: {instruction:?}");
+        let linked = spirv_group::link(&input_words, &options).unwrap();
+
+        // Each search resumes where the last one ended, so this also checks the order.
+        let mut output = instructions(&linked.words).into_iter();
+        for instruction in input.iter().filter(|instruction| !may_change(instruction, &input)) {
+            let is_kept = output.any(|copy| copy == *instruction);
+            prop_assert!(is_kept, "lost or moved: {instruction:?}");
         }
     }
 
     #[test]
-    fn corruption_gives_an_error_or_a_clean_module(
+    fn a_corrupt_module_gives_an_error_or_a_fully_linked_module(
         (_, mut words) in prop::sample::select(corpus()),
         damage in prop::collection::vec((any::<Index>(), prop_oneof![0..100u32, any::<u32>()]), 1..4),
     ) {
-        for (at, word) in damage {
-            *at.get_mut(&mut words) = word;
+        for (position, word) in damage {
+            *position.get_mut(&mut words) = word;
         }
         match spirv_group::link(&words, &Options::default()) {
             Ok(linked) => prop_assert_eq!(spirv_group::check(&linked.words), Ok(vec![])),

@@ -1,4 +1,4 @@
-//! Each `help:` line that names a flag: following it makes the link succeed.
+//! When an error's `help:` line names a flag, following that advice makes the link succeed.
 
 use crate::support::*;
 
@@ -6,23 +6,22 @@ type Flags = &'static [(&'static str, &'static str)];
 
 #[test]
 fn following_the_help_works() {
-    let own_sum = |text: fn(&str) -> String| {
-        text("%r = OpGroupNonUniformIAdd %uint %subgroup Reduce %x")
-            .replace("Capability Groups", "Capability GroupNonUniformArithmetic")
-    };
+    let native_sum_in_fragment = fragment("%r = OpGroupNonUniformIAdd %uint %subgroup Reduce %x")
+        .replace("Capability Groups", "Capability GroupNonUniformArithmetic");
     let wgsl = |size: &str, body: &str| {
         format!(
             "override n: u32;\n@compute @workgroup_size({size}) fn main(@builtin(local_invocation_index) i: u32) {{ {body} }}"
         )
     };
-    let fixed = |size, body| wgsl(size, body).replace("override n: u32;", "");
-    let two = shader(SUM).replacen(
+    let without_override = |size, body| wgsl(size, body).replace("override n: u32;", "");
+    let two_entry_points = shader(SUM).replacen(
         "OpExecutionMode",
         "OpEntryPoint GLCompute %main \"other\"\nOpExecutionMode",
         1,
     );
     let none: Flags = &[("subgroup-ops", "none")];
     let basic: Flags = &[("subgroup-ops", "basic")];
+    // Each case has the input, the flags that fail, a phrase of the help, and the flags it advises.
     let cases: Vec<(String, Flags, &str, Flags)> = vec![
         (shader(SUBGROUP_SUM), none, "--polyfill", &[("polyfill", "true")]),
         (shader(SUBGROUP_SUM), none, "--subgroup-ops basic", basic),
@@ -36,7 +35,7 @@ fn following_the_help_works() {
         (specialised(SUBGROUP_SUM), basic, "add arithmetic", &[("subgroup-ops", "arithmetic")]),
         (fragment(SUBGROUP_SUM), basic, "add arithmetic", &[("subgroup-ops", "arithmetic")]),
         (
-            own_sum(fragment),
+            native_sum_in_fragment,
             &[("subgroup-ops", "basic"), ("polyfill", "true")],
             "cheapest class that would do is `vote`",
             &[("subgroup-ops", "vote")],
@@ -61,11 +60,16 @@ fn following_the_help_works() {
         ),
         (shader(SUM), &[("target-env", "webgpu")], "--emit wgsl", &[("emit", "wgsl")]),
         (specialised(SUM), &[("emit", "wgsl")], "--specialize", &[("specialize", "7=64")]),
-        (two, &[("entry-point", "absent")], "name one of main, other", &[("entry-point", "other")]),
+        (
+            two_entry_points,
+            &[("entry-point", "absent")],
+            "name one of main, other",
+            &[("entry-point", "other")],
+        ),
         (wgsl("n", "_ = workgroupAdd(i);"), &[], "--override", &[("override", "n=64")]),
         (wgsl("n", "_ = workgroupAdd(i);"), &[], "emit WGSL", &[("emit", "wgsl")]),
         (
-            fixed("8, 8", "_ = subgroupShuffleXor(i, 1u);"),
+            without_override("8, 8", "_ = subgroupShuffleXor(i, 1u);"),
             &[("emit", "wgsl"), ("polyfill", "true"), ("subgroup-ops", "arithmetic")],
             "--assume-linear-layout",
             &[("subgroup-size", "8"), ("assume-linear-layout", "true")],

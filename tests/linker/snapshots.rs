@@ -1,4 +1,4 @@
-//! The code that bodies emit. After a deliberate change, review with `cargo insta review`.
+//! Snapshots of the generated code. After a deliberate change, review them with `cargo insta review`.
 
 use crate::support::*;
 use spirv_group::{Options, SubgroupOps as Ops};
@@ -11,7 +11,8 @@ fn emitted_code() {
     let with = |ops| targeting(|target| target.subgroup_ops = Some(ops));
     let promised = |width| {
         targeting(|target| {
-            (target.subgroup_size, target.assume_linear_layout) = (Some(width), true)
+            target.subgroup_size = Some(width);
+            target.assume_linear_layout = true;
         })
     };
     for (name, body, options) in [
@@ -24,7 +25,8 @@ fn emitted_code() {
         ("subgroup_sum_by_shuffles", SUBGROUP_SUM, with(Ops::SHUFFLE | Ops::VOTE)),
         ("subgroup_sum_by_shared_exchange", SUBGROUP_SUM, with(Ops::BASIC)),
     ] {
-        let (_, text) = link(&shader(body), &options);
+        let text = text_of(&shader(body), &options);
+        // The generated functions follow the input's two.
         let added = text.splitn(3, "OpFunctionEnd\n").last().unwrap();
         let lines: Vec<&str> = added.lines().map(str::trim).collect();
         insta::assert_snapshot!(name, lines.join("\n"));

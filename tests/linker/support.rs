@@ -1,6 +1,6 @@
-//! Small modules, and ways to look at what the linker makes of them.
+//! Small test modules, and helpers that link them and inspect the result.
 
-use spirv_group::{Format, Linked, Options, Target};
+use spirv_group::{Format, Linked, Options, Report, Target};
 use std::{
     fs,
     io::Write,
@@ -12,7 +12,8 @@ pub const SUM: &str = "%r = OpGroupIAdd %uint %workgroup Reduce %x";
 pub const SCAN: &str = "%r = OpGroupIAdd %uint %workgroup InclusiveScan %x";
 pub const SUBGROUP_SUM: &str = "%r = OpGroupIAdd %uint %subgroup Reduce %x";
 
-/// A compute shader of 256 invocations whose helper `tile` runs `body` on the uint `%x`.
+/// The assembly of a compute shader with 256 invocations. Its function `tile` runs `body`, which can
+/// use the uint `%x`. Tests add to it by replacing the comments `;annotations` and `;globals`.
 pub fn shader(body: &str) -> String {
     format!(
         "; Version: 1.3
@@ -50,26 +51,26 @@ pub fn shader(body: &str) -> String {
     )
 }
 
-/// The same, as a fragment shader.
+/// Like `shader`, but a fragment shader.
 pub fn fragment(body: &str) -> String {
     shader(body).replace("GLCompute", "Fragment").replace("LocalSize 256 1 1", "OriginUpperLeft")
 }
 
-/// The same, as a kernel.
+/// Like `shader`, but an OpenCL kernel.
 pub fn kernel(body: &str) -> String {
     let text =
         shader(body).replace("Capability Shader", "Capability Kernel\nOpCapability Addresses");
     text.replace("Logical GLSL450", "Physical32 OpenCL").replace("GLCompute", "Kernel")
 }
 
-/// The same, with specialisation constant 7 for its size.
+/// Like `shader`, but the workgroup's size is the specialisation constant with id 7.
 pub fn specialised(body: &str) -> String {
     shader(body)
         .replace(";annotations", "OpDecorate %size BuiltIn WorkgroupSize\nOpDecorate %n SpecId 7")
         .replace(";globals", "%v3 = OpTypeVector %uint 3\n%n = OpSpecConstant %uint 8\n%size = OpSpecConstantComposite %v3 %n %one %one")
 }
 
-/// The same, with `%import` declared under a symbol's name as uint(uint).
+/// Like `shader`, with a function `%import` of type uint(uint) that is imported as `symbol`.
 pub fn importing(symbol: &str, body: &str) -> String {
     shader(body)
         .replace("Groups", "Linkage")
@@ -77,15 +78,29 @@ pub fn importing(symbol: &str, body: &str) -> String {
         .replace("%main = OpF", "%import = OpFunction %uint None %tile_type\n%p = OpFunctionParameter %uint\nOpFunctionEnd\n%main = OpF")
 }
 
-/// The same, with an array of shared words that the helper touches.
+/// Like `shader`, but `tile` also writes to a shared array of this many words.
 pub fn sharing(words: u32, body: &str) -> String {
-    shader(&format!("%own = OpAccessChain %word_ptr %array %one\nOpStore %own %x\n{body}")).replace(
-        ";globals",
-        &format!(
-            "%len = OpConstant %uint {words}\n%words = OpTypeArray %uint %len\n%words_ptr = OpTypePointer Workgroup %words
-            %word_ptr = OpTypePointer Workgroup %uint\n%array = OpVariable %words_ptr Workgroup"
-        ),
-    )
+    let body =
+        format!("%element = OpAccessChain %word_ptr %array %one\nOpStore %element %x\n{body}");
+    let globals = format!(
+        "%len = OpConstant %uint {words}
+         %words = OpTypeArray %uint %len
+         %words_ptr = OpTypePointer Workgroup %words
+         %word_ptr = OpTypePointer Workgroup %uint
+         %array = OpVariable %words_ptr Workgroup"
+    );
+    shader(&body).replace(";globals", &globals)
+}
+
+/// Adds a capability to a module's assembly.
+pub fn with_capability(assembly: &str, capability: &str) -> String {
+    assembly.replace("OpMemoryModel", &format!("OpCapability {capability}\nOpMemoryModel"))
+}
+
+/// Adds an extension, and the capability that it provides, to a module's assembly.
+pub fn with_extension(assembly: &str, extension: &str, capability: &str) -> String {
+    with_capability(assembly, capability)
+        .replace("OpMemoryModel", &format!("OpExtension \"{extension}\"\nOpMemoryModel"))
 }
 
 pub fn assemble(text: &str) -> Vec<u32> {
@@ -96,21 +111,36 @@ pub fn bytes(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
+/// The default options, with a change to their target.
 pub fn targeting(change: impl FnOnce(&mut Target)) -> Options {
     let mut options = Options::default();
     change(&mut options.target);
     options
 }
 
+/// The default options, for Vulkan 1.3.
 pub fn vulkan() -> Options {
     targeting(|target| target.env = "vulkan1.3".parse().ok())
 }
 
-/// Links assembly, and gives the output's text too.
+/// Links assembly, and returns the result with its text. The text of SPIR-V is its disassembly.
 pub fn link(text: &str, options: &Options) -> (Linked, String) {
     link_words(&assemble(text), options)
 }
 
+/// Links assembly, and returns only the report.
+pub fn report_of(assembly: &str, options: &Options) -> Report {
+    let (linked, _) = link(assembly, options);
+    linked.report
+}
+
+/// Links assembly, and returns only the output's text.
+pub fn text_of(assembly: &str, options: &Options) -> String {
+    let (_, text) = link(assembly, options);
+    text
+}
+
+/// Like `link`, for a binary module.
 pub fn link_words(words: &[u32], options: &Options) -> (Linked, String) {
     let mut options = options.clone();
     if options.emit == Format::Spv {
@@ -121,33 +151,46 @@ pub fn link_words(words: &[u32], options: &Options) -> (Linked, String) {
     (linked, text)
 }
 
+/// Links assembly that must be refused, and returns the error's text.
 pub fn refusal(text: &str, options: &Options) -> String {
     spirv_group::link(&assemble(text), options).unwrap_err().to_string()
 }
 
+/// Asserts that the text contains every one of the phrases.
 #[track_caller]
 pub fn assert_says(text: &str, phrases: &[&str]) {
-    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "no `{phrase}` in:\n{text}"));
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no `{phrase}` in:\n{text}");
+    }
 }
 
+/// Asserts that the text contains none of the phrases.
+#[track_caller]
+pub fn assert_omits(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(!text.contains(phrase), "unexpected `{phrase}` in:\n{text}");
+    }
+}
+
+/// Every module of the corpus, which real compilers produced, with its path.
 pub fn corpus() -> Vec<(PathBuf, Vec<u32>)> {
-    let mut paths: Vec<_> =
-        fs::read_dir("tests/corpus/spv").unwrap().map(|entry| entry.unwrap().path()).collect();
+    let entries = fs::read_dir("tests/corpus/spv").unwrap();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    paths
-        .into_iter()
-        .map(|path| (path.clone(), corpus_module(path.file_stem().unwrap().to_str().unwrap())))
-        .collect()
+    let mut modules = Vec::new();
+    for path in paths {
+        let words = corpus_module(path.file_stem().unwrap().to_str().unwrap());
+        modules.push((path, words));
+    }
+    modules
 }
 
 pub fn corpus_module(name: &str) -> Vec<u32> {
-    spirv_group::read(
-        &fs::read(format!("tests/corpus/spv/{name}.spv")).unwrap(),
-        &Target::default(),
-    )
-    .unwrap()
+    let bytes = fs::read(format!("tests/corpus/spv/{name}.spv")).unwrap();
+    spirv_group::read(&bytes, &Target::default()).unwrap()
 }
 
+/// The outcome of running the command.
 pub struct Ran {
     pub code: Option<i32>,
     pub stdout: Vec<u8>,
@@ -155,6 +198,7 @@ pub struct Ran {
 }
 
 impl Ran {
+    /// Standard output as text.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
@@ -162,6 +206,7 @@ impl Ran {
 
 pub const COMMAND: &str = env!("CARGO_BIN_EXE_spirv-group");
 
+/// Runs the `spirv-group` command.
 pub fn run(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
     let mut command = Command::new(COMMAND);
     let mut child = command
@@ -181,9 +226,11 @@ pub fn run(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
     }
 }
 
-/// Options, by the names of their flags.
+/// Options from pairs of a flag's name and its value.
 pub fn with(flags: &[(&str, &str)]) -> Options {
     let mut options = Options::default();
-    flags.iter().for_each(|(name, value)| options.set(name, value).unwrap());
+    for (name, value) in flags {
+        options.set(name, value).unwrap();
+    }
     options
 }

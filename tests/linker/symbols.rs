@@ -1,23 +1,28 @@
-//! `lookup`, `symbols` and `library`.
+//! The `lookup`, `symbols` and `library` subcommands.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
 use serde_json::Value;
 use spirv_group::LibraryKind;
 
+/// The symbols that libclc exports, one per line.
 fn libclc() -> String {
     std::fs::read_to_string("tests/corpus/libspirv-nvptx64-symbols.txt").unwrap()
 }
 
 #[test]
 fn every_libclc_symbol_is_listed_and_explained() {
-    let (ran, table) = (run(&["lookup", "--json"], libclc()), run(&["symbols"], "").text());
-    let explained: Vec<Value> = serde_json::from_slice(&ran.stdout).unwrap();
-    assert_eq!(
-        explained.iter().map(|one| one["symbol"].as_str().unwrap()).collect::<Vec<_>>(),
-        libclc().lines().collect::<Vec<_>>()
-    );
-    assert!(libclc().lines().all(|name| table.contains(&format!("{name}\t"))));
+    let names = libclc();
+    let lookup = run(&["lookup", "--json"], &names);
+    let explanations: Vec<Value> = serde_json::from_slice(&lookup.stdout).unwrap();
+    let explained: Vec<&str> =
+        explanations.iter().map(|explanation| explanation["symbol"].as_str().unwrap()).collect();
+    assert_eq!(explained, names.lines().collect::<Vec<_>>());
+
+    let table = run(&["symbols"], "").text();
+    for name in names.lines() {
+        assert!(table.contains(&format!("{name}\t")), "{name} is not listed");
+    }
 }
 
 #[test]
@@ -35,12 +40,9 @@ fn lookup_explains_and_suggests() {
         assert_eq!(ran.code, Some(1));
         assert_says(&ran.stderr, &[phrase, "the nearest is"]);
     }
-    assert!(
-        run(&["symbols", "BALLOTBIT"], "")
-            .text()
-            .lines()
-            .all(|line| line.contains("BallotBitCount"))
-    );
+    let filtered = run(&["symbols", "BALLOTBIT"], "").text();
+    assert!(!filtered.is_empty());
+    assert!(filtered.lines().all(|line| line.contains("BallotBitCount")));
 }
 
 #[test]
@@ -58,35 +60,23 @@ fn a_library_of_each_kind_exports_what_is_named() {
         let text = library.text.unwrap();
         let exports =
             text.lines().filter(|line| line.contains("OpDecorate") && line.ends_with("\" Export"));
-        assert_eq!((exports.count(), text.contains("\" Import")), (symbols.len(), false));
+        assert_eq!(exports.count(), symbols.len());
+        assert!(!text.contains("\" Import"));
         assert_eq!(spirv_group::check(&library.words).unwrap(), []);
     }
 }
 
 #[test]
-fn a_whole_library_leaves_out_what_the_target_cannot_serve() {
-    let ran = run(
-        &["library", "--target-env", "opencl2.2", "--emit", "spvasm", "-o", "-", "--verbose"],
-        "",
-    );
-    assert!(
-        ran.text().contains("_Z21work_group_reduce_addi")
-            && !ran.text().contains("\"_Z20sub_group_reduce_addi")
-    );
-    assert_says(&ran.stderr, &["left out", "--max-workgroup-size"]);
-    let ran = run(
-        &[
-            "library",
-            "--target-env",
-            "opencl2.2",
-            "--max-workgroup-size",
-            "256",
-            "--emit",
-            "spvasm",
-            "-o",
-            "-",
-        ],
-        "",
-    );
-    assert_says(&ran.text(), &["\"_Z20sub_group_reduce_addi", "\"_Z17__spirv_GroupFAddiif"]);
+fn a_whole_library_leaves_out_what_the_target_does_not_support() {
+    let library = |flags: &[&str]| {
+        let command = ["library", "--target-env", "opencl2.2", "--emit", "spvasm", "-o", "-"];
+        run(&[&command[..], flags].concat(), "")
+    };
+    let unbounded = library(&["--verbose"]);
+    assert!(unbounded.text().contains("_Z21work_group_reduce_addi"));
+    assert!(!unbounded.text().contains("\"_Z20sub_group_reduce_addi"));
+    assert_says(&unbounded.stderr, &["left out", "--max-workgroup-size"]);
+
+    let bounded = library(&["--max-workgroup-size", "256"]);
+    assert_says(&bounded.text(), &["\"_Z20sub_group_reduce_addi", "\"_Z17__spirv_GroupFAddiif"]);
 }

@@ -7,58 +7,58 @@ from typing import Literal, TypedDict
 
 class Options(TypedDict, total=False):
     profile_name: str | None
-    """Which profile to take, if the file has several."""
+    """The name of the profile to use, if the device profile's file contains several."""
     device_profile: str | PathLike[str] | None
-    """Takes operations, features and limits from a Vulkan profile, as `vulkaninfo --json` writes."""
+    """Reads operations, features and limits from a Vulkan profile, such as `vulkaninfo --json` writes."""
     subgroup_ops: str | Sequence[str] | None
-    """none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate."""
+    """The device's subgroup operations: none, or any of basic,vote,arithmetic,ballot,shuffle,shuffle-relative,clustered,quad,rotate."""
     extended_types: bool | None
     """The application enables `shaderSubgroupExtendedTypes`."""
     spirv_val: str | PathLike[str] | None
-    """Validates with this program, in place of the embedded validator."""
+    """Validates with this program instead of the embedded validator."""
     skip_validation: bool | None
-    """Does not validate."""
+    """Does not validate the output."""
     emit: Literal["spv", "spvasm", "msl", "wgsl", "hlsl"] | None
-    """The output's language. The command's default follows OUT's extension."""
+    """The output language. By default the command chooses it from OUT's extension."""
     deterministic: bool | None
-    """Gives workgroup float sums and products the same bits on every driver."""
+    """Makes workgroup sums and products of floats bit-identical on every driver."""
     preserve_float_specials: bool | None
     """Makes a Vulkan driver keep infinities, NaNs and the sign of zero."""
     debug_info: bool | None
-    """Embeds WGSL source and its path in SPIR-V."""
+    """Embeds the WGSL source and its path in the SPIR-V output."""
     entry_point: str | None
-    """Keeps only the entry point of this name."""
+    """Keeps only the entry point with this name."""
     specialize: Mapping[int, bool | int | float] | None
-    """Fixes specialisation constants, by their ids."""
+    """Sets the value of a specialisation constant, by its id."""
     override: Mapping[str, bool | int | float] | None
-    """Fixes WGSL overrides, by their names."""
+    """Sets the value of a WGSL override, by its name."""
     keep_native: str | Sequence[str] | None
-    """Leaves bare instructions to the driver: workgroup, subgroup, or both."""
+    """Leaves the `OpGroup*` instructions of these scopes to the driver: workgroup, subgroup, or both."""
     polyfill: bool | None
-    """Rebuilds the module's own subgroup operations where the target lacks them."""
+    """Replaces the module's subgroup operations that the target lacks with equivalent code."""
     emulate_width: int | None
-    """Rebuilds all of them, for subgroups of this many invocations that meet in shared memory."""
+    """Emulates all subgroup operations in shared memory, with subgroups of this many invocations."""
     scratch_in: str | None
-    """Keeps scratch in the workgroup array of this name. Its contents are then undefined after any collective."""
+    """Uses the workgroup array with this name as scratch. Its contents are then undefined after any collective."""
     deny_warnings: bool | None
-    """Makes a warning an error."""
+    """Treats warnings as errors."""
     assume_uniform: bool | None
-    """The whole group reaches each call with the same operands, though the linker cannot prove it."""
+    """Promises that the whole group reaches each call and agrees on its uniform operands, where the linker cannot prove it."""
     target_env: str | None
-    """The environment, as spirv-val names it, or webgpu. It lets the SPIR-V version rise for speed."""
+    """The target environment, as spirv-val names it, or webgpu. The linker may raise the SPIR-V version as far as it allows, for speed."""
     no_extended_types: bool | None
     """The device lacks `shaderSubgroupExtendedTypes`, even if the input uses it."""
     max_shared_memory: int | None
-    """The limit on scratch and the module's own shared memory together."""
+    """The most shared memory that scratch and the module's variables may use together."""
     tune: Literal["balanced", "amd", "nvidia", "apple", "adreno", "cpu"] | None
-    """The devices to be fastest on. The result is right on the others too."""
+    """The vendor whose devices to optimise for. The result is still correct on all others."""
     subgroup_size: int | None
-    """A full subgroup has exactly this many lanes, and all are full if that divides the workgroup's X extent."""
+    """Promises that a full subgroup has exactly this many lanes, and that every subgroup is full if this number divides the workgroup's X extent."""
     subgroup_size_id: int | None
-    """The same, where the specialisation constant with this id holds the number."""
+    """Makes the same promise as the subgroup size, for the number in the specialisation constant with this id."""
     assume_linear_layout: bool | None
-    """Subgroups are consecutive runs of invocations, in order, and only the last is short."""
+    """Promises that subgroups are consecutive runs of invocations, in order, and that only the last may be partial."""
     max_scratch: int | None
-    """The module's own shared memory leaves this much for scratch, however it is specialised."""
+    """Promises that this much shared memory is free for scratch, however the module is specialised."""
     max_workgroup_size: int | None
-    """No workgroup has more invocations than this."""
+    """Promises that no workgroup has more invocations than this."""
