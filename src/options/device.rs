@@ -17,6 +17,18 @@ pub struct Device {
     /// The stages that have subgroup operations, as `EntryPoint::stage` names them.
     pub subgroup_stages: Option<Vec<&'static str>>,
     pub limits: Option<StageLimits>,
+    pub dispatch_limits: DispatchLimits,
+}
+
+/// The limits that only a whole-buffer plan has to fit. `None` where the description lists none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DispatchLimits {
+    /// The largest workgroup along X.
+    pub workgroup_x: Option<u32>,
+    /// The storage buffers that one shader may bind.
+    pub storage_buffers: Option<u32>,
+    /// The largest binding of a storage buffer.
+    pub buffer_bytes: Option<u32>,
 }
 
 /// The limits of each stage that has workgroups.

@@ -4,7 +4,7 @@
 //! profiles at all. Only the names of the members are stable, so this searches for those at any depth.
 
 use super::{
-    device::{Limits, StageLimits},
+    device::{DispatchLimits, Limits, StageLimits},
     env::TargetEnv,
     features::vulkan_names,
     table::Target,
@@ -149,6 +149,16 @@ impl Profile<'_> {
         Ok(if largest == 0 { default } else { largest })
     }
 
+    fn dispatch_limits(&self) -> Result<DispatchLimits> {
+        let if_listed = |name| self.limit(name, 0).map(|limit| (limit > 0).then_some(limit));
+        let extents = self.named(&["maxComputeWorkGroupSize"]);
+        Ok(DispatchLimits {
+            workgroup_x: extents.filter_map(|(_, size)| size[0].as_u64()?.try_into().ok()).max(),
+            storage_buffers: if_listed("maxPerStageDescriptorStorageBuffers")?,
+            buffer_bytes: if_listed("maxStorageBufferRange")?,
+        })
+    }
+
     /// The limits of a stage, which is spelt as in `maxComputeSharedMemorySize`.
     fn limits(&self, stage: &str, default: Limits) -> Result<Limits> {
         let invocations = format!("max{stage}WorkGroupInvocations");
@@ -254,6 +264,7 @@ impl Target {
                 task: profile.limits("Task", TASK_MINIMUM)?,
                 mesh: profile.limits("Mesh", MESH_MINIMUM)?,
             },
+            dispatch_limits: profile.dispatch_limits()?,
         }))
     }
 }

@@ -85,6 +85,9 @@ table! {
         /// naga's zeroing is slow: one invocation does all of it.
         #[cfg_attr(not(feature = "naga"), expect(dead_code))]
         pub(crate) skips_zeroing: bool,
+        /// `deterministic` fixes the order of operations but declares no rounding mode, so results
+        /// repeat on one device and need no feature.
+        pub(crate) leaves_rounding: bool,
     }
 }
 

@@ -93,6 +93,11 @@ impl Target {
         self.limits(stage).map(|limits| limits.invocations)
     }
 
+    #[cfg(feature = "naga")]
+    pub(crate) fn dispatch_limits(&self) -> super::device::DispatchLimits {
+        self.device.dispatch_limits
+    }
+
     /// The limit on a stage's shared memory, in bytes.
     pub(crate) fn shared_limit(&self, stage: &str) -> Option<u32> {
         let device_limit = |stage| self.limits(stage).map(|limits| limits.shared_bytes);

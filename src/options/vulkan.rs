@@ -1,7 +1,7 @@
 //! Builds a `Target` from what Vulkan reports about a device.
 
 use super::{
-    device::{Device, Limits, StageLimits},
+    device::{Device, DispatchLimits, Limits, StageLimits},
     env::TargetEnv,
     table::Target,
 };
@@ -45,6 +45,7 @@ pub struct Description {
     pub stages: Option<u32>,
     pub missing_features: BTreeSet<String>,
     pub limits: StageLimits,
+    pub dispatch_limits: DispatchLimits,
 }
 
 /// The names of the stages in a `VkShaderStageFlags`.
@@ -55,7 +56,15 @@ fn stage_names(mask: u32) -> Vec<&'static str> {
 
 impl From<Description> for Target {
     fn from(description: Description) -> Self {
-        let Description { env, tuning, operations, stages, missing_features, limits } = description;
+        let Description {
+            env,
+            tuning,
+            operations,
+            stages,
+            missing_features,
+            limits,
+            dispatch_limits,
+        } = description;
         Self {
             tuning,
             subgroup_ops: Some(SubgroupOps::from_vulkan(operations)),
@@ -70,6 +79,7 @@ impl From<Description> for Target {
                 missing_features,
                 subgroup_stages: stages.map(stage_names),
                 limits: Some(limits),
+                dispatch_limits,
             },
             ..Self::default()
         }
@@ -119,6 +129,11 @@ impl Target {
                 .map(|(name, _)| name.to_owned())
                 .collect(),
             limits: StageLimits { compute, task: TASK_MINIMUM, mesh: MESH_MINIMUM },
+            dispatch_limits: DispatchLimits {
+                workgroup_x: Some(limits.max_compute_work_group_size[0]),
+                storage_buffers: Some(limits.max_per_stage_descriptor_storage_buffers),
+                buffer_bytes: Some(limits.max_storage_buffer_range),
+            },
         })
     }
 }

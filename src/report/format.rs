@@ -89,6 +89,9 @@ pub struct EntryPoint {
     pub shared_bytes: u32,
     /// The number of workgroup barriers that linking added at its start.
     pub setup_barriers: u32,
+    /// In MSL from WGSL, the length that the host sets for each `threadgroup` argument, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub threadgroup_bytes: Vec<u32>,
 }
 
 impl std::fmt::Display for Site {

@@ -71,6 +71,7 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
     for (entry, uses) in module.entry_points.iter().zip(&domains.entries) {
         let entry_domains = uses.domains.iter().map(|number| &domains.list[*number]);
         entry_points.push(EntryPoint {
+            threadgroup_bytes: Vec::new(),
             name: entry.name.clone(),
             stage: entry.stage().to_owned(),
             scratch_bytes: uses.memory.scratch_bytes,

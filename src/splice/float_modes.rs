@@ -33,7 +33,8 @@ pub fn add(
     notes: &mut Vec<String>,
 ) -> Result<Vec<u32>> {
     let is_spirv = matches!(options.emit, Format::Spv | Format::Spvasm);
-    let is_asked = [options.preserve_float_specials, options.deterministic];
+    let is_asked =
+        [options.preserve_float_specials, options.deterministic && !options.leaves_rounding];
     let is_opengl = options.target.env.is_some_and(|env| env.to_string().starts_with("opengl"));
     if module.model() == Model::Kernel || !is_spirv || is_opengl || !is_asked.contains(&true) {
         return Ok(Vec::new());

@@ -23,10 +23,11 @@ mod rewrite;
 mod round_trip;
 mod route;
 mod splice;
-mod syntax;
+pub mod syntax;
 mod to_spirv;
 mod vulkan_layout;
 
+pub use compile::{guarded, validator, with_causes};
 pub use from_spirv::link_spirv;
 pub use model::signature;
 pub use round_trip::link_module;

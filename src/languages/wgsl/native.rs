@@ -97,6 +97,7 @@ fn translate(wgsl: &str, origin: Origin, options: &Options, report: &mut Report)
     let failed = |error: &dyn std::error::Error| refuse(&with_causes(error));
     let (module, info) = Parsed::new(&keep_values_for_continuing(wgsl), origin)?.fixed()?;
     let (mut text, written) = if format == Format::Msl {
+        report_threadgroup_lengths(&module, &info, report);
         let options = msl::Options { zero_initialize_workgroup_memory, ..metal_options(&module) };
         let (text, outcome) = msl::write_string(&module, &info, &options, &Default::default())
             .map_err(|error| failed(&error))?;
@@ -137,6 +138,28 @@ fn translate(wgsl: &str, origin: Origin, options: &Options, report: &mut Report)
         report.rename(&entry.name, &names::restore(&mut text, &entry.name, &written), &language);
     }
     Ok(text)
+}
+
+/// Each workgroup variable that an entry point uses is an argument, whose length the host sets.
+fn report_threadgroup_lengths(
+    module: &naga::Module,
+    info: &naga::valid::ModuleInfo,
+    report: &mut Report,
+) {
+    /// Metal takes only multiples of this.
+    const GRANULE_BYTES: u32 = 16;
+    for (number, entry) in module.entry_points.iter().enumerate() {
+        let uses = info.get_entry_point(number);
+        let arguments = module.global_variables.iter().filter(|(handle, variable)| {
+            variable.space == naga::AddressSpace::WorkGroup && !uses[*handle].is_empty()
+        });
+        let lengths = arguments.map(|(_, variable)| {
+            module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(GRANULE_BYTES)
+        });
+        if let Some(listed) = report.entry_points.iter_mut().find(|it| it.name == entry.name) {
+            listed.threadgroup_bytes = lengths.collect();
+        }
+    }
 }
 
 /// A resource's register is its binding, and its space its group. The next space has the immediates,
