@@ -1,13 +1,9 @@
-//! Links a trial, and makes a job of it.
+//! Links a trial's program, and turns the result into a job that a back end can run.
 
-use super::{
-    inputs,
-    program::{GUARD_WORDS, POISON},
-    trial::Trial,
-};
+use super::{inputs, program::POISON, trial::Trial};
 use crate::backend::{Job, Promises};
 use spirv_group::{Linked, Options};
-use spirv_group_builtins::Kind;
+use spirv_group_builtins::{Collective, Kind};
 
 impl Trial {
     /// Links the program as a user would.
@@ -15,13 +11,9 @@ impl Trial {
         spirv_group::link(&self.program.words(self.shape)?, options)
     }
 
+    /// The job that runs the linked program on this trial's inputs.
     pub fn job(&self, linked: &Linked, options: &Options) -> Job {
-        let (target, program) = (&options.target, &self.program);
-        // A shuffle from a gap has no defined result.
-        let shuffles = program.calls.iter().any(|call| {
-            call.kind.name().contains("Shuffle") && !matches!(call.kind, Kind::Polyfill(_))
-        });
-        let records = self.patterns.len() * self.invocations();
+        let program = &self.program;
         Job {
             module: linked.words.clone(),
             text: linked.text.clone(),
@@ -32,20 +24,29 @@ impl Trial {
             shape: self.shape,
             groups: self.patterns.len() as u32 / program.rounds,
             subgroup_size: program.width,
-            promises: Promises {
-                true_width: target.subgroup_size.or(target.subgroup_size_id).is_some(),
-                linear_layout: target.assume_linear_layout,
-                gapless_lanes: shuffles,
-                may_understate: true,
-                reconvergence: !program.rejoins,
-                stores_undefined: program
-                    .calls
-                    .iter()
-                    .any(|call| matches!(call.kind, Kind::Polyfill(_))),
-            },
+            promises: self.promises(options),
             seed: self.seed,
             input: inputs::generate(self),
-            output: vec![POISON; 2 * GUARD_WORDS + records * program.output_offsets().1],
+            output: vec![POISON; self.output_buffer_words()],
+        }
+    }
+
+    /// What the linked module assumes about subgroups.
+    fn promises(&self, options: &Options) -> Promises {
+        let target = &options.target;
+        let calls = &self.program.calls;
+        let is_polyfill = |call: &Collective| matches!(call.kind, Kind::Polyfill(_));
+        // The oracle expects a result from every lane of such a shuffle, but a shuffle that reads a
+        // gap between lanes has no defined result.
+        let has_defined_shuffle =
+            calls.iter().any(|call| call.kind.name().contains("Shuffle") && !is_polyfill(call));
+        Promises {
+            true_width: target.subgroup_size.is_some() || target.subgroup_size_id.is_some(),
+            linear_layout: target.assume_linear_layout,
+            gapless_lanes: has_defined_shuffle,
+            may_understate: true,
+            reconvergence: !self.program.rejoins,
+            stores_undefined: calls.iter().any(is_polyfill),
         }
     }
 }

@@ -1,58 +1,69 @@
-//! A program at one shape, and the patterns of its inputs.
+//! A program at one workgroup shape, with the patterns of its inputs.
 
-use super::program::Program;
+use super::program::{GUARD_WORDS, Program};
 use fastrand::Rng;
 
+/// A workgroup with more invocations than this gets only a few of the usual patterns, to save time.
+const MAX_INVOCATIONS_FOR_ALL_PATTERNS: usize = 256;
+/// How many patterns such a workgroup gets besides `Random`.
+const EXTRA_PATTERNS_WHEN_LARGE: usize = 2;
+/// A sweep visits every position of a workgroup that has at most this many invocations.
+const MAX_INVOCATIONS_FOR_FULL_SWEEP: usize = 128;
+/// In a larger workgroup, a sweep visits both ends and this many random positions.
+const SWEEP_SAMPLES: usize = 31;
+
+/// A kind of input for one workgroup. Each is designed to expose a different mistake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pattern {
     Random,
-    /// The largest and smallest values, which make integers wrap, and infinities.
+    /// The type's largest and smallest values, which make integers wrap. Floats include infinities.
     Extremes,
     Ones,
-    /// Nothing that a zero from a dead lane could hide behind.
+    /// Only negative values, so that a stray zero from an inactive lane changes a maximum.
     Negative,
-    /// Only the value that a min or max cannot improve on, such as +inf for a min.
+    /// Only the value that loses every comparison, such as +inf for a minimum.
     Worst,
     Nan,
     SignedZeros,
-    /// Sums that depend on their order.
+    /// Floats whose sum or product depends on the order in which they are combined.
     Inexact,
-    /// One invocation differs from all the others.
+    /// The invocation with this index has a different value from all the others.
     Single(usize),
 }
 
 impl Pattern {
-    /// Every pattern, or for a large workgroup the three that find most.
+    /// Every pattern. A large workgroup gets only `Random` and a random choice of the others.
     pub fn usual(invocations: usize, rng: &mut Rng) -> Vec<Self> {
-        use Pattern::*;
-        let mut rest = vec![
-            Extremes,
-            Ones,
-            Negative,
-            Worst,
-            Nan,
-            SignedZeros,
-            Inexact,
-            Single(rng.usize(..invocations)),
+        let mut others = vec![
+            Self::Extremes,
+            Self::Ones,
+            Self::Negative,
+            Self::Worst,
+            Self::Nan,
+            Self::SignedZeros,
+            Self::Inexact,
+            Self::Single(rng.usize(..invocations)),
         ];
-        if invocations > 256 {
-            rng.shuffle(&mut rest);
-            rest.truncate(2);
+        if invocations > MAX_INVOCATIONS_FOR_ALL_PATTERNS {
+            rng.shuffle(&mut others);
+            others.truncate(EXTRA_PATTERNS_WHEN_LARGE);
         }
-        [vec![Random], rest].concat()
+        [vec![Self::Random], others].concat()
     }
 
-    /// A single 1 in each position, or in a large workgroup, at both ends and in 31 places between.
+    /// Patterns that move a single 1 through the workgroup, which shows any invocation whose value is
+    /// dropped or counted twice.
     pub fn sweep(invocations: usize, rng: &mut Rng) -> Vec<Self> {
-        let sample =
-            [0, invocations - 1].into_iter().chain((0..31).map(|_| rng.usize(..invocations)));
-        let positions: Vec<usize> =
-            if invocations <= 128 { (0..invocations).collect() } else { sample.collect() };
-        positions.into_iter().map(Self::Single).collect()
+        if invocations <= MAX_INVOCATIONS_FOR_FULL_SWEEP {
+            return (0..invocations).map(Self::Single).collect();
+        }
+        let ends = [0, invocations - 1];
+        let samples = (0..SWEEP_SAMPLES).map(|_| rng.usize(..invocations));
+        ends.into_iter().chain(samples).map(Self::Single).collect()
     }
 }
 
-/// A program at one shape, with one workgroup of input per pattern.
+/// A program at one workgroup shape. Each pattern supplies one workgroup's worth of input.
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub program: Program,
@@ -62,7 +73,15 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// The number of invocations in one workgroup.
     pub fn invocations(&self) -> usize {
         self.shape.iter().product::<u32>() as usize
+    }
+
+    /// The length of the whole output buffer, including the guard words at both ends.
+    pub fn output_buffer_words(&self) -> usize {
+        let (_, record_words) = self.program.output_offsets();
+        let records = self.patterns.len() * self.invocations();
+        2 * GUARD_WORDS + records * record_words
     }
 }

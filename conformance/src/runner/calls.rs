@@ -1,174 +1,230 @@
 //! The calls that the matrix makes.
+//!
+//! The product of every kind, operation, type and number of items would be far too large. So where the
+//! code under test is shared, successive calls take turns with the choices, and each choice is still
+//! covered by some call.
 
 use spirv_group_builtins::{
     BitRange, Choice, Collective, Direction, Extension, Family, Keys, Kind, LaneMask, LaneOp,
     Model, Operation, Operator, Scalar, Scope, Type,
 };
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
-/// Every collective of the catalogue in every scalar type, and in one vector type each.
+/// The numbers of items per invocation that successive extensions take.
+const ITEM_COUNTS: [u32; 5] = [1, 4, 3, 2, 1];
+/// One call in this many takes a vector in place of a scalar.
+const VECTOR_PERIOD: usize = 5;
+/// Of every `VARIATION_PERIOD` uncommon variations, only the first `VARIATIONS_KEPT` are tested.
+const VARIATION_PERIOD: usize = 7;
+const VARIATIONS_KEPT: usize = 2;
+/// The opcodes from `OpGroupAll` to `OpGroupSMax`, which are the collectives of OpenCL 2.0.
+const OPENCL_OPCODES: RangeInclusive<u32> = 261..=271;
+
+/// Every collective of the catalogue at one scope.
 pub fn collectives(model: Model, scope: Scope) -> Vec<Collective> {
-    let sizes = &Type::VECTOR_SIZES[..if model == Model::Kernel { 4 } else { 3 }];
-    let mut all = Vec::new();
-    for (turn, kind) in
-        Kind::instructions().enumerate().filter(|(_, kind)| kind.scopes().contains(&scope))
-    {
-        // OpenCL C has no shuffle of bool, and a subgroup has one dimension.
-        let mut types: Vec<Type> = kind
-            .base_types()
-            .filter(|ty| !matches!(kind, Kind::Shuffle(_)) || *ty != Type::BOOL)
-            .collect();
-        if scope == Scope::Subgroup && matches!(kind, Kind::Broadcast(2..)) {
+    let mut calls = instructions(model, scope);
+    calls.extend(extensions(scope));
+    calls
+}
+
+/// Each of SPIR-V's own collectives, in every scalar type and in one vector type.
+fn instructions(model: Model, scope: Scope) -> Vec<Collective> {
+    // A Shader's vectors have 2, 3 or 4 components. A Kernel is also tested with 8.
+    let size_count = if model == Model::Kernel { 4 } else { 3 };
+    let vector_sizes = &Type::VECTOR_SIZES[..size_count];
+    let mut calls = Vec::new();
+    for (turn, kind) in Kind::instructions().enumerate() {
+        // A subgroup has only one dimension.
+        let has_too_many_axes = scope == Scope::Subgroup && matches!(kind, Kind::Broadcast(2..));
+        if !kind.scopes().contains(&scope) || has_too_many_axes {
             continue;
         }
-        let vector = Type::vector(types[turn % types.len()].scalar, sizes[turn % sizes.len()]);
-        types.extend(Some(vector).filter(|ty| kind.accepts(*ty) && !types.contains(ty)));
-        // At workgroup scope a divergent fold is the uniform one under another opcode.
+        let mut types: Vec<Type> = kind.base_types().collect();
+        if matches!(kind, Kind::Shuffle(_)) {
+            // These are imported under OpenCL C's names, and OpenCL C has no shuffle of a bool.
+            types.retain(|ty| *ty != Type::BOOL);
+        }
+        let vector =
+            Type::vector(types[turn % types.len()].scalar, vector_sizes[turn % vector_sizes.len()]);
+        if kind.accepts(vector) && !types.contains(&vector) {
+            types.push(vector);
+        }
         if scope == Scope::Workgroup && matches!(kind, Kind::DivergentFold(_)) {
+            // At workgroup scope these are ordinary folds under other opcodes, so a few types are enough.
             types.retain(|ty| ty.components == 1 && ty.scalar.is_plain());
         }
         for ty in types {
-            all.extend(
-                kind.operations()
-                    .iter()
-                    .map(|&operation| Collective::new(kind, scope, operation, ty)),
-            );
+            for &operation in kind.operations() {
+                calls.push(Collective::new(kind, scope, operation, ty));
+            }
         }
     }
-    all.extend(extensions(scope));
-    all
+    calls
 }
 
-/// The next of a kind's types in turn, now and then as a vector.
+/// Pairs each kind with each of its operations.
+fn with_operations(kinds: impl Iterator<Item = Kind>) -> impl Iterator<Item = (Kind, Operation)> {
+    kinds.flat_map(|kind| kind.operations().iter().map(move |operation| (kind, *operation)))
+}
+
+/// One of the types that a kind accepts. Successive turns give different ones.
 fn type_in_turn(kind: Kind, turn: usize) -> Type {
     let types: Vec<Type> = kind.base_types().collect();
     let ty = types[turn % types.len()];
-    Some(Type { components: 2, ..ty })
-        .filter(|vector| turn.is_multiple_of(5) && kind.accepts(*vector))
-        .unwrap_or(ty)
+    let vector = Type { components: 2, ..ty };
+    if turn.is_multiple_of(VECTOR_PERIOD) && kind.accepts(vector) { vector } else { ty }
 }
 
-/// Whether another family runs the same body on its operator or keys, so that a share of those will do.
-fn is_variation(Extension { family, is_partial, .. }: Extension) -> bool {
-    use Family::*;
-    is_partial
-        || [ScanItems, ReduceItems, Segmented, Strided, WeightedHistogram, WideHistogram]
-            .contains(&family)
+/// Whether an extension is a variation of another, which runs the same body with the same operators or
+/// keys. It is then enough to test only some of its operators or keys.
+fn is_variation(extension: Extension) -> bool {
+    extension.is_partial
+        || matches!(
+            extension.family,
+            Family::ScanItems
+                | Family::ReduceItems
+                | Family::Segmented
+                | Family::Strided
+                | Family::WeightedHistogram
+                | Family::WideHistogram
+        )
 }
 
-/// These fold the same monoids as the instructions do, so each takes one type and one number of
-/// items, in turn. Those on words and floats, which every device has, come in any case.
+/// Whether an extension has one of the most used operators, uses whole keys, or has no such choice at all.
+fn is_common(kind: Kind) -> bool {
+    let has_common_operator = matches!(
+        kind.operator(),
+        Some(Operator::IAdd | Operator::FAdd | Operator::FMax | Operator::SMin)
+    );
+    let has_whole_keys = kind.keys().is_some_and(|keys| keys.range == BitRange::Whole);
+    let has_no_choice = kind.operator().is_none() && kind.keys().is_none() && !kind.is_custom();
+    has_common_operator || has_whole_keys || has_no_choice
+}
+
+/// The extensions. They combine values with the same code as the instructions, which are tested in every
+/// type. So each extension takes only one type and one number of items, in turn. The common ones also
+/// take 32-bit integers and floats, which every device has.
 fn extensions(scope: Scope) -> Vec<Collective> {
     let kinds = Kind::extensions().filter(|kind| kind.scopes().contains(&scope));
-    let mut all = Vec::new();
-    for (turn, (kind, operation)) in
-        kinds.flat_map(|kind| kind.operations().iter().map(move |own| (kind, *own))).enumerate()
-    {
-        let items = if kind.takes_items() { [1, 4, 3, 2, 1][turn % 5] } else { 1 };
-        let is_common = kind.operator().is_some_and(|own| {
-            [Operator::IAdd, Operator::FAdd, Operator::FMax, Operator::SMin].contains(&own)
-        }) || kind.keys().is_some_and(|keys| keys.range == BitRange::Whole);
-        let is_common =
-            is_common || kind.operator().is_none() && kind.keys().is_none() && !kind.is_custom();
-        if !is_common
-            && !kind.is_custom()
-            && kind.extension().is_some_and(is_variation)
-            && turn % 7 > 1
-        {
+    let mut calls = Vec::new();
+    for (turn, (kind, operation)) in with_operations(kinds).enumerate() {
+        let is_uncommon_variation =
+            !is_common(kind) && !kind.is_custom() && kind.extension().is_some_and(is_variation);
+        if is_uncommon_variation && turn % VARIATION_PERIOD >= VARIATIONS_KEPT {
             continue;
         }
-        let plain = [Type::WORD, Scalar::F32.into()]
-            .into_iter()
-            .filter(|ty| is_common && kind.accepts(*ty));
-        let types: BTreeSet<Type> = plain
-            .chain([if kind.is_custom() {
-                Type::vector(Scalar::I32, 2)
-            } else {
-                type_in_turn(kind, turn)
-            }])
-            .collect();
-        all.extend(types.into_iter().map(|ty| Collective { kind, scope, operation, ty, items }));
+        let mut types = BTreeSet::new();
+        // The tests' custom operator and comparator take pairs of words.
+        let pair_of_words = Type::vector(Scalar::I32, 2);
+        types.insert(if kind.is_custom() { pair_of_words } else { type_in_turn(kind, turn) });
+        if is_common(kind) {
+            types.extend(
+                [Type::WORD, Scalar::F32.into()].into_iter().filter(|ty| kind.accepts(*ty)),
+            );
+        }
+        let items = if kind.takes_items() { ITEM_COUNTS[turn % ITEM_COUNTS.len()] } else { 1 };
+        calls.extend(types.into_iter().map(|ty| Collective { kind, scope, operation, ty, items }));
     }
-    all
+    calls
 }
 
-/// Each subgroup instruction and mask that a polyfill rebuilds, in one type each.
+/// Each subgroup instruction and lane mask that a polyfill can rebuild, in one type each.
 pub fn polyfills() -> Vec<Collective> {
-    use LaneMask::*;
-    let kinds = LaneOp::instructions()
-        .chain([Equal, AtLeast, Above, AtMost, Below].map(LaneOp::Mask))
-        .map(Kind::Polyfill);
-    let calls =
-        kinds.flat_map(|kind| kind.operations().iter().map(move |own| (kind, *own))).enumerate();
-    let new = |(turn, (kind, operation)): (usize, (Kind, Operation))| {
-        let ty = match kind.data_operands() {
-            0 => Type::WORD,
-            _ if turn % 2 == 0 || matches!(kind.lane_op(), Some(LaneOp::All | LaneOp::Any)) => {
-                kind.base_types().find(|ty| ty.scalar.bits() == 32).unwrap_or(Type::BOOL)
-            }
-            _ => type_in_turn(kind, turn),
+    use LaneMask::{Above, AtLeast, AtMost, Below, Equal};
+    let masks = [Equal, AtLeast, Above, AtMost, Below].map(LaneOp::Mask);
+    let kinds = LaneOp::instructions().chain(masks).map(Kind::Polyfill);
+    let mut calls = Vec::new();
+    for (turn, (kind, operation)) in with_operations(kinds).enumerate() {
+        let is_vote = matches!(kind.lane_op(), Some(LaneOp::All | LaneOp::Any));
+        let ty = if kind.data_operands() == 0 {
+            Type::WORD
+        } else if is_vote || turn.is_multiple_of(2) {
+            // Every other call takes a type that all devices have.
+            kind.base_types().find(|ty| ty.scalar.bits() == 32).unwrap_or(Type::BOOL)
+        } else {
+            type_in_turn(kind, turn)
         };
-        Collective::new(kind, Scope::Subgroup, operation, ty)
-    };
-    calls.map(new).collect()
-}
-
-/// The calls that every variant runs: each kind of collective, and each width of type.
-pub fn is_sample(call: &Collective) -> bool {
-    use {Operation::*, Operator::*, Scalar::*};
-    if let Some(Extension { family, choice, is_partial }) = call.kind.extension() {
-        use Family::*;
-        // Of each family, its commonest choice on its commonest type.
-        let is_usual = match (choice, call.ty.scalar) {
-            (Choice::Operator(own), scalar) if [Family::Arg, Family::Column].contains(&family) => {
-                (own, scalar) == (FMax, F32)
-            }
-            (Choice::Operator(own), scalar) => {
-                (own, scalar) == if family == Family::Each { (FAdd, F32) } else { (IAdd, I32) }
-            }
-            (Choice::Keys(keys), scalar) => (keys, scalar) == (Keys::PLAIN, I32),
-            (Choice::Custom(_), _) => {
-                [Custom, CustomWithTotal, Reverse, Segmented, SortPairsBy].contains(&family)
-            }
-            (Choice::None, scalar) => scalar == if family == Compact { Bool } else { I32 },
-        } && (!is_partial || [Scan, Rank].contains(&family))
-            && ![ScanItems, StripedToBlocked, WeightedHistogram].contains(&family);
-        return is_usual
-            && call.operation != InclusiveScan
-            && (call.ty.components == 1 || call.kind.is_custom());
+        calls.push(Collective::new(kind, Scope::Subgroup, operation, ty));
     }
-    call.kind == Kind::BallotBitCount && call.operation == Reduce
-        || matches!(
-            (call.kind, call.ty.scalar, call.ty.components, call.operation),
-            (Kind::Fold(IAdd), I32, 1, _)
-                | (Kind::Fold(FAdd), F32, 1, Reduce | InclusiveScan)
-                | (Kind::Fold(FMax), F16, 1, Reduce)
-                | (Kind::Fold(FMin), F64, 1, ExclusiveScan)
-                | (Kind::Fold(SMin), I64, 1, InclusiveScan)
-                | (Kind::Fold(SMax), I8, 1, Reduce)
-                | (Kind::Fold(CMul), F32, 2, Reduce)
-                | (Kind::Any | Kind::Ballot, ..)
-                | (Kind::Broadcast(1 | 3), F32, 1, _)
-                | (Kind::Shuffle(Direction::Xor), I16, 1, _)
-                | (Kind::IntelShuffle(Direction::Down), F32, 1, _)
-        )
-        || call.scope == Scope::Subgroup
-            && (call.kind, call.ty, call.operation)
-                == (Kind::DivergentFold(IAdd), Type::WORD, InclusiveScan)
+    calls
 }
 
+/// Whether a call is in the sample that every variant runs. The sample has each kind of collective, and
+/// each width of type.
+pub fn is_sample(call: &Collective) -> bool {
+    match call.kind.extension() {
+        Some(extension) => is_sample_extension(call, extension),
+        None => is_sample_instruction(call),
+    }
+}
+
+fn is_sample_instruction(call: &Collective) -> bool {
+    use {Operation::*, Operator::*, Scalar::*};
+    match (call.kind, call.ty.scalar, call.ty.components, call.operation) {
+        (Kind::DivergentFold(IAdd), I32, 1, InclusiveScan) => call.scope == Scope::Subgroup,
+        (Kind::Fold(IAdd), I32, 1, _)
+        | (Kind::Fold(FAdd), F32, 1, Reduce | InclusiveScan)
+        | (Kind::Fold(FMax), F16, 1, Reduce)
+        | (Kind::Fold(FMin), F64, 1, ExclusiveScan)
+        | (Kind::Fold(SMin), I64, 1, InclusiveScan)
+        | (Kind::Fold(SMax), I8, 1, Reduce)
+        | (Kind::Fold(CMul), F32, 2, Reduce)
+        | (Kind::Any | Kind::Ballot, ..)
+        | (Kind::BallotBitCount, _, _, Reduce)
+        | (Kind::Broadcast(1 | 3), F32, 1, _)
+        | (Kind::Shuffle(Direction::Xor), I16, 1, _)
+        | (Kind::IntelShuffle(Direction::Down), F32, 1, _) => true,
+        _ => false,
+    }
+}
+
+/// The sample has most families once, with the family's most usual operator or keys and type.
+fn is_sample_extension(call: &Collective, extension: Extension) -> bool {
+    let family = extension.family;
+    let is_covered_by_another =
+        matches!(family, Family::ScanItems | Family::StripedToBlocked | Family::WeightedHistogram)
+            || (extension.is_partial && !matches!(family, Family::Scan | Family::Rank))
+            || call.operation == Operation::InclusiveScan;
+    let is_builtin_vector = call.ty.components > 1 && !call.kind.is_custom();
+    !is_covered_by_another && !is_builtin_vector && has_usual_choice(extension, call.ty.scalar)
+}
+
+fn has_usual_choice(extension: Extension, scalar: Scalar) -> bool {
+    let family = extension.family;
+    match extension.choice {
+        Choice::Operator(operator) => match family {
+            Family::Arg | Family::Column => operator == Operator::FMax && scalar == Scalar::F32,
+            Family::Each => operator == Operator::FAdd && scalar == Scalar::F32,
+            _ => operator == Operator::IAdd && scalar == Scalar::I32,
+        },
+        Choice::Keys(keys) => keys == Keys::PLAIN && scalar == Scalar::I32,
+        Choice::Custom(_) => matches!(
+            family,
+            Family::Custom
+                | Family::CustomWithTotal
+                | Family::Reverse
+                | Family::Segmented
+                | Family::SortPairsBy
+        ),
+        Choice::None if family == Family::Compact => scalar == Scalar::Bool,
+        Choice::None => scalar == Scalar::I32,
+    }
+}
+
+/// Whether a call is also tested with `Pattern::sweep`, which moves a single 1 through the workgroup.
 pub fn is_swept(call: &Collective) -> bool {
-    let is_sum = matches!(call.kind, Kind::Fold(Operator::IAdd | Operator::FAdd))
+    let is_32_bit_sum = matches!(call.kind, Kind::Fold(Operator::IAdd | Operator::FAdd))
         && call.ty.words() == 1
         && call.ty.scalar.is_plain();
-    is_sum && call.operation != Operation::ExclusiveScan
-        || matches!(call.kind, Kind::All | Kind::Any)
+    let is_vote = matches!(call.kind, Kind::All | Kind::Any);
+    is_vote || (is_32_bit_sum && call.operation != Operation::ExclusiveScan)
 }
 
-/// Whether OpenCL 2.0 has it, so that a driver's own version exists.
+/// Whether OpenCL 2.0 defines the call, so that a driver has its own version to compare with.
 pub fn is_opencl_builtin(call: &Collective) -> bool {
-    let is_core = call.kind.opcode().is_some_and(|op| (261..=271).contains(&(op as u32)));
-    is_core
-        && call.ty.components == 1
-        && (call.ty.scalar.bits() >= 32 || call.kind.operator().is_some() && call.ty == Type::BOOL)
+    let has_core_opcode =
+        call.kind.opcode().is_some_and(|opcode| OPENCL_OPCODES.contains(&(opcode as u32)));
+    let is_vote = call.kind.operator().is_some() && call.ty == Type::BOOL;
+    let is_wide_scalar = call.ty.components == 1 && call.ty.scalar.bits() >= 32;
+    has_core_opcode && (is_vote || is_wide_scalar)
 }

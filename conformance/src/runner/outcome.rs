@@ -1,10 +1,10 @@
-//! What a run found: as JSON, as JUnit XML, and for people.
+//! The results of a run, as JSON, as JUnit XML, and as a summary for people to read.
 
 use crate::backend::DeviceInfo;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::{Deserialize, Serialize};
 use spirv_group_builtins::{Collective, Scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The summary lists this many failures. The JSON has them all.
 const FAILURES_SHOWN: usize = 10;
@@ -15,44 +15,46 @@ pub enum Status {
     Passed,
     Failed,
     Skipped,
-    /// The run ended before it had a result.
+    /// The run ended before this case had a result.
     #[serde(rename = "not-run")]
     NotRun,
 }
 
+/// The result of one test case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
     pub device: String,
     pub status: Status,
     pub instruction: String,
-    /// The scalar type, also for a vector.
+    /// The scalar type. For a vector, this is the type of its components.
     #[serde(rename = "type")]
     pub ty: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strategy: Option<String>,
-    /// Why it failed or was skipped.
+    /// Why the case failed or was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The command that runs it again.
+    /// For a failed case, the command that runs it again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeat: Option<String>,
-    /// The folder with its module and inputs.
+    /// For a failed case, the folder in which its module and inputs were saved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saved: Option<String>,
 }
 
 impl Case {
+    /// A case for a call of a collective, which has not been run yet.
     pub fn new(id: String, device: &str, call: &Collective) -> Self {
         Self::named(id, device, format!("Op{}", call.kind.name()), call.ty.scalar.to_string())
     }
 
+    /// A case of any kind, which has not been run yet.
     pub fn named(id: String, device: &str, instruction: String, ty: String) -> Self {
-        let (device, status) = (device.to_owned(), Status::NotRun);
         Self {
             id,
-            device,
-            status,
+            device: device.to_owned(),
+            status: Status::NotRun,
             instruction,
             ty,
             strategy: None,
@@ -62,19 +64,27 @@ impl Case {
         }
     }
 
+    /// Records a status that needs an explanation, such as a failure or a skip.
     pub fn settle(&mut self, status: Status, reason: &str) {
-        (self.status, self.reason) = (status, Some(reason.to_owned()));
+        self.status = status;
+        self.reason = Some(reason.to_owned());
     }
 
-    fn failure(&self) -> String {
-        let lines = [("", &self.reason), ("repeat: ", &self.repeat), ("saved: ", &self.saved)];
-        lines
-            .iter()
-            .filter_map(|(label, text)| Some(format!("  {label}{}\n", text.as_ref()?)))
-            .collect()
+    /// Indented lines that give the reason, the command to repeat the case, and where it was saved.
+    fn details(&self) -> String {
+        let mut text = String::new();
+        for (label, value) in
+            [("", &self.reason), ("repeat: ", &self.repeat), ("saved: ", &self.saved)]
+        {
+            if let Some(value) = value {
+                text += &format!("  {label}{value}\n");
+            }
+        }
+        text
     }
 }
 
+/// The results of a whole run. Users store these as JSON, so later releases must be able to read them.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub version: u32,
@@ -95,15 +105,50 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-fn count<'a>(cases: impl IntoIterator<Item = &'a Case>) -> [usize; 4] {
-    let mut counts = [0; 4];
-    cases.into_iter().for_each(|case| counts[case.status as usize] += 1);
-    counts
+/// How many cases have each status.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+    not_run: usize,
+}
+
+impl Counts {
+    fn of(cases: &[Case]) -> Self {
+        let mut counts = Self::default();
+        for case in cases {
+            counts.add(case.status);
+        }
+        counts
+    }
+
+    fn add(&mut self, status: Status) {
+        match status {
+            Status::Passed => self.passed += 1,
+            Status::Failed => self.failed += 1,
+            Status::Skipped => self.skipped += 1,
+            Status::NotRun => self.not_run += 1,
+        }
+    }
+
+    /// The text of a cell in the summary's table.
+    fn cell(self) -> String {
+        if self.failed > 0 {
+            format!("{} FAIL", self.failed)
+        } else if self.passed > 0 {
+            self.passed.to_string()
+        } else if self.skipped > 0 {
+            "skipped".to_owned()
+        } else {
+            "not run".to_owned()
+        }
+    }
 }
 
 impl Outcome {
     pub fn new(seed: u64, devices: Vec<DeviceInfo>, cases: Vec<Case>, partial: bool) -> Self {
-        let [passed, failed, skipped, not_run] = count(&cases);
+        let Counts { passed, failed, skipped, not_run } = Counts::of(&cases);
         Self {
             version: 1,
             passed,
@@ -117,9 +162,10 @@ impl Outcome {
         }
     }
 
+    /// The results as JUnit XML, with one test suite for each device.
     pub fn junit(&self) -> Result<String, quick_junit::SerializeError> {
         let mut report = quick_junit::Report::new("spirv-group-conform");
-        for cases in self.cases.chunk_by(|a, b| a.device == b.device) {
+        for cases in self.cases.chunk_by(|left, right| left.device == right.device) {
             let mut suite = TestSuite::new(&cases[0].device);
             for case in cases {
                 let mut status = match case.status {
@@ -129,7 +175,7 @@ impl Outcome {
                     Status::NotRun => TestCaseStatus::non_success(NonSuccessKind::Error),
                 };
                 if let Some(reason) = &case.reason {
-                    status.set_message(reason).set_description(case.failure());
+                    status.set_message(reason).set_description(case.details());
                 }
                 let mut test = TestCase::new(&case.id, status);
                 test.set_classname(&case.instruction);
@@ -141,43 +187,50 @@ impl Outcome {
     }
 }
 
-/// One device's table of operation by type, its reasons for skips, and its first failures.
+/// One line of the summary's table. The first column is wide enough for an instruction's name.
+fn table_row(name: &str, cells: impl IntoIterator<Item = String>) -> String {
+    let cells: String = cells.into_iter().map(|cell| format!("{cell:>10}")).collect();
+    format!("{name:34}{cells}\n")
+}
+
+/// Summarises one device's cases. There is a table with a row for each instruction and a column for each
+/// type, then the reasons for any skips, and then the `tally`.
 pub fn summary(cases: &[Case]) -> String {
-    let mut cells = BTreeMap::<(&str, &str), [usize; 4]>::new();
-    let mut skips = BTreeMap::<&str, usize>::new();
+    let mut table = BTreeMap::<&str, BTreeMap<&str, Counts>>::new();
+    let mut skips_by_reason = BTreeMap::<&str, usize>::new();
     for case in cases {
-        cells.entry((&case.instruction, &case.ty)).or_default()[case.status as usize] += 1;
-        if let (Status::Skipped, Some(reason)) = (case.status, &case.reason) {
-            *skips.entry(reason).or_default() += 1;
+        let row = table.entry(&case.instruction).or_default();
+        row.entry(&case.ty).or_default().add(case.status);
+        if case.status == Status::Skipped
+            && let Some(reason) = &case.reason
+        {
+            *skips_by_reason.entry(reason).or_default() += 1;
         }
     }
+
     let types = Scalar::ALL.map(|scalar| scalar.to_string());
-    let row = |name: &str, cells: [String; 8]| {
-        format!("{name:34}{}\n", cells.map(|cell| format!("{cell:>10}")).concat())
-    };
-    let mut text = row("cases passed", types.clone());
-    for name in cells.keys().map(|(name, _)| *name).collect::<BTreeSet<_>>() {
-        text += &row(
-            name,
-            types.each_ref().map(|ty| match cells.get(&(name, ty.as_str())) {
-                None => ".".to_owned(),
-                Some([0, 0, 0, _]) => "not run".to_owned(),
-                Some([0, 0, ..]) => "skipped".to_owned(),
-                Some([passed, 0, ..]) => passed.to_string(),
-                Some([_, failed, ..]) => format!("{failed} FAIL"),
-            }),
-        );
+    let mut text = table_row("cases passed", types.clone());
+    for (instruction, row) in table {
+        let cell =
+            |ty: &String| row.get(ty.as_str()).map_or(".".to_owned(), |counts| counts.cell());
+        text += &table_row(instruction, types.iter().map(cell));
     }
-    text.extend(skips.iter().map(|(reason, count)| format!("skipped {count}: {reason}\n")));
+    for (reason, count) in skips_by_reason {
+        text += &format!("skipped {count}: {reason}\n");
+    }
     text + &tally(cases)
 }
 
-/// The first failures, and the counts.
+/// Describes the first few failures, and then counts the cases that have each status.
 pub fn tally(cases: &[Case]) -> String {
-    let failures = cases.iter().filter(|case| case.status == Status::Failed).take(FAILURES_SHOWN);
-    let text: String =
-        failures.map(|case| format!("FAILED {}\n{}", case.id, case.failure())).collect();
-    let [passed, failed, skipped, not_run] = count(cases);
-    let rest = if not_run > 0 { format!(", {not_run} not run") } else { String::new() };
-    text + &format!("{passed} passed, {failed} failed, {skipped} skipped{rest}\n")
+    let mut text = String::new();
+    for case in cases.iter().filter(|case| case.status == Status::Failed).take(FAILURES_SHOWN) {
+        text += &format!("FAILED {}\n{}", case.id, case.details());
+    }
+    let Counts { passed, failed, skipped, not_run } = Counts::of(cases);
+    text += &format!("{passed} passed, {failed} failed, {skipped} skipped");
+    if not_run > 0 {
+        text += &format!(", {not_run} not run");
+    }
+    text + "\n"
 }

@@ -9,7 +9,9 @@ use super::{
 use crate::backend::Fault;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// `progress` gets the number of modules that are done, and of all.
+/// Runs the matrix on one device, and returns its cases in the matrix's order.
+///
+/// After each module, `progress` receives the number of modules that are finished and the total number.
 pub fn run(
     device: &Chosen,
     settings: &Settings,
@@ -18,33 +20,42 @@ pub fn run(
     let widths = device.widths(settings.only_width, settings.quick)?;
     let extent = match (settings.quick, &settings.filter) {
         (false, _) => Extent::Full,
+        // A filter names the cases that the user wants, so none of them may be left out of a sample.
         (true, Some(_)) => Extent::OneShape,
         (true, None) => Extent::Sample { seed: settings.seed },
     };
     let batches =
         matrix::batches(&device.info, &widths, device.language, extent, settings.driver_oracle);
-    let (run, all) =
-        (Run::new(device, settings), batches.iter().map(|batch| batch.shapes.len()).sum());
-    let (next, finished) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let run = Run::new(device, settings);
+    let total_modules = batches.iter().map(|batch| batch.shapes.len()).sum();
+    let next_batch = AtomicUsize::new(0);
+    let finished_modules = AtomicUsize::new(0);
+
+    // Each thread takes batches until none are left, and returns its cases with their batch's number.
     let work = || {
-        let (mut connection, mut done) = (device.connect(), Vec::new());
+        let mut connection = device.connect();
+        let mut results = Vec::new();
         loop {
-            let number = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(number) else { return done };
-            for (shape, seen) in &batch.shapes {
-                done.push((number, run.batch(batch, *shape, seen.as_ref(), &mut connection)));
-                (!crate::interrupt::has_come())
-                    .then(|| progress(finished.fetch_add(1, Ordering::Relaxed) + 1, all));
+            let number = next_batch.fetch_add(1, Ordering::Relaxed);
+            let Some(batch) = batches.get(number) else { return results };
+            for (shape, observation) in &batch.shapes {
+                let cases = run.batch(batch, *shape, observation.as_ref(), &mut connection);
+                results.push((number, cases));
+                if !crate::interrupt::has_come() {
+                    progress(finished_modules.fetch_add(1, Ordering::Relaxed) + 1, total_modules);
+                }
             }
         }
     };
-    let mut done: Vec<(usize, Vec<Case>)> = std::thread::scope(|scope| {
+    let joined: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..settings.jobs.max(1)).map(|_| scope.spawn(work)).collect();
-        let joined = threads
-            .into_iter()
-            .map(|thread| thread.join().map_err(|_| Fault("the runner itself failed".to_owned())));
-        joined.collect::<Result<Vec<_>, _>>().map(|all| all.into_iter().flatten().collect())
-    })?;
-    done.sort_by_key(|(number, _)| *number);
-    Ok(done.into_iter().flat_map(|(_, cases)| cases).collect())
+        threads.into_iter().map(|thread| thread.join()).collect()
+    });
+
+    let mut results = Vec::new();
+    for thread_results in joined {
+        results.extend(thread_results.map_err(|_| Fault("the runner itself failed".to_owned()))?);
+    }
+    results.sort_by_key(|(batch_number, _)| *batch_number);
+    Ok(results.into_iter().flat_map(|(_, cases)| cases).collect())
 }

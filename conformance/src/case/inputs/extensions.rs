@@ -1,127 +1,206 @@
-//! The operands of the other collectives. Each is made by its name, whichever row it is in.
+//! Generates the operands of extensions, which are the collectives that SPIR-V has no instruction for.
+//!
+//! An operand's values depend on its name, so collectives that share an operand share its generator.
 
-use super::columns::{Column, column};
+use super::columns::{Column, column, pick};
 use crate::case::trial::{Pattern, Trial};
 use fastrand::Rng;
 use spirv_group_builtins::{
     Class, Collective, Family, Holds, Operand, Operator, Port, UserFunction,
 };
 
-struct Maker<'a> {
+/// A list that is meant to have many ties draws from this many different values.
+const VALUES_AMONG_TIES: usize = 5;
+/// A histogram's keys may name this many bins past the last one. Such keys must not be counted.
+const BINS_OUT_OF_RANGE: u32 = 3;
+
+/// Generates the operands of one call, for one pattern.
+struct Generator<'a> {
     trial: &'a Trial,
     call: &'a Collective,
     pattern: Pattern,
-    count: usize,
+    invocations: usize,
     rng: &'a mut Rng,
+    /// The value generated for `firstBit`. It limits `bits`, which is the next operand.
     first_bit: u32,
 }
 
 pub fn columns(trial: &Trial, call: &Collective, pattern: Pattern, rng: &mut Rng) -> Vec<Column> {
-    let mut maker = Maker { trial, call, pattern, count: trial.invocations(), rng, first_bit: 0 };
-    let of = |port: Port| maker.port(port).into_iter().map(move |own| (port.ty.scalar, own));
-    call.inputs().into_iter().flat_map(of).collect()
+    let invocations = trial.invocations();
+    let mut generator = Generator { trial, call, pattern, invocations, rng, first_bit: 0 };
+    let mut columns = Vec::new();
+    for port in call.inputs() {
+        for values in generator.operand(port) {
+            columns.push(Column { scalar: port.ty.scalar, values });
+        }
+    }
+    columns
 }
 
-impl Maker<'_> {
-    fn port(&mut self, port: Port) -> Vec<Vec<u64>> {
+impl Generator<'_> {
+    /// One list of values for each scalar of an operand.
+    fn operand(&mut self, port: Port) -> Vec<Vec<u64>> {
         match port.operand {
-            Operand::IDENTITY => vec![vec![1; self.count], vec![0; self.count]],
+            // The test operator composes maps x -> ax + b, and its identity has a = 1 and b = 0.
+            Operand::IDENTITY => vec![vec![1; self.invocations], vec![0; self.invocations]],
             operand if operand.holds == Holds::Data => self.data(),
             operand => (0..port.words()).map(|_| self.words(operand)).collect(),
         }
     }
 
-    fn each(&mut self, mut make: impl FnMut(&mut Rng) -> u32) -> Vec<u64> {
-        (0..self.count).map(|_| make(self.rng).into()).collect()
+    fn per_invocation(&mut self, mut generate: impl FnMut(&mut Rng) -> u32) -> Vec<u64> {
+        (0..self.invocations).map(|_| generate(self.rng).into()).collect()
     }
 
+    /// The number of items in the whole workgroup.
+    fn tile_items(&self) -> u32 {
+        self.invocations as u32 * self.call.items
+    }
+
+    /// The values of one word of an operand that is not the call's data.
     fn words(&mut self, operand: Operand) -> Vec<u64> {
-        let (count, bits) = (self.count as u32, self.call.ty.scalar.bits());
-        let tile = count * self.call.items;
-        let shared = match operand {
-            Operand::HEADS => {
-                let spacing = [2, 9, tile][self.rng.usize(..3)];
-                return self.each(|rng| (rng.u32(..spacing) == 0).into());
-            }
-            Operand::RUN_LENGTHS => {
-                let most = [1, 2, 5, 40][self.rng.usize(..4)];
-                return self.each(|rng| rng.u32(..=most) * rng.u32(..2));
-            }
-            Operand::FIRST if self.pattern == Pattern::Random => 0,
-            Operand::FIRST => self.rng.u32(..2 * tile),
-            Operand::STRIDE => [0, 1, 2, 3, 4, 8, 32, u32::MAX][self.rng.usize(..8)],
-            // Those out of range have documented results too.
-            Operand::K | Operand::VALID if self.pattern == Pattern::Random => {
-                self.rng.u32(1..=tile)
-            }
+        let Some(random) = self.uniform_word(operand) else {
+            return self.varying_words(operand);
+        };
+        let word = self.trial.program.constant_operand(self.call, operand).unwrap_or(random);
+        vec![word.into(); self.invocations]
+    }
+
+    /// A value for an operand that every invocation must agree on, or `None` for any other operand.
+    fn uniform_word(&mut self, operand: Operand) -> Option<u32> {
+        let invocations = self.invocations as u32;
+        let key_bits = self.call.ty.scalar.bits();
+        let tile = self.tile_items();
+        let is_random = self.pattern == Pattern::Random;
+        let rng = &mut *self.rng;
+        Some(match operand {
+            Operand::FIRST if is_random => 0,
+            Operand::FIRST => rng.u32(..2 * tile),
+            Operand::STRIDE => pick(rng, &[0, 1, 2, 3, 4, 8, 32, u32::MAX]),
+            Operand::K | Operand::VALID if is_random => rng.u32(1..=tile),
+            // Counts that are out of range have documented results too.
             Operand::K | Operand::VALID => {
-                [0, 1, tile / 2, tile - 1, tile, tile + 1, u32::MAX, self.rng.u32(..tile)]
-                    [self.rng.usize(..8)]
+                let within_tile = rng.u32(..tile);
+                pick(rng, &[0, 1, tile / 2, tile - 1, tile, tile + 1, u32::MAX, within_tile])
             }
-            Operand::INDEX if self.pattern == Pattern::Random => {
-                return self.each(|rng| rng.u32(..count));
+            Operand::LENGTH => {
+                let x_extent = self.trial.shape[0];
+                pick(rng, &[1, 2, 3, 4, 7, 16, 32, 64, x_extent, invocations, u32::MAX])
             }
-            Operand::INDEX => return (1..=count.into()).rev().collect(),
-            Operand::LENGTH => [1, 2, 3, 4, 7, 16, 32, 64, self.trial.shape[0], count, u32::MAX]
-                [self.rng.usize(..11)],
+            // Dividing by a random number makes small values more likely.
             Operand::FIRST_BIT => {
-                self.first_bit = self.rng.u32(..bits) / self.rng.u32(1..9);
+                self.first_bit = rng.u32(..key_bits) / rng.u32(1..9);
                 self.first_bit
             }
-            Operand::BITS => self.rng.u32(..=bits - self.first_bit) / self.rng.u32(1..5),
-            _ => return self.each(|rng| rng.u32(..)),
-        };
-        vec![
-            self.trial.program.constant_operand(self.call, operand).unwrap_or(shared).into();
-            self.count
-        ]
+            Operand::BITS => rng.u32(..=key_bits - self.first_bit) / rng.u32(1..5),
+            _ => return None,
+        })
     }
 
-    fn data(&mut self) -> Vec<Vec<u64>> {
-        let (Collective { kind, ty, items, .. }, count, pattern) =
-            (*self.call, self.count, self.pattern);
-        let (items, parts) = (items as usize, usize::from(ty.components));
-        if kind.user_function() == Some(UserFunction::Comparator) {
-            let most = if self.rng.bool() { 5 } else { u32::MAX };
-            return [most, u32::MAX]
-                .repeat(items)
-                .into_iter()
-                .map(|most| self.each(|rng| rng.u32(..=most)))
-                .collect();
-        }
-        if kind.is_custom() {
-            // The maps x -> ax + b.
-            return [1, 0]
-                .repeat(items)
-                .into_iter()
-                .map(|odd| self.each(|rng| rng.u32(..) | odd))
-                .collect();
-        }
-        if kind.row().noun == Some("histogram") && pattern != Pattern::Extremes {
-            let bins = count as u32 * self.call.outputs()[0].count;
-            return (0..items).map(|_| self.each(|rng| rng.u32(..bins + 3))).collect();
-        }
-        let ordering = kind.keys().map(|_| {
-            if ty.scalar.class() == Class::Float { Operator::FMax } else { Operator::SMax }
-        });
-        let mut list = |len: usize| {
-            let values = column(kind.operator().or(ordering), ty.scalar, pattern, len, self.rng);
-            // Ties show whether an order is stable.
-            let compares =
-                matches!(kind.family(), Some(Family::Arg | Family::Match | Family::MatchBits));
-            match (ordering.is_some() || compares) && self.rng.bool() {
-                true => (0..len).map(|_| values[self.rng.usize(..len.min(5))]).collect(),
-                false => values,
+    /// The values of an operand that may differ from one invocation to the next.
+    fn varying_words(&mut self, operand: Operand) -> Vec<u64> {
+        let invocations = self.invocations as u32;
+        match operand {
+            Operand::HEADS => {
+                let tile = self.tile_items();
+                let mean_segment_length = pick(self.rng, &[2, 9, tile]);
+                self.per_invocation(|rng| (rng.u32(..mean_segment_length) == 0).into())
             }
-        };
-        if kind.family() == Some(Family::Each) {
-            return (0..parts * items).map(|_| list(count)).collect();
+            // At least half of the runs are empty.
+            Operand::RUN_LENGTHS => {
+                let longest = pick(self.rng, &[1, 2, 5, 40]);
+                self.per_invocation(|rng| rng.u32(..=longest) * rng.u32(..2))
+            }
+            Operand::INDEX if self.pattern == Pattern::Random => {
+                self.per_invocation(|rng| rng.u32(..invocations))
+            }
+            // With descending indices, the winner of a tie is not the earliest invocation.
+            Operand::INDEX => (1..=u64::from(invocations)).rev().collect(),
+            _ => self.per_invocation(|rng| rng.u32(..)),
         }
-        // All the items make one list, whose sums must be exact.
-        let lists: Vec<Vec<u64>> = (0..parts).map(|_| list(count * items)).collect();
-        let item = |at| {
-            lists.iter().map(move |list| list.iter().copied().skip(at).step_by(items).collect())
-        };
-        (0..items).flat_map(item).collect()
+    }
+
+    /// The values that the call folds, sorts or moves. There is one list for each component of the
+    /// first item, then one for each component of the second item, and so on.
+    fn data(&mut self) -> Vec<Vec<u64>> {
+        let kind = self.call.kind;
+        if kind.user_function() == Some(UserFunction::Comparator) {
+            self.comparator_keys()
+        } else if kind.is_custom() {
+            self.affine_maps()
+        } else if kind.row().noun == Some("histogram") && self.pattern != Pattern::Extremes {
+            self.histogram_keys()
+        } else {
+            self.numbers()
+        }
+    }
+
+    /// Pairs of words, of which the test comparator looks only at the first. Half of the time the first
+    /// words have many ties, and the second words then show whether the sort is stable.
+    fn comparator_keys(&mut self) -> Vec<Vec<u64>> {
+        let largest_key = if self.rng.bool() { VALUES_AMONG_TIES as u32 } else { u32::MAX };
+        let mut lists = Vec::new();
+        for _ in 0..self.call.items {
+            lists.push(self.per_invocation(|rng| rng.u32(..=largest_key)));
+            lists.push(self.per_invocation(|rng| rng.u32(..=u32::MAX)));
+        }
+        lists
+    }
+
+    /// Pairs (a, b) that stand for the maps x -> ax + b. Each a is odd, so that a long composition does
+    /// not wrap to a constant map, which would hide its earlier operands.
+    fn affine_maps(&mut self) -> Vec<Vec<u64>> {
+        let mut lists = Vec::new();
+        for _ in 0..self.call.items {
+            lists.push(self.per_invocation(|rng| rng.u32(..) | 1));
+            lists.push(self.per_invocation(|rng| rng.u32(..)));
+        }
+        lists
+    }
+
+    fn histogram_keys(&mut self) -> Vec<Vec<u64>> {
+        let bins = self.invocations as u32 * self.call.outputs()[0].count;
+        (0..self.call.items)
+            .map(|_| self.per_invocation(|rng| rng.u32(..bins + BINS_OUT_OF_RANGE)))
+            .collect()
+    }
+
+    /// The data of a call that uses a built-in operator, the built-in order, or neither.
+    fn numbers(&mut self) -> Vec<Vec<u64>> {
+        let items = self.call.items as usize;
+        let components = usize::from(self.call.ty.components);
+        if self.call.kind.family() == Some(Family::Each) {
+            // Each item is folded separately.
+            return (0..components * items).map(|_| self.number_list(self.invocations)).collect();
+        }
+        // All the items are folded together, so they are generated as one list, whose sums are exact.
+        let tiles: Vec<Vec<u64>> =
+            (0..components).map(|_| self.number_list(self.invocations * items)).collect();
+        let mut lists = Vec::new();
+        for item in 0..items {
+            for tile in &tiles {
+                lists.push(tile.iter().copied().skip(item).step_by(items).collect());
+            }
+        }
+        lists
+    }
+
+    fn number_list(&mut self, len: usize) -> Vec<u64> {
+        let kind = self.call.kind;
+        let scalar = self.call.ty.scalar;
+        // The values that test a maximum are also the ones that test a sort.
+        let has_keys = kind.keys().is_some();
+        let maximum = if scalar.class() == Class::Float { Operator::FMax } else { Operator::SMax };
+        let operator = kind.operator().or(has_keys.then_some(maximum));
+        let values = column(operator, scalar, self.pattern, len, self.rng);
+
+        // If the call compares values, half of the lists have many ties, to test how ties are broken.
+        let compares_values = has_keys
+            || matches!(kind.family(), Some(Family::Arg | Family::Match | Family::MatchBits));
+        if compares_values && self.rng.bool() {
+            let few_values = &values[..len.min(VALUES_AMONG_TIES)];
+            return (0..len).map(|_| pick(self.rng, few_values)).collect();
+        }
+        values
     }
 }

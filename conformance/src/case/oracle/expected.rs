@@ -1,4 +1,4 @@
-//! What a result may be, and where it is.
+//! The values that a result is allowed to have, and checks of an output buffer against them.
 
 use crate::case::{
     number::{self, from_float, to_float},
@@ -7,25 +7,26 @@ use crate::case::{
 use serde::{Deserialize, Serialize};
 use spirv_group_builtins::{Class, Scalar};
 
-/// What one component of a result may be.
+/// The values that one scalar of a result is allowed to have.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Expected {
+    /// Exactly these bits.
     Bits(u64),
-    /// The specification leaves it undefined.
+    /// The specification leaves the result undefined.
     Anything,
+    /// Any NaN.
     Nan,
     /// A zero of either sign.
     Zero,
-    /// A min or max of nothing but NaN.
+    /// Any NaN, or these bits. A minimum or maximum of only NaNs may give a NaN or its identity.
     NanOr(u64),
-    Within {
-        value: f64,
-        error: f64,
-    },
+    /// A float that differs from `value` by at most `error`.
+    Within { value: f64, error: f64 },
 }
 
 impl Expected {
+    /// Whether a scalar with these bits is allowed.
     pub fn admits(self, scalar: Scalar, bits: u64) -> bool {
         let float = to_float(scalar, bits);
         match self {
@@ -49,7 +50,8 @@ impl Expected {
         }
     }
 
-    /// Among finite inputs, only the identity of a min or max is infinite.
+    /// Relaxes an infinite result for a device that may assume there are no infinities. Such a device
+    /// gets finite inputs, so this affects only the identity of a minimum or maximum.
     pub fn with_no_infinity(self, scalar: Scalar) -> Self {
         match self {
             Self::Bits(bits)
@@ -61,21 +63,23 @@ impl Expected {
         }
     }
 
+    /// Exactly this float, or any NaN if it is a NaN.
     pub fn float(scalar: Scalar, value: f64) -> Self {
         if value.is_nan() { Self::Nan } else { Self::Bits(from_float(scalar, value)) }
     }
 }
 
-/// One scalar of the output buffer. A saved case has a list of these.
+/// What one scalar of the output buffer must be. A saved case has a list of these.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Check {
-    /// The offset of its first word.
+    /// The offset of the scalar's first word in the buffer.
     pub word: usize,
     #[serde(rename = "type", with = "by_name")]
     pub scalar: Scalar,
     pub expected: Expected,
 }
 
+/// Stores a scalar type in JSON by its name, such as "f32".
 mod by_name {
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
     use spirv_group_builtins::Scalar;
@@ -88,28 +92,30 @@ mod by_name {
         let name = String::deserialize(deserializer)?;
         Scalar::ALL
             .into_iter()
-            .find(|own| own.to_string() == name)
+            .find(|scalar| scalar.to_string() == name)
             .ok_or_else(|| D::Error::custom(format!("no type is named `{name}`")))
     }
 }
 
 impl Check {
-    /// What is wrong with an output, if anything is.
+    /// A check that nothing has written to a word of the output.
+    pub fn untouched(word: usize) -> Self {
+        Self { word, scalar: Scalar::I32, expected: Expected::Bits(POISON.into()) }
+    }
+
+    /// Describes how an output buffer fails this check, or returns `None` if it passes.
     pub fn fault(&self, output: &[u32]) -> Option<String> {
-        let Some(words) =
-            output.get(self.word..).filter(|words| words.len() >= number::words(self.scalar))
-        else {
+        let words = output.get(self.word..).unwrap_or_default();
+        if words.len() < number::words(self.scalar) {
             return Some("the output is too short".to_owned());
-        };
-        let actual = number::read(self.scalar, words, 0);
+        }
+        let bits = number::read(self.scalar, words, 0);
+        if self.expected.admits(self.scalar, bits) {
+            return None;
+        }
+        let expected = self.expected.show(self.scalar);
+        let actual = number::show(self.scalar, bits);
         let unwritten = if words[0] == POISON { ", the poison: nothing was written" } else { "" };
-        let wrong = || {
-            format!(
-                "expected {}, got {}{unwritten}",
-                self.expected.show(self.scalar),
-                number::show(self.scalar, actual)
-            )
-        };
-        (!self.expected.admits(self.scalar, actual)).then(wrong)
+        Some(format!("expected {expected}, got {actual}{unwritten}"))
     }
 }

@@ -1,4 +1,7 @@
-//! Reductions and scans.
+//! The expected results of reductions and scans.
+//!
+//! Every fold is handled in the same way. The group's items are divided into lists, such as one for each
+//! row, and each list is folded by itself. Each item then receives the fold of some prefix of its list.
 
 use super::{
     expected::Expected,
@@ -8,74 +11,132 @@ use super::{
 use spirv_group_builtins::{Collective, Family, Operand, Operation, Operator};
 use std::collections::BTreeMap;
 
-/// One invocation's item.
+/// One of an invocation's items.
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
     pub member: &'a Member<'a>,
+    /// Which of the invocation's items this is.
     pub number: usize,
 }
 
 impl Item<'_> {
-    /// A row's length, or a stride. 0 counts as 1.
+    /// The value of the operand `length` or `stride`. A value of 0 is treated as 1. If the call has no
+    /// such operand, the result is so large that the whole group is one row.
     pub fn size(&self, call: &Collective, operand: Operand) -> usize {
         self.member.word(call, operand).map_or(usize::MAX, |size| size.max(1) as usize)
     }
-}
 
-/// The cases' own operator composes the maps x -> ax + b, which does not commute.
-/// A list that is backwards grows at its front.
-fn composed_prefixes(columns: &[Vec<u64>], is_backwards: bool) -> Vec<Vec<Expected>> {
-    let mut folds = vec![[1u32, 0]];
-    for next in columns[0].iter().zip(&columns[1]).map(|(a, b)| [*a as u32, *b as u32]) {
-        let sum = folds[folds.len() - 1];
-        let ([a, b], [scale, shift]) = if is_backwards { (next, sum) } else { (sum, next) };
-        folds.push([a.wrapping_mul(scale), b.wrapping_mul(scale).wrapping_add(shift)]);
+    fn component(&self, call: &Collective, component: usize) -> u64 {
+        self.member.scalar(call, self.number * usize::from(call.ty.components) + component)
     }
-    (0..2)
-        .map(|part| folds.iter().map(|fold| Expected::Bits(fold[part].into())).collect())
-        .collect()
 }
 
-/// Folds each list of the items that `list_of` gives the same number, in order.
+/// The map x -> scale * x + shift. The tests' custom operator composes these maps. Composition is not
+/// commutative, so it shows any operands that are combined in the wrong order.
+#[derive(Clone, Copy)]
+struct Affine {
+    scale: u32,
+    shift: u32,
+}
+
+impl Affine {
+    const IDENTITY: Self = Self { scale: 1, shift: 0 };
+
+    fn followed_by(self, next: Self) -> Self {
+        Self {
+            scale: self.scale.wrapping_mul(next.scale),
+            shift: self.shift.wrapping_mul(next.scale).wrapping_add(next.shift),
+        }
+    }
+}
+
+/// The scales and the shifts of the compositions of the first 0, 1, ... n maps.
+///
+/// A reversed list runs from the last invocation to the first, so each new map is applied before those
+/// that have already been composed.
+fn composed_prefixes(columns: &[Vec<u64>], is_reversed: bool) -> Vec<Vec<Expected>> {
+    let mut composed = Affine::IDENTITY;
+    let mut prefixes = vec![composed];
+    for (scale, shift) in columns[0].iter().zip(&columns[1]) {
+        let map = Affine { scale: *scale as u32, shift: *shift as u32 };
+        composed = if is_reversed { map.followed_by(composed) } else { composed.followed_by(map) };
+        prefixes.push(composed);
+    }
+    let scales = prefixes.iter().map(|prefix| Expected::Bits(prefix.scale.into())).collect();
+    let shifts = prefixes.iter().map(|prefix| Expected::Bits(prefix.shift.into())).collect();
+    vec![scales, shifts]
+}
+
+/// For each component of the call's type, the folds of the first 0, 1, ... n items of a list.
+fn prefixes_by_component(
+    call: &Collective,
+    rounding: Rounding,
+    list: &[Item],
+    is_reversed: bool,
+) -> Vec<Vec<Expected>> {
+    let columns: Vec<Vec<u64>> = (0..usize::from(call.ty.components))
+        .map(|component| list.iter().map(|item| item.component(call, component)).collect())
+        .collect();
+    let scalar = call.ty.scalar;
+    match call.kind.operator() {
+        None => composed_prefixes(&columns, is_reversed),
+        Some(Operator::CMul) => complex_prefixes(scalar, &columns),
+        Some(operator) => {
+            columns.iter().map(|values| prefixes(operator, scalar, rounding, values)).collect()
+        }
+    }
+}
+
+/// The results of a fold. `list_of` is called on each item in order, and items for which it returns the
+/// same number are folded together.
 pub fn expect(
     call: &Collective,
     rounding: Rounding,
     members: &[Member],
     mut list_of: impl FnMut(Item) -> usize,
 ) -> Results {
-    let (items, parts) = (call.items as usize, usize::from(call.ty.components));
-    let item = |at: usize| Item { member: &members[at / items], number: at % items };
+    let items_per_member = call.items as usize;
+    let tile: Vec<Item> = members
+        .iter()
+        .flat_map(|member| (0..items_per_member).map(move |number| Item { member, number }))
+        .collect();
+    // Each list holds positions in the tile.
     let mut lists = BTreeMap::<usize, Vec<usize>>::new();
-    (0..members.len() * items).for_each(|at| lists.entry(list_of(item(at))).or_default().push(at));
-    let (mut results, mut total) = (vec![Vec::new(); members.len() * items], Vec::new());
+    for (position, item) in tile.iter().enumerate() {
+        lists.entry(list_of(*item)).or_default().push(position);
+    }
+
     let valid = members[0].word(call, Operand::VALID).map_or(usize::MAX, |valid| valid as usize);
-    let is_backwards = call.kind.family() == Some(Family::Reverse);
+    let is_reversed = call.kind.family() == Some(Family::Reverse);
+    let mut item_results = vec![Vec::new(); tile.len()];
+    let mut total = Vec::new();
     for list in lists.values_mut() {
-        is_backwards.then(|| list.reverse());
-        let counted = &list[..list.len().min(valid)];
-        let scalar = |at: usize, part| item(at).member.scalar(call, item(at).number * parts + part);
-        let columns: Vec<Vec<u64>> =
-            (0..parts).map(|part| counted.iter().map(|at| scalar(*at, part)).collect()).collect();
-        let folds = match call.kind.operator() {
-            None => composed_prefixes(&columns, is_backwards),
-            Some(Operator::CMul) => complex_prefixes(call.ty.scalar, &columns),
-            Some(operator) => columns
-                .iter()
-                .map(|values| prefixes(operator, call.ty.scalar, rounding, values))
-                .collect(),
+        if is_reversed {
+            list.reverse();
+        }
+        let valid_items: Vec<Item> =
+            list.iter().take(valid).map(|position| tile[*position]).collect();
+        let prefixes = prefixes_by_component(call, rounding, &valid_items, is_reversed);
+        let fold_of_first = |count: usize| -> Vec<Expected> {
+            prefixes.iter().map(|component| component[count.min(valid)]).collect()
         };
-        let of_first =
-            |count: usize| folds.iter().map(|all| all[count.min(valid)]).collect::<Vec<_>>();
-        for (place, at) in list.iter().enumerate() {
-            results[*at] = of_first(match call.operation {
+        for (earlier_items, position) in list.iter().enumerate() {
+            item_results[*position] = fold_of_first(match call.operation {
                 Operation::Reduce => list.len(),
-                Operation::InclusiveScan => place + 1,
-                Operation::ExclusiveScan => place,
+                Operation::InclusiveScan => earlier_items + 1,
+                Operation::ExclusiveScan => earlier_items,
             });
         }
-        total = of_first(list.len());
+        // Only a call that has a single list also returns a total.
+        if call.kind.row().outputs.contains(&Operand::TOTAL) {
+            total = fold_of_first(list.len());
+        }
     }
-    total.retain(|_| call.kind.row().outputs.contains(&Operand::TOTAL));
-    let given = call.outputs()[0].count as usize;
-    results.chunks(items).map(|own| [own[..given].concat(), total.clone()].concat()).collect()
+
+    // A scan returns a result for each item, but a reduction of all the items returns only one.
+    let results_per_member = call.outputs()[0].count as usize;
+    item_results
+        .chunks(items_per_member)
+        .map(|results| [results[..results_per_member].concat(), total.clone()].concat())
+        .collect()
 }

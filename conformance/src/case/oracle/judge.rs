@@ -1,21 +1,24 @@
-//! Compares an output buffer with what each call must give.
+//! Compares an output buffer with the results that each call must give.
 
 use super::{
-    expected::{Check, Expected},
+    expected::Check,
     group::{Member, Results},
     prefixes::Rounding,
     rules,
 };
 use crate::case::{
     number,
-    program::{GUARD_WORDS, POISON, Program},
+    program::{GUARD_WORDS, Header, INPUT_PREFIX_WORDS, MAX_LANES, POISON, Program},
     trial::{Pattern, Trial},
 };
 use spirv_group::Options;
 use spirv_group_builtins::{Collective, Scalar, Scope};
 use std::collections::BTreeMap;
 
-/// One run of a trial. Where the subgroups were comes from its own output.
+/// Judges one run of a trial.
+///
+/// A driver may form subgroups as it likes, so the judge learns which invocations shared a subgroup from
+/// the headers in the run's own output.
 pub struct Judge<'a> {
     pub trial: &'a Trial,
     pub options: &'a Options,
@@ -23,191 +26,235 @@ pub struct Judge<'a> {
     pub output: &'a [u32],
 }
 
-/// Takes a check, and a way to say whose it is.
-type Visit<'a> = &'a mut dyn FnMut(Check, &dyn Fn() -> String) -> Result<(), String>;
+/// Receives each check, with a function that says which result is being checked. Returning an error
+/// ends the visit.
+type Visitor<'a> = &'a mut dyn FnMut(Check, &dyn Fn() -> String) -> Result<(), String>;
 
-impl Judge<'_> {
-    fn expect(
-        &self,
-        call: &Collective,
-        pattern: Pattern,
-        members: &[Member],
-    ) -> Result<Results, String> {
-        let has_documented_order = rules::has_documented_order(call);
-        let rounding = match pattern {
-            _ if self.options.deterministic
-                && call.scope == Scope::Workgroup
-                && has_documented_order =>
-            {
-                Rounding::Ordered
-            }
-            Pattern::Inexact => Rounding::Bounded,
-            _ => Rounding::Exact,
-        };
-        rules::expect(call, rounding, self.trial.shape, members)
+/// One call on one input pattern, and where its words are in the buffers.
+struct CallRun<'a> {
+    call: &'a Collective,
+    pattern: Pattern,
+    /// The number of the pattern's first record.
+    first_record: usize,
+    input_record_words: usize,
+    output_record_words: usize,
+    /// The offsets of the call's words within a record.
+    operands_offset: usize,
+    results_offset: usize,
+}
+
+impl CallRun<'_> {
+    /// Where an invocation's operands start in the input buffer.
+    fn operands_start(&self, index: usize) -> usize {
+        let record = self.first_record + index;
+        INPUT_PREFIX_WORDS + record * self.input_record_words + self.operands_offset
     }
 
-    fn visit_checks(&self, number: usize, visit: Visit) -> Result<(), String> {
-        let (program, count) = (&self.trial.program, self.trial.invocations());
-        let ((inputs, input_len), (outputs, output_len)) =
-            (program.input_offsets(), program.output_offsets());
-        let call = &program.calls[number];
-        let scalars: Vec<Scalar> = call
-            .outputs()
-            .iter()
-            .flat_map(|port| (0..port.count).flat_map(|_| port.ty.scalars()))
-            .collect();
-        for (group, &pattern) in self.trial.patterns.iter().enumerate() {
-            let start = |index: usize| GUARD_WORDS + (group * count + index) * output_len;
-            let (mut groups, mut lanes) =
-                (BTreeMap::<u32, Vec<Member>>::new(), BTreeMap::<u32, u32>::new());
-            for index in 0..count {
-                let (header, input) = (
-                    &self.output[start(index)..],
-                    &self.input[1 + (group * count + index) * input_len + inputs[number]..],
-                );
-                let (id, lane) = if call.scope == Scope::Subgroup {
-                    (header[0], header[1])
-                } else {
-                    (0, index as u32)
-                };
-                let emulated = self.options.emulate_width.filter(|_| call.scope == Scope::Subgroup);
-                if call.scope == Scope::Subgroup && lane >= 128
-                    || emulated
-                        .is_some_and(|width| [lane, header[2]] != [index as u32 % width, width])
-                {
-                    return Err(format!(
-                        "invocation {index} says that it is lane {lane:#x} of {}",
-                        header[2]
-                    ));
-                }
-                let width = self
-                    .options
-                    .target
-                    .subgroup_size
-                    .or(program.width_constant)
-                    .unwrap_or(header[2]);
-                lanes
-                    .entry(id)
-                    .and_modify(|most| *most = (lane + 1).max(*most))
-                    .or_insert(lane + 1);
-                if !program.diverges(call) || input[Program::input_words(call)] != 0 {
-                    groups.entry(id).or_default().push(Member {
-                        index,
-                        lane,
-                        width,
-                        extent: width,
-                        input,
-                        output: &header[outputs[number]..],
-                    });
-                } else {
-                    let untouched = Check {
-                        word: start(index) + outputs[number],
-                        scalar: Scalar::I32,
-                        expected: Expected::Bits(POISON.into()),
-                    };
-                    visit(untouched, &|| {
-                        format!("invocation {index} wrote a result without making the call")
-                    })?;
-                }
-            }
-            for (id, mut members) in groups {
-                members.sort_by_key(|member| member.lane);
-                members
-                    .iter_mut()
-                    .filter(|own| lanes[&id] > own.width)
-                    .for_each(|own| own.extent = lanes[&id].next_power_of_two());
-                for (member, expected) in members.iter().zip(self.expect(call, pattern, &members)?)
-                {
-                    let mut word = start(member.index) + outputs[number];
-                    for (part, (&scalar, expected)) in scalars.iter().zip(expected).enumerate() {
-                        let expected = if program.is_finite {
-                            expected.with_no_infinity(scalar)
-                        } else {
-                            expected
-                        };
-                        visit(Check { word, scalar, expected }, &|| {
-                            let lane = if call.scope == Scope::Subgroup {
-                                format!(" (lane {} of subgroup {id})", member.lane)
-                            } else {
-                                String::new()
-                            };
-                            let part = if scalars.len() > 1 {
-                                format!(", scalar {part}")
-                            } else {
-                                String::new()
-                            };
-                            format!(
-                                "invocation {}{lane}{part}, input pattern {pattern:?}",
-                                member.index
-                            )
-                        })?;
-                        word += number::words(scalar);
-                    }
-                }
-            }
-        }
-        Ok(())
+    /// Where an invocation's header starts in the output buffer.
+    fn header_start(&self, index: usize) -> usize {
+        GUARD_WORDS + (self.first_record + index) * self.output_record_words
     }
 
-    fn has_guards(&self) -> bool {
-        let end = GUARD_WORDS
-            + self.trial.patterns.len()
-                * self.trial.invocations()
-                * self.trial.program.output_offsets().1;
-        let guards = self.output.get(..GUARD_WORDS).zip(self.output.get(end..));
-        guards.is_some_and(|(before, after)| [before, after].concat() == [POISON; 2 * GUARD_WORDS])
+    /// Where an invocation's results start in the output buffer.
+    fn results_start(&self, index: usize) -> usize {
+        self.header_start(index) + self.results_offset
     }
+}
 
-    /// For each call, its first wrong result, if it has one.
+/// A subgroup, or at workgroup scope the whole workgroup.
+#[derive(Default)]
+struct Group<'a> {
+    /// The invocations that make the call.
+    members: Vec<Member<'a>>,
+    /// One more than the highest lane number, including lanes that do not make the call.
+    lanes: u32,
+}
+
+impl<'a> Judge<'a> {
+    /// For each call, a description of its first wrong result, if it has one.
     pub fn verdicts(&self) -> Vec<Option<String>> {
-        let judge = |number| match self.has_guards() {
-            true => self
-                .visit_checks(number, &mut |check, whose| {
-                    check
-                        .fault(self.output)
-                        .map_or(Ok(()), |wrong| Err(format!("{}: {wrong}", whose())))
-                })
-                .err(),
-            false => Some("a guard word around the output was overwritten".to_owned()),
-        };
-        (0..self.trial.program.calls.len()).map(judge).collect()
+        (0..self.trial.program.calls.len()).map(|call_number| self.verdict(call_number)).collect()
     }
 
-    /// Every check that can be made, for storing with a case.
+    /// Every check that can be made of the output, for storing with a saved case.
     pub fn checks(&self) -> Vec<Check> {
-        let guard =
-            |word| Check { word, scalar: Scalar::I32, expected: Expected::Bits(POISON.into()) };
-        let ends =
-            (0..GUARD_WORDS).flat_map(|word| [word, self.output.len().saturating_sub(word + 1)]);
-        let mut checks: Vec<Check> = ends.map(guard).collect();
-        let is_whole = self.output.len()
-            == 2 * GUARD_WORDS
-                + self.trial.patterns.len()
-                    * self.trial.invocations()
-                    * self.trial.program.output_offsets().1;
-        for number in (0..self.trial.program.calls.len()).filter(|_| is_whole) {
-            // An output that makes no sense of its own lanes has no more to check.
-            _ = self.visit_checks(number, &mut |check, _| {
+        let mut checks = Vec::new();
+        for word in 0..GUARD_WORDS {
+            checks.push(Check::untouched(word));
+            checks.push(Check::untouched(self.output.len().saturating_sub(word + 1)));
+        }
+        if self.output.len() != self.trial.output_buffer_words() {
+            return checks;
+        }
+        for call_number in 0..self.trial.program.calls.len() {
+            // The visit fails only if the output's lane numbers make no sense. No more checks can be
+            // derived for this call then, so the error is ignored.
+            _ = self.visit_checks(call_number, &mut |check, _| {
                 checks.push(check);
                 Ok(())
             });
         }
         checks
     }
+
+    fn verdict(&self, call_number: usize) -> Option<String> {
+        if !self.guards_are_intact() {
+            return Some("a guard word around the output was overwritten".to_owned());
+        }
+        let outcome = self.visit_checks(call_number, &mut |check, describe_result| match check
+            .fault(self.output)
+        {
+            Some(fault) => Err(format!("{}: {fault}", describe_result())),
+            None => Ok(()),
+        });
+        outcome.err()
+    }
+
+    fn guards_are_intact(&self) -> bool {
+        let intact = [POISON; GUARD_WORDS];
+        let records_end = self.trial.output_buffer_words() - GUARD_WORDS;
+        self.output.starts_with(&intact) && self.output.get(records_end..) == Some(&intact[..])
+    }
+
+    /// Passes the visitor a check for every result of one call, on every input pattern.
+    fn visit_checks(&self, call_number: usize, visitor: Visitor) -> Result<(), String> {
+        let program = &self.trial.program;
+        let (input_offsets, input_record_words) = program.input_offsets();
+        let (output_offsets, output_record_words) = program.output_offsets();
+        for (pattern_number, &pattern) in self.trial.patterns.iter().enumerate() {
+            let run = CallRun {
+                call: &program.calls[call_number],
+                pattern,
+                first_record: pattern_number * self.trial.invocations(),
+                input_record_words,
+                output_record_words,
+                operands_offset: input_offsets[call_number],
+                results_offset: output_offsets[call_number],
+            };
+            for (group_id, group) in self.form_groups(&run, visitor)? {
+                self.visit_group(&run, group_id, &group.members, visitor)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Divides the invocations into groups, by subgroup id. For an invocation that does not make the
+    /// call, the visitor gets a check that it wrote no result.
+    fn form_groups(
+        &self,
+        run: &CallRun,
+        visitor: Visitor,
+    ) -> Result<BTreeMap<u32, Group<'a>>, String> {
+        let program = &self.trial.program;
+        let promised_width = self.options.target.subgroup_size.or(program.width_constant);
+        let mut groups = BTreeMap::<u32, Group>::new();
+        for index in 0..self.trial.invocations() {
+            let header = self.position_in_group(run, index)?;
+            let group = groups.entry(header.subgroup_id).or_default();
+            group.lanes = group.lanes.max(header.lane + 1);
+
+            let input = &self.input[run.operands_start(index)..];
+            let skips_call =
+                program.diverges(run.call) && input[Program::input_words(run.call)] == 0;
+            if skips_call {
+                let describe =
+                    || format!("invocation {index} wrote a result without making the call");
+                visitor(Check::untouched(run.results_start(index)), &describe)?;
+                continue;
+            }
+            let width = promised_width.unwrap_or(header.reported_width);
+            let output = &self.output[run.results_start(index)..];
+            let lane = header.lane;
+            group.members.push(Member { index, lane, width, true_width: width, input, output });
+        }
+
+        groups.retain(|_, group| !group.members.is_empty());
+        for group in groups.values_mut() {
+            group.members.sort_by_key(|member| member.lane);
+            for member in &mut group.members {
+                if group.lanes > member.width {
+                    member.true_width = group.lanes.next_power_of_two();
+                }
+            }
+        }
+        Ok(groups)
+    }
+
+    /// Reads an invocation's header, and checks that its lane number is possible. At workgroup scope
+    /// the whole workgroup is treated as subgroup 0, with each invocation's index as its lane.
+    fn position_in_group(&self, run: &CallRun, index: usize) -> Result<Header, String> {
+        let header = Header::of_record(&self.output[run.header_start(index)..]);
+        if run.call.scope != Scope::Subgroup {
+            return Ok(Header { subgroup_id: 0, lane: index as u32, ..header });
+        }
+        let Header { lane, reported_width, .. } = header;
+        let contradicts_emulation = self
+            .options
+            .emulate_width
+            .is_some_and(|width| lane != index as u32 % width || reported_width != width);
+        if lane >= MAX_LANES || contradicts_emulation {
+            return Err(format!(
+                "invocation {index} says that it is lane {lane:#x} of {reported_width}"
+            ));
+        }
+        Ok(header)
+    }
+
+    /// Passes the visitor a check for every scalar that one group's members receive.
+    fn visit_group(
+        &self,
+        run: &CallRun,
+        group_id: u32,
+        members: &[Member],
+        visitor: Visitor,
+    ) -> Result<(), String> {
+        let scalars = result_scalars(run.call);
+        let describe = |member: &Member, scalar_number: usize| {
+            let mut text = format!("invocation {}", member.index);
+            if run.call.scope == Scope::Subgroup {
+                text += &format!(" (lane {} of subgroup {group_id})", member.lane);
+            }
+            if scalars.len() > 1 {
+                text += &format!(", scalar {scalar_number}");
+            }
+            format!("{text}, input pattern {:?}", run.pattern)
+        };
+        for (member, results) in members.iter().zip(self.expected_results(run, members)?) {
+            let mut word = run.results_start(member.index);
+            for (scalar_number, (&scalar, mut expected)) in scalars.iter().zip(results).enumerate()
+            {
+                if self.trial.program.is_finite {
+                    expected = expected.with_no_infinity(scalar);
+                }
+                visitor(Check { word, scalar, expected }, &|| describe(member, scalar_number))?;
+                word += number::words(scalar);
+            }
+        }
+        Ok(())
+    }
+
+    fn expected_results(&self, run: &CallRun, members: &[Member]) -> Result<Results, String> {
+        let order_is_fixed = self.options.deterministic
+            && run.call.scope == Scope::Workgroup
+            && rules::has_documented_order(run.call);
+        let rounding = if order_is_fixed {
+            Rounding::Ordered
+        } else if run.pattern == Pattern::Inexact {
+            Rounding::Bounded
+        } else {
+            Rounding::Exact
+        };
+        rules::expect(run.call, rounding, self.trial.shape, members)
+    }
 }
 
-impl Program {
-    /// Each invocation's header words in the first workgroup of an output.
-    pub fn headers<'a>(
-        &self,
-        output: &'a [u32],
-        invocations: usize,
-    ) -> impl Iterator<Item = &'a [u32]> {
-        output
-            .get(GUARD_WORDS..)
-            .unwrap_or_default()
-            .chunks_exact(self.output_offsets().1)
-            .take(invocations)
+/// The type of each scalar that an invocation receives from a call, in order.
+fn result_scalars(call: &Collective) -> Vec<Scalar> {
+    let mut scalars = Vec::new();
+    for port in call.outputs() {
+        for _ in 0..port.count {
+            scalars.extend(port.ty.scalars());
+        }
     }
+    scalars
 }

@@ -1,8 +1,8 @@
-//! Argmax, ranks, histograms, sorts and top-k.
+//! The expected results of the collectives that compare keys: argmax, ranks, histograms, sorts and top-k.
 
 use super::{
     expected::Expected,
-    group::{Member, Results, share},
+    group::{Member, Results, distribute},
     moves,
 };
 use crate::case::number::{from_float, to_float, to_signed};
@@ -11,169 +11,201 @@ use spirv_group_builtins::{
 };
 use std::cmp::Ordering;
 
-/// NaNs come last in either order.
-fn compare(scalar: Scalar, sign: Sign, order: Order, [a, b]: [u64; 2]) -> Ordering {
-    let [x, y] = [a, b].map(|bits| to_float(scalar, bits));
-    let ascending = match (scalar.class(), sign) {
-        (Class::Float, _) if x.is_nan() || y.is_nan() => return x.is_nan().cmp(&y.is_nan()),
-        (Class::Float, _) => x.partial_cmp(&y).unwrap_or(Ordering::Equal),
-        (_, Sign::Signed) => to_signed(scalar, a).cmp(&to_signed(scalar, b)),
-        (_, Sign::Unsigned) => a.cmp(&b),
+/// Compares two keys by their values. NaNs come last in both ascending and descending order.
+fn compare(scalar: Scalar, sign: Sign, order: Order, left: u64, right: u64) -> Ordering {
+    let ascending = if scalar.class() == Class::Float {
+        let left = to_float(scalar, left);
+        let right = to_float(scalar, right);
+        match left.partial_cmp(&right) {
+            Some(ordering) => ordering,
+            None => return left.is_nan().cmp(&right.is_nan()),
+        }
+    } else if sign == Sign::Signed {
+        to_signed(scalar, left).cmp(&to_signed(scalar, right))
+    } else {
+        left.cmp(&right)
     };
     if order == Order::Descending { ascending.reverse() } else { ascending }
 }
 
+/// The results of argmax or argmin. Every member receives the best value's index, and that value.
 pub fn best(call: &Collective, operator: Operator, members: &[Member]) -> Results {
-    let (scalar, row) = (call.ty.scalar, operator.row());
-    let order = if row.verb == Verb::Max { Order::Descending } else { Order::Ascending };
-    let pairs = members.iter().map(|member| (member.scalar(call, 0), member.words(call)[0]));
-    let best = pairs.min_by(|a, b| {
-        compare(scalar, row.sign.unwrap_or(Sign::Unsigned), order, [a.0, b.0]).then(a.1.cmp(&b.1))
-    });
-    let (bits, index) = best.unwrap_or_default();
-    let value = match to_float(scalar, bits) {
-        _ if scalar.class() != Class::Float => Expected::Bits(bits),
-        0.0 => Expected::Zero,
-        number => Expected::float(scalar, number),
+    let scalar = call.ty.scalar;
+    let sign = operator.row().sign.unwrap_or(Sign::Unsigned);
+    let order = if operator.row().verb == Verb::Max { Order::Descending } else { Order::Ascending };
+    let (best_bits, best_index) = members
+        .iter()
+        .map(|member| (member.scalar(call, 0), member.coordinates(call)[0]))
+        .min_by(|(left, left_index), (right, right_index)| {
+            compare(scalar, sign, order, *left, *right).then(left_index.cmp(right_index))
+        })
+        .unwrap_or_default();
+    let best_value = if scalar.class() != Class::Float {
+        Expected::Bits(best_bits)
+    } else if to_float(scalar, best_bits) == 0.0 {
+        Expected::Zero
+    } else {
+        Expected::float(scalar, to_float(scalar, best_bits))
     };
-    vec![vec![Expected::Bits(index.into()), value]; members.len()]
+    vec![vec![Expected::Bits(best_index.into()), best_value]; members.len()]
 }
 
-/// The digit that a range of bits names: counted up from the type's lowest value, or in descending
-/// order down from its highest.
-fn digit(scalar: Scalar, keys: Keys, range: &[u32], bits: u64) -> u128 {
-    let (first, count) =
-        if keys.range == BitRange::Range { (range[0], range[1]) } else { (0, range[0]) };
-    let count = count.min(scalar.bits().saturating_sub(first));
-    let (number, half) = (to_float(scalar, bits), i128::from(scalar.sign_bit()));
-    let place = match scalar.class() {
-        Class::Float if number.is_nan() => return (1 << count) - 1,
-        Class::Float => {
-            let magnitude = from_float(scalar, number.abs());
-            if number < 0.0 {
-                half - 1 - i128::from(magnitude)
-            } else {
-                half + i128::from(magnitude)
-            }
-        }
-        _ if keys.sign == Sign::Signed => to_signed(scalar, bits) + i128::from(scalar.sign_bit()),
-        _ => bits.into(),
-    };
-    let digit = (place >> first) as u128 % (1 << count);
-    if keys.order == Order::Descending { (1 << count) - 1 - digit } else { digit }
+/// Converts a key that is not a NaN to an unsigned integer of the same width that sorts in the same order.
+fn order_preserving_bits(scalar: Scalar, sign: Sign, key: u64) -> i128 {
+    let midpoint = i128::from(scalar.sign_bit());
+    if scalar.class() == Class::Float {
+        let value = to_float(scalar, key);
+        let magnitude = i128::from(from_float(scalar, value.abs()));
+        if value < 0.0 { midpoint - 1 - magnitude } else { midpoint + magnitude }
+    } else if sign == Sign::Signed {
+        midpoint + to_signed(scalar, key)
+    } else {
+        key.into()
+    }
 }
 
-/// Every invocation's keys, in order.
-pub struct List<'a> {
+/// The digit that a range of bits selects from a key. In descending order the digits are reversed, so
+/// that a smaller digit always comes first.
+///
+/// `range` holds the call's operands: `firstBit` and `bits`, or only `bits`.
+fn digit(scalar: Scalar, keys: Keys, range: &[u32], key: u64) -> u128 {
+    let has_first_bit = keys.range == BitRange::Range;
+    let first_bit = if has_first_bit { range[0] } else { 0 };
+    let requested_bits = if has_first_bit { range[1] } else { range[0] };
+    let digit_bits = requested_bits.min(scalar.bits().saturating_sub(first_bit));
+    let largest_digit = (1u128 << digit_bits) - 1;
+    if scalar.class() == Class::Float && to_float(scalar, key).is_nan() {
+        return largest_digit;
+    }
+    let digit =
+        (order_preserving_bits(scalar, keys.sign, key) >> first_bit) as u128 & largest_digit;
+    if keys.order == Order::Descending { largest_digit - digit } else { digit }
+}
+
+/// The keys of a whole workgroup. A key's position counts through the first invocation's items, then
+/// through the second's, and so on.
+pub struct KeyTile<'a> {
     call: &'a Collective,
     members: &'a [Member<'a>],
-    keys: Keys,
-    /// Under the cases' comparator, the word of each key that it looks at.
-    all: Vec<u64>,
+    /// How the keys are ordered.
+    ordering: Keys,
+    /// The first component of each key. That is the only one that the tests' comparator looks at.
+    keys: Vec<u64>,
+    /// The operands that give a range of bits. This is empty if the call uses whole keys.
     range: Vec<u32>,
+    /// How many of the first keys count.
     valid: usize,
 }
 
-impl<'a> List<'a> {
-    pub fn new(call: &'a Collective, keys: Keys, members: &'a [Member]) -> Self {
-        let all = members
-            .iter()
-            .flat_map(|own| {
-                (0..call.items as usize)
-                    .map(|item| own.scalar(call, item * usize::from(call.ty.components)))
-            })
-            .collect();
+impl<'a> KeyTile<'a> {
+    pub fn new(call: &'a Collective, ordering: Keys, members: &'a [Member]) -> Self {
+        let components = usize::from(call.ty.components);
+        let mut keys = Vec::new();
+        for member in members {
+            keys.extend(
+                (0..call.items as usize).map(|item| member.scalar(call, item * components)),
+            );
+        }
+        let first = &members[0];
         let range =
-            [Operand::FIRST_BIT, Operand::BITS].map(|own| members[0].operand(call, own)).concat();
-        let valid = members[0]
-            .word(call, Operand::VALID)
-            .unwrap_or(u32::MAX)
-            .min(members.len() as u32 * call.items);
-        Self { call, members, keys, all, range, valid: valid as usize }
-    }
-
-    fn digit(&self, at: usize) -> u128 {
-        if self.range.is_empty() {
-            self.all[at].into()
-        } else {
-            digit(self.call.ty.scalar, self.keys, &self.range, self.all[at])
-        }
-    }
-
-    fn blocked(&self) -> Vec<usize> {
-        (0..self.all.len()).collect()
-    }
-
-    /// Sorts the valid ones of these items, stably.
-    fn order(&self, mut order: Vec<usize>) -> Vec<usize> {
-        let (valid, Keys { sign, order: way, .. }) = (&mut order[..self.valid], self.keys);
-        match self.range.is_empty() {
-            true => valid.sort_by(|a, b| {
-                compare(self.call.ty.scalar, sign, way, [self.all[*a], self.all[*b]])
-            }),
-            false => valid.sort_by_key(|at| self.digit(*at)),
-        }
-        order
-    }
-
-    fn ranks_of(&self, list: Vec<usize>) -> Results {
-        let mut ranks = vec![0; self.all.len()];
-        self.order(list).into_iter().zip(0..).for_each(|(from, rank)| ranks[from] = rank);
-        share(self.members.len(), &[ranks])
+            [first.operand(call, Operand::FIRST_BIT), first.operand(call, Operand::BITS)].concat();
+        let valid = first.word(call, Operand::VALID).map_or(usize::MAX, |valid| valid as usize);
+        let valid = valid.min(keys.len());
+        Self { call, members, ordering, keys, range, valid }
     }
 
     pub fn ranks(&self) -> Results {
-        self.ranks_of(self.blocked())
+        self.ranks_of(self.blocked_positions())
     }
 
     pub fn striped_ranks(&self) -> Results {
-        self.ranks_of(moves::striped(self.call, self.members))
+        self.ranks_of(moves::striped_positions(self.call, self.members))
     }
 
-    pub fn counts(&self) -> Results {
-        let mut counts = vec![0; self.members.len() * self.call.outputs()[0].count as usize];
+    /// The results of a histogram. A key that names no bin is ignored, and the counts wrap at 32 bits.
+    pub fn histogram(&self) -> Results {
+        let bins_per_member = self.call.outputs()[0].count as usize;
+        let mut counts = vec![0u32; self.members.len() * bins_per_member];
         let weights = moves::items(self.call, self.members, Operand::WEIGHTS);
-        for at in 0..self.valid {
-            if let Some(count) = counts.get_mut(self.digit(at) as usize) {
-                *count = (*count + weights.get(at).map_or(1, |weight| weight[0])) % (1 << 32);
+        for position in 0..self.valid {
+            let weight = weights.get(position).map_or(1, |weight| weight[0] as u32);
+            if let Some(count) = counts.get_mut(self.digit_at(position) as usize) {
+                *count = count.wrapping_add(weight);
             }
         }
-        share(self.members.len(), &[counts])
+        distribute(self.members.len(), &[counts.into_iter().map(u64::from).collect()])
     }
 
     pub fn sorted(&self) -> Results {
-        moves::gathered(self.call, self.members, &self.order(self.blocked()))
+        moves::gathered(self.call, self.members, &self.sort(self.blocked_positions()))
     }
 
-    pub fn best_first(&self) -> Results {
-        let (mut order, k) =
-            (self.order(self.blocked()), self.members[0].word(self.call, Operand::K).unwrap_or(0));
-        let (best, rest) = order.split_at_mut(self.all.len().min(k as usize));
+    /// The results of top-k: the `k` best pairs and then the others, each in their original order.
+    pub fn top_k(&self) -> Results {
+        let k = self.members[0].word(self.call, Operand::K).unwrap_or(0) as usize;
+        let mut positions = self.sort(self.blocked_positions());
+        let (best, others) = positions.split_at_mut(k.min(self.keys.len()));
         best.sort_unstable();
-        rest.sort_unstable();
-        moves::gathered(self.call, self.members, &order)
+        others.sort_unstable();
+        moves::gathered(self.call, self.members, &positions)
+    }
+
+    fn digit_at(&self, position: usize) -> u128 {
+        let key = self.keys[position];
+        if self.range.is_empty() {
+            key.into()
+        } else {
+            digit(self.call.ty.scalar, self.ordering, &self.range, key)
+        }
+    }
+
+    fn blocked_positions(&self) -> Vec<usize> {
+        (0..self.keys.len()).collect()
+    }
+
+    /// Sorts a list of positions by their keys, stably. Positions past the valid count stay at the end.
+    fn sort(&self, mut positions: Vec<usize>) -> Vec<usize> {
+        let Keys { sign, order, .. } = self.ordering;
+        let valid_positions = &mut positions[..self.valid];
+        if self.range.is_empty() {
+            valid_positions.sort_by(|left, right| {
+                compare(self.call.ty.scalar, sign, order, self.keys[*left], self.keys[*right])
+            });
+        } else {
+            valid_positions.sort_by_key(|position| self.digit_at(*position));
+        }
+        positions
+    }
+
+    /// The rank of each key, where ties are broken by the order of `positions`.
+    fn ranks_of(&self, positions: Vec<usize>) -> Results {
+        let mut ranks = vec![0; self.keys.len()];
+        for (rank, position) in self.sort(positions).into_iter().enumerate() {
+            ranks[position] = rank as u64;
+        }
+        distribute(self.members.len(), &[ranks])
     }
 }
 
 #[test]
-fn the_digit_of_every_bit_is_in_the_order_of_plain_comparisons() {
+fn a_digit_made_of_all_of_a_keys_bits_sorts_as_the_key_does() {
     let mut rng = fastrand::Rng::with_seed(1);
-    for scalar in Scalar::ALL.into_iter().filter(|own| own.class() != Class::Bool) {
-        let mut values: Vec<u64> = (0..60).map(|_| rng.u64(..) & scalar.ones()).collect();
-        values.extend([0, 1, scalar.sign_bit(), scalar.ones(), scalar.ones() >> 1]);
-        for (order, sign) in Order::ALL
-            .into_iter()
-            .flat_map(|order| [(order, Sign::Signed), (order, Sign::Unsigned)])
-        {
-            let digit = |bits| {
-                digit(scalar, Keys { order, sign, range: BitRange::Low }, &[scalar.bits()], bits)
-            };
-            for pair in values.iter().flat_map(|a| values.iter().map(|b| [*a, *b])) {
-                assert_eq!(
-                    digit(pair[0]).cmp(&digit(pair[1])),
-                    compare(scalar, sign, order, pair),
-                    "{scalar} {pair:x?}"
-                );
+    for scalar in Scalar::ALL.into_iter().filter(|scalar| scalar.class() != Class::Bool) {
+        let mut keys: Vec<u64> = (0..60).map(|_| rng.u64(..) & scalar.ones()).collect();
+        keys.extend([0, 1, scalar.sign_bit(), scalar.ones(), scalar.ones() >> 1]);
+        for order in Order::ALL {
+            for sign in [Sign::Signed, Sign::Unsigned] {
+                let ordering = Keys { order, sign, range: BitRange::Low };
+                let whole_digit = |key| digit(scalar, ordering, &[scalar.bits()], key);
+                for &left in &keys {
+                    for &right in &keys {
+                        assert_eq!(
+                            whole_digit(left).cmp(&whole_digit(right)),
+                            compare(scalar, sign, order, left, right),
+                            "{scalar} {left:#x} {right:#x}"
+                        );
+                    }
+                }
             }
         }
     }

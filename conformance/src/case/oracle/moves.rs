@@ -1,91 +1,120 @@
-//! Exchanges, compaction, run-length decoding and matches.
+//! The expected results of exchanges, compaction, run-length decoding and matches.
+//!
+//! An item's position counts through the first invocation's items, then through the second's, and so on.
 
 use super::{
     expected::Expected,
-    group::{Member, Results, share},
+    group::{Member, Results, ballot_words, distribute},
 };
 use crate::case::number;
 use spirv_group_builtins::{Collective, Operand};
 
-/// The scalars of each of the workgroup's items of one operand. There are none if the call lacks it.
+/// One operand's items from the whole workgroup, by position. Each item is a list of its components.
+/// There are no items if the call does not have that operand.
 pub fn items(call: &Collective, members: &[Member], operand: Operand) -> Vec<Vec<u64>> {
-    let Some(port) = call.inputs().into_iter().find(|own| own.operand.name == operand.name) else {
+    let Some(port) = call.inputs().into_iter().find(|port| port.operand.name == operand.name)
+    else {
         return Vec::new();
     };
-    let words =
-        members.iter().flat_map(|own| own.operand(call, operand).chunks(port.ty.words() as usize));
-    words
-        .map(|item| {
-            (0..port.ty.components.into())
-                .map(|at| number::read(port.ty.scalar, item, at))
-                .collect()
-        })
+    let read_item = |words: &[u32]| -> Vec<u64> {
+        (0..usize::from(port.ty.components))
+            .map(|component| number::read(port.ty.scalar, words, component))
+            .collect()
+    };
+    members
+        .iter()
+        .flat_map(|member| member.operand(call, operand).chunks(port.ty.words() as usize))
+        .map(read_item)
         .collect()
 }
 
-/// Where the items are held that a striped list has first, second, and so on.
-pub fn striped(call: &Collective, members: &[Member]) -> Vec<usize> {
+/// The positions of a striped list's entries, in the list's order: every invocation's first item, then
+/// every invocation's second item, and so on.
+pub fn striped_positions(call: &Collective, members: &[Member]) -> Vec<usize> {
     let items = call.items as usize;
     (0..items)
         .flat_map(|item| (0..members.len()).map(move |member| member * items + item))
         .collect()
 }
 
-/// Each output takes the items of the input of its name, from these places.
+/// The results of a call that only rearranges items. Position i of each output receives the item at
+/// position `sources[i]` of the input that has the same name.
 pub fn gathered(call: &Collective, members: &[Member], sources: &[usize]) -> Results {
-    let moved = |operand: &Operand| {
-        let all = items(call, members, *operand);
-        sources.iter().flat_map(|from| all[*from].clone()).collect()
-    };
-    share(members.len(), &call.kind.row().outputs.iter().map(moved).collect::<Vec<_>>())
+    let mut outputs: Vec<Vec<u64>> = Vec::new();
+    for operand in call.kind.row().outputs {
+        let input = items(call, members, *operand);
+        outputs.push(sources.iter().flat_map(|source| input[*source].clone()).collect());
+    }
+    distribute(members.len(), &outputs)
+}
+
+pub fn to_blocked(call: &Collective, members: &[Member]) -> Results {
+    gathered(call, members, &striped_positions(call, members))
 }
 
 pub fn to_striped(call: &Collective, members: &[Member]) -> Results {
     let mut sources = vec![0; members.len() * call.items as usize];
-    striped(call, members).into_iter().enumerate().for_each(|(from, to)| sources[to] = from);
+    for (source, destination) in striped_positions(call, members).into_iter().enumerate() {
+        sources[destination] = source;
+    }
     gathered(call, members, &sources)
 }
 
+/// Each item receives the number of kept items before it, and each member the number kept in all.
 pub fn compacted(call: &Collective, members: &[Member]) -> Results {
-    let mut count = 0;
-    let place = |keep: Vec<u64>| {
-        count += keep[0];
-        count - keep[0]
-    };
-    let places = items(call, members, Operand::X).into_iter().map(place).collect();
-    share(members.len(), &[places, vec![count; members.len()]])
+    let mut kept = 0;
+    let mut kept_before = Vec::new();
+    for keep in items(call, members, Operand::X).concat() {
+        kept_before.push(kept);
+        kept += keep;
+    }
+    distribute(members.len(), &[kept_before, vec![kept; members.len()]])
 }
 
-/// Past the end, the last run goes on.
+/// One entry of a run-length decoded list.
+#[derive(Clone, Copy)]
+struct DecodedEntry {
+    run: usize,
+    offset_in_run: u64,
+}
+
+/// The results of run-length decoding. Past the end of the decoded list, the last run is extended.
 pub fn decoded(call: &Collective, members: &[Member]) -> Results {
-    let (values, lengths) =
-        (items(call, members, Operand::X), items(call, members, Operand::RUN_LENGTHS).concat());
-    let whole: Vec<(usize, u64)> = lengths
-        .iter()
-        .enumerate()
-        .flat_map(|(run, len)| (0..*len).map(move |at| (run, at)))
-        .collect();
-    let (last, first) =
-        (lengths.len() - 1, members[0].word(call, Operand::FIRST).unwrap_or(0) as usize);
-    let find = |at: usize| {
-        whole.get(at).copied().unwrap_or_else(|| (last, lengths[last] + (at - whole.len()) as u64))
-    };
-    let (runs, offsets): (Vec<usize>, _) = (first..=first + last).map(find).unzip();
-    let values = runs.into_iter().flat_map(|run| values[run].clone()).collect();
-    share(members.len(), &[values, offsets, vec![whole.len() as u64; members.len()]])
+    let run_values = items(call, members, Operand::X);
+    let run_lengths = items(call, members, Operand::RUN_LENGTHS).concat();
+    let mut entries = Vec::new();
+    for (run, length) in run_lengths.iter().enumerate() {
+        entries.extend((0..*length).map(|offset_in_run| DecodedEntry { run, offset_in_run }));
+    }
+
+    let first = members[0].word(call, Operand::FIRST).unwrap_or(0) as usize;
+    let last_run = run_lengths.len() - 1;
+    let mut values = Vec::new();
+    let mut offsets = Vec::new();
+    for position in first..first + run_lengths.len() {
+        let entry = entries.get(position).copied().unwrap_or_else(|| {
+            let past_end = (position - entries.len()) as u64;
+            DecodedEntry { run: last_run, offset_in_run: run_lengths[last_run] + past_end }
+        });
+        values.extend_from_slice(&run_values[entry.run]);
+        offsets.push(entry.offset_in_run);
+    }
+    let totals = vec![entries.len() as u64; members.len()];
+    distribute(members.len(), &[values, offsets, totals])
 }
 
+/// Each member receives a ballot of the lanes whose value matches its own in the compared bits.
 pub fn matches(call: &Collective, members: &[Member]) -> Results {
-    let key = |own: &Member| {
-        u128::from(own.scalar(call, 0)) % (1 << own.word(call, Operand::BITS).unwrap_or(64))
+    let compared_bits = |member: &Member| {
+        let bits = member.word(call, Operand::BITS).unwrap_or(u64::BITS);
+        u128::from(member.scalar(call, 0)) % (1 << bits)
     };
-    let lanes = |own: &Member| {
-        let mask: u128 = members
-            .iter()
-            .filter(|other| key(other) == key(own))
-            .map(|other| 1 << other.lane)
-            .sum();
-        (0..4).map(|word| Expected::Bits(((mask >> (32 * word)) as u32).into())).collect()
-    };
-    members.iter().map(lanes).collect()
+    let mut results = Vec::new();
+    for caller in members {
+        let key = compared_bits(caller);
+        let matching = members.iter().filter(|member| compared_bits(member) == key);
+        let ballot = ballot_words(matching.map(|member| member.lane));
+        results.push(ballot.into_iter().map(Expected::Bits).collect());
+    }
+    results
 }
