@@ -69,6 +69,8 @@ mod module;
 mod options;
 mod pipeline;
 mod plan;
+#[cfg(feature = "naga")]
+mod plan_request;
 mod prepare;
 #[cfg(feature = "naga")]
 #[doc(hidden)]
@@ -97,6 +99,9 @@ pub use options::{Constant, Format, KeepNative, Options, Target, TargetEnv, Vali
 #[doc(hidden)]
 pub use options::{Flag, Takes, Topic, flags};
 pub use pipeline::{Findings, Linked};
+#[cfg(feature = "naga")]
+#[doc(hidden)]
+pub use plan_request::{Spelling, plan_request};
 pub use report::{EntryPoint, Rename, Report, Site};
 #[cfg(feature = "naga")]
 pub use spirv_group_algorithms::{

@@ -4,7 +4,7 @@ use crate::{
     error::{SpirvGroupError, c_string, given, guarded, misuse, or_null, text},
     options::SpirvGroupOptions,
 };
-use spirv_group::{Launch, Module, Program};
+use spirv_group::{Launch, Module, Program, Spelling, plan_request};
 use std::{
     ffi::{CString, c_char},
     mem::MaybeUninit,
@@ -127,14 +127,14 @@ pub unsafe extern "C" fn spirv_group_plan(
     plan: Option<&mut MaybeUninit<Option<Box<SpirvGroupPlan>>>>,
 ) -> Option<Box<SpirvGroupError>> {
     guarded(|| {
-        let (plan, invalid) = (given("plan", plan)?.write(None), |why| {
-            misuse(&format!("the request is invalid: {why}"))
-        });
+        let plan = given("plan", plan)?.write(None);
         // SAFETY: the header's rule.
-        let request =
-            serde_json::from_str(unsafe { text("request", request) }?).map_err(invalid)?;
-        let program = spirv_group::plan(&request, &options.unwrap_or(&Default::default()).0)?;
-        let json = c_string(&serde_json::to_string(&program).map_err(invalid)?);
+        let request = unsafe { text("request", request) }?;
+        let spelling =
+            if cfg!(target_family = "wasm") { Spelling::CamelCase } else { Spelling::SnakeCase };
+        let program = plan_request(request, &options.unwrap_or(&Default::default()).0, spelling)?;
+        let json = serde_json::to_string(&program).map_err(|cause| misuse(&cause.to_string()))?;
+        let json = c_string(&json);
         *plan = Some(Box::new(describe(program, json)));
         Ok(())
     })
