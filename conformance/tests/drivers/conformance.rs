@@ -1,4 +1,7 @@
-//! The `spirv-group-conform` command on real drivers.
+//! Runs the conformance runner on real drivers.
+//!
+//! Besides a quick run on each driver, there are runs of the particular cases that have exposed a driver's
+//! bugs, which a quick run's sample might miss.
 
 use crate::support::*;
 use spirv_group::Options;
@@ -13,12 +16,13 @@ use spirv_group_conform::{
 };
 use std::{fs, path::Path, time::Duration};
 
+/// Runs `spirv-group-conform` on a driver, and returns its standard output.
 fn conform(driver: &Driver, arguments: &str) -> String {
     Workshop::new().sh_on(&driver.launcher.environment, &format!("spirv-group-conform {arguments}"))
 }
 
-/// The command fails on any failure, so only the number that passed is left to check.
-fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
+/// Asserts that a run has no failure, and that enough cases passed and were not merely skipped.
+fn assert_run_passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
     let Some(driver) = driver else { return };
     let json = conform(&driver, &format!("run --backend {} --json - {arguments}", driver.backend));
     let outcome: Outcome = serde_json::from_str(&json).unwrap();
@@ -26,41 +30,47 @@ fn passes(driver: Option<Driver>, arguments: &str, at_least: usize) {
 }
 
 #[test]
-fn quick_on_lavapipe_at_each_width() {
+fn a_quick_run_passes_on_lavapipe_at_each_width() {
     for (seed, width) in [4, 8, 16].into_iter().enumerate() {
-        passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 700);
+        assert_run_passes(Driver::lavapipe(width), &format!("--quick --seed {seed}"), 700);
     }
 }
 
 #[test]
-fn quick_on_debians_lavapipe() {
-    passes(Driver::debian_lavapipe(), "--quick", 700);
+fn a_quick_run_passes_on_debians_lavapipe() {
+    assert_run_passes(Driver::debian_lavapipe(), "--quick", 700);
 }
 
 #[test]
-fn unrolled_scans_wider_than_a_register_on_debians_lavapipe() {
+fn unrolled_scans_wider_than_a_register_pass_on_debians_lavapipe() {
     for (register_bits, types) in [("256", "?64"), ("512", "?32")] {
         let driver = Driver::debian_lavapipe_on_avx()
             .map(|driver| driver.with("LP_NATIVE_VECTOR_WIDTH", register_bits));
-        passes(driver, &format!("--filter 'inclusive-scan/{types}/*promised/65x1x1'"), 15);
+        assert_run_passes(
+            driver,
+            &format!("--filter 'inclusive-scan/{types}/*promised/65x1x1'"),
+            15,
+        );
     }
 }
 
 #[test]
-fn quick_on_swiftshader() {
-    passes(Driver::swiftshader(), "--quick", 300);
+fn a_quick_run_passes_on_swiftshader() {
+    assert_run_passes(Driver::swiftshader(), "--quick", 300);
 }
 
-/// Freed memory is poisoned, so that a body which meets the compiler's use of it always fails.
+/// Intel's compiler reads freed memory while compiling some kernels. These variables make glibc overwrite
+/// freed memory, so that a body which triggers that bug fails every time.
 #[test]
-fn quick_on_intel() {
+fn a_quick_run_passes_on_intel() {
     let driver = Driver::intel().map(|driver| {
         driver.with("MALLOC_PERTURB_", "165").with("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
     });
-    passes(driver, "--quick", 100);
+    assert_run_passes(driver, "--quick", 100);
 }
 
-fn on_rusticl() -> String {
+/// The flag that makes the runner start its worker through rusticl's wrapper script.
+fn rusticl_worker_flag() -> String {
     format!(
         "--worker '{}/scripts/vendors/run rusticl {CONFORM} worker opencl'",
         checkout().display()
@@ -68,20 +78,23 @@ fn on_rusticl() -> String {
 }
 
 #[test]
-fn devices_reports_the_short_subgroup_of_rusticl() {
+fn devices_reports_that_rusticl_misreports_a_short_subgroups_size() {
     let Some(driver) = Driver::rusticl() else { return };
-    let said = conform(&driver, &format!("devices --backend opencl {}", on_rusticl()));
-    assert!(said.contains("short last subgroup reports") && !said.contains("are true"), "{said}");
+    let output = conform(&driver, &format!("devices --backend opencl {}", rusticl_worker_flag()));
+    assert!(
+        output.contains("short last subgroup reports") && !output.contains("are true"),
+        "{output}"
+    );
 }
 
 #[test]
-fn quick_on_rusticl() {
-    passes(Driver::rusticl(), &format!("--quick {}", on_rusticl()), 100);
+fn a_quick_run_passes_on_rusticl() {
+    assert_run_passes(Driver::rusticl(), &format!("--quick {}", rusticl_worker_flag()), 100);
 }
 
 #[test]
-fn a_float_max_through_shared_memory_with_a_short_subgroup_on_intel() {
-    passes(
+fn a_float_max_through_shared_memory_with_a_short_subgroup_passes_on_intel() {
+    assert_run_passes(
         Driver::intel(),
         "--subgroup-size 4 --filter GroupFMax/exclusive-scan/f32/kernel-basic/7x1x1",
         1,
@@ -89,62 +102,74 @@ fn a_float_max_through_shared_memory_with_a_short_subgroup_on_intel() {
 }
 
 #[test]
-fn a_short_subgroup_on_pocl() {
-    passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel/11x1x1'", 40);
+fn a_short_last_subgroup_passes_on_pocl() {
+    assert_run_passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel/11x1x1'", 40);
+}
+
+/// PoCL needs every subgroup of a workgroup to reach each shuffle.
+#[test]
+fn kernels_linked_with_promises_pass_on_pocl() {
+    assert_run_passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel-promised/11x1x1'", 40);
 }
 
 #[test]
-fn promised_kernels_on_pocl_where_every_subgroup_must_reach_a_shuffle() {
-    passes(Driver::pocl(), "--subgroup-size 8 --filter '32/kernel-promised/11x1x1'", 40);
-}
-
-#[test]
-fn scratch_that_is_reused_at_once_on_pocl() {
+fn bodies_that_reuse_scratch_immediately_pass_on_pocl() {
     for filter in
         ["GroupUMin/reduce/i64/kernel-basic/6x1x1", "SortPairs/whole/i32-3-items/kernel-fixed/65x"]
     {
-        passes(Driver::pocl(), &format!("--subgroup-size 3 --filter '{filter}'"), 1);
+        assert_run_passes(Driver::pocl(), &format!("--subgroup-size 3 --filter '{filter}'"), 1);
     }
 }
 
 #[test]
-fn a_two_word_reduction_by_shuffles_at_width_4_on_intel() {
+fn a_64_bit_reduction_by_shuffles_passes_at_width_4_on_intel() {
     let filter = "subgroup/GroupFM??/reduce/f64/kernel-fixed/17x";
-    passes(Driver::intel(), &format!("--subgroup-size 4 --filter '{filter}'"), 2);
+    assert_run_passes(Driver::intel(), &format!("--subgroup-size 4 --filter '{filter}'"), 2);
 }
 
 #[test]
-fn butterflies_broadcasts_and_wrapping_shuffles_at_a_real_width_of_64() {
+fn butterflies_broadcasts_and_wrapping_shuffles_pass_at_a_real_width_of_64() {
     for filter in [
         "subgroup/Group?Add/reduce/?32/kernel-fixed/128x",
         "Broadcast/1d/?32/kernel/128x",
         "ShuffleDownINTEL/?32/kernel/128x",
     ] {
-        passes(Driver::intel(), &format!("--subgroup-size 64 --filter '{filter}'"), 2);
+        assert_run_passes(Driver::intel(), &format!("--subgroup-size 64 --filter '{filter}'"), 2);
     }
 }
 
 #[test]
-fn the_simulator_gives_a_real_drivers_words() {
+fn the_simulator_writes_the_same_output_as_a_real_driver() {
     let Some(driver) = Driver::lavapipe(8) else { return };
-    let all = Scope::ALL
+    // Integer results are exact. A quarter of those calls is enough, and keeps the module small.
+    let calls = Scope::ALL
         .into_iter()
-        .flat_map(|scope| runner::calls::collectives(Flavour::Shader.model(), scope));
-    let calls = all.filter(|call| call.ty == Scalar::I32.into()).step_by(4).collect();
-    let program = Program::new(Flavour::Shader, calls, Some(8));
-    let (trial, options) = (
-        Trial { program, shape: [24, 2, 1], patterns: vec![Pattern::Random; 3], seed: 1 },
-        Options::default(),
-    );
+        .flat_map(|scope| runner::calls::collectives(Flavour::Shader.model(), scope))
+        .filter(|call| call.ty == Scalar::I32.into())
+        .step_by(4)
+        .collect();
+    let trial = Trial {
+        program: Program::new(Flavour::Shader, calls, Some(8)),
+        shape: [24, 2, 1],
+        patterns: vec![Pattern::Random; 3],
+        seed: 1,
+    };
+    let options = Options::default();
     let mut job = trial.job(&trial.link(&options).unwrap(), &options);
-    (job.promises.linear_layout, job.promises.true_width) = (true, true);
+    // These make the simulator form the same subgroups as lavapipe does.
+    job.promises.linear_layout = true;
+    job.promises.true_width = true;
     assert_eq!(Simulator.run(&job).unwrap(), driver.launcher.worker().run(0, &job).unwrap());
 }
 
 #[test]
 fn the_oracle_agrees_with_intels_own_collectives() {
-    passes(Driver::intel(), "--driver-oracle --subgroup-size 8 --filter '32/driver/65x'", 40);
-    passes(
+    assert_run_passes(
+        Driver::intel(),
+        "--driver-oracle --subgroup-size 8 --filter '32/driver/65x'",
+        40,
+    );
+    assert_run_passes(
         Driver::intel(),
         "--driver-oracle --subgroup-size 8 --filter 'Broadcast/*32/driver/2x3x5'",
         2,
@@ -160,11 +185,11 @@ fn lavapipe_is_clean_under_the_validation_layers() {
     let driver = layer
         .and(Driver::lavapipe(8))
         .map(|driver| driver.with("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
-    passes(driver, "--filter '/GroupFMax/reduce/f16/*/11x1x1'", 20);
+    assert_run_passes(driver, "--filter '/GroupFMax/reduce/f16/*/11x1x1'", 20);
 }
 
 #[test]
-fn without_flags_faulty_drivers_get_right_results() {
+fn a_link_with_no_flags_is_correct_on_drivers_that_misreport_their_subgroups() {
     let types = [
         (Operator::IAdd, Scalar::I32),
         (Operator::FAdd, Scalar::F32),
@@ -177,19 +202,21 @@ fn without_flags_faulty_drivers_get_right_results() {
         })
     });
     let program = Program::new(Flavour::Shader, calls.collect(), None);
+    let smaller_workgroup = 5 * 3 * 2;
     for driver in [Driver::lavapipe(64), Driver::debian_lavapipe()].into_iter().flatten() {
         for shape in [[100, 1, 1], [5, 3, 2]] {
             let trial = Trial {
                 program: program.clone(),
                 shape,
-                patterns: Pattern::usual(30, &mut fastrand::Rng::with_seed(1)),
+                patterns: Pattern::usual(smaller_workgroup, &mut fastrand::Rng::with_seed(1)),
                 seed: 1,
             };
-            let (options, mut worker) = (Options::default(), driver.launcher.worker());
+            let options = Options::default();
+            let mut worker = driver.launcher.worker();
             let job = trial.job(&trial.link(&options).unwrap(), &options);
             let verdicts =
                 runner::execute(&trial, &job, &options, &mut |job| worker.run(0, job)).unwrap();
-            assert_eq!(verdicts, vec![None; 12], "{shape:?}");
+            assert_eq!(verdicts, vec![None; program.calls.len()], "{shape:?}");
         }
     }
 }
@@ -208,9 +235,11 @@ fn deterministic_sums_have_the_same_bits_on_every_driver() {
     let drivers: Option<Vec<Driver>> =
         [Driver::lavapipe(4), Driver::lavapipe(16), Driver::swiftshader()].into_iter().collect();
     let Some(drivers) = drivers else { return };
+    // The module is linked for SwiftShader, because that alone cannot be asked for a rounding mode.
+    let swiftshader = &drivers[2];
+    let info = swiftshader.launcher.worker().devices().unwrap().remove(0);
+    // Without the flag the outputs must differ, which shows that these inputs depend on the order.
     for deterministic in [true, false] {
-        // SwiftShader has no way to ask for a rounding mode.
-        let info = drivers[2].launcher.worker().devices().unwrap().remove(0);
         let mut options = info.options(spirv_group::Format::Spv, Options::default());
         options.deterministic = deterministic;
         let job = trial.job(&trial.link(&options).unwrap(), &options);
@@ -224,21 +253,21 @@ fn deterministic_sums_have_the_same_bits_on_every_driver() {
 fn devices_reports_both_lavapipe_faults() {
     let devices =
         |driver: Option<Driver>| driver.map(|driver| conform(&driver, "devices --backend vulkan"));
-    if let Some(said) = devices(Driver::lavapipe(64)) {
+    if let Some(output) = devices(Driver::lavapipe(64)) {
         assert!(
-            said.contains("reports 64 lanes and runs 16") && !said.contains("--subgroup-size"),
-            "{said}"
+            output.contains("reports 64 lanes and runs 16") && !output.contains("--subgroup-size"),
+            "{output}"
         );
     }
-    if let Some(said) = devices(Driver::lavapipe(8)) {
-        assert!(said.contains("--subgroup-size 8 --assume-linear-layout"), "{said}");
+    if let Some(output) = devices(Driver::lavapipe(8)) {
+        assert!(output.contains("--subgroup-size 8 --assume-linear-layout"), "{output}");
     }
     match devices(Driver::debian_lavapipe()) {
-        Some(said) if said.contains("Mesa 22.") => {
+        Some(output) if output.contains("Mesa 22.") => {
             assert!(
-                said.contains("wrong at 100x1x1: it reports 12, and there are 13")
-                    && !said.contains("--assume"),
-                "{said}"
+                output.contains("wrong at 100x1x1: it reports 12, and there are 13")
+                    && !output.contains("--assume"),
+                "{output}"
             );
         }
         _ => say_skipped("Debian's lavapipe is not version 22"),
@@ -246,13 +275,13 @@ fn devices_reports_both_lavapipe_faults() {
 }
 
 #[test]
-fn exit_codes_with_no_driver() {
+fn with_no_driver_the_simulator_still_runs_and_other_runs_fail_with_a_cause() {
     let shop = Workshop::new();
     let run = |arguments: &str| {
         shop.sh(&format!("VK_ICD_FILENAMES=/none spirv-group-conform run --subgroup-size 4 {arguments} 2>&1 || echo failed with $?"))
     };
-    let said = run("--backend simulator --filter GroupAny/bool/default/17x --junit results.xml");
-    assert!(said.contains("2 passed") && !said.contains("failed with"), "{said}");
+    let output = run("--backend simulator --filter GroupAny/bool/default/17x --junit results.xml");
+    assert!(output.contains("2 passed") && !output.contains("failed with"), "{output}");
     assert_eq!(
         fs::read_to_string(shop.path("results.xml")).unwrap().matches("<testcase ").count(),
         2
@@ -263,8 +292,8 @@ fn exit_codes_with_no_driver() {
         ("--backend simulator --filter nonsense", "nothing ran"),
         ("--device nonsense", "no vulkan device"),
     ] {
-        let said = run(arguments);
-        assert!(said.contains(cause) && said.contains("failed with 1"), "{said}");
+        let output = run(arguments);
+        assert!(output.contains(cause) && output.contains("failed with 1"), "{output}");
     }
 }
 
@@ -279,15 +308,20 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
         language: spirv_group::Format::Spv,
         compiler: None,
     };
-    // A stand-in for the worker that fails on large jobs, which some shapes make and later ones do not.
-    for (fault, said) in [("kill -SEGV $$", "crashed"), ("exec sleep 60", "hung")] {
+    // This script stands in for the worker, and fails on any job whose message is larger than this. Some
+    // shapes of the sweep make jobs that large, and later ones do not.
+    let max_message_bytes = 230_000;
+    for (failure, symptom) in [("kill -SEGV $$", "crashed"), ("exec sleep 60", "hung")] {
         let script = format!(
-            "#!/bin/sh\nwhile read -r _; do\n  if [ $(wc -c <\"$3\") -gt 230000 ]; then {fault}; fi\n  \
-             echo | {CONFORM} \"$@\"\ndone\n"
+            "#!/bin/sh
+            while read -r _; do
+              if [ $(wc -c <\"$3\") -gt {max_message_bytes} ]; then {failure}; fi
+              echo | {CONFORM} \"$@\"
+            done"
         );
-        shop.sh(&format!("echo {} >{said}; chmod +x {said}", shell_words::quote(&script)));
-        (device.launcher.command[0], device.launcher.timeout) =
-            (shop.path(said).into(), Duration::from_secs(5));
+        shop.sh(&format!("echo {} >{symptom}; chmod +x {symptom}", shell_words::quote(&script)));
+        device.launcher.command[0] = shop.path(symptom).into();
+        device.launcher.timeout = Duration::from_secs(5);
         let settings = runner::Settings {
             filter: Some("workgroup/GroupAny/bool/none-sweep/".to_owned()),
             seed: 1,
@@ -302,7 +336,10 @@ fn a_crash_or_a_hang_fails_its_cases_and_the_run_goes_on() {
         else {
             panic!("{:?}", cases[failed]);
         };
-        assert!(reason.contains(said) && Path::new(saved).join("linked.spv").exists(), "{reason}");
+        assert!(
+            reason.contains(symptom) && Path::new(saved).join("linked.spv").exists(),
+            "{reason}"
+        );
         assert!(cases[failed..].iter().any(|later| later.status == Status::Passed));
         assert!(shop.sh_on(&device.launcher.environment, repeat).contains("1 passed, 0 failed"));
     }
@@ -322,7 +359,7 @@ fn the_benchmark_checks_and_times_every_contender() {
         let results: serde_json::Value = serde_json::from_str(&json).unwrap();
         let timed = results["devices"][0]["measurements"][0]["contenders"].as_array().unwrap();
         assert_eq!(
-            timed.iter().filter(|one| one["nanoseconds"]["median"].is_f64()).count(),
+            timed.iter().filter(|contender| contender["nanoseconds"]["median"].is_f64()).count(),
             contenders,
             "{json}"
         );

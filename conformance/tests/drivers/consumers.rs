@@ -1,4 +1,6 @@
-//! Each output language, in the program that really consumes it.
+//! The real consumers of each output language, such as Dawn for WGSL and glslang for HLSL.
+//!
+//! A test links a shader for a consumer, runs it there, and compares the output buffer.
 
 use crate::support::*;
 use spirv_group::{Format, Linked, Options};
@@ -8,12 +10,14 @@ use spirv_group_conform::{
 };
 use std::{collections::BTreeMap, fs, path::Path};
 
+/// A compiler and a device that can run one of the linker's output languages. Each constructor returns
+/// `None` if a tool that it needs is missing.
 pub struct Consumer {
     pub name: &'static str,
     pub chosen: Chosen,
 }
 
-/// One workgroup, with an output buffer of zeros.
+/// A dispatch of one workgroup. Its output buffer starts as zeros.
 #[derive(Clone)]
 pub struct Dispatch {
     pub entry_point: &'static str,
@@ -24,12 +28,19 @@ pub struct Dispatch {
 }
 
 impl Dispatch {
+    /// A dispatch of `main` with a one-dimensional workgroup.
     pub fn row(size: u32, input: &[u32], output_words: usize) -> Self {
-        let (input, overrides) = (input.to_vec(), BTreeMap::new());
-        Self { entry_point: "main", shape: [size, 1, 1], input, output_words, overrides }
+        Self {
+            entry_point: "main",
+            shape: [size, 1, 1],
+            input: input.to_vec(),
+            output_words,
+            overrides: BTreeMap::new(),
+        }
     }
 }
 
+/// The path of a script in `conformance/workers`.
 fn worker(name: &str) -> String {
     checkout().join("conformance/workers").join(name).display().to_string()
 }
@@ -40,14 +51,15 @@ impl Consumer {
         Self { name, chosen: Chosen { launcher, index: 0, info, language, compiler: None } }
     }
 
+    /// A driver that takes SPIR-V directly.
     pub fn of(driver: Option<Driver>) -> Option<Self> {
         Some(Self::new("SPIR-V", driver?.launcher, Format::Spv))
     }
 
     pub fn wgpu() -> Option<Self> {
         let Launcher { environment, timeout, .. } = Driver::lavapipe(8)?.launcher;
-        let own = Launcher::own(Path::new(CONFORM), Backend::Webgpu, timeout);
-        Some(Self::new("wgpu", Launcher { environment, ..own }, Format::Wgsl))
+        let launcher = Launcher::own(Path::new(CONFORM), Backend::Webgpu, timeout);
+        Some(Self::new("wgpu", Launcher { environment, ..launcher }, Format::Wgsl))
     }
 
     pub fn dawn() -> Option<Self> {
@@ -57,28 +69,28 @@ impl Consumer {
         Some(Self::new("Dawn", launcher, Format::Wgsl))
     }
 
+    /// MSL, compiled as C++ over a shim. This is not Metal's own compiler.
     pub fn metal() -> Option<Self> {
         let mut launcher = Driver::lavapipe(8).filter(|_| has_tools(&["clang++-22"]))?.launcher;
         launcher.command = vec!["python3".into(), worker("metal.py").into()];
         Some(Self::new("the Metal shim", launcher, Format::Msl))
     }
 
+    /// HLSL, compiled to SPIR-V by one of the scripts in `conformance/workers` and run on lavapipe.
     fn hlsl(name: &'static str, compiler: &str) -> Option<Self> {
-        let mut own = Self::new(name, Driver::lavapipe(8)?.launcher, Format::Hlsl);
+        let mut consumer = Self::new(name, Driver::lavapipe(8)?.launcher, Format::Hlsl);
         let path = format!("PATH={}", std::env::join_paths(search_path()).unwrap().display());
-        own.chosen.compiler = Some(vec!["env".into(), path, worker(compiler)]);
-        Some(own)
+        consumer.chosen.compiler = Some(vec!["env".into(), path, worker(compiler)]);
+        Some(consumer)
     }
 
     pub fn glslang() -> Option<Self> {
-        let mut own = Self::hlsl("glslang", "glslang-hlsl")
+        let mut consumer = Self::hlsl("glslang", "glslang-hlsl")
             .filter(|_| has_tools(&["glslang", "spirv-as"]))?;
-        // Its HLSL has no such types. DXC runs those cases.
-        own.chosen
-            .info
-            .features
-            .retain(|name| !["shaderFloat16", "shaderInt64"].contains(&&**name));
-        Some(own)
+        // glslang's HLSL lacks these types, so only DXC runs the cases that use them.
+        consumer.chosen.info.features.remove("shaderFloat16");
+        consumer.chosen.info.features.remove("shaderInt64");
+        Some(consumer)
     }
 
     pub fn dxc() -> Option<Self> {
@@ -89,6 +101,7 @@ impl Consumer {
         existing("DXC", cache().join("dxc/slangpy/dxc.exe")).and(Self::hlsl("DXC", "dxc"))
     }
 
+    /// Every consumer that is installed. DXC is included only under `scripts/test-dxc`.
     pub fn all() -> Vec<Self> {
         let dxc = std::env::var_os("SPIRV_GROUP_TEST_DXC").and_then(|_| Self::dxc());
         let spirv = Self::of(Driver::lavapipe(8));
@@ -98,7 +111,8 @@ impl Consumer {
             .collect()
     }
 
-    /// For Dawn: a line for each of a shell pattern's files that it refuses.
+    /// Compiles the WGSL files that match a shell pattern, and returns a line for each one that is refused.
+    /// This works only for Dawn.
     pub fn refusals(&self, shop: &Workshop, pattern: &str) -> String {
         let script = checkout().join("conformance/tests/drivers/compile.mjs");
         shop.sh_on(
@@ -111,11 +125,13 @@ impl Consumer {
         self.chosen.language
     }
 
-    /// The options for its language, with these flags.
+    /// The link options for this consumer, with extra flags given as names and values. Warnings are errors.
     pub fn options(&self, flags: &[(&str, &str)]) -> Options {
         let mut options = self.chosen.info.options(self.language(), Options::default());
         options.deny_warnings = true;
-        flags.iter().for_each(|(name, value)| options.set(name, value).unwrap());
+        for (name, value) in flags {
+            options.set(name, value).unwrap();
+        }
         options
     }
 
@@ -124,6 +140,7 @@ impl Consumer {
         spirv_group::link_bytes(&fs::read(path).unwrap(), name, &self.options(flags))
     }
 
+    /// Runs a linked module, and returns its output buffer.
     pub fn run(&self, linked: &Linked, dispatch: &Dispatch) -> Vec<u32> {
         let job = Job {
             module: linked.words.clone(),
@@ -138,15 +155,17 @@ impl Consumer {
             output: vec![0; dispatch.output_words],
             ..Job::default()
         };
-        let entry = ["-E".to_owned(), job.entry_point.clone()];
-        let compiler = self.chosen.compiler.as_ref().map(|command| [command, &entry[..]].concat());
-        let outcome = Chosen { compiler, ..self.chosen.clone() }.connect()(&job);
+        let mut device = self.chosen.clone();
+        if let Some(compiler) = &mut device.compiler {
+            compiler.extend(["-E".to_owned(), job.entry_point.clone()]);
+        }
+        let outcome = device.connect()(&job);
         outcome.unwrap_or_else(|fault| {
             panic!("{}: {fault}\n{}", self.name, job.text.unwrap_or_default())
         })
     }
 
-    /// Links a file with each set of flags, and holds the results to `expected`.
+    /// Links and runs a file once with each set of flags, and asserts that each output is `expected`.
     #[track_caller]
     pub fn check(
         &self,
@@ -163,6 +182,6 @@ impl Consumer {
     }
 }
 
-/// No flags, and subgroups.
+/// Two sets of flags for `Consumer::check`: no flags, and flags that allow subgroup operations.
 pub const BOTH_WAYS: &[&[(&str, &str)]] =
     &[&[], &[("subgroup-ops", "vote,arithmetic,ballot,shuffle,shuffle-relative")]];

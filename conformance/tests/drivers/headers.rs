@@ -1,88 +1,169 @@
-//! Each language's header, from source to results, on the collectives beyond plain folds.
+//! Compiles, links and runs a shader that calls every kind of extension, through each language's header.
+//!
+//! The shaders are in `tests/headers`. They all compute the same results.
 
 use crate::{consumers::*, support::*};
 use std::path::Path;
 
+/// The shaders' workgroup size. It is not a multiple of any usual subgroup width.
 const SIZE: usize = 70;
+/// A value that the shaders read at run time, and use as a row length, as `k`, and as other counts.
 const STRIDE: usize = 9;
+/// How many results each invocation writes.
+const RESULTS_PER_INVOCATION: usize = 42;
 
+/// One value for each invocation, followed by `STRIDE`.
 fn input() -> Vec<u32> {
     let mut rng = fastrand::Rng::with_seed(1);
     (0..SIZE).map(|_| rng.u32(..1000)).chain([STRIDE as u32]).collect()
 }
 
-/// What `tests/headers/extras.inc` computes.
-fn expected() -> Vec<u32> {
-    let x: Vec<i32> = input()[..SIZE].iter().map(|x| *x as i32).collect();
-    let items: Vec<i32> = x.iter().flat_map(|x| [x - 500, x % 7 - 3]).collect();
-    let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_by_key(|at| items[*at]);
-    let composed = |end: usize, step: &dyn Fn(usize) -> (i32, i32)| {
-        (0..end).map(step).fold(0i32, |shift, (by, add)| shift.wrapping_mul(by).wrapping_add(add))
-    };
-    let best = x.iter().map(|x| x % 16).max().unwrap();
-    let (mut top, mut by_size): (Vec<usize>, Vec<usize>) =
-        ((0..2 * SIZE).collect(), (0..2 * SIZE).collect());
-    top.sort_by_key(|at| -items[*at]);
-    top[..STRIDE].sort();
-    top[STRIDE..].sort();
-    by_size.sort_by_key(|at| items[*at].abs());
-    let decoded: Vec<(i32, i32)> = x.iter().flat_map(|x| (0..=x % 3).map(|at| (*x, at))).collect();
-    let kept = |end: usize| x[..end].iter().filter(|x| *x % 3 == 0).count() as i32;
-    let results = |i: usize| {
-        let row = x.chunks(STRIDE).nth(i / STRIDE).unwrap();
-        let (last, pair) = (items.len() - 1, [2 * i, 2 * i + 1]);
-        [
-            x[..i].iter().sum(),
-            x.iter().sum(),
-            x.iter().position(|x| x % 16 == best).unwrap() as i32,
-            best - 20,
-            x.chunks(8).nth(i / 8).unwrap().iter().min().unwrap() - 500,
-            x[i - i % STRIDE..i].iter().sum(),
-            *x[i % STRIDE..].iter().step_by(STRIDE).max().unwrap(),
-            (0..SIZE).filter(|j| (x[*j] % 8, *j) < (x[i] % 8, i)).count() as i32,
-            x.iter().filter(|x| *x % 100 == i as i32).count() as i32,
-            composed(i, &|j| (x[j] | 1, j as i32)),
-            composed(SIZE, &|j| (x[j] | 1, j as i32)),
-            composed(SIZE, &|j| (3, x[j])),
-            items[..=pair[0]].iter().sum(),
-            items[..=pair[1]].iter().sum(),
-            items.iter().sum(),
-            x.iter().max().unwrap() - 500,
-            x.iter().map(|x| x % 7 - 3).max().unwrap(),
-            items[order[pair[0]]],
-            items[order[pair[1]]],
-            order[pair[0]] as i32,
-            order[pair[1]] as i32,
-            items[order[last - pair[0]]],
-            items[order[last - pair[1]]],
-            x[..=i].iter().min().unwrap() - 500,
-            x[x[..=i].iter().rposition(|x| x % 5 == 0).unwrap_or(0)..=i].iter().sum(),
-            x[i + 1..].iter().copied().max().unwrap_or(0),
-            kept(i),
-            kept(SIZE),
-            x.chunks(8).nth(i / 8).unwrap().iter().skip(i % 2).step_by(2).sum(),
-            x[..STRIDE].iter().sum(),
-            composed(row.len(), &|j| (3, row[j])),
-            top[pair[0]] as i32,
-            top[pair[1]] as i32,
-            by_size[pair[0]] as i32,
-            by_size[pair[1]] as i32,
-            composed(pair[1] + 1, &|j| (3, by_size[j] as i32)),
-            items[SIZE + i],
-            order.iter().position(|at| *at == SIZE + i).unwrap() as i32,
-            decoded[STRIDE + i].0,
-            decoded[STRIDE + i].1,
-            decoded.len() as i32,
-            (0..SIZE).filter(|j| x[*j] % 100 == i as i32).sum::<usize>() as i32,
-        ]
-    };
-    (0..SIZE).flat_map(results).map(|result| result as u32).collect()
+/// The shift of the composition of maps x -> scale * x + shift, each given as (scale, shift).
+fn composed_shift(maps: impl Iterator<Item = (i32, i32)>) -> i32 {
+    maps.fold(0, |composed, (scale, shift)| composed.wrapping_mul(scale).wrapping_add(shift))
 }
 
+/// The positions of the items, in the order of a stable sort by a key.
+fn positions_sorted_by(items: &[i32], key: impl Fn(i32) -> i32) -> Vec<usize> {
+    let mut positions: Vec<usize> = (0..items.len()).collect();
+    positions.sort_by_key(|position| key(items[*position]));
+    positions
+}
+
+/// Results 0 to 11 of an invocation, from calls that take one value.
+fn single_value_results(values: &[i32], index: usize) -> Vec<i32> {
+    let best_key = values.iter().map(|value| value % 16).max().unwrap();
+    let row_of_8 = values.chunks(8).nth(index / 8).unwrap();
+    let row_start = index - index % STRIDE;
+    let column = values[index % STRIDE..].iter().step_by(STRIDE);
+    let ranks_earlier = |other: &usize| (values[*other] % 8, *other) < (values[index] % 8, index);
+    let map_of = |invocation: usize| (values[invocation] | 1, invocation as i32);
+    vec![
+        // ExclusiveAdd, and its total.
+        values[..index].iter().sum(),
+        values.iter().sum(),
+        // ArgMax, and its best value.
+        values.iter().position(|value| value % 16 == best_key).unwrap() as i32,
+        best_key - 20,
+        // RowMin, RowExclusiveAdd and ColumnMax.
+        row_of_8.iter().min().unwrap() - 500,
+        values[row_start..index].iter().sum(),
+        *column.max().unwrap(),
+        // Rank and Histogram.
+        (0..SIZE).filter(ranks_earlier).count() as i32,
+        values.iter().filter(|value| *value % 100 == index as i32).count() as i32,
+        // ExclusiveCompose with its total, and Compose.
+        composed_shift((0..index).map(map_of)),
+        composed_shift((0..SIZE).map(map_of)),
+        composed_shift(values.iter().map(|value| (3, *value))),
+    ]
+}
+
+/// Results 12 to 22 of an invocation, from folds and sorts of two items each.
+fn item_results(items: &[i32], index: usize) -> Vec<i32> {
+    let first = 2 * index;
+    let second = first + 1;
+    let last = items.len() - 1;
+    let sorted = positions_sorted_by(items, |item| item);
+    vec![
+        // InclusiveAddItems, and its total.
+        items[..=first].iter().sum(),
+        items[..=second].iter().sum(),
+        items.iter().sum(),
+        // MaxEach.
+        *items.iter().step_by(2).max().unwrap(),
+        *items[1..].iter().step_by(2).max().unwrap(),
+        // Sort: the keys, and then the values.
+        items[sorted[first]],
+        items[sorted[second]],
+        sorted[first] as i32,
+        sorted[second] as i32,
+        // SortDescending.
+        items[sorted[last - first]],
+        items[sorted[last - second]],
+    ]
+}
+
+/// Results 23 to 30 of an invocation, from folds over parts of the workgroup.
+fn partial_fold_results(values: &[i32], index: usize) -> Vec<i32> {
+    let segment_start = values[..=index].iter().rposition(|value| value % 5 == 0).unwrap_or(0);
+    let kept_before =
+        |end: usize| values[..end].iter().filter(|value| *value % 3 == 0).count() as i32;
+    let row_of_8 = values.chunks(8).nth(index / 8).unwrap();
+    let row = values.chunks(STRIDE).nth(index / STRIDE).unwrap();
+    vec![
+        // InclusiveMin, SegmentedInclusiveAdd and ReverseExclusiveMax.
+        values[..=index].iter().min().unwrap() - 500,
+        values[segment_start..=index].iter().sum(),
+        values[index + 1..].iter().copied().max().unwrap_or(0),
+        // Compact, and its count.
+        kept_before(index),
+        kept_before(SIZE),
+        // StridedAdd, PartialAdd and RowCompose.
+        row_of_8.iter().skip(index % 2).step_by(2).sum(),
+        values[..STRIDE].iter().sum(),
+        composed_shift(row.iter().map(|value| (3, *value))),
+    ]
+}
+
+/// Results 31 to 41 of an invocation, mostly from calls that move items between invocations.
+fn rearrangement_results(values: &[i32], items: &[i32], index: usize) -> Vec<i32> {
+    let first = 2 * index;
+    let second = first + 1;
+    let mut top_k = positions_sorted_by(items, |item| -item);
+    top_k[..STRIDE].sort();
+    top_k[STRIDE..].sort();
+    let by_size = positions_sorted_by(items, i32::abs);
+    let second_striped = SIZE + index;
+    let sorted = positions_sorted_by(items, |item| item);
+    let decoded: Vec<(i32, i32)> = values
+        .iter()
+        .flat_map(|&value| (0..=value % 3).map(move |offset| (value, offset)))
+        .collect();
+    let (decoded_value, offset_in_run) = decoded[STRIDE + index];
+    vec![
+        // TopK's values.
+        top_k[first] as i32,
+        top_k[second] as i32,
+        // SortBySize's values, and InclusiveComposeItems of those.
+        by_size[first] as i32,
+        by_size[second] as i32,
+        composed_shift(by_size[..=second].iter().map(|position| (3, *position as i32))),
+        // The second item of BlockedToStriped, and of RankStriped.
+        items[second_striped],
+        sorted.iter().position(|position| *position == second_striped).unwrap() as i32,
+        // RunLengthDecode, with its offset and its total.
+        decoded_value,
+        offset_in_run,
+        decoded.len() as i32,
+        // WeightedHistogram.
+        (0..SIZE).filter(|other| values[*other] % 100 == index as i32).sum::<usize>() as i32,
+    ]
+}
+
+/// What `tests/headers/extras.inc` computes.
+fn expected() -> Vec<u32> {
+    let values: Vec<i32> = input()[..SIZE].iter().map(|value| *value as i32).collect();
+    let items: Vec<i32> = values.iter().flat_map(|value| [value - 500, value % 7 - 3]).collect();
+    let mut results = Vec::new();
+    for index in 0..SIZE {
+        results.extend(single_value_results(&values, index));
+        results.extend(item_results(&items, index));
+        results.extend(partial_fold_results(&values, index));
+        results.extend(rearrangement_results(&values, &items, index));
+    }
+    results.into_iter().map(|result| result as u32).collect()
+}
+
+/// Asserts that a compiled form of the shader gives the expected results in each consumer.
 fn check(consumers: impl IntoIterator<Item = Consumer>, path: &Path, entry_point: &'static str) {
-    let dispatch = Dispatch { entry_point, ..Dispatch::row(SIZE as u32, &input(), 42 * SIZE) };
-    consumers.into_iter().for_each(|own| own.check(path, BOTH_WAYS, &dispatch, &expected()));
+    let dispatch = Dispatch {
+        entry_point,
+        ..Dispatch::row(SIZE as u32, &input(), RESULTS_PER_INVOCATION * SIZE)
+    };
+    for consumer in consumers {
+        consumer.check(path, BOTH_WAYS, &dispatch, &expected());
+    }
 }
 
 #[test]
@@ -104,11 +185,13 @@ fn operators_survive_the_optimiser() {
     };
     let shop = Workshop::new();
     shop.sh("glslc -O --target-env=vulkan1.1 -Iinclude headers/extras.comp -o a.spv");
-    let dispatch = Dispatch::row(SIZE as u32, &input(), 42 * SIZE);
+    let dispatch = Dispatch::row(SIZE as u32, &input(), RESULTS_PER_INVOCATION * SIZE);
     consumer.check(&shop.path("a.spv"), &[&[]], &dispatch, &expected());
 
-    let table = |at: u32| at * STRIDE as u32 % 7;
-    let sum = input()[..SIZE].iter().map(|x| table(x % 4)).sum::<u32>() % STRIDE as u32;
+    // This operator is addition modulo `STRIDE`. It has a loop and early returns, and it reads variables
+    // that `main` has set. The shader adds up two reductions with it.
+    let table = |entry: u32| entry * STRIDE as u32 % 7;
+    let sum = input()[..SIZE].iter().map(|value| table(value % 4)).sum::<u32>() % STRIDE as u32;
     for flags in ["-O --target-env=vulkan1.1", "-O -g --target-env=vulkan1.3", "-Os", "-O0"] {
         shop.sh(&format!("glslc {flags} -Iinclude headers/captures.comp -o a.spv"));
         consumer.check(
@@ -122,11 +205,10 @@ fn operators_survive_the_optimiser() {
 
 #[test]
 fn a_module_from_the_released_header_still_links() {
+    let Some(lavapipe) = Consumer::of(Driver::lavapipe(8)) else { return };
     let module = checkout().join("tests/stored/operator-0.1.spvasm");
-    let sum = input()[..SIZE].iter().fold(0u32, |sum, x| sum.wrapping_mul(3).wrapping_add(*x));
-    Consumer::of(Driver::lavapipe(8)).inspect(|own| {
-        own.check(&module, &[&[]], &Dispatch::row(SIZE as u32, &input(), SIZE), &[sum; SIZE])
-    });
+    let shift = composed_shift(input()[..SIZE].iter().map(|value| (3, *value as i32))) as u32;
+    lavapipe.check(&module, &[&[]], &Dispatch::row(SIZE as u32, &input(), SIZE), &[shift; SIZE]);
 }
 
 #[test]
@@ -148,6 +230,7 @@ fn slang() {
 fn hlsl_through_dxc() {
     if Consumer::dxc().is_some() {
         let shop = Workshop::new();
+        // The DXC filter cannot open files, so the script pastes the header and the include into the text.
         shop.sh(&format!(
             "(cat include/spirv_group.hlsl; sed -e '/#include/{{r headers/extras.inc' -e 'd}}' headers/extras.hlsl) |
              {}/conformance/workers/dxc --spirv-only >a.spv",

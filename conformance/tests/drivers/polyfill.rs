@@ -1,25 +1,38 @@
-//! A shader that uses every class gives the driver's own results under each lesser target.
+//! Checks that `--polyfill` and `--emulate-width` give the same results as a driver's own instructions.
 
 use crate::{consumers::*, support::*};
 
-fn dispatch(words_each: usize) -> Dispatch {
+/// The shaders' workgroup size.
+const SIZE: usize = 64;
+
+/// A dispatch with random input, in which each invocation writes this many words.
+fn dispatch(words_per_invocation: usize) -> Dispatch {
     let mut rng = fastrand::Rng::with_seed(1);
-    Dispatch::row(64, &(0..64).map(|_| rng.u32(..1000)).collect::<Vec<_>>(), 64 * words_each)
+    let input: Vec<u32> = (0..SIZE).map(|_| rng.u32(..1000)).collect();
+    Dispatch::row(SIZE as u32, &input, SIZE * words_per_invocation)
+}
+
+/// The flags for a device that has only these classes of subgroup operations.
+fn polyfill_for(classes: &str) -> [(&str, &str); 2] {
+    [("polyfill", "true"), ("subgroup-ops", classes)]
 }
 
 #[test]
-fn every_class_under_each_lesser_target() {
+fn a_shader_that_uses_every_class_runs_on_targets_that_have_few() {
     let Some(lavapipe) = Consumer::of(Driver::lavapipe(8)).filter(|_| has_tools(&["glslang"]))
     else {
         return;
     };
-    let (shop, dispatch) = (Workshop::new(), dispatch(32));
-    shop.sh("for diverge in 0 1; do
-               glslang -V --target-env vulkan1.1 -DDIVERGE=$diverge headers/every_class.comp -o $diverge.spv
-             done");
-    let own = |name| lavapipe.run(&lavapipe.link(&shop.path(name), &[]).unwrap(), &dispatch);
+    let shop = Workshop::new();
+    let dispatch = dispatch(32);
+    shop.sh("glslang -V --target-env vulkan1.1 -DDIVERGE=0 headers/every_class.comp -o uniform.spv
+             glslang -V --target-env vulkan1.1 -DDIVERGE=1 headers/every_class.comp -o divergent.spv");
+    let uniform = shop.path("uniform.spv");
+    let divergent = shop.path("divergent.spv");
+    let native_results =
+        |module: &std::path::Path| lavapipe.run(&lavapipe.link(module, &[]).unwrap(), &dispatch);
 
-    for ops in [
+    let targets = [
         "basic",
         "vote",
         "arithmetic",
@@ -28,55 +41,63 @@ fn every_class_under_each_lesser_target() {
         "shuffle-relative",
         "ballot,shuffle",
         "clustered,quad,rotate",
-    ] {
-        // Without a vote, a call under a branch on the lane is refused.
-        let link =
-            |name| lavapipe.link(&shop.path(name), &[("polyfill", "true"), ("subgroup-ops", ops)]);
-        let can_vote = ["vote", "arithmetic", "ballot"].iter().any(|class| ops.contains(class));
-        assert_eq!(link("1.spv").is_ok(), can_vote, "{ops}");
-        let name = if can_vote { "1.spv" } else { "0.spv" };
-        let (linked, expected) = (link(name).unwrap(), own(name));
+    ];
+    for classes in targets {
+        let flags = polyfill_for(classes);
+        // A call in a divergent branch is refused unless the target can find out which lanes are active.
+        let can_vote = ["vote", "arithmetic", "ballot"].iter().any(|class| classes.contains(class));
+        assert_eq!(lavapipe.link(&divergent, &flags).is_ok(), can_vote, "{classes}");
+
+        let module = if can_vote { &divergent } else { &uniform };
+        let linked = lavapipe.link(module, &flags).unwrap();
         let declared = &linked.report.subgroup_operations;
         assert!(
-            declared.iter().all(|class| class == "basic" || ops.contains(class)),
-            "{ops}: {declared:?}"
+            declared.iter().all(|class| class == "basic" || classes.contains(class)),
+            "{classes}: {declared:?}"
         );
-        assert_eq!(lavapipe.run(&linked, &dispatch), expected, "{ops}");
+        assert_eq!(lavapipe.run(&linked, &dispatch), native_results(module), "{classes}");
     }
-    let others = Consumer::of(Driver::swiftshader())
-        .into_iter()
-        .chain(Consumer::metal())
-        .chain(Consumer::glslang());
-    for other in others {
-        other.check(&shop.path("0.spv"), &[&[("emulate-width", "8")]], &dispatch, &own("0.spv"));
+
+    // Other consumers give lavapipe's results when they emulate its width.
+    let others = [Consumer::of(Driver::swiftshader()), Consumer::metal(), Consumer::glslang()];
+    for consumer in others.into_iter().flatten() {
+        consumer.check(
+            &uniform,
+            &[&[("emulate-width", "8")]],
+            &dispatch,
+            &native_results(&uniform),
+        );
     }
 }
 
 #[test]
-fn wide_shuffles_by_constants_on_debians_lavapipe() {
+fn polyfilled_shuffles_of_wide_values_by_a_constant_are_correct_on_debians_lavapipe() {
     let driver = Driver::debian_lavapipe_on_avx();
     let Some(lavapipe) = Consumer::of(driver).filter(|_| has_tools(&["glslang"])) else { return };
-    let (shop, dispatch) = (Workshop::new(), dispatch(1));
-    let polyfilled = |shuffle, ops| {
+    let shop = Workshop::new();
+    let dispatch = dispatch(1);
+    let polyfilled = |shuffle, classes| {
         shop.sh(&format!(
             "glslang -V --target-env vulkan1.1 -DSHUFFLE={shuffle} headers/wide_shuffles.comp -o a.spv"
         ));
-        let flags = [("polyfill", "true"), ("subgroup-ops", ops)];
+        let flags = polyfill_for(classes);
         lavapipe.run(&lavapipe.link(&shop.path("a.spv"), &flags).unwrap(), &dispatch)
     };
-    let below = polyfilled("subgroupShuffleUp", "shuffle");
-    let across = polyfilled("subgroupShuffleXor", "shuffle-relative");
-    for index in 0..64 {
-        assert_eq!(across[index], dispatch.input[index ^ 2], "{index}");
-        // The first two lanes have no source, so their results are undefined.
-        assert!(index % 8 < 2 || below[index] == dispatch.input[index - 2], "{index}");
+    let shuffled_up = polyfilled("subgroupShuffleUp", "shuffle");
+    let shuffled_xor = polyfilled("subgroupShuffleXor", "shuffle-relative");
+    for index in 0..SIZE {
+        assert_eq!(shuffled_xor[index], dispatch.input[index ^ 2], "{index}");
+        // The first two lanes of each subgroup have no source, so their results are undefined.
+        assert!(index % 8 < 2 || shuffled_up[index] == dispatch.input[index - 2], "{index}");
     }
 }
 
 #[test]
 fn wgsl_subgroup_calls_run_with_fewer_classes_or_none() {
-    let (Some(wgpu), Some(dawn)) = (Consumer::wgpu(), Consumer::dawn()) else { return };
-    let (shop, dispatch) = (Workshop::new(), dispatch(1));
+    let Some(wgpu) = Consumer::wgpu() else { return };
+    let Some(dawn) = Consumer::dawn() else { return };
+    let shop = Workshop::new();
+    let dispatch = dispatch(1);
     let source = "enable subgroups;
         @group(0) @binding(0) var<storage> a: array<u32>;
         @group(0) @binding(1) var<storage, read_write> o: array<u32>;
@@ -91,9 +112,9 @@ fn wgsl_subgroup_calls_run_with_fewer_classes_or_none() {
     std::fs::write(&path, source).unwrap();
     let expected = dawn.run(&dawn.link(&path, &[]).unwrap(), &dispatch);
     for consumer in [wgpu, dawn] {
-        let lesser = ["arithmetic", "ballot,shuffle"]
-            .map(|ops| [("polyfill", "true"), ("subgroup-ops", ops)]);
-        consumer.check(&path, &[&lesser[0], &lesser[1]], &dispatch, &expected);
+        for classes in ["arithmetic", "ballot,shuffle"] {
+            consumer.check(&path, &[&polyfill_for(classes)], &dispatch, &expected);
+        }
         let emulated = consumer.link(&path, &[("emulate-width", "8")]).unwrap();
         assert!(emulated.report.subgroup_operations.is_empty());
         assert_eq!(consumer.run(&emulated, &dispatch), expected);

@@ -2,8 +2,10 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
+// The layer or driver below this one.
 static const cl_icd_dispatch *next;
-static cl_icd_dispatch own;
+// This layer's functions. The loader fills in the entries that are left null.
+static cl_icd_dispatch overrides;
 
 static cl_int kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size, void *value, size_t *written) {
   cl_int status = next->clGetKernelWorkGroupInfo(kernel, device, name, size, value, written);
@@ -18,8 +20,10 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *writ
   return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *own_entries, const cl_icd_dispatch **layer) {
-  next = target, own.clGetKernelWorkGroupInfo = kernel_info;
-  *own_entries = sizeof own / sizeof(void *), *layer = &own;
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *layer_entries, const cl_icd_dispatch **layer) {
+  next = target;
+  overrides.clGetKernelWorkGroupInfo = kernel_info;
+  *layer_entries = sizeof overrides / sizeof(void *);
+  *layer = &overrides;
   return CL_SUCCESS;
 }

@@ -1,97 +1,115 @@
-//! The runner on devices unlike the CPU drivers, which two small shims stand in for.
+//! Tests the runner on the kinds of device and of failure that real_driver users meet and CPU drivers do not show.
+//!
+//! Two small shims imitate such devices. `pretend_vulkan.c` wraps lavapipe, and `pretend_opencl.c` is an
+//! OpenCL layer.
 
 use crate::support::*;
+use spirv_group_builtins::spirv::Op;
 use spirv_group_conform::runner::outcome::Outcome;
 
-fn build(shop: &Workshop, source: &str) {
+/// Compiles C source to `shim.so`.
+fn build_shim(shop: &Workshop, source: &str) {
     std::fs::write(shop.path("shim.c"), source).unwrap();
     shop.sh("cc -shared -fPIC shim.c -o shim.so -ldl");
 }
 
-/// What the command says, on lavapipe playing a part.
-fn pretending(part: &str, arguments: &str) -> Option<String> {
-    let real = existing("conda-forge's lavapipe", cache().join("lavapipe/lib/libvulkan_lvp.so"))?;
+/// Runs the command on lavapipe while it imitates another device, and returns everything that it prints.
+/// `pretend_vulkan.c` lists the roles.
+fn pretending(role: &str, arguments: &str) -> Option<String> {
+    let real_driver =
+        existing("conda-forge's lavapipe", cache().join("lavapipe/lib/libvulkan_lvp.so"))?;
     let shop = Workshop::new();
-    build(&shop, include_str!("pretend_vulkan.c"));
+    build_shim(&shop, include_str!("pretend_vulkan.c"));
     let manifest = serde_json::json!({
         "file_format_version": "1.0.1",
-        "ICD": { "library_path": shop.path("shim.so"), "api_version": "1.3.0", "is_portability_driver": part == "portable" },
+        "ICD": { "library_path": shop.path("shim.so"), "api_version": "1.3.0", "is_portability_driver": role == "portable" },
     });
     std::fs::write(shop.path("shim.json"), manifest.to_string()).unwrap();
-    let environment = [("REAL_DRIVER".into(), real.into()), ("PRETEND".into(), part.into())];
+    let environment = [("REAL_DRIVER".into(), real_driver.into()), ("PRETEND".into(), role.into())];
     let script = format!(
         "LP_NATIVE_VECTOR_WIDTH=256 VK_ICD_FILENAMES=shim.json spirv-group-conform {arguments} 2>&1 || echo failed with $?"
     );
     Some(shop.sh_on(&environment, &script))
 }
 
+/// A short run: one reduction, in each of the three integer types of 16 bits or more.
 const EACH_TYPE: &str = "run --filter 'workgroup/GroupUMax/reduce/i??/default/17x'";
 
 #[test]
 fn a_portability_driver_is_found_and_its_subset_enabled() {
-    let Some(said) = pretending("portable", EACH_TYPE) else { return };
-    assert!(said.contains("llvmpipe") && said.contains("3 passed, 0 failed, 0 skipped"), "{said}");
+    let Some(output) = pretending("portable", EACH_TYPE) else { return };
+    assert!(
+        output.contains("llvmpipe") && output.contains("3 passed, 0 failed, 0 skipped"),
+        "{output}"
+    );
 }
 
 #[test]
 fn a_vulkan_1_1_device_gets_its_features_through_extensions_and_is_opened_once() {
-    let Some(said) =
+    let Some(output) =
         pretending("old", "run -j1 --filter 'subgroup/GroupFMax/reduce/f??/default/17x'")
     else {
         return;
     };
-    assert!(said.contains("3 passed, 0 failed, 0 skipped"), "{said}");
+    assert!(output.contains("3 passed, 0 failed, 0 skipped"), "{output}");
 }
 
 #[test]
-fn an_ordinary_pipeline_is_probed_and_gets_no_promise() {
-    let Some(said) = pretending("widths", "devices --backend vulkan") else { return };
-    let flags = |size: &str| {
-        said.split_once(size).unwrap().1.lines().find(|line| line.contains("safe link")).unwrap()
+fn a_width_is_promised_only_to_a_pipeline_that_asks_for_it() {
+    let Some(output) = pretending("widths", "devices --backend vulkan") else { return };
+    let flags = |heading: &str| {
+        let (_, section) = output.split_once(heading).unwrap();
+        section.lines().find(|line| line.contains("safe link")).unwrap()
     };
-    assert!(!flags("at the driver's size").contains("--subgroup-size"), "{said}");
-    assert!(flags("at size 8").contains("if your pipeline"), "{said}");
-    assert!(flags("at size 8").contains("--max-workgroup-size 1024 --subgroup-size 8"), "{said}");
-    assert!(said.lines().count() < 20, "{said}");
+    assert!(!flags("at the driver's size").contains("--subgroup-size"), "{output}");
+    assert!(flags("at size 8").contains("if your pipeline"), "{output}");
+    assert!(flags("at size 8").contains("--max-workgroup-size 1024 --subgroup-size 8"), "{output}");
+    assert!(output.lines().count() < 20, "{output}");
 }
 
 #[test]
 fn a_width_that_varies_and_cannot_be_required_gets_no_promise() {
-    let Some(said) = pretending("fickle", "devices --backend vulkan") else { return };
-    assert!(said.contains("safe link flags") && !said.contains("--subgroup-size"), "{said}");
+    let Some(output) = pretending("fickle", "devices --backend vulkan") else { return };
+    assert!(output.contains("safe link flags") && !output.contains("--subgroup-size"), "{output}");
 }
 
 #[test]
 fn a_device_that_may_drop_infinities_is_still_tested_on_floats() {
-    let Some(said) = pretending("finite", "run --filter 'GroupFMin/*/f32/default/17x'") else {
+    let Some(output) = pretending("finite", "run --filter 'GroupFMin/*/f32/default/17x'") else {
         return;
     };
-    assert!(said.contains("6 passed, 0 failed, 0 skipped"), "{said}");
+    assert!(output.contains("6 passed, 0 failed, 0 skipped"), "{output}");
 }
 
 #[test]
 fn two_devices_of_one_name_can_be_told_apart() {
     let Some(driver) = Driver::swiftshader() else { return };
-    let said = Workshop::new().sh_on(
+    let output = Workshop::new().sh_on(
         &driver.launcher.environment,
         "cp ${VK_ICD_FILENAMES%/*}/{vk_swiftshader_icd.json,libvk_swiftshader.so} .
         VK_ICD_FILENAMES+=:$PWD/vk_swiftshader_icd.json
         spirv-group-conform run --device '#2.' --filter GroupAny/bool/default/17x",
     );
-    assert!(said.contains("#2.") && !said.contains("#1.") && said.contains("2 passed"), "{said}");
+    assert!(
+        output.contains("#2.") && !output.contains("#1.") && output.contains("2 passed"),
+        "{output}"
+    );
 }
 
 #[test]
-fn a_validation_message_counts_without_a_vuid() {
-    let Some(said) = pretending("noisy", EACH_TYPE) else { return };
-    assert!(said.contains("a message with no id") && said.contains("failed with 1"), "{said}");
+fn a_validation_message_fails_a_case_even_if_it_has_no_vuid() {
+    let Some(output) = pretending("noisy", EACH_TYPE) else { return };
+    assert!(
+        output.contains("a message with no id") && output.contains("failed with 1"),
+        "{output}"
+    );
 }
 
 #[test]
-fn a_kernel_with_a_lower_limit_than_its_device_is_skipped_there() {
+fn a_workgroup_that_is_too_large_for_one_kernel_is_skipped_and_not_failed() {
     let Some(driver) = Driver::intel() else { return };
     let shop = Workshop::new();
-    build(&shop, include_str!("pretend_opencl.c"));
+    build_shim(&shop, include_str!("pretend_opencl.c"));
     let driver = driver.with("OPENCL_LAYERS", shop.path("shim.so"));
     let script = "spirv-group-conform run --backend opencl --subgroup-size 8 --json - --filter 'workgroup/GroupAny/bool/kernel/*x1x1'";
     let json = shop.sh_on(&driver.launcher.environment, script);
@@ -103,31 +121,33 @@ fn a_kernel_with_a_lower_limit_than_its_device_is_skipped_there() {
 fn an_interrupted_run_keeps_its_results_and_no_temporary_file() {
     let Some(driver) = Driver::swiftshader() else { return };
     let shop = Workshop::new();
-    let said = shop.sh_on(
+    let output = shop.sh_on(
         &driver.launcher.environment,
         "mkdir temporary; touch log
          TMPDIR=$PWD/temporary spirv-group-conform run --quick --json results.json 2>log >/dev/null &
          until grep -q progress: log || ! kill -0 $!; do sleep 0.1; done
          kill $!; wait $! || echo failed with $?; ls -A temporary",
     );
-    assert_eq!(said, "failed with 1\n");
+    assert_eq!(output, "failed with 1\n");
     let outcome: Outcome =
         serde_json::from_slice(&std::fs::read(shop.path("results.json")).unwrap()).unwrap();
     assert!(outcome.partial && outcome.passed > 0 && outcome.failed == 0);
 }
 
 #[test]
-fn a_wrong_result_is_saved_small_and_replays() {
+fn a_wrong_result_is_shrunk_and_saved_and_can_be_replayed() {
     let Some(driver) = Driver::swiftshader() else { return };
     let shop = Workshop::new();
-    // A driver whose float subgroup sum is a product: opcode 350 of six words becomes 352.
+    // This worker imitates a driver that computes a product in place of a float subgroup sum. It edits the
+    // first word of that instruction in the job, which holds a length of six words and the opcode.
+    let first_word = |opcode: Op| (6 << 16) | opcode as u32;
+    let sum = first_word(Op::GroupNonUniformFAdd);
+    let product = first_word(Op::GroupNonUniformFMul);
     let worker = format!(
-        "while read -r _; do sed -i 's/,{},/,{},/g' \"$1\"; echo | {CONFORM} worker vulkan \"$1\"; done",
-        6 << 16 | 350,
-        6 << 16 | 352
+        "while read -r _; do sed -i 's/,{sum},/,{product},/g' \"$1\"; echo | {CONFORM} worker vulkan \"$1\"; done"
     );
     std::fs::write(shop.path("worker"), worker).unwrap();
-    let said = shop.sh_on(
+    let output = shop.sh_on(
         &driver.launcher.environment,
         "faulty=(--backend vulkan --worker 'sh worker')
          spirv-group-conform run \"${faulty[@]}\" --filter subgroup/GroupFAdd/reduce/f32/default/65x >/dev/null 2>&1 || echo ran wrong
@@ -135,12 +155,13 @@ fn a_wrong_result_is_saved_small_and_replays() {
          spirv-group-conform replay conform-failures/* \"${faulty[@]}\" 2>&1 || echo replayed wrong
          spirv-group-conform replay conform-failures/*",
     );
-    assert!(said.starts_with("ran wrong\n1\n") && said.contains("expected"), "{said}");
-    assert!(said.contains("replayed wrong") && said.ends_with(": passed\n"), "{said}");
-    // A crash at subgroup scope is saved like this, since only an output shows where the lanes were.
-    let said = shop.sh_on(
+    assert!(output.starts_with("ran wrong\n1\n") && output.contains("expected"), "{output}");
+    assert!(output.contains("replayed wrong") && output.ends_with(": passed\n"), "{output}");
+    // A crash at subgroup scope is saved with no checks, because only an output shows where the lanes
+    // were. Replaying such a case must not claim that it passed.
+    let output = shop.sh_on(
         &driver.launcher.environment,
         "cd conform-failures/*; echo [] >expected.json; spirv-group-conform replay .",
     );
-    assert!(said.contains("ran unchecked") && !said.contains("passed"), "{said}");
+    assert!(output.contains("ran unchecked") && !output.contains("passed"), "{output}");
 }
