@@ -1,168 +1,234 @@
-//! A plan while it is put together, and the first step that every plan has.
+//! A plan while an algorithm puts it together: buffers and steps, whose sizes are formulas.
 
 use crate::{
-    plan::{Binding, Buffer, Indirect, Launch, Plan, Step},
-    request::{Error, Request},
+    context::{Context, Signature},
+    element::Type,
+    error::{Error, refuse},
+    formula::Formula,
+    kernel::Kernel,
+    plan::{Buffer, Capacity, Indirect, MAX_COUNT},
 };
 use std::collections::BTreeMap;
 
-/// In every workgroup.
-pub const INVOCATIONS: u32 = 256;
-/// The tiles in each workgroup of a `batches` launch.
-pub const BATCH: u32 = 8;
-/// What every device allows: workgroups in a dispatch, and bytes in a binding.
+/// The workgroups along X that every device allows in a dispatch.
 const MAX_WORKGROUPS: u32 = 65_535;
-const MAX_BUFFER_BYTES: u64 = 128 << 20;
+/// Below this, kernels can add two counts and a tile without overflow, and a count has a bit to spare.
+pub const MAX_CAPACITY: u32 = 1 << 30;
 
-/// What the kernels are shaped for.
-#[derive(Clone, Copy, Debug)]
-pub struct Device {
-    pub shared_bytes: u32,
-    /// Neighbouring invocations gain nothing there by reading neighbouring words.
-    pub is_cpu: bool,
-}
-
-/// A module's WGSL, with what it needs of the linker.
-#[derive(Debug, Default)]
-pub struct Source {
-    pub text: String,
-    pub scratch_in: Option<String>,
-}
-
-/// Each module has one entry point, and until it is linked it has that one's name.
+/// The buffers and steps of a plan whose kernels have yet to be linked.
 #[derive(Debug)]
 pub struct Draft {
-    pub plan: Plan,
-    pub sources: BTreeMap<String, Source>,
-    /// The order of combination must be the same in every workgroup and every run.
-    pub is_ordered: bool,
-    items: u32,
-    head: String,
-    max_buffer_bytes: u64,
+    /// The elements that one workgroup takes.
+    pub(crate) tile: u32,
+    pub(crate) capacities: BTreeMap<String, Capacity>,
+    pub(crate) buffers: Vec<Buffer>,
+    pub steps: Vec<Dispatch>,
+    /// What the kernels call in the user's source.
+    pub signatures: Vec<Signature>,
 }
 
-/// The words that workgroups talk through, which `prepare` clears.
-#[derive(Clone, Copy, Default)]
-pub struct State {
-    pub header: u32,
-    pub per_tile: u32,
+/// A step whose kernel has yet to be linked.
+#[derive(Debug)]
+pub struct Dispatch {
+    pub kernel: Kernel,
+    pub(crate) grid: Grid,
+    /// The plan's buffer for each of the kernel's variables, where their names differ.
+    pub(crate) buffers: BTreeMap<String, String>,
 }
 
-/// Compilers keep items in registers only if every index is a constant, and not all unroll loops.
-fn unrolled(text: &str, items: u32) -> String {
-    let line = |line: &str| match line.trim().strip_prefix("for (var k = 0u; k < ITEMS; k++) {") {
-        Some(body) => (0..items).map(|k| format!("    {{ const k = {k}u;{body}\n")).collect(),
-        None => format!("{line}\n"),
-    };
-    text.lines().map(line).collect()
+/// How many workgroups a step has, all along X.
+#[derive(Clone, Debug)]
+pub enum Grid {
+    Direct(Formula),
+    Indirect(Indirect),
+}
+
+impl Grid {
+    pub(crate) fn one_workgroup() -> Self {
+        Self::Direct(1.into())
+    }
+}
+
+impl Dispatch {
+    /// Binds one of the kernel's variables to a buffer with another name.
+    pub(crate) fn bind(&mut self, variable: &str, buffer: &str) -> &mut Self {
+        self.buffers.insert(variable.to_owned(), buffer.to_owned());
+        self
+    }
+}
+
+/// The capacity that bounds `count`.
+pub fn max_count() -> Formula {
+    Formula::Capacity(MAX_COUNT.to_owned())
 }
 
 impl Draft {
-    /// With the buffer `count`, and the step that sizes the others' launches.
-    pub(crate) fn new(
-        request: &Request,
-        device: Device,
-        items: u32,
-        state: State,
-    ) -> Result<Self, Error> {
-        let (max_count, tile) = (request.max_count, items * INVOCATIONS);
-        if max_count.div_ceil(tile) > MAX_WORKGROUPS {
-            return Err(Error(format!(
-                "--max-count is past this plan's limit of {}",
-                MAX_WORKGROUPS * tile
-            )));
-        }
-        let plan = Plan {
-            version: 1,
-            max_count,
+    /// A draft with the caller's buffer `count`, and the scratch `sizes` that `tile::counts` reads.
+    pub(crate) fn new(context: &Context, tile: u32) -> Self {
+        let mut draft = Self {
             tile,
-            device_features: vec![],
-            subgroup_operations: vec![],
-            buffers: vec![],
-            steps: vec![],
+            capacities: BTreeMap::new(),
+            buffers: Vec::new(),
+            steps: Vec::new(),
+            signatures: Vec::new(),
         };
-        let words = state.header + max_count.div_ceil(tile).max(1) * state.per_tile;
-        let clearers = words.div_ceil(16 * INVOCATIONS);
-        let head = format!(
-            "const MAX_COUNT = {max_count}u;\nconst ITEMS = {items}u;\nconst BATCH = {BATCH}u;\nconst STATE_HEADER = {}u;\n\
-             const STATE_PER_TILE = {}u;\nconst CLEARERS = {clearers}u;\nconst STALLS = {};\nconst IS_CPU = {};\n{}",
-            state.header,
-            state.per_tile,
-            request.stalls,
-            device.is_cpu,
-            include_str!("shaders/tiles.wgsl")
-        );
-        let max_buffer_bytes = request.max_buffer_bytes.unwrap_or(MAX_BUFFER_BYTES);
-        let mut this = Self {
-            plan,
-            sources: BTreeMap::new(),
-            is_ordered: false,
-            items,
-            head,
-            max_buffer_bytes,
-        };
-        this.buffer("count", 1, false)?;
-        this.buffer("state", words.into(), true)?;
-        this.buffer("launches", 6, true)?;
-        this.module("prepare", "", &[include_str!("shaders/prepare.wgsl")]);
-        this.step("prepare", &["state", "launches"], Launch::Workgroups([clearers, 1, 1]));
-        Ok(this)
+        draft.count_buffer("count", MAX_COUNT, context.request.max_count);
+        // The two capacities, and then room for the two clamped counts.
+        draft.scratch("sizes", 16).initial_formulas = vec![max_count(), 0.into()];
+        draft
     }
 
-    pub(crate) fn buffer(
-        &mut self,
-        name: &str,
-        words: u64,
-        scratch: bool,
-    ) -> Result<&mut Buffer, Error> {
-        let (bytes, limit) = (4 * words, self.max_buffer_bytes);
-        if bytes > limit {
-            return Err(Error(format!(
-                "`{name}` would take {bytes} bytes, past the limit of {limit}: lower --max-count, or give the device's --max-buffer-bytes"
-            )));
+    /// Adds a capacity that bounds no buffer of the caller's.
+    pub(crate) fn capacity(&mut self, name: &str, value: u32) -> Formula {
+        self.capacities.insert(name.to_owned(), Capacity { value, most: MAX_CAPACITY });
+        Formula::Capacity(name.to_owned())
+    }
+
+    fn count_buffer(&mut self, buffer: &str, capacity: &str, value: u32) -> Formula {
+        self.buffer(buffer, 4).capacity = Some(capacity.to_owned());
+        self.capacity(capacity, value)
+    }
+
+    /// Adds a second count of the caller's, such as that of the segments, and gives its capacity.
+    /// Steps bind the buffer to the variable `second_count`.
+    pub(crate) fn second_count(&mut self, buffer: &str, capacity: &str, value: u32) -> Formula {
+        let formula = self.count_buffer(buffer, capacity, value);
+        for sizes in self.buffers.iter_mut().filter(|buffer| buffer.name == "sizes") {
+            sizes.initial_formulas[1] = formula.clone();
         }
-        Ok(self.plan.buffers.push_mut(Buffer {
+        formula
+    }
+
+    /// Adds a buffer of the caller's.
+    pub(crate) fn buffer(&mut self, name: &str, bytes: impl Into<Formula>) -> &mut Buffer {
+        self.buffers.push_mut(Buffer {
             name: name.to_owned(),
-            bytes,
-            scratch,
-            initial: vec![],
-        }))
-    }
-
-    /// A buffer of the most elements, each of this many words.
-    pub(crate) fn column(&mut self, name: &str, words: u32, scratch: bool) -> Result<(), Error> {
-        self.buffer(name, u64::from(self.plan.max_count.max(1)) * u64::from(words), scratch)
-            .map(drop)
-    }
-
-    /// The user's text comes first, so that an error there has its own line.
-    pub(crate) fn module(&mut self, name: &str, users: &str, parts: &[&str]) -> &mut Source {
-        let text = format!("{users}\n{}{}", self.head, unrolled(&parts.join("\n"), self.items));
-        self.sources.entry(name.to_owned()).or_insert(Source { text, scratch_in: None })
-    }
-
-    /// Binding 0 is `count`, and these follow.
-    pub(crate) fn step(&mut self, module: &str, buffers: &[&str], launch: Launch) -> &mut Step {
-        let bind = |(binding, name): (u32, &&str)| Binding {
-            binding,
-            buffer: (*name).to_owned(),
-            offset: 0,
-        };
-        let bindings = (0..).zip(["count"].iter().chain(buffers)).map(bind).collect();
-        self.plan.steps.push_mut(Step {
-            module: module.to_owned(),
-            entry_point: module.to_owned(),
-            bindings,
-            launch,
+            bytes: 0,
+            bytes_formula: Some(bytes.into()),
+            capacity: None,
+            scratch: false,
+            initial: Vec::new(),
+            initial_formulas: Vec::new(),
         })
     }
+
+    /// Adds a buffer of the caller's with an element for each of `count`. No binding may be empty.
+    pub(crate) fn column(&mut self, name: &str, element: &Type) -> &mut Buffer {
+        self.buffer(name, max_count().at_least(1) * element.bytes)
+    }
+
+    /// Adds a buffer that may hold anything before a run.
+    pub(crate) fn scratch(&mut self, name: &str, bytes: impl Into<Formula>) -> &mut Buffer {
+        let buffer = self.buffer(name, bytes);
+        buffer.scratch = true;
+        buffer
+    }
+
+    pub(crate) fn step(&mut self, kernel: Kernel, grid: Grid) -> &mut Dispatch {
+        self.steps.push_mut(Dispatch { kernel, grid, buffers: BTreeMap::new() })
+    }
+
+    /// Notes a function that the kernels call in the user's source. The linker checks it.
+    pub(crate) fn calls(&mut self, name: &'static str, parameters: &[&str], result: &str) {
+        let parameters = parameters.iter().map(|ty| (*ty).to_owned()).collect();
+        self.signatures.push(Signature { name, parameters, result: result.to_owned() });
+    }
+
+    /// Says that a dispatch may have this many workgroups.
+    pub(crate) fn require_workgroups(&mut self, workgroups: &Formula) -> Result<(), Error> {
+        self.require(workgroups, MAX_WORKGROUPS)
+    }
+
+    /// Says that the kernels are right only while a formula is at most `bound`. It lowers the `most`
+    /// of each capacity that the formula names, leaving all of them the same room to grow.
+    pub(crate) fn require(&mut self, formula: &Formula, bound: u32) -> Result<(), Error> {
+        let names = formula.capacities();
+        let holds = |value_of: &dyn Fn(&str, Capacity) -> u32| {
+            let capacity = |name: &str| Some(value_of(name, *self.capacities.get(name)?));
+            formula.evaluate(&capacity).is_some_and(|value| value <= bound.into())
+        };
+        if !holds(&|_, capacity| capacity.value) {
+            let largest = names.iter().max_by_key(|name| self.capacities[**name].value);
+            let culprit = largest.copied().unwrap_or(MAX_COUNT);
+            let limit = greatest(|value| {
+                holds(&|name, capacity| if name == culprit { value } else { capacity.value })
+            });
+            return refuse_capacity(culprit, limit);
+        }
+        let grown =
+            |capacity: Capacity, room| capacity.value.saturating_add(room).min(capacity.most);
+        let room = greatest(|room| holds(&|_, capacity| grown(capacity, room)));
+        for (name, capacity) in &mut self.capacities {
+            if names.contains(&&**name) {
+                capacity.most = grown(*capacity, room);
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends another plan's steps.
+    ///
+    /// `inner` must have been drafted with the value of `capacity` as its `max_count`. `buffers` gives
+    /// this plan's buffer for each of its caller's buffers whose name differs. Its scratch is added
+    /// here, under names that start with `prefix`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no algorithm nests a plan yet"))]
+    pub(crate) fn nest(
+        &mut self,
+        prefix: &str,
+        mut inner: Self,
+        capacity: &Formula,
+        buffers: &[(&str, &str)],
+    ) -> Result<(), Error> {
+        for (name, bounds) in inner.capacities {
+            if name == MAX_COUNT {
+                self.require(capacity, bounds.most)?;
+            } else {
+                self.capacities.entry(name.clone()).or_insert(bounds);
+                self.require(&Formula::Capacity(name), bounds.most)?;
+            }
+        }
+
+        let mut renamed: BTreeMap<String, String> =
+            buffers.iter().map(|&(inner, outer)| (inner.to_owned(), outer.to_owned())).collect();
+        for mut buffer in inner.buffers.into_iter().filter(|buffer| buffer.scratch) {
+            let name = format!("{prefix}.{}", buffer.name);
+            renamed.insert(std::mem::replace(&mut buffer.name, name.clone()), name);
+            for formula in buffer.bytes_formula.iter_mut().chain(&mut buffer.initial_formulas) {
+                formula.substitute(MAX_COUNT, capacity);
+            }
+            self.buffers.push(buffer);
+        }
+
+        let rename = |buffer: &mut String| {
+            if let Some(outer) = renamed.get(buffer) {
+                buffer.clone_from(outer);
+            }
+        };
+        for step in &mut inner.steps {
+            step.buffers.values_mut().for_each(rename);
+            for (variable, outer) in &renamed {
+                step.buffers.entry(variable.clone()).or_insert_with(|| outer.clone());
+            }
+            match &mut step.grid {
+                Grid::Direct(workgroups) => workgroups.substitute(MAX_COUNT, capacity),
+                Grid::Indirect(arguments) => rename(&mut arguments.buffer),
+            }
+        }
+        self.steps.append(&mut inner.steps);
+        self.signatures.append(&mut inner.signatures);
+        Ok(())
+    }
 }
 
-/// A workgroup for each tile, and one if there are none.
-pub fn tiles() -> Launch {
-    Launch::Indirect(Indirect { buffer: "launches".to_owned(), offset: 0 })
+pub fn refuse_capacity<T>(name: &str, limit: u32) -> Result<T, Error> {
+    refuse(format!("--{} is past this plan's limit of {limit}", name.replace('_', "-")))
 }
 
-pub fn batches() -> Launch {
-    Launch::Indirect(Indirect { buffer: "launches".to_owned(), offset: 12 })
+/// The greatest number up to `MAX_CAPACITY` for which a test holds, given that it holds for all below.
+fn greatest(holds: impl Fn(u32) -> bool) -> u32 {
+    let bits = (0..=MAX_CAPACITY.ilog2()).rev().map(|bit| 1 << bit);
+    bits.fold(0, |found, bit| {
+        let larger = found + bit;
+        if larger <= MAX_CAPACITY && holds(larger) { larger } else { found }
+    })
 }

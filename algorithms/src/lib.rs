@@ -5,30 +5,64 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod choices;
+mod compact;
+#[allow(missing_docs, reason = "only the linker sees it")]
+mod context;
 #[allow(missing_docs, reason = "only the linker sees it")]
 mod draft;
-mod folds;
+mod element;
+mod error;
+#[allow(missing_docs, reason = "only the linker sees it")]
+mod finish;
+mod formula;
+#[allow(missing_docs, reason = "only the linker sees it")]
+mod kernel;
+mod operators;
 mod plan;
 #[cfg(feature = "wgpu")]
 mod recorder;
+mod reduce;
 mod request;
+mod runs;
+mod scan;
+mod segments;
 mod sort;
+mod tile;
+mod tuning;
 
-#[doc(hidden)]
-pub use draft::{Device, Draft, Source};
-pub use plan::{Binding, Buffer, Indirect, Launch, Module, Plan, Program, Step};
+pub use choices::{Algorithm, Element, Operator};
+pub use error::Error;
+pub use formula::Formula;
+pub use plan::{
+    Access, Binding, Buffer, Capacity, Indirect, Launch, Limits, Module, Plan, Program, Resource,
+    ResourceKind, Step,
+};
 #[cfg(feature = "wgpu")]
 pub use recorder::{Bound, Recorder};
-pub use request::{Algorithm, Element, Error, Operator, Request};
+pub use request::Request;
 
-/// The plan and its sources, which have yet to be linked.
+/// What only the linker uses. It is no part of the stable API.
 #[doc(hidden)]
-pub fn draft(request: &Request, device: Device) -> Result<Draft, Error> {
-    request.check()?;
-    match request.algorithm {
-        Algorithm::Sort => sort::sort(request, device),
-        Algorithm::Scan => folds::scan(request, device),
-        Algorithm::Reduce => folds::reduce(request, device),
-        Algorithm::Compact => folds::compact(request, device),
-    }
+pub mod for_linker {
+    pub use crate::{
+        context::{Context, Device, Layout, Scalar, Signature, Source, Vendor},
+        finish::{Interface, Variable},
+        kernel::Kernel,
+        tile::SHARED_MODULES,
+    };
+}
+
+/// The buffers, steps and kernels that serve a request. The linker finishes the plan.
+#[doc(hidden)]
+pub fn draft(context: &context::Context) -> Result<draft::Draft, Error> {
+    let draft = match context.request.algorithm {
+        Algorithm::Sort => sort::draft(context),
+        Algorithm::Scan => scan::draft(context),
+        Algorithm::Reduce => reduce::draft(context),
+        Algorithm::Compact => compact::draft(context),
+        Algorithm::Runs => runs::draft(context),
+    }?;
+    draft.check_sizes(context.device)?;
+    Ok(draft)
 }

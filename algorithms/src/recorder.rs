@@ -1,8 +1,8 @@
 //! Follows a plan on wgpu.
 
 use crate::{
+    error::Error,
     plan::{self, Launch, Module, Plan, Program},
-    request::Error,
 };
 use std::{collections::BTreeMap, num::NonZero};
 use wgpu::{BufferUsages as Usage, util::DeviceExt};

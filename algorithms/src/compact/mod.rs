@@ -1,0 +1,64 @@
+//! The plan for compaction and partition: a scan that counts the kept elements.
+
+use crate::{
+    choices::Element,
+    context::Context,
+    draft::Draft,
+    element::Type,
+    error::Error,
+    operators,
+    tile::{
+        chain::{self, Chain, Published},
+        input,
+    },
+    tuning::{Family, Footprint, Shape},
+};
+
+/// `tile::flags` has two words for each invocation.
+pub const FLAG_BYTES: u32 = 8;
+
+pub fn draft(context: &Context) -> Result<Draft, Error> {
+    let request = context.request;
+    request.take_only(&["source", "indices", "partition"])?;
+    let element = Type::of_elements(context)?;
+    let word = Type::built_in(Element::U32);
+    let has_predicate = context.source.declares("keep");
+    let reads_elements = has_predicate || !request.indices;
+    let written = if request.indices { &word } else { &element };
+
+    let footprint = Footprint {
+        held_bytes: if reads_elements { element.bytes } else { 0 },
+        staged_bytes: 0,
+        invocation_bytes: chain::scratch_bytes(1) + FLAG_BYTES,
+        prefers_odd_items: true,
+    };
+    let shape = Shape::choose(Family::Select, context.device, footprint)?;
+    let mut draft = Draft::new(context, shape.tile());
+    let mut kernel = shape
+        .kernel()
+        .module("element", element.module())
+        .module("written", written.module())
+        .module("sum", operators::COUNT)
+        .module("job", include_str!("job.wgsl"))
+        .constant("HAS_PREDICATE", has_predicate)
+        .constant("WRITES_INDICES", request.indices)
+        .constant("PARTITIONS", request.partition);
+
+    if reads_elements {
+        kernel =
+            kernel.module("input", input::add(&mut draft, context, "input", &element, "element"));
+    }
+    if has_predicate {
+        draft.calls("keep", &[&element.spelling], "bool");
+    } else {
+        draft.column("flags", &word);
+    }
+    input::check_source_is_used(&draft, context, "`keep`, or `load`")?;
+    draft.column("output", written);
+    draft.buffer("kept", 4);
+    if request.partition {
+        draft.column("dropped", written);
+    }
+    Chain::new("compact", shape, kernel, Published::Count).add(&mut draft, context)?;
+    Ok(draft)
+}

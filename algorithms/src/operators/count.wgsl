@@ -1,0 +1,21 @@
+// A sum that counts items.
+
+alias Sum = u32;
+const SUM_WORDS = 1u;
+const ADDS_INTEGERS = true;
+
+fn combine(a: Sum, b: Sum) -> Sum {
+    return a + b;
+}
+
+fn identity() -> Sum {
+    return 0u;
+}
+
+fn to_words(sum: Sum) -> array<u32, 1> {
+    return array<u32, 1>(sum);
+}
+
+fn from_words(words: array<u32, 1>) -> Sum {
+    return words[0];
+}

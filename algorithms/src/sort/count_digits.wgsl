@@ -1,0 +1,46 @@
+// Counts the keys with each value of each round's digit. A workgroup takes a batch of tiles.
+import digit_look_back::{histogram_word};
+import key::{Element as Key};
+import parameters::{BATCH, INVOCATIONS, ITEMS, ROUNDS, TILE};
+import tile::counts::{element_count};
+import tile::places::{striped_place};
+import tile::radix_key::{digit_of};
+import tile::state::{state};
+
+var<storage> keys: array<Key>;
+
+var<workgroup> counts: array<atomic<u32>, ROUNDS * INVOCATIONS>;
+
+fn count_tile(first: u32, end: u32, index: u32) {
+    var loaded: array<Key, ITEMS>;
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        loaded[k] = keys[min(first + striped_place(index, k), end - 1u)];
+    }
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        if first + striped_place(index, k) < end {
+            @unroll for (var round_number = 0u; round_number < ROUNDS; round_number++) {
+                atomicAdd(&counts[round_number * INVOCATIONS + digit_of(loaded[k], round_number)], 1u);
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(INVOCATIONS)
+fn main(@builtin(workgroup_id) batch: vec3u, @builtin(local_invocation_index) index: u32) {
+    for (var round_number = 0u; round_number < ROUNDS; round_number++) {
+        atomicStore(&counts[round_number * INVOCATIONS + index], 0u);
+    }
+    workgroupBarrier();
+    let start = batch.x * BATCH * TILE;
+    let end = min(start + BATCH * TILE, element_count());
+    for (var first = start; first < end; first += TILE) {
+        count_tile(first, end, index);
+    }
+    workgroupBarrier();
+    for (var round_number = 0u; round_number < ROUNDS; round_number++) {
+        let counted = atomicLoad(&counts[round_number * INVOCATIONS + index]);
+        if counted > 0u {
+            atomicAdd(&state[histogram_word(round_number, index)], counted);
+        }
+    }
+}

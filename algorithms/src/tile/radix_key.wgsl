@@ -1,0 +1,47 @@
+// The digits of a key, in an order in which unsigned comparison sorts the keys.
+import key::{Element as Key, WORDS as KEY_WORDS};
+import parameters::{BITS, DESCENDING, DIGIT_BITS, FIRST_BIT, IS_FLOAT, IS_SIGNED};
+
+const SIGN = 0x80000000u;
+// The high word of an infinity.
+const INFINITY = select(0x7f800000u, 0x7ff00000u, KEY_WORDS == 2u);
+// Items past the last key take this digit, so that they rank last.
+const LAST_DIGIT = (1u << DIGIT_BITS) - 1u;
+
+// The key's low and high words. A key of one word has only the high one.
+fn as_pair(key: Key) -> vec2u {
+    if KEY_WORDS == 1u {
+        return vec2u(0u, key);
+    } else {
+        return key;
+    }
+}
+
+// Bits that are in the order wanted. The two zeros tie, and NaNs come last in either direction.
+fn ordered_bits(key: Key) -> vec2u {
+    let pair = as_pair(key);
+    let reversal = vec2u(select(0u, ~0u, DESCENDING));
+    if IS_FLOAT {
+        // With a bit that stands for the low word, one comparison tests the whole key.
+        let summary = pair.y | min(pair.x, 1u);
+        let is_negative = summary > SIGN;
+        let is_nan = (summary & ~SIGN) > INFINITY;
+        let flip = select(reversal, ~reversal, is_negative);
+        return select(vec2u(pair.x, pair.y | SIGN) ^ flip, vec2u(~0u), is_nan);
+    } else {
+        return pair ^ vec2u(0u, select(0u, SIGN, IS_SIGNED)) ^ reversal;
+    }
+}
+
+// Round 0 takes the lowest DIGIT_BITS of the bits that count. A round past them all gives 0.
+fn digit_of(key: Key, round_number: u32) -> u32 {
+    let bits = ordered_bits(key);
+    let done = min(round_number * DIGIT_BITS, BITS);
+    let mask = (1u << min(DIGIT_BITS, BITS - done)) - 1u;
+    let shift = FIRST_BIT + done;
+    if KEY_WORDS == 1u || shift >= 32u {
+        return (bits.y >> (shift & 31u)) & mask;
+    } else {
+        return ((bits.x >> shift) | ((bits.y << 1u) << (31u - shift))) & mask;
+    }
+}
