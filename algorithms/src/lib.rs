@@ -2,7 +2,8 @@
 //!
 //! `spirv_group::plan` turns a [`Request`] into a [`Program`]: linked modules, and a [`Plan`] of
 //! dispatches that any engine can follow. With the feature `wgpu`, a `Recorder` follows one there.
-#![forbid(unsafe_code)]
+// Only the Vulkan recorder allows it.
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod choices;
@@ -20,7 +21,7 @@ mod formula;
 mod kernel;
 mod operators;
 mod plan;
-#[cfg(feature = "wgpu")]
+#[cfg(any(feature = "wgpu", feature = "ash"))]
 mod recorder;
 mod reduce;
 mod request;
@@ -38,8 +39,11 @@ pub use plan::{
     Access, Binding, Buffer, Capacity, Indirect, Launch, Limits, Module, Plan, Program, Resource,
     ResourceKind, Step,
 };
+#[cfg(feature = "ash")]
+#[doc(hidden)]
+pub use recorder::vulkan;
 #[cfg(feature = "wgpu")]
-pub use recorder::{Bound, Recorder};
+pub use recorder::webgpu::{Argument, Bound, Recorder};
 pub use request::Request;
 
 /// What only the linker uses. It is no part of the stable API.

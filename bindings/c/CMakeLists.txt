@@ -12,7 +12,7 @@ if(NOT SPIRV_GROUP_BUILT)
   find_program(CARGO cargo REQUIRED)
   set(SPIRV_GROUP_BUILT ${SPIRV_GROUP_CARGO_DIR}/release)
   add_custom_target(libraries ALL
-    COMMAND ${CARGO} build --release --locked -p spirv-group-c --target-dir ${SPIRV_GROUP_CARGO_DIR}
+    COMMAND ${CARGO} build --release --locked -p spirv-group-c -p spirv-group-c-recorder --target-dir ${SPIRV_GROUP_CARGO_DIR}
     BYPRODUCTS ${SPIRV_GROUP_BUILT}/libspirv_group_c${CMAKE_STATIC_LIBRARY_SUFFIX}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     USES_TERMINAL VERBATIM)
@@ -21,22 +21,28 @@ endif()
 foreach(suffix ${CMAKE_STATIC_LIBRARY_SUFFIX} ${CMAKE_SHARED_LIBRARY_SUFFIX})
   install(PROGRAMS ${SPIRV_GROUP_BUILT}/libspirv_group_c${suffix}
     DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libspirv_group${suffix})
+  install(PROGRAMS ${SPIRV_GROUP_BUILT}/libspirv_group_c_recorder${suffix}
+    DESTINATION ${CMAKE_INSTALL_LIBDIR} RENAME libspirv_group_recorder${suffix})
 endforeach()
-install(FILES include/spirv_group.h include/spirv_group_vulkan.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
-# What the static library needs beside it.
+# What each static library needs beside it. Only the linker has C++ in it.
+set(recorder_libraries m pthread dl)
 if(APPLE)
   set(system_libraries c++)
 else()
-  set(system_libraries stdc++ m pthread dl)
+  set(system_libraries stdc++ ${recorder_libraries})
 endif()
-list(JOIN system_libraries " -l" system_flags)
 
 find_path(OPENCL_HEADERS CL/cl_layer.h)
 if(OPENCL_HEADERS)
   add_library(spirv_group_layer MODULE layer/layer.c)
   target_include_directories(spirv_group_layer PRIVATE include ${OPENCL_HEADERS})
   target_link_libraries(spirv_group_layer ${SPIRV_GROUP_BUILT}/libspirv_group_c${CMAKE_STATIC_LIBRARY_SUFFIX} ${system_libraries})
+  # The application or its driver may hold another SPIRV-Tools, which must not be mixed with ours.
+  if(NOT APPLE)
+    target_link_options(spirv_group_layer PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+  endif()
   if(TARGET libraries)
     add_dependencies(spirv_group_layer libraries)
   endif()
@@ -51,5 +57,11 @@ install(FILES cmake/spirv_group-shaders.cmake ${CMAKE_CURRENT_BINARY_DIR}/spirv_
   ${CMAKE_CURRENT_BINARY_DIR}/spirv_group-config-version.cmake DESTINATION ${package})
 
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-configure_file(cmake/spirv-group.pc.in spirv-group.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/spirv-group.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+function(install_pkg_config name description)
+  string(REPLACE - _ library ${name})
+  list(JOIN ARGN " -l" system_flags)
+  configure_file(cmake/spirv-group.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+install_pkg_config(spirv-group "Links subgroup and workgroup collectives into shaders" ${system_libraries})
+install_pkg_config(spirv-group-recorder "Runs spirv-group's stored plans on Vulkan" ${recorder_libraries})

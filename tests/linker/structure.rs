@@ -26,6 +26,8 @@ const CATALOGUE_ENUMS: [&str; 6] = ["Kind", "Family", "LaneOp", "Choice", "Choic
 
 /// The folders and files whose bindings are checked.
 const PLAINLY_WRITTEN: &[&str] = &[
+    "bindings/c/src",
+    "bindings/python/src",
     "examples/compact.rs",
     "examples/gallery",
     "examples/host",

@@ -1,10 +1,9 @@
 // Queries the first Vulkan device, links a shader for it, runs the shader and checks the result.
-// It then sorts the offsets, from the greatest down.
+// It then plans a sort, and puts the offsets in order from the greatest down.
 #include <spirv_group_vulkan.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <vulkan/vulkan.h>
 
 enum { COUNT = 100 };
 
@@ -12,6 +11,18 @@ static const char SOURCE[] =
     "@group(0) @binding(0) var<storage, read_write> data: array<u32>;\n"
     "@compute @workgroup_size(100)\n"
     "fn main(@builtin(local_invocation_index) i: u32) { data[i] = workgroupExclusiveAdd(data[i]); }";
+static const VkBufferUsageFlags USAGE = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+// The device is made with no optional features, and the linker is told so.
+static const VkPhysicalDeviceFeatures ENABLED_FEATURES = {0};
+
+#define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
+#define VK(call) require((call) >= VK_SUCCESS, #call)
+
+static void require(bool is_true, const char *step) {
+  if (is_true) return;
+  fprintf(stderr, "failed: %s\n", step);
+  exit(1);
+}
 
 static void check(SpirvGroupError *error) {
   if (!error) return;
@@ -21,163 +32,208 @@ static void check(SpirvGroupError *error) {
   exit(1);
 }
 
-#define VK(call) \
-  if ((call) < 0) fprintf(stderr, "failed: %s\n", #call), exit(1)
-#define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
+typedef struct Gpu {
+  VkInstance instance;
+  VkPhysicalDevice physical;
+  VkDevice device;
+  VkQueue queue;
+  VkCommandPool pool;
+} Gpu;
 
-static SpirvGroupOutput *link_for(VkPhysicalDevice gpu, const VkPhysicalDeviceFeatures *enabled) {
-  VkPhysicalDeviceSubgroupProperties subgroups = {TYPE(PHYSICAL_DEVICE_SUBGROUP_PROPERTIES)};
-  VkPhysicalDeviceProperties2 all = {TYPE(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &subgroups};
-  vkGetPhysicalDeviceProperties2(gpu, &all);
+// A buffer that the host can read and write.
+typedef struct Buffer {
+  VkBuffer handle;
+  VkDeviceMemory memory;
+  uint32_t *words;
+} Buffer;
 
-  SpirvGroupOptions *options = spirv_group_options_new();
-  SpirvGroupOutput *linked;
-  check(spirv_group_options_set_vulkan(options, &all.properties, &subgroups, enabled, NULL));
-  // The instance below asks for Vulkan 1.1, whatever the device has.
-  check(spirv_group_options_set(options, "target-env", "vulkan1.1"));
-  check(spirv_group_link(SOURCE, strlen(SOURCE), "offsets.wgsl", options, &linked));
-  spirv_group_options_free(options);
-  return linked;
-}
-
-static uint32_t compute_family(VkPhysicalDevice gpu) {
+static uint32_t compute_family(VkPhysicalDevice physical) {
   VkQueueFamilyProperties families[16];
-  uint32_t count = 16, family = 0;
-  vkGetPhysicalDeviceQueueFamilyProperties(gpu, &count, families);
+  uint32_t count = 16;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+  uint32_t family = 0;
   while (family + 1 < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT)) family++;
   return family;
 }
 
-static VkDeviceMemory host_memory(VkPhysicalDevice gpu, VkDevice device, VkBuffer buffer) {
-  const VkFlags wanted = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  VkPhysicalDeviceMemoryProperties kinds;
+static Gpu open_gpu(void) {
+  Gpu gpu;
+  VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_1};
+  VkInstanceCreateInfo instance = {TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application};
+  VK(vkCreateInstance(&instance, NULL, &gpu.instance));
+  uint32_t device_count = 1;
+  VK(vkEnumeratePhysicalDevices(gpu.instance, &device_count, &gpu.physical));
+  require(device_count > 0, "finding a Vulkan device");
+
+  const uint32_t family = compute_family(gpu.physical);
+  VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = family, .queueCount = 1,
+                                   .pQueuePriorities = &(float){1}};
+  VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), .pEnabledFeatures = &ENABLED_FEATURES, .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue};
+  VK(vkCreateDevice(gpu.physical, &device, NULL, &gpu.device));
+  vkGetDeviceQueue(gpu.device, family, 0, &gpu.queue);
+  VkCommandPoolCreateInfo pool = {TYPE(COMMAND_POOL_CREATE_INFO), .queueFamilyIndex = family};
+  VK(vkCreateCommandPool(gpu.device, &pool, NULL, &gpu.pool));
+  return gpu;
+}
+
+static Buffer make_buffer(const Gpu *gpu, uint32_t word_count) {
+  Buffer buffer;
+  VkBufferCreateInfo create = {TYPE(BUFFER_CREATE_INFO), .size = 4 * word_count, .usage = USAGE};
+  VK(vkCreateBuffer(gpu->device, &create, NULL, &buffer.handle));
   VkMemoryRequirements needs;
-  vkGetPhysicalDeviceMemoryProperties(gpu, &kinds);
-  vkGetBufferMemoryRequirements(device, buffer, &needs);
-  // Vulkan guarantees that there is one.
-  uint32_t kind = 0;
-  while (!(needs.memoryTypeBits >> kind & 1) || (kinds.memoryTypes[kind].propertyFlags & wanted) != wanted) kind++;
-  VkDeviceMemory memory;
-  VK(vkAllocateMemory(device, &(VkMemoryAllocateInfo){TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = needs.size,
-                                                      .memoryTypeIndex = kind}, NULL, &memory));
-  VK(vkBindBufferMemory(device, buffer, memory, 0));
-  return memory;
-}
+  vkGetBufferMemoryRequirements(gpu->device, buffer.handle, &needs);
 
-// Runs the recorder's plan, or with none the pipeline.
-static void submit(VkDevice device, uint32_t family, const SpirvGroupRecorder *recorder, VkPipeline pipeline, VkPipelineLayout layout,
-                   VkDescriptorSet set) {
-  VkCommandPool pool;
-  VkCommandBuffer commands;
-  VkQueue queue;
-  VK(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){TYPE(COMMAND_POOL_CREATE_INFO), .queueFamilyIndex = family}, NULL, &pool));
-  VK(vkAllocateCommandBuffers(device, &(VkCommandBufferAllocateInfo){TYPE(COMMAND_BUFFER_ALLOCATE_INFO),
-                                                                     .commandPool = pool, .commandBufferCount = 1}, &commands));
-  VK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
-  if (recorder) {
-    spirv_group_recorder_record(recorder, commands);
-  } else {
-    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
-    vkCmdDispatch(commands, 1, 1, 1);
+  // Vulkan guarantees that some type of memory is coherent with the host.
+  VkPhysicalDeviceMemoryProperties memories;
+  vkGetPhysicalDeviceMemoryProperties(gpu->physical, &memories);
+  uint32_t type = 0;
+  while (!(needs.memoryTypeBits & 1u << type) ||
+         !(memories.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)) {
+    type++;
   }
-  VkMemoryBarrier to_host = {TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT, .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+  VkMemoryAllocateInfo allocate = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = needs.size, .memoryTypeIndex = type};
+  VK(vkAllocateMemory(gpu->device, &allocate, NULL, &buffer.memory));
+  VK(vkBindBufferMemory(gpu->device, buffer.handle, buffer.memory, 0));
+  VK(vkMapMemory(gpu->device, buffer.memory, 0, VK_WHOLE_SIZE, 0, (void **)&buffer.words));
+  return buffer;
+}
+
+static void free_buffer(const Gpu *gpu, Buffer buffer) {
+  vkDestroyBuffer(gpu->device, buffer.handle, NULL);
+  vkFreeMemory(gpu->device, buffer.memory, NULL);
+}
+
+static VkCommandBuffer begin_commands(const Gpu *gpu) {
+  VkCommandBuffer commands;
+  VkCommandBufferAllocateInfo allocate = {TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu->pool, .commandBufferCount = 1};
+  VK(vkAllocateCommandBuffers(gpu->device, &allocate, &commands));
+  VK(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
+  return commands;
+}
+
+// Runs the commands, and makes what their shaders wrote visible to the host.
+static void finish_commands(const Gpu *gpu, VkCommandBuffer commands) {
+  VkMemoryBarrier barrier = {TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
+                             .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
+  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
   VK(vkEndCommandBuffer(commands));
-  vkGetDeviceQueue(device, family, 0, &queue);
-  VK(vkQueueSubmit(queue, 1, &(VkSubmitInfo){TYPE(SUBMIT_INFO), .commandBufferCount = 1, .pCommandBuffers = &commands}, VK_NULL_HANDLE));
-  VK(vkQueueWaitIdle(queue));
-  vkDestroyCommandPool(device, pool, NULL);
+  VkSubmitInfo submit = {TYPE(SUBMIT_INFO), .commandBufferCount = 1, .pCommandBuffers = &commands};
+  VK(vkQueueSubmit(gpu->queue, 1, &submit, VK_NULL_HANDLE));
+  VK(vkQueueWaitIdle(gpu->queue));
 }
 
-static void run(VkDevice device, uint32_t family, const SpirvGroupOutput *linked, VkBuffer buffer) {
-  const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+// The options that suit the device.
+static SpirvGroupOptions *options_for(const Gpu *gpu) {
+  VkPhysicalDeviceSubgroupProperties subgroups = {TYPE(PHYSICAL_DEVICE_SUBGROUP_PROPERTIES)};
+  VkPhysicalDeviceProperties2 chain = {TYPE(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &subgroups};
+  vkGetPhysicalDeviceProperties2(gpu->physical, &chain);
+
+  SpirvGroupOptions *options = spirv_group_options_new();
+  check(spirv_group_options_set_vulkan(options, &chain.properties, &subgroups, &ENABLED_FEATURES, NULL));
+  // The instance asks for Vulkan 1.1, whatever the device has.
+  check(spirv_group_options_set(options, "target-env", "vulkan1.1"));
+  return options;
+}
+
+static VkPipeline link_pipeline(const Gpu *gpu, const SpirvGroupOptions *options, VkPipelineLayout layout) {
+  SpirvGroupOutput *linked;
+  check(spirv_group_link(SOURCE, strlen(SOURCE), "offsets.wgsl", options, &linked));
   VkShaderModule module;
-  VkDescriptorSetLayout bindings;
-  VkPipelineLayout layout;
+  VkShaderModuleCreateInfo create_module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = spirv_group_output_size(linked),
+                                            .pCode = spirv_group_output_words(linked)};
+  VK(vkCreateShaderModule(gpu->device, &create_module, NULL, &module));
+  spirv_group_output_free(linked);
+
   VkPipeline pipeline;
-  VkDescriptorPool pool;
-  VkDescriptorSet set;
-  VK(vkCreateShaderModule(device, &(VkShaderModuleCreateInfo){TYPE(SHADER_MODULE_CREATE_INFO),
-      .codeSize = spirv_group_output_size(linked), .pCode = spirv_group_output_words(linked)}, NULL, &module));
-  VK(vkCreateDescriptorSetLayout(device, &(VkDescriptorSetLayoutCreateInfo){TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO),
-      .bindingCount = 1, .pBindings = &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL}}, NULL, &bindings));
-  VK(vkCreatePipelineLayout(device, &(VkPipelineLayoutCreateInfo){TYPE(PIPELINE_LAYOUT_CREATE_INFO),
-      .setLayoutCount = 1, .pSetLayouts = &bindings}, NULL, &layout));
-  VK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &(VkComputePipelineCreateInfo){TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = layout,
-      .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = "main"}}, NULL, &pipeline));
-  VK(vkCreateDescriptorPool(device, &(VkDescriptorPoolCreateInfo){TYPE(DESCRIPTOR_POOL_CREATE_INFO),
-      .maxSets = 1, .poolSizeCount = 1, .pPoolSizes = &(VkDescriptorPoolSize){type, 1}}, NULL, &pool));
-  VK(vkAllocateDescriptorSets(device, &(VkDescriptorSetAllocateInfo){TYPE(DESCRIPTOR_SET_ALLOCATE_INFO),
-      .descriptorPool = pool, .descriptorSetCount = 1, .pSetLayouts = &bindings}, &set));
-  vkUpdateDescriptorSets(device, 1, &(VkWriteDescriptorSet){TYPE(WRITE_DESCRIPTOR_SET), .dstSet = set, .descriptorCount = 1,
-      .descriptorType = type, .pBufferInfo = &(VkDescriptorBufferInfo){buffer, 0, VK_WHOLE_SIZE}}, 0, NULL);
-  submit(device, family, NULL, pipeline, layout, set);
-  vkDestroyDescriptorPool(device, pool, NULL);
-  vkDestroyPipeline(device, pipeline, NULL);
-  vkDestroyPipelineLayout(device, layout, NULL);
-  vkDestroyDescriptorSetLayout(device, bindings, NULL);
-  vkDestroyShaderModule(device, module, NULL);
+  VkPipelineShaderStageCreateInfo stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                           .module = module, .pName = "main"};
+  VkComputePipelineCreateInfo create = {TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = layout, .stage = stage};
+  VK(vkCreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &create, NULL, &pipeline));
+  vkDestroyShaderModule(gpu->device, module, NULL);
+  return pipeline;
 }
 
-static void sort(VkPhysicalDevice gpu, VkDevice device, uint32_t family, VkBuffer keys) {
-  const VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
-  VkBuffer count;
-  uint32_t *word;
-  VK(vkCreateBuffer(device, &(VkBufferCreateInfo){TYPE(BUFFER_CREATE_INFO), .size = 4, .usage = usage}, NULL, &count));
-  VkDeviceMemory memory = host_memory(gpu, device, count);
-  VK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&word));
-  *word = COUNT;
+// Replaces the sizes in a buffer with their offsets.
+static void scan(const Gpu *gpu, const SpirvGroupOptions *options, VkBuffer data) {
+  const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+  VkDescriptorSetLayout set_layout;
+  VkDescriptorSetLayoutBinding binding = {.descriptorType = type, .descriptorCount = 1, .stageFlags = VK_SHADER_STAGE_COMPUTE_BIT};
+  VkDescriptorSetLayoutCreateInfo create_set_layout = {TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = 1, .pBindings = &binding};
+  VK(vkCreateDescriptorSetLayout(gpu->device, &create_set_layout, NULL, &set_layout));
+  VkPipelineLayout layout;
+  VkPipelineLayoutCreateInfo create_layout = {TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, .pSetLayouts = &set_layout};
+  VK(vkCreatePipelineLayout(gpu->device, &create_layout, NULL, &layout));
+  VkPipeline pipeline = link_pipeline(gpu, options, layout);
+
+  VkDescriptorPool pool;
+  VkDescriptorPoolCreateInfo create_pool = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = 1, .poolSizeCount = 1,
+                                            .pPoolSizes = &(VkDescriptorPoolSize){type, 1}};
+  VK(vkCreateDescriptorPool(gpu->device, &create_pool, NULL, &pool));
+  VkDescriptorSet set;
+  VkDescriptorSetAllocateInfo allocate = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorPool = pool, .descriptorSetCount = 1,
+                                          .pSetLayouts = &set_layout};
+  VK(vkAllocateDescriptorSets(gpu->device, &allocate, &set));
+  VkWriteDescriptorSet write = {TYPE(WRITE_DESCRIPTOR_SET), .dstSet = set, .descriptorCount = 1, .descriptorType = type,
+                                .pBufferInfo = &(VkDescriptorBufferInfo){data, 0, VK_WHOLE_SIZE}};
+  vkUpdateDescriptorSets(gpu->device, 1, &write, 0, NULL);
+
+  VkCommandBuffer commands = begin_commands(gpu);
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
+  vkCmdDispatch(commands, 1, 1, 1);
+  finish_commands(gpu, commands);
+
+  vkDestroyDescriptorPool(gpu->device, pool, NULL);
+  vkDestroyPipeline(gpu->device, pipeline, NULL);
+  vkDestroyPipelineLayout(gpu->device, layout, NULL);
+  vkDestroyDescriptorSetLayout(gpu->device, set_layout, NULL);
+}
+
+// Sorts a buffer with the short form of the recorder. cull_and_sort.c shows the full one.
+static void sort(const Gpu *gpu, const SpirvGroupOptions *options, VkBuffer keys) {
+  Buffer count = make_buffer(gpu, 1);
+  count.words[0] = COUNT;
 
   SpirvGroupPlan *plan;
+  check(spirv_group_plan("{\"algorithm\": \"sort\", \"type\": \"u32\", \"max_count\": 100, \"descending\": true}", options, &plan));
   SpirvGroupRecorder recorder;
-  const SpirvGroupVulkanBuffer buffers[] = {{"keys", keys, 4 * COUNT, usage}, {"count", count, 4, usage}};
-  check(spirv_group_plan("{\"algorithm\": \"sort\", \"type\": \"u32\", \"max_count\": 100, \"descending\": true}", NULL, &plan));
-  if (!spirv_group_recorder_create(&recorder, gpu, device, plan, buffers, 2)) fputs(recorder.error, stderr), exit(1);
-  submit(device, family, &recorder, VK_NULL_HANDLE, VK_NULL_HANDLE, VK_NULL_HANDLE);
+  const SpirvGroupVulkanBuffer buffers[] = {{"keys", keys, 4 * COUNT, USAGE}, {"count", count.handle, 4, USAGE}};
+  require(spirv_group_recorder_create(&recorder, gpu->physical, gpu->device, plan, buffers, 2), recorder.error);
+
+  VkCommandBuffer commands = begin_commands(gpu);
+  spirv_group_recorder_record(&recorder, commands);
+  finish_commands(gpu, commands);
+
   spirv_group_recorder_destroy(&recorder);
   spirv_group_plan_free(plan);
-  vkDestroyBuffer(device, count, NULL);
-  vkFreeMemory(device, memory, NULL);
+  free_buffer(gpu, count);
 }
 
 int main(void) {
-  VkInstance instance;
-  VkPhysicalDevice gpu;
-  uint32_t gpus = 1;
-  VK(vkCreateInstance(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO),
-      .pApplicationInfo = &(VkApplicationInfo){TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_1}}, NULL, &instance));
-  VK(vkEnumeratePhysicalDevices(instance, &gpus, &gpu));
-  if (gpus == 0) return fputs("there is no Vulkan device\n", stderr), 1;
+  const Gpu gpu = open_gpu();
+  SpirvGroupOptions *options = options_for(&gpu);
+  Buffer data = make_buffer(&gpu, COUNT);
+  uint32_t expected[COUNT];
+  for (uint32_t i = 0; i < COUNT; i++) {
+    data.words[i] = i * 7 % 23;
+    expected[i] = i == 0 ? 0 : expected[i - 1] + data.words[i - 1];
+  }
 
-  const VkPhysicalDeviceFeatures enabled = {0};
-  const uint32_t family = compute_family(gpu);
-  VkDevice device;
-  VkBuffer buffer;
-  uint32_t *data;
-  VK(vkCreateDevice(gpu, &(VkDeviceCreateInfo){TYPE(DEVICE_CREATE_INFO), .pEnabledFeatures = &enabled, .queueCreateInfoCount = 1,
-      .pQueueCreateInfos = &(VkDeviceQueueCreateInfo){TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = family,
-                                                      .queueCount = 1, .pQueuePriorities = &(float){1}}}, NULL, &device));
-  VK(vkCreateBuffer(device, &(VkBufferCreateInfo){TYPE(BUFFER_CREATE_INFO), .size = COUNT * sizeof *data,
-      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT}, NULL, &buffer));
-  VkDeviceMemory memory = host_memory(gpu, device, buffer);
-  VK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&data));
-  for (uint32_t i = 0; i < COUNT; i++) data[i] = i * 7 % 23;
-
-  SpirvGroupOutput *linked = link_for(gpu, &enabled);
-  run(device, family, linked, buffer);
-  spirv_group_output_free(linked);
-
+  scan(&gpu, options, data.handle);
   int right = 0;
-  for (uint32_t i = 0, sum = 0; i < COUNT; sum += i++ * 7 % 23) right += data[i] == sum;
+  for (int i = 0; i < COUNT; i++) right += data.words[i] == expected[i];
   printf("%d of %d offsets are right\n", right, COUNT);
-  sort(gpu, device, family, buffer);
-  int sorted = 0;
-  for (uint32_t i = 0, sum = 0; i < COUNT; sum += i++ * 7 % 23) sorted += data[COUNT - 1 - i] == sum;
-  printf("%d of %d are then in order\n", sorted, COUNT);
-  vkDestroyBuffer(device, buffer, NULL);
-  vkFreeMemory(device, memory, NULL);
-  vkDestroyDevice(device, NULL);
-  vkDestroyInstance(instance, NULL);
-  return right != COUNT || sorted != COUNT;
+
+  sort(&gpu, options, data.handle);
+  int in_order = 0;
+  for (int i = 0; i < COUNT; i++) in_order += data.words[i] == expected[COUNT - 1 - i];
+  printf("%d of %d are then in order\n", in_order, COUNT);
+
+  free_buffer(&gpu, data);
+  spirv_group_options_free(options);
+  vkDestroyCommandPool(gpu.device, gpu.pool, NULL);
+  vkDestroyDevice(gpu.device, NULL);
+  vkDestroyInstance(gpu.instance, NULL);
+  return right != COUNT || in_order != COUNT;
 }

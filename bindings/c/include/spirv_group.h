@@ -37,14 +37,14 @@ typedef struct SpirvGroupBuffer {
   // Its first words.
   const uint32_t *initial;
   size_t initial_count;
-  // It is not the caller's.
+  // It is scratch, and not one of the caller's.
   bool is_scratch;
 } SpirvGroupBuffer;
 
 // Where a step finds a buffer.
 typedef struct SpirvGroupBinding {
   uint32_t binding;
-  // Its place among the plan's buffers.
+  // Its position among the plan's buffers.
   size_t buffer;
   uint64_t offset;
 } SpirvGroupBinding;
@@ -65,6 +65,14 @@ typedef struct SpirvGroupStep {
   size_t indirect_buffer;
   uint64_t indirect_offset;
 } SpirvGroupStep;
+
+// The contents of one of a stored plan's files.
+typedef struct SpirvGroupFile {
+  // Such as "plan.json" or "scatter.spv".
+  const char *name;
+  const void *data;
+  size_t size;
+} SpirvGroupFile;
 
 #ifdef __cplusplus
 extern "C" {
@@ -135,12 +143,6 @@ struct SpirvGroupError *spirv_group_options_set(struct SpirvGroupOptions *option
 
 void spirv_group_options_free(struct SpirvGroupOptions *options);
 
-// Does what `spirv-group plan` does. `request` is JSON, with a field for each of that command's own
-// flags: {"algorithm": "sort", "type": "f32", "values": "u32", "max_count": 1000000}.
-struct SpirvGroupError *spirv_group_plan(const char *request,
-                                         const struct SpirvGroupOptions *options,
-                                         struct SpirvGroupPlan **plan);
-
 // The caller's buffers and the scratch, and how many there are.
 const struct SpirvGroupBuffer *spirv_group_plan_buffers(const struct SpirvGroupPlan *plan,
                                                         size_t *count);
@@ -153,6 +155,20 @@ const struct SpirvGroupStep *spirv_group_plan_steps(const struct SpirvGroupPlan 
 const char *spirv_group_plan_json(const struct SpirvGroupPlan *plan);
 
 void spirv_group_plan_free(struct SpirvGroupPlan *plan);
+
+// Does what `spirv-group plan` does. `request` is JSON, with a field for each of that command's own
+// flags: {"algorithm": "sort", "type": "f32", "values": "u32", "max_count": 1000000}.
+struct SpirvGroupError *spirv_group_plan(const char *request,
+                                         const struct SpirvGroupOptions *options,
+                                         struct SpirvGroupPlan **plan);
+
+// Opens the folder that `spirv-group plan` wrote.
+struct SpirvGroupError *spirv_group_plan_load(const char *folder, struct SpirvGroupPlan **plan);
+
+// As `spirv_group_plan_load`, for files that you have read yourself. It copies what it needs.
+struct SpirvGroupError *spirv_group_plan_from_files(const struct SpirvGroupFile *files,
+                                                    size_t file_count,
+                                                    struct SpirvGroupPlan **plan);
 
 // Replaces the target with a Vulkan device: its properties, and the features that you enable on
 // it. `features_1_2` may be null. It makes no promise, so set any promises afterwards.

@@ -1,7 +1,7 @@
 //! Linking, and what it gives.
 
 use crate::{
-    error::{Result, SpirvGroupError, c_string, given, guarded, misuse, or_null, text},
+    error::{Result, SpirvGroupError, c_string, deliver, misuse, or_null, required, text},
     options::SpirvGroupOptions,
 };
 use std::{
@@ -17,24 +17,25 @@ pub struct SpirvGroupOutput {
     report: Option<CString>,
 }
 
-/// The caller's pointer, which is null after a failure.
-fn deliver(
-    output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
-    make: impl FnOnce() -> Result<SpirvGroupOutput>,
-) -> Option<Box<SpirvGroupError>> {
-    guarded(|| {
-        let output = given("output", output)?.write(None);
-        *output = Some(Box::new(make()?));
-        Ok(())
-    })
+impl SpirvGroupOutput {
+    #[cfg(feature = "native")]
+    pub(crate) fn of_words(words: Vec<u32>) -> Self {
+        Self { words, text: None, report: None }
+    }
 }
 
+fn report_of(written: serde_json::Result<String>) -> Result<Option<CString>> {
+    let json = written.map_err(|cause| misuse(&cause.to_string()))?;
+    Ok(Some(c_string(&json)))
+}
+
+/// The bytes of a caller's module, and its name.
 unsafe fn input<'a>(
     data: *const c_void,
     size: usize,
     name: *const c_char,
 ) -> Result<(&'a [u8], &'a str)> {
-    let data = given("data", (!data.is_null()).then_some(data))?;
+    let data = required("data", (!data.is_null()).then_some(data))?;
     // SAFETY: the header's rule.
     unsafe { Ok((slice::from_raw_parts(data.cast(), size), text("name", name)?)) }
 }
@@ -49,13 +50,13 @@ pub unsafe extern "C" fn spirv_group_check(
     options: Option<&SpirvGroupOptions>,
     output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
 ) -> Option<Box<SpirvGroupError>> {
-    deliver(output, || {
+    deliver("output", output, || {
         // SAFETY: the header's rule.
         let (bytes, name) = unsafe { input(data, size, name) }?;
         let findings =
             spirv_group::inspect_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
-        let report = serde_json::to_string(&findings).map_err(|why| misuse(&why.to_string()))?;
-        Ok(SpirvGroupOutput { words: Vec::new(), text: None, report: Some(c_string(&report)) })
+        let report = report_of(serde_json::to_string(&findings))?;
+        Ok(SpirvGroupOutput { words: Vec::new(), text: None, report })
     })
 }
 
@@ -69,15 +70,14 @@ pub unsafe extern "C" fn spirv_group_link(
     options: Option<&SpirvGroupOptions>,
     output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
 ) -> Option<Box<SpirvGroupError>> {
-    deliver(output, || {
+    deliver("output", output, || {
         // SAFETY: the header's rule.
         let (bytes, name) = unsafe { input(data, size, name) }?;
         let linked =
             spirv_group::link_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
-        let report =
-            serde_json::to_string(&linked.report).map_err(|why| misuse(&why.to_string()))?;
+        let report = report_of(serde_json::to_string(&linked.report))?;
         let text = linked.text.as_deref().map(c_string);
-        Ok(SpirvGroupOutput { words: linked.words, text, report: Some(c_string(&report)) })
+        Ok(SpirvGroupOutput { words: linked.words, text, report })
     })
 }
 
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn spirv_group_header(
     language: *const c_char,
     output: Option<&mut MaybeUninit<Option<Box<SpirvGroupOutput>>>>,
 ) -> Option<Box<SpirvGroupError>> {
-    deliver(output, || {
+    deliver("output", output, || {
         // SAFETY: the header's rule.
         let header = spirv_group::header(unsafe { text("language", language) }?.parse()?);
         Ok(SpirvGroupOutput { words: Vec::new(), text: Some(c_string(&header)), report: None })

@@ -1,6 +1,6 @@
 //! Options, which are set by name so that new ones need no new function.
 
-use crate::error::{SpirvGroupError, given, guarded, text};
+use crate::error::{SpirvGroupError, guarded, required, text};
 use std::ffi::c_char;
 
 /// How to link.
@@ -25,7 +25,7 @@ pub unsafe extern "C" fn spirv_group_options_set(
     guarded(|| {
         // SAFETY: the header's rule.
         let (name, value) = unsafe { (text("name", name)?, text("value", value)?) };
-        Ok(given("options", options)?.0.set(name, value)?)
+        Ok(required("options", options)?.0.set(name, value)?)
     })
 }
 

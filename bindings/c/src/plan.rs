@@ -1,11 +1,9 @@
 //! Plans for whole buffers, as plain structures.
 
-use crate::{
-    error::{SpirvGroupError, c_string, given, guarded, misuse, or_null, text},
-    options::SpirvGroupOptions,
-};
-use spirv_group::{Launch, Module, Program, Spelling, plan_request};
+use crate::error::{Result, c_string, misuse, or_null};
+use spirv_group_algorithms::{Launch, Module, Program, Step};
 use std::{
+    collections::BTreeMap,
     ffi::{CString, c_char},
     mem::MaybeUninit,
     ptr,
@@ -19,7 +17,7 @@ pub struct SpirvGroupBuffer {
     /// Its first words.
     initial: *const u32,
     initial_count: usize,
-    /// It is not the caller's.
+    /// It is scratch, and not one of the caller's.
     is_scratch: bool,
 }
 
@@ -27,7 +25,7 @@ pub struct SpirvGroupBuffer {
 #[repr(C)]
 pub struct SpirvGroupBinding {
     binding: u32,
-    /// Its place among the plan's buffers.
+    /// Its position among the plan's buffers.
     buffer: usize,
     offset: u64,
 }
@@ -55,93 +53,99 @@ pub struct SpirvGroupPlan {
     buffers: Vec<SpirvGroupBuffer>,
     steps: Vec<SpirvGroupStep>,
     json: CString,
-    /// What those point into. Moving these does not move what they hold.
-    _kept: (Program, Vec<CString>, Vec<Vec<SpirvGroupBinding>>),
+    // The buffers and the steps point into these two. Moving them does not move what they hold.
+    #[cfg_attr(not(feature = "vulkan"), expect(dead_code))]
+    pub(crate) program: Program,
+    _storage: Storage,
 }
 
-fn describe(program: Program, json: CString) -> SpirvGroupPlan {
-    let (plan, mut strings, mut bindings) = (&program.plan, Vec::<CString>::new(), Vec::new());
-    let mut keep = |text: &str| {
-        let new = c_string(text);
-        strings
-            .iter()
-            .find(|own| **own == new)
-            .map(|own| own.as_ptr())
-            .unwrap_or_else(|| strings.push_mut(new).as_ptr())
+/// The strings and arrays that C sees, which a `Program` does not have in that form.
+#[derive(Default)]
+struct Storage {
+    strings: BTreeMap<String, CString>,
+    bindings: Vec<Vec<SpirvGroupBinding>>,
+}
+
+impl Storage {
+    /// Equal strings have the same address.
+    fn string(&mut self, text: &str) -> *const c_char {
+        self.strings.entry(text.to_owned()).or_insert_with(|| c_string(text)).as_ptr()
+    }
+}
+
+impl SpirvGroupPlan {
+    pub(crate) fn new(program: Program) -> Result<Self> {
+        let json = serde_json::to_string(&program).map_err(|cause| misuse(&cause.to_string()))?;
+        let mut storage = Storage::default();
+        let buffers = program.plan.buffers.iter().map(|buffer| SpirvGroupBuffer {
+            name: storage.string(&buffer.name),
+            bytes: buffer.bytes,
+            initial: buffer.initial.as_ptr(),
+            initial_count: buffer.initial.len(),
+            is_scratch: buffer.scratch,
+        });
+        let buffers = buffers.collect();
+        let steps =
+            program.plan.steps.iter().map(|step| describe_step(&program, step, &mut storage));
+        let steps = steps.collect::<Result<_>>()?;
+        Ok(Self { buffers, steps, json: c_string(&json), program, _storage: storage })
+    }
+}
+
+fn describe_step(program: &Program, step: &Step, storage: &mut Storage) -> Result<SpirvGroupStep> {
+    let unlisted =
+        |name: &str| misuse(&format!("a step uses `{name}`, which the plan does not list"));
+    let position_of = |name: &str| {
+        let position = program.plan.buffers.iter().position(|buffer| buffer.name == name);
+        position.ok_or_else(|| unlisted(name))
     };
-    let place = |name: &str| plan.buffers.iter().position(|own| own.name == name).unwrap_or(0);
-    let buffers = plan
-        .buffers
-        .iter()
-        .map(|own| SpirvGroupBuffer {
-            name: keep(&own.name),
-            bytes: own.bytes,
-            initial: own.initial.as_ptr(),
-            initial_count: own.initial.len(),
-            is_scratch: own.scratch,
-        })
-        .collect();
-    let mut steps = Vec::new();
-    for step in &plan.steps {
-        let (words, size, text) = match &program.modules[&step.module] {
-            Module::Words(words) => (words.as_ptr(), size_of_val(&words[..]), ptr::null()),
-            Module::Text(text) => (ptr::null(), 0, keep(text)),
-        };
-        let (workgroups, indirect) = match &step.launch {
-            Launch::Workgroups(counts) => (*counts, None),
-            Launch::Indirect(own) => ([0; 3], Some((place(&own.buffer), own.offset))),
-        };
-        let (indirect_buffer, indirect_offset) = indirect.unwrap_or_default();
-        let own: &Vec<_> = bindings.push_mut(
-            step.bindings
-                .iter()
-                .map(|own| SpirvGroupBinding {
-                    binding: own.binding,
-                    buffer: place(&own.buffer),
-                    offset: own.offset,
-                })
-                .collect(),
-        );
-        steps.push(SpirvGroupStep {
-            words,
-            size,
-            text,
-            entry_point: keep(&step.entry_point),
-            bindings: own.as_ptr(),
-            binding_count: own.len(),
-            workgroups,
-            is_indirect: indirect.is_some(),
-            indirect_buffer,
-            indirect_offset,
+
+    let mut bindings = Vec::new();
+    for binding in &step.bindings {
+        let buffer = position_of(&binding.buffer)?;
+        bindings.push(SpirvGroupBinding {
+            binding: binding.binding,
+            buffer,
+            offset: binding.offset,
         });
     }
-    SpirvGroupPlan { buffers, steps, json, _kept: (program, strings, bindings) }
+    let mut described = SpirvGroupStep {
+        words: ptr::null(),
+        size: 0,
+        text: ptr::null(),
+        entry_point: storage.string(&step.entry_point),
+        bindings: bindings.as_ptr(),
+        binding_count: bindings.len(),
+        workgroups: [0; 3],
+        is_indirect: false,
+        indirect_buffer: 0,
+        indirect_offset: 0,
+    };
+    storage.bindings.push(bindings);
+
+    match program.modules.get(&step.module).ok_or_else(|| unlisted(&step.module))? {
+        Module::Words(words) => {
+            described.words = words.as_ptr();
+            described.size = size_of_val(words.as_slice());
+        }
+        Module::Text(text) => described.text = storage.string(text),
+    }
+    match &step.launch {
+        Launch::Workgroups(counts) => described.workgroups = *counts,
+        Launch::Indirect(indirect) => {
+            described.is_indirect = true;
+            described.indirect_buffer = position_of(&indirect.buffer)?;
+            described.indirect_offset = indirect.offset;
+        }
+    }
+    Ok(described)
 }
 
-/// Does what `spirv-group plan` does. `request` is JSON, with a field for each of that command's own
-/// flags: {"algorithm": "sort", "type": "f32", "values": "u32", "max_count": 1000000}.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn spirv_group_plan(
-    request: *const c_char,
-    options: Option<&SpirvGroupOptions>,
-    plan: Option<&mut MaybeUninit<Option<Box<SpirvGroupPlan>>>>,
-) -> Option<Box<SpirvGroupError>> {
-    guarded(|| {
-        let plan = given("plan", plan)?.write(None);
-        // SAFETY: the header's rule.
-        let request = unsafe { text("request", request) }?;
-        let spelling =
-            if cfg!(target_family = "wasm") { Spelling::CamelCase } else { Spelling::SnakeCase };
-        let program = plan_request(request, &options.unwrap_or(&Default::default()).0, spelling)?;
-        let json = serde_json::to_string(&program).map_err(|cause| misuse(&cause.to_string()))?;
-        let json = c_string(&json);
-        *plan = Some(Box::new(describe(program, json)));
-        Ok(())
-    })
-}
-
+/// Gives a list's first element, and stores its length.
 fn list<T>(all: Option<&Vec<T>>, count: Option<&mut MaybeUninit<usize>>) -> *const T {
-    count.map(|count| count.write(all.map_or(0, Vec::len)));
+    if let Some(count) = count {
+        count.write(all.map_or(0, Vec::len));
+    }
     all.map_or(ptr::null(), |all| all.as_ptr())
 }
 

@@ -43,7 +43,8 @@ static void *link_input(void *options) {
 }
 
 int main(int count, char **arguments) {
-  FILE *file = fopen(path = arguments[1], "rb");
+  path = arguments[1];
+  FILE *file = fopen(path, "rb");
   size = fread(input, 1, sizeof input, file);
   fclose(file);
   SpirvGroupOptions *options = spirv_group_options_new();
@@ -52,17 +53,17 @@ int main(int count, char **arguments) {
 
   pthread_t threads[8];
   for (int at = 0; at < 8; at++) pthread_create(&threads[at], NULL, link_input, options);
-  SpirvGroupOutput *own = link_input(options);
-  const size_t bytes = spirv_group_output_size(own);
+  SpirvGroupOutput *linked = link_input(options);
+  const size_t bytes = spirv_group_output_size(linked);
   for (int at = 0; at < 8; at++) {
     void *other;
     pthread_join(threads[at], &other);
-    assert(spirv_group_output_size(other) == bytes && !memcmp(spirv_group_output_words(other), spirv_group_output_words(own), bytes));
+    assert(spirv_group_output_size(other) == bytes && !memcmp(spirv_group_output_words(other), spirv_group_output_words(linked), bytes));
     spirv_group_output_free(other);
   }
-  assert(strstr(spirv_group_output_report(own), "\"strategy\""));
-  if (spirv_group_output_text(own)) fputs(spirv_group_output_text(own), stdout);
-  else fwrite(spirv_group_output_words(own), 1, bytes, stdout);
-  spirv_group_output_free(own);
+  assert(strstr(spirv_group_output_report(linked), "\"strategy\""));
+  if (spirv_group_output_text(linked)) fputs(spirv_group_output_text(linked), stdout);
+  else fwrite(spirv_group_output_words(linked), 1, bytes, stdout);
+  spirv_group_output_free(linked);
   spirv_group_options_free(options);
 }

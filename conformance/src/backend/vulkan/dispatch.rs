@@ -1,30 +1,26 @@
 //! A job's two buffers, and each module that runs on them.
 
-use super::{
-    buffer::Buffer,
-    commands::Commands,
-    handles::Context,
-    pipeline::{Pipeline, Stage},
-};
+use super::{buffer::Buffer, commands::Commands, handles::Context, pipeline::Pipeline};
 use crate::backend::device::{Fault, Job, Loaded};
 use std::time::Duration;
 
 pub struct Dispatch<'a> {
     context: Context<'a>,
-    buffers: [Buffer<'a>; 2],
+    input: Buffer<'a>,
+    output: Buffer<'a>,
     pipelines: Vec<Pipeline<'a>>,
     groups: u32,
-    width: Option<u32>,
 }
 
 impl<'a> Dispatch<'a> {
-    pub(super) fn new(context: Context<'a>, job: &Job, width: Option<u32>) -> Result<Self, Fault> {
-        let buffers =
-            [Buffer::new(&context, job.input.len())?, Buffer::new(&context, job.output.len())?];
-        buffers[0].write(&job.input)?;
-        let mut this = Self { context, buffers, pipelines: Vec::new(), groups: job.groups, width };
-        this.add(job)?;
-        Ok(this)
+    pub fn new(context: Context<'a>, job: &Job) -> Result<Self, Fault> {
+        let input = Buffer::new(&context, job.input.len())?;
+        let output = Buffer::new(&context, job.output.len())?;
+        input.write(&job.input)?;
+        let mut dispatch =
+            Self { context, input, output, pipelines: Vec::new(), groups: job.groups };
+        dispatch.add(job)?;
+        Ok(dispatch)
     }
 }
 
@@ -34,26 +30,18 @@ impl Loaded for Dispatch<'_> {
     }
 
     fn output(&mut self) -> Result<Vec<u32>, Fault> {
-        self.buffers[1].read()
+        self.output.read()
     }
 
     fn add(&mut self, job: &Job) -> Result<usize, Fault> {
-        let stage = Stage {
-            module: &job.module,
-            entry_point: &job.entry_point,
-            constants: &job.shape,
-            width: self.width,
-        };
-        let bindings =
-            (0..).zip(&self.buffers).map(|(number, buffer)| (number, buffer, 0)).collect();
-        self.pipelines.push(Pipeline::new(&self.context, &stage, &[bindings])?);
-        self.buffers[1].write(&job.output)?;
+        self.pipelines.push(Pipeline::new(&self.context, job, &[&self.input, &self.output])?);
+        self.output.write(&job.output)?;
         Ok(self.pipelines.len() - 1)
     }
 
     fn repeat(&mut self, module: usize, times: u32) -> Result<Duration, Fault> {
         let commands = Commands::begin(&self.context)?;
-        self.pipelines[module].select(&commands, 0);
+        self.pipelines[module].select(&commands);
         for _ in 0..times {
             // SAFETY: the command buffer is recording, with a pipeline and its buffers bound.
             unsafe { self.context.device().cmd_dispatch(commands.raw, self.groups, 1, 1) };

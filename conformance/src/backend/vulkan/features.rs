@@ -1,6 +1,6 @@
 //! Vulkan's feature structures, addressed by the names that a link report uses.
 //!
-//! A feature that a later version made core comes, on an earlier one, through its extension.
+//! A feature that is core in a later version of Vulkan needs its extension in an earlier one.
 
 use ash::{ext, khr, vk};
 use std::{collections::BTreeSet, ffi::CStr};
@@ -22,7 +22,7 @@ impl Offer {
         self.extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
     }
 
-    /// Whether the device has something that came with an extension and is core from a version.
+    /// Whether the device has an extension, or the version in which that extension became core.
     pub fn has_from(&self, version: u32, name: &CStr) -> bool {
         self.api_version >= version || self.has(name)
     }
@@ -80,7 +80,8 @@ impl Features {
                 Some(khr::shader_subgroup_rotate::NAME),
             ),
         ];
-        let (v12, narrow, model) = (&mut self.v12, &mut self.narrow, &mut self.model);
+        let Self { v12, narrow, model, .. } = self;
+        // Each of these has a flag in Vulkan 1.2's structure, and another in its extension's.
         let promoted = [
             (
                 "shaderInt8",
@@ -114,8 +115,8 @@ impl Features {
             ),
         ];
         let is_core = offer.api_version >= vk::API_VERSION_1_2;
-        flags.extend(promoted.map(|(name, core, own, extension)| {
-            if is_core { (name, core, None) } else { (name, own, Some(extension)) }
+        flags.extend(promoted.map(|(name, core_flag, extension_flag, extension)| {
+            if is_core { (name, core_flag, None) } else { (name, extension_flag, Some(extension)) }
         }));
         flags.push(("subgroupBroadcastDynamicId", &mut v12.subgroup_broadcast_dynamic_id, None));
         flags
@@ -123,7 +124,8 @@ impl Features {
 
     /// The features of these names, and the extensions that a device needs for them.
     pub fn named(names: &[String], offer: &Offer) -> (Self, Vec<&'static CStr>) {
-        let (mut features, mut extensions) = (Self::default(), BTreeSet::new());
+        let mut features = Self::default();
+        let mut extensions = BTreeSet::new();
         for (name, flag, extension) in features.flags(offer) {
             let is_wanted = names.iter().any(|wanted| wanted == name);
             *flag = is_wanted.into();
@@ -141,6 +143,7 @@ impl Features {
         (features, extensions.into_iter().collect())
     }
 
+    /// The names of the features that a device has.
     pub fn supported(
         instance: &ash::Instance,
         device: vk::PhysicalDevice,
@@ -155,14 +158,14 @@ impl Features {
         present.map(|(name, ..)| name.to_owned()).collect()
     }
 
-    /// The structures that a version defines, and those of the extensions that it `has`.
+    /// Chains the structures that the version defines, and those of the extensions that `has` accepts.
     pub fn chain(
         &mut self,
         api_version: u32,
         has: &dyn Fn(&CStr) -> bool,
     ) -> vk::PhysicalDeviceFeatures2<'_> {
-        let (is_1_2, is_1_3) =
-            (api_version >= vk::API_VERSION_1_2, api_version >= vk::API_VERSION_1_3);
+        let is_1_2 = api_version >= vk::API_VERSION_1_2;
+        let is_1_3 = api_version >= vk::API_VERSION_1_3;
         let links: [(bool, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); 9] = [
             (true, &mut self.storage16),
             (is_1_2, &mut self.v12),

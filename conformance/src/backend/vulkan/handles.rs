@@ -31,10 +31,18 @@ impl Drop for Logical {
 /// A device's compute queue.
 pub struct Queue {
     pub instance: Rc<Instance>,
-    pub handle: vk::PhysicalDevice,
-    pub queue_family: u32,
-    /// Nanoseconds per tick and the mask of valid bits, where the queue has timestamps.
-    pub clock: Option<(f64, u64)>,
+    pub physical_device: vk::PhysicalDevice,
+    pub family: u32,
+    /// Present if the queue has timestamps.
+    pub clock: Option<Clock>,
+}
+
+/// How to read a queue's timestamps.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub nanoseconds_per_tick: f64,
+    /// A mask of the bits that a timestamp has.
+    pub valid_bits: u64,
 }
 
 /// What every object of a job needs, and must not outlive.
@@ -42,6 +50,8 @@ pub struct Queue {
 pub struct Context<'a> {
     pub queue: &'a Queue,
     pub logical: Rc<Logical>,
+    /// The subgroup size that each pipeline asks for, where the device lets it choose.
+    pub required_width: Option<u32>,
 }
 
 impl Context<'_> {

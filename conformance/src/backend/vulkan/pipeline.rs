@@ -1,22 +1,11 @@
-//! A compute pipeline, with its buffers bound.
+//! A job's compute pipeline, with its buffers bound.
 
 use super::{buffer::Buffer, commands::Commands, handles::Context};
-use crate::backend::device::Fault;
+use crate::backend::device::{Fault, Job};
 use ash::vk;
 use std::ffi::CString;
 
 const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
-
-pub struct Stage<'a> {
-    pub module: &'a [u32],
-    pub entry_point: &'a str,
-    /// For specialisation constants 0 and up.
-    pub constants: &'a [u32],
-    pub width: Option<u32>,
-}
-
-/// A binding's number, its buffer, and its offset there.
-pub type Binding<'a> = (u32, &'a Buffer<'a>, u64);
 
 /// Handles start null, and Vulkan ignores a null handle, so `Drop` is right after any failure.
 #[derive(Default)]
@@ -26,7 +15,7 @@ struct Objects {
     layout: vk::PipelineLayout,
     pipeline: vk::Pipeline,
     pool: vk::DescriptorPool,
-    sets: Vec<vk::DescriptorSet>,
+    set: vk::DescriptorSet,
 }
 
 pub struct Pipeline<'a> {
@@ -35,132 +24,124 @@ pub struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    /// Each of `sets` is one way to bind it. There is at least one, and their buffers must outlive its uses.
-    pub fn new(context: &Context<'a>, stage: &Stage, sets: &[Vec<Binding>]) -> Result<Self, Fault> {
-        let mut this = Self { context: context.clone(), objects: Objects::default() };
-        this.compile(stage, &sets[0])?;
-        this.bind(sets)?;
-        Ok(this)
+    /// The buffers become bindings 0 and up, and must outlive the pipeline's uses.
+    pub fn new(context: &Context<'a>, job: &Job, buffers: &[&Buffer]) -> Result<Self, Fault> {
+        let mut pipeline = Self { context: context.clone(), objects: Objects::default() };
+        pipeline.make_layout(buffers.len() as u32)?;
+        pipeline.compile(job)?;
+        pipeline.bind(buffers)?;
+        Ok(pipeline)
     }
 
-    fn compile(&mut self, own: &Stage, bindings: &[Binding]) -> Result<(), Fault> {
-        let (device, objects, compute) =
-            (self.context.device(), &mut self.objects, vk::ShaderStageFlags::COMPUTE);
-        let name = CString::new(own.entry_point).map_err(|error| Fault(error.to_string()))?;
-        let binding = |(number, ..): &Binding| {
+    fn make_layout(&mut self, binding_count: u32) -> Result<(), Fault> {
+        let device = self.context.device();
+        let binding = |number| {
             vk::DescriptorSetLayoutBinding::default()
-                .binding(*number)
+                .binding(number)
                 .descriptor_type(STORAGE)
                 .descriptor_count(1)
-                .stage_flags(compute)
+                .stage_flags(vk::ShaderStageFlags::COMPUTE)
         };
-        let bindings: Vec<_> = bindings.iter().map(binding).collect();
-        let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
-        let entries: Vec<_> = (0..own.constants.len() as u32).map(entry).collect();
-        let values: Vec<u8> = own.constants.iter().flat_map(|word| word.to_ne_bytes()).collect();
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&values);
+        let bindings: Vec<_> = (0..binding_count).map(binding).collect();
+        let create = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        // SAFETY: the create-info outlives the call.
+        self.objects.set_layout = unsafe { device.create_descriptor_set_layout(&create, None) }?;
+
+        let set_layouts = [self.objects.set_layout];
+        let create = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
+        // SAFETY: as above, and the set's layout belongs to `device`.
+        self.objects.layout = unsafe { device.create_pipeline_layout(&create, None) }?;
+        Ok(())
+    }
+
+    fn compile(&mut self, job: &Job) -> Result<(), Fault> {
+        let device = self.context.device();
+        let create = vk::ShaderModuleCreateInfo::default().code(&job.module);
+        // SAFETY: the create-info outlives the call.
+        self.objects.shader = unsafe { device.create_shader_module(&create, None) }?;
+
+        // Specialisation constants 0, 1 and 2 are the workgroup's shape.
+        let entries = [0, 1, 2].map(|id| vk::SpecializationMapEntry {
+            constant_id: id,
+            offset: 4 * id,
+            size: 4,
+        });
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(bytemuck::cast_slice(&job.shape));
+        let name =
+            CString::new(job.entry_point.as_str()).map_err(|error| Fault(error.to_string()))?;
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-        // SAFETY: all handles belong to `device`, and each create-info outlives its call.
-        unsafe {
-            objects.shader = device.create_shader_module(
-                &vk::ShaderModuleCreateInfo::default().code(own.module),
-                None,
-            )?;
-            objects.set_layout = device.create_descriptor_set_layout(
-                &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-                None,
-            )?;
-            let set_layouts = [objects.set_layout];
-            objects.layout = device.create_pipeline_layout(
-                &vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts),
-                None,
-            )?;
-            let mut stage = vk::PipelineShaderStageCreateInfo::default()
-                .stage(compute)
-                .module(objects.shader)
-                .specialization_info(&constants)
-                .name(&name);
-            if let Some(width) = own.width {
-                required.required_subgroup_size = width;
-                stage = stage.push_next(&mut required);
-            }
-            let create =
-                vk::ComputePipelineCreateInfo::default().stage(stage).layout(objects.layout);
-            objects.pipeline = device
-                .create_compute_pipelines(vk::PipelineCache::null(), &[create], None)
-                .map_err(|(_, error)| error)?[0];
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(self.objects.shader)
+            .specialization_info(&constants)
+            .name(&name);
+        if let Some(width) = self.context.required_width {
+            required.required_subgroup_size = width;
+            stage = stage.push_next(&mut required);
+        }
+        let create =
+            vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.objects.layout);
+        // SAFETY: all handles belong to `device`, and the create-info outlives the call.
+        let compiled =
+            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[create], None) };
+        self.objects.pipeline = compiled.map_err(|(_, error)| error)?[0];
+        Ok(())
+    }
+
+    fn bind(&mut self, buffers: &[&Buffer]) -> Result<(), Fault> {
+        let device = self.context.device();
+        let sizes =
+            [vk::DescriptorPoolSize { ty: STORAGE, descriptor_count: buffers.len() as u32 }];
+        let create = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+        // SAFETY: the create-info outlives the call.
+        self.objects.pool = unsafe { device.create_descriptor_pool(&create, None) }?;
+
+        let layouts = [self.objects.set_layout];
+        let allocate = vk::DescriptorSetAllocateInfo::default()
+            .descriptor_pool(self.objects.pool)
+            .set_layouts(&layouts);
+        // SAFETY: the pool and the layout belong to `device`.
+        self.objects.set = unsafe { device.allocate_descriptor_sets(&allocate) }?[0];
+
+        for (binding, buffer) in (0..).zip(buffers) {
+            let whole =
+                [vk::DescriptorBufferInfo { buffer: buffer.raw, offset: 0, range: vk::WHOLE_SIZE }];
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(self.objects.set)
+                .dst_binding(binding)
+                .descriptor_type(STORAGE)
+                .buffer_info(&whole);
+            // SAFETY: the set is new, and the buffer belongs to `device`.
+            unsafe { device.update_descriptor_sets(&[write], &[]) };
         }
         Ok(())
     }
 
-    fn bind(&mut self, sets: &[Vec<Binding>]) -> Result<(), Fault> {
-        let (device, objects) = (self.context.device(), &mut self.objects);
-        let sizes = [vk::DescriptorPoolSize {
-            ty: STORAGE,
-            descriptor_count: (sets.len() * sets[0].len()) as u32,
-        }];
-        let layouts = vec![objects.set_layout; sets.len()];
-        // SAFETY: all handles belong to `device`, and each create-info outlives its call.
-        unsafe {
-            objects.pool = device.create_descriptor_pool(
-                &vk::DescriptorPoolCreateInfo::default()
-                    .max_sets(sets.len() as u32)
-                    .pool_sizes(&sizes),
-                None,
-            )?;
-            objects.sets = device.allocate_descriptor_sets(
-                &vk::DescriptorSetAllocateInfo::default()
-                    .descriptor_pool(objects.pool)
-                    .set_layouts(&layouts),
-            )?;
-            for (set, bindings) in objects.sets.iter().zip(sets) {
-                for &(binding, buffer, offset) in bindings {
-                    let buffer = [vk::DescriptorBufferInfo {
-                        buffer: buffer.raw,
-                        offset,
-                        range: vk::WHOLE_SIZE,
-                    }];
-                    let write = vk::WriteDescriptorSet::default()
-                        .dst_set(*set)
-                        .dst_binding(binding)
-                        .descriptor_type(STORAGE)
-                        .buffer_info(&buffer);
-                    device.update_descriptor_sets(&[write], &[]);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Makes it the next dispatch's pipeline, with the set of this number.
-    pub fn select(&self, commands: &Commands, set: usize) {
-        let (device, objects, compute) =
-            (self.context.device(), &self.objects, vk::PipelineBindPoint::COMPUTE);
+    /// Makes it the next dispatch's pipeline.
+    pub fn select(&self, commands: &Commands) {
+        let device = self.context.device();
+        let Objects { pipeline, layout, set, .. } = self.objects;
+        let compute = vk::PipelineBindPoint::COMPUTE;
         // SAFETY: all handles belong to `device`, and the command buffer is recording.
         unsafe {
-            device.cmd_bind_pipeline(commands.raw, compute, objects.pipeline);
-            device.cmd_bind_descriptor_sets(
-                commands.raw,
-                compute,
-                objects.layout,
-                0,
-                &[objects.sets[set]],
-                &[],
-            );
+            device.cmd_bind_pipeline(commands.raw, compute, pipeline);
+            device.cmd_bind_descriptor_sets(commands.raw, compute, layout, 0, &[set], &[]);
         }
     }
 }
 
 impl Drop for Pipeline<'_> {
     fn drop(&mut self) {
-        let (device, objects) = (self.context.device(), &self.objects);
+        let device = self.context.device();
         // SAFETY: every submission is waited for, so nothing is in use.
         unsafe {
-            device.destroy_descriptor_pool(objects.pool, None);
-            device.destroy_pipeline(objects.pipeline, None);
-            device.destroy_pipeline_layout(objects.layout, None);
-            device.destroy_descriptor_set_layout(objects.set_layout, None);
-            device.destroy_shader_module(objects.shader, None);
+            device.destroy_descriptor_pool(self.objects.pool, None);
+            device.destroy_pipeline(self.objects.pipeline, None);
+            device.destroy_pipeline_layout(self.objects.layout, None);
+            device.destroy_descriptor_set_layout(self.objects.set_layout, None);
+            device.destroy_shader_module(self.objects.shader, None);
         }
     }
 }

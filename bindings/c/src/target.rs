@@ -1,7 +1,7 @@
 //! A target from Vulkan's own structures.
 
 use crate::{
-    error::{SpirvGroupError, given, guarded},
+    error::{SpirvGroupError, guarded, required},
     options::SpirvGroupOptions,
 };
 use ash::vk::{
@@ -21,10 +21,10 @@ pub extern "C" fn spirv_group_options_set_vulkan(
     features_1_2: Option<&PhysicalDeviceVulkan12Features>,
 ) -> Option<Box<SpirvGroupError>> {
     guarded(|| {
-        given("options", options)?.0.target = Target::from_vulkan(
-            given("properties", properties)?,
-            given("subgroups", subgroups)?,
-            given("features", features)?,
+        required("options", options)?.0.target = Target::from_vulkan(
+            required("properties", properties)?,
+            required("subgroups", subgroups)?,
+            required("features", features)?,
             features_1_2,
         );
         Ok(())

@@ -1,0 +1,6 @@
+// The early return looks divergent, but the host makes the count a multiple of the workgroup's size.
+kernel void guarded(global int *count, global int *sums) {
+  size_t i = get_global_id(0);
+  if (i >= (size_t)count[0]) return;
+  sums[i] = work_group_reduce_add(1);
+}
