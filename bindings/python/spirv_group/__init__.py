@@ -4,52 +4,35 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
+from ._errors import ArgumentError, LinkError, Place
 from ._options import Options
+from ._values import flag_values, request_json
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["Findings", "LinkError", "Linked", "Options", "Place", "Program"]
-__all__ += ["check", "header", "link", "plan"]
+__all__ = [
+    "ArgumentError",
+    "Findings",
+    "LinkError",
+    "Linked",
+    "Options",
+    "Place",
+    "Program",
+    "check",
+    "header",
+    "link",
+    "plan",
+]
 
 _Input = bytes | bytearray | memoryview | str
-
-
-@dataclass(frozen=True)
-class Place:
-    """A place in the input. Each part is None where it is not known."""
-
-    function: str | None
-    file: str | None
-    line: int | None
-
-
-class LinkError(Exception):
-    """Why a link failed. `kind` says whose fault it is: input, target, tool or linker."""
-
-    def __init__(
-        self,
-        cause: str,
-        remedy: str | None,
-        kind: str,
-        function: str | None,
-        file: str | None,
-        line: int | None,
-    ) -> None:
-        super().__init__(cause, remedy, kind, function, file, line)
-        self.kind = kind
-        self.message = self.cause = cause
-        self.help = self.remedy = remedy
-        self.place = Place(function, file, line)
-
-    def __str__(self) -> str:
-        return f"{self.cause}\nhelp: {self.remedy}" if self.remedy else self.cause
 
 
 @dataclass(frozen=True)
@@ -76,22 +59,24 @@ class Program:
     modules: dict[str, str | bytes]
     """Text, or binary SPIR-V."""
 
-
-def _spelled(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping):
-        yield from (f"{key}={own}" for key, own in value.items())
-    elif isinstance(value, (list, tuple)):
-        yield ",".join(value) or "none"
-    elif value is not None and value is not False:
-        yield "true" if value is True else str(value)
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> Program:
+        """Reads the folder that `spirv-group plan` wrote."""
+        plan = json.loads(Path(folder, "plan.json").read_text(encoding="utf-8-sig"))
+        modules: dict[str, str | bytes] = {}
+        for name in {step["module"] for step in plan["steps"]}:
+            contents = Path(folder, name).read_bytes()
+            modules[name] = contents if name.endswith(".spv") else contents.decode("utf-8-sig")
+        return cls(plan, modules)
 
 
 def _settings(options: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The keyword arguments as the command's flags, each with one value."""
     for key in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {key!r}")
     if (path := options.get("device_profile")) is not None:
         options = {**options, "device_profile": Path(path).read_text(encoding="utf-8")}
-    return [(key, text) for key, value in options.items() for text in _spelled(value)]
+    return [(key, text) for key, value in options.items() for text in flag_values(value)]
 
 
 def _bytes(data: _Input) -> bytes:
@@ -113,16 +98,17 @@ def check(data: _Input, *, name: str = "input", **options: Unpack[Options]) -> F
 
 
 def plan(request: Mapping[str, object], **options: Unpack[Options]) -> Program:
-    """Plans a sort, scan, reduction or compaction of a whole buffer.
+    """Plans an algorithm on whole buffers, and raises LinkError if it cannot.
 
     `request` has the flags that are `spirv-group plan`'s own: `algorithm`, `type`, `max_count`...
+    A type may be a numpy dtype.
     """
-    found = json.loads(_native.plan(json.dumps(dict(request)), _settings(options)))
-    modules = {
-        name: own if isinstance(own, str) else struct.pack(f"<{len(own)}I", *own)
-        for name, own in found["modules"].items()
-    }
-    return Program(found["plan"], modules)
+    planned = json.loads(_native.plan(request_json(request), _settings(options)))
+    modules: dict[str, str | bytes] = {}
+    for name, module in planned["modules"].items():
+        is_text = isinstance(module, str)
+        modules[name] = module if is_text else struct.pack(f"<{len(module)}I", *module)
+    return Program(planned["plan"], modules)
 
 
 def header(language: Literal["glsl", "slang", "hlsl", "opencl", "wgsl", "wgsl-f16"]) -> str:

@@ -2,19 +2,37 @@
 #![forbid(unsafe_code)]
 
 use pyo3::{exceptions::PyValueError, prelude::*};
-use spirv_group::{Error, Options};
+use spirv_group::{Error, Options, Spelling, plan_request};
 use std::ffi::OsString;
 
 pyo3::import_exception!(spirv_group, LinkError);
+pyo3::import_exception!(spirv_group, ArgumentError);
 
-fn raised(error: Error) -> PyErr {
+/// The arguments of `LinkError`: message, help, kind, function, file and line.
+type Fields = (String, Option<String>, &'static str, Option<String>, Option<String>, Option<u32>);
+
+fn fields(error: &Error) -> Fields {
     let place = error.place().cloned().unwrap_or_default();
-    let (cause, remedy) = (error.message().to_owned(), error.help().map(str::to_owned));
-    LinkError::new_err((cause, remedy, error.kind().name(), place.function, place.file, place.line))
+    let message = error.message().to_owned();
+    let help = error.help().map(str::to_owned);
+    (message, help, error.kind().name(), place.function, place.file, place.line)
+}
+
+fn link_error(error: Error) -> PyErr {
+    LinkError::new_err(fields(&error))
+}
+
+fn argument_error(error: Error) -> PyErr {
+    ArgumentError::new_err(fields(&error))
+}
+
+fn to_json(written: serde_json::Result<String>) -> PyResult<String> {
+    written.map_err(|cause| PyValueError::new_err(cause.to_string()))
 }
 
 fn options(settings: &[(String, String)]) -> PyResult<Options> {
-    Options::from_pairs(settings.iter().map(|(name, value)| (&**name, &**value))).map_err(raised)
+    Options::from_pairs(settings.iter().map(|(name, value)| (&**name, &**value)))
+        .map_err(link_error)
 }
 
 /// The findings, as JSON.
@@ -27,8 +45,8 @@ fn check(
 ) -> PyResult<String> {
     let options = options(&settings)?;
     let findings =
-        python.detach(|| spirv_group::inspect_bytes(data, name, &options)).map_err(raised)?;
-    serde_json::to_string(&findings).map_err(|why| PyValueError::new_err(why.to_string()))
+        python.detach(|| spirv_group::inspect_bytes(data, name, &options)).map_err(link_error)?;
+    to_json(serde_json::to_string(&findings))
 }
 
 /// The SPIR-V, any text, and the report as JSON.
@@ -40,24 +58,24 @@ fn link(
     settings: Vec<(String, String)>,
 ) -> PyResult<(Vec<u8>, Option<String>, String)> {
     let options = options(&settings)?;
-    let linked = python.detach(|| spirv_group::link_bytes(data, name, &options)).map_err(raised)?;
-    let report = serde_json::to_string(&linked.report);
+    let linked =
+        python.detach(|| spirv_group::link_bytes(data, name, &options)).map_err(link_error)?;
+    let report = to_json(serde_json::to_string(&linked.report))?;
     let spirv = linked.words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    Ok((spirv, linked.text, report.map_err(|why| PyValueError::new_err(why.to_string()))?))
+    Ok((spirv, linked.text, report))
 }
 
 /// The plan and its modules, as JSON.
 #[pyfunction]
 fn plan(python: Python, request: &str, settings: Vec<(String, String)>) -> PyResult<String> {
-    let invalid = |why: serde_json::Error| PyValueError::new_err(why.to_string());
-    let (request, options) = (serde_json::from_str(request).map_err(invalid)?, options(&settings)?);
-    serde_json::to_string(&python.detach(|| spirv_group::plan(&request, &options)).map_err(raised)?)
-        .map_err(invalid)
+    let options = options(&settings)?;
+    let program = python.detach(|| plan_request(request, &options, Spelling::SnakeCase));
+    to_json(serde_json::to_string(&program.map_err(argument_error)?))
 }
 
 #[pyfunction]
 fn header(language: &str) -> PyResult<String> {
-    language.parse().map(spirv_group::header).map_err(raised)
+    language.parse().map(spirv_group::header).map_err(link_error)
 }
 
 #[pyfunction]

@@ -60,8 +60,10 @@ class Link(unittest.TestCase):
         self.assertRaises(TypeError, spirv_group.check, source, colour="red")
 
     def test_the_wheel_holds_the_command(self):
-        own = command("header", "glsl", program=Path(sys.executable).with_name("spirv-group"))
-        self.assertEqual({own, spirv_group.header("glsl").encode()}, {command("header", "glsl")})
+        printed = command("header", "glsl", program=Path(sys.executable).with_name("spirv-group"))
+        self.assertEqual(
+            {printed, spirv_group.header("glsl").encode()}, {command("header", "glsl")}
+        )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,269 @@
+"""Functions on numpy arrays, with numpy's names and meanings.
+
+Each takes booleans, integers and floats of up to 64 bits, in any layout, and an optional `device`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+import wgpu
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .._errors import ArgumentError
+from ._algorithms import Histogram, Runs, Scan, Search, Sort
+from ._session import Session
+
+Array = NDArray[Any]
+Device = wgpu.GPUDevice | None
+
+
+def _device_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type of 32 or 64 bits that holds every value of this one, in the host's byte order."""
+    if dtype.kind not in "buif" or dtype.itemsize > 8:
+        help = "use booleans, integers or floats of up to 64 bits"
+        raise ArgumentError(f"the dtype {dtype} is not supported", help)
+    kind = "u" if dtype.kind == "b" else dtype.kind
+    return np.dtype(f"{kind}{max(dtype.itemsize, 4)}")
+
+
+def _keys(array: Array, merges_zeros: bool = True) -> Array:
+    """The array as keys that the device orders as numpy does: NaNs are last, and zeros are equal."""
+    keys = array.astype(_device_dtype(array.dtype), copy=False)
+    if keys.dtype.kind != "f":
+        return keys
+    keys = np.where(np.isnan(keys), keys.dtype.type(np.nan), keys)
+    if merges_zeros:
+        keys[keys == 0] = 0
+    return keys
+
+
+def _along_axis(
+    array: Array,
+    axis: int | None,
+    dtype: DTypeLike,
+    on_rows: Callable[[Array, dict[str, Any]], Array],
+) -> Array:
+    """Calls `on_rows` with the axis moved last, and a request that makes a row of each lane."""
+    if axis is None:
+        array = array.reshape(-1)
+        axis = -1
+    if not -array.ndim <= axis < array.ndim:
+        raise ArgumentError(f"axis {axis} is out of bounds for an array of dimension {array.ndim}")
+    if array.size == 0:
+        return np.empty(array.shape, dtype)
+
+    rows = np.moveaxis(array, axis, -1)
+    request: dict[str, Any] = {"max_count": rows.size}
+    if rows.shape[-1] != rows.size:
+        request["row_length"] = rows.shape[-1]
+    result = on_rows(rows, request).reshape(rows.shape).astype(dtype, copy=False)
+    return np.moveaxis(result, -1, axis)
+
+
+def sort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    device: Device = None,
+) -> Array:
+    """A sorted copy, as `numpy.sort` gives. It is stable whatever `kind` and `stable` say."""
+
+    def sort_rows(rows: Array, request: dict[str, Any]) -> Array:
+        keys = _keys(rows, merges_zeros=False)
+        session = Session(device)
+        buffers = session.run(Sort, {**request, "type": keys.dtype}, keys=keys, count=keys.size)
+        return session.read(buffers["keys"], keys.dtype, keys.size)
+
+    array = np.asarray(a)
+    return _along_axis(array, axis, array.dtype, sort_rows)
+
+
+def argsort(
+    a: ArrayLike,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    stable: bool | None = None,
+    device: Device = None,
+) -> Array:
+    """The indices that sort an array, as `numpy.argsort` gives with `stable=True`."""
+
+    def order_rows(rows: Array, request: dict[str, Any]) -> Array:
+        keys = _keys(rows)
+        session = Session(device)
+        request = {**request, "type": keys.dtype, "values": "index"}
+        buffers = session.run(Sort, request, keys=keys, count=keys.size)
+        positions = session.read(buffers["values"], np.uint32, keys.size)
+        return positions % np.uint32(rows.shape[-1])
+
+    return _along_axis(np.atleast_1d(a), axis, np.intp, order_rows)
+
+
+def _accumulate(
+    operator: str, a: ArrayLike, axis: int | None, dtype: DTypeLike | None, device: Device
+) -> Array:
+    array = np.atleast_1d(a)
+    _device_dtype(array.dtype)
+    # numpy widens small integers and booleans unless a dtype is given.
+    result_dtype = np.cumsum(np.empty(0, array.dtype), dtype=dtype).dtype
+    if result_dtype.kind == "b":
+        operator = {"add": "or", "mul": "and"}[operator]
+
+    def scan_rows(rows: Array, request: dict[str, Any]) -> Array:
+        values = rows.astype(result_dtype, copy=False).astype(
+            _device_dtype(result_dtype), copy=False
+        )
+        session = Session(device)
+        request = {**request, "type": values.dtype, "operator": operator}
+        buffers = session.run(Scan, request, input=values, count=values.size)
+        return session.read(buffers["output"], values.dtype, values.size)
+
+    return _along_axis(array, axis, result_dtype, scan_rows)
+
+
+def cumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, *, device: Device = None
+) -> Array:
+    """Running sums, as `numpy.cumsum` gives. Floats are added in another order, so they round differently."""
+    return _accumulate("add", a, axis, dtype, device)
+
+
+def cumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, *, device: Device = None
+) -> Array:
+    """Running products, as `numpy.cumprod` gives. Floats round differently, as in `cumsum`."""
+    return _accumulate("mul", a, axis, dtype, device)
+
+
+def _search(session: Session, haystack: Array, needles: Array, side: str) -> wgpu.GPUBuffer:
+    """Both arrays have the same dtype, and neither is empty."""
+    keys = _keys(haystack)
+    request = {
+        "type": keys.dtype,
+        "side": side,
+        "max_count": keys.size,
+        "max_queries": needles.size,
+    }
+    given = {
+        "keys": keys,
+        "count": keys.size,
+        "queries": _keys(needles),
+        "query_count": needles.size,
+    }
+    return session.run(Search, request, **given)["output"]
+
+
+def searchsorted(
+    a: ArrayLike,
+    v: ArrayLike,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+    *,
+    device: Device = None,
+) -> Any:
+    """Where each of `v` belongs in the sorted `a`, as `numpy.searchsorted` gives."""
+    haystack = np.asarray(a)
+    needles = np.asarray(v)
+    if haystack.ndim != 1:
+        raise ArgumentError(f"`a` must have 1 dimension, not {haystack.ndim}")
+    if side not in ("left", "right"):
+        raise ArgumentError(f"`side` must be 'left' or 'right', not {side!r}")
+    if sorter is not None:
+        haystack = haystack[np.asarray(sorter)]
+
+    places = np.zeros(needles.shape, np.intp)
+    if haystack.size and needles.size:
+        common = np.result_type(haystack.dtype, needles.dtype)
+        session = Session(device)
+        found = _search(session, haystack.astype(common), needles.astype(common).reshape(-1), side)
+        places[...] = session.read(found, np.uint32, needles.size).reshape(needles.shape)
+    # This gives a scalar for a scalar, and otherwise the whole array.
+    return places[()]
+
+
+def unique(
+    ar: ArrayLike,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    device: Device = None,
+) -> Any:
+    """The sorted distinct elements of the flattened array, as `numpy.unique` gives."""
+    array = np.asarray(ar)
+    if array.size == 0:
+        return np.unique(array, return_index, return_inverse, return_counts)  # type: ignore[call-overload]
+    keys = _keys(array.reshape(-1))
+    request = {"type": keys.dtype, "max_count": keys.size}
+    needs_order = return_index or return_inverse
+
+    session = Session(device)
+    sort_request = {**request, "values": "index"} if needs_order else request
+    ordered = session.run(Sort, sort_request, keys=keys, count=keys.size)
+    runs = session.run(Runs, request, keys=ordered["keys"], count=keys.size)
+    run_count = int(session.read(runs["segment_count"], np.uint32, 1)[0])
+    offsets = session.read(runs["offsets"], np.uint32, run_count + 1).astype(np.intp)
+    counts = np.diff(offsets)
+
+    results = [session.read(runs["unique"], keys.dtype, run_count).astype(array.dtype)]
+    if needs_order:
+        order = session.read(ordered["values"], np.uint32, keys.size).astype(np.intp)
+        if return_index:
+            results.append(order[offsets[:-1]])
+        if return_inverse:
+            inverse = np.empty(keys.size, np.intp)
+            inverse[order] = np.repeat(np.arange(run_count), counts)
+            results.append(inverse.reshape(array.shape))
+    if return_counts:
+        results.append(counts)
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def _half_open(edges: Array) -> Array:
+    """numpy's last bin includes its right edge, so that edge is moved just past itself."""
+    last = edges[-1]
+    if edges.dtype.kind == "f":
+        beyond = np.nan if last == np.inf else np.nextafter(last, edges.dtype.type(np.inf))
+    elif last < np.iinfo(edges.dtype).max:
+        beyond = last + edges.dtype.type(1)
+    else:
+        return edges[:-1]
+    return np.append(edges[:-1], edges.dtype.type(beyond))
+
+
+def histogram(
+    a: ArrayLike,
+    bins: int | str | ArrayLike = 10,
+    range: tuple[float, float] | None = None,
+    density: bool = False,
+    *,
+    device: Device = None,
+) -> tuple[Array, Array]:
+    """The counts and the edges of the bins, as `numpy.histogram` gives."""
+    array = np.asarray(a).reshape(-1)
+    _device_dtype(array.dtype)
+    try:
+        edges = np.histogram_bin_edges(array, bins, range)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(str(error)) from None
+
+    bin_count = max(edges.size - 1, 0)
+    counts = np.zeros(bin_count, np.intp)
+    if array.size and bin_count:
+        # Dividing by a bin's width would round differently from numpy at the edges. So each element
+        # is looked up among the edges, which gives n + 1 in bin n, and those numbers are counted.
+        common = _device_dtype(np.result_type(array.dtype, edges.dtype))
+        session = Session(device)
+        places = _search(session, _half_open(edges.astype(common)), array.astype(common), "right")
+        request = {"type": "u32", "max_count": array.size, "bins": bin_count}
+        request.update(lower=1, upper=bin_count + 1)
+        output = session.run(Histogram, request, input=places, count=array.size)["output"]
+        counts[:] = session.read(output, np.uint32, bin_count)
+    if density:
+        return counts / np.diff(edges).astype(float) / counts.sum(), edges
+    return counts, edges
