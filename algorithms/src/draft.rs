@@ -232,3 +232,43 @@ fn greatest(holds: impl Fn(u32) -> bool) -> u32 {
         if larger <= MAX_CAPACITY && holds(larger) { larger } else { found }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        choices::{Algorithm, Element},
+        context::{Device, Source, Vendor},
+        request::Request,
+    };
+
+    fn draft_for(max_count: u32) -> Draft {
+        let device = Device {
+            vendor: Vendor::AnyGpu,
+            invocations: 256,
+            shared_bytes: 16 << 10,
+            buffer_bytes: 128 << 20,
+            storage_buffers: None,
+        };
+        let request = Request::new(Algorithm::Scan, Element::U32, max_count);
+        Draft::new(&Context { request: &request, device, source: &Source::default() }, 1)
+    }
+
+    #[test]
+    fn a_nested_plan_has_its_own_scratch_and_bounds_the_outer_capacity() {
+        let mut inner = draft_for(10);
+        inner.require(&max_count(), 50).unwrap();
+        inner.scratch("state", max_count() * 4);
+        inner.step(Kernel::new(64), Grid::Direct(max_count())).bind("keys", "input");
+
+        let mut outer = draft_for(1000);
+        let hundreds = max_count().div_ceil(100);
+        outer.nest("inner", inner, &hundreds, &[("input", "totals")]).unwrap();
+        assert_eq!(outer.capacities[MAX_COUNT], Capacity { value: 1000, most: 5000 });
+        let state = outer.buffers.iter().find(|buffer| buffer.name == "inner.state").unwrap();
+        assert_eq!(state.bytes_formula, Some(hundreds * 4));
+        let bound = &outer.steps[0].buffers;
+        assert_eq!(bound["keys"], "totals");
+        assert_eq!(bound["sizes"], "inner.sizes");
+    }
+}

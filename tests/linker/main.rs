@@ -7,6 +7,7 @@ mod errors;
 mod linking;
 mod needs;
 mod options;
+mod plans;
 mod profiles;
 mod properties;
 mod remedies;
