@@ -129,7 +129,8 @@ fn only_the_bindings_that_a_step_uses_are_listed() {
 
 #[test]
 fn an_override_is_set_in_the_kernels_that_use_it() {
-    let source = "override floor_value: u32 = 1; fn keep(x: u32) -> bool { return x > floor_value; }";
+    let source =
+        "override floor_value: u32 = 1; fn keep(x: u32) -> bool { return x > floor_value; }";
     let fields = json!({"source": source});
     assert!(text(&plan("compact", &fields), "compact.wgsl").contains("override floor_value"));
     let mut options = emitting(Format::Wgsl);
@@ -144,8 +145,14 @@ fn a_fault_in_a_source_quotes_the_users_line() {
     let keep = "fn keep(x: u32) -> bool { return x > least; }";
     for (source, said) in [
         (format!("\n{keep}"), "the source:2: no definition in scope"),
-        ("\n\nfn keep(x: f32) -> bool { return true; }".to_owned(), ":3: this plan needs `fn keep(u32) -> bool`"),
-        (format!("@group(0) @binding(7) var<uniform> least: u32;\n{keep}"), ":1: `least` is in group 0"),
+        (
+            "\n\nfn keep(x: f32) -> bool { return true; }".to_owned(),
+            ":3: this plan needs `fn keep(u32) -> bool`",
+        ),
+        (
+            format!("@group(0) @binding(7) var<uniform> least: u32;\n{keep}"),
+            ":1: `least` is in group 0",
+        ),
         (
             "@group(1) @binding(0) var<storage, read_write> seen: u32;
              fn keep(x: u32) -> bool { seen = x; return true; }"
@@ -186,8 +193,16 @@ fn a_request_that_cannot_be_served_names_the_cause() {
         ("reduce", json!({"type": "f64", "operator": "xor"}), "no bitwise"),
         ("reduce", json!({"type": "struct"}), "`struct Element`"),
         ("reduce", json!({"type": "struct", "source": "alias Element = bool;"}), "must be made of"),
-        ("reduce", json!({"type": "struct", "source": "alias Element = array<u32>;"}), "fixed size"),
-        ("compact", json!({"type": "struct", "source": "alias Element = array<u32, 999>;"}), "limit of 512"),
+        (
+            "reduce",
+            json!({"type": "struct", "source": "alias Element = array<u32>;"}),
+            "fixed size",
+        ),
+        (
+            "compact",
+            json!({"type": "struct", "source": "alias Element = array<u32, 999>;"}),
+            "limit of 512",
+        ),
         ("runs", json!({"operator": "max"}), "needs --values"),
         ("sort", json!({"values": "u32", "max_storage_buffers": 4}), "binds 6 storage buffers"),
     ] {
@@ -244,7 +259,9 @@ fn a_metal_plan_describes_every_argument() {
     assert_eq!(arguments.matches(", threadgroup ").count(), step.threadgroup_bytes.len());
     assert!(step.threadgroup_bytes.contains(&(4 * program.plan.tile)));
     for (slot, binding) in step.bindings.iter().enumerate() {
-        assert!(arguments.contains(&format!(" {} [[buffer({slot})]]", binding.buffer)), "{arguments}");
+        let argument =
+            arguments.lines().find(|line| line.ends_with(&format!("[[buffer({slot})]]")));
+        assert!(argument.unwrap().contains(&binding.buffer), "{arguments}");
         assert_eq!(metal.contains(&format!("uint size{slot};")), binding.is_array, "{binding:?}");
     }
 }

@@ -7,12 +7,13 @@ use super::{
 };
 use crate::error::Result;
 
-/// `source` is the origin's own, or an edited copy.
+/// Parses `source`, which is the origin's text or an edited copy of it.
 pub fn parse<'a>(source: &'a str, origin: Origin<'a>) -> Result<Tree<'a>> {
     let text = Text::new(source, origin);
     let mut parser =
         Parser { text: &text, at: 0, depth: 0, mentions: vec![], statement_attributes: vec![] };
-    let (mut directives, mut declarations) = (Vec::new(), Vec::new());
+    let mut directives = Vec::new();
+    let mut declarations = Vec::new();
     while parser.at < text.tokens.len() {
         let start = parser.at;
         if matches!(parser.peek(), "enable" | "requires" | "diagnostic") {
@@ -36,11 +37,13 @@ pub fn parse<'a>(source: &'a str, origin: Origin<'a>) -> Result<Tree<'a>> {
 }
 
 impl Parser<'_, '_> {
+    /// A parameter or a struct's member.
     fn field(&mut self) -> Result<Variable> {
         let attributes = self.attributes()?;
         self.variable(attributes, "")
     }
 
+    /// A declaration, with the token of its name.
     fn item(&mut self) -> Result<(usize, Item)> {
         let attributes = self.attributes()?;
         if self.eat("fn") {
@@ -51,8 +54,9 @@ impl Parser<'_, '_> {
             self.expect("{")?;
             return Ok((name, Item::Struct(self.list("}", Self::field)?)));
         }
-        let keyword =
-            ["var", "const", "override", "alias"].into_iter().find(|own| *own == self.peek());
+        let keyword = ["var", "const", "override", "alias"]
+            .into_iter()
+            .find(|keyword| *keyword == self.peek());
         let variable =
             self.variable(attributes, keyword.ok_or_else(|| self.expected("a declaration"))?)?;
         self.expect(";").map(|()| (variable.name, Item::Variable(variable.into())))
@@ -60,15 +64,17 @@ impl Parser<'_, '_> {
 
     fn function(&mut self, attributes: Vec<Attribute>) -> Result<Function> {
         self.expect("(")?;
-        let (parameters, close) = (self.list(")", Self::field)?, self.at - 1);
+        let parameters = self.list(")", Self::field)?;
+        let close = self.at - 1;
         let mut result = None;
         if self.sees("->") {
             self.at += 2;
             self.attributes()?;
             result = Some(self.type_name()?);
         }
-        let of_body = self.attributes()?;
-        self.statement_attributes.extend(of_body.into_iter().map(|own| own.tokens));
+        let body_attributes = self.attributes()?;
+        self.statement_attributes
+            .extend(body_attributes.into_iter().map(|attribute| attribute.tokens));
         Ok(Function { attributes, parameters, close, result, brace: self.at, body: self.block()? })
     }
 }

@@ -1,4 +1,4 @@
-//! Changes to a text. None moves a line that it keeps, so messages have the user's line numbers.
+//! Changes to a text. They keep every line break, so later messages have the user's line numbers.
 
 use super::lexer::ends_line;
 use std::ops::Range;
@@ -25,9 +25,10 @@ impl<'a> TextEdits<'a> {
 
     pub fn finish(mut self) -> String {
         self.edits.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut out, mut copied) = (String::with_capacity(self.text.len()), 0);
+        let mut out = String::with_capacity(self.text.len());
+        let mut copied = 0;
         for (span, new) in self.edits {
-            // An edit inside a removed span goes with it.
+            // An edit inside a span that was replaced is dropped.
             if span.start >= copied {
                 out += &self.text[copied..span.start];
                 out += &new;

@@ -1,4 +1,4 @@
-//! Expressions, which types are too, and attributes.
+//! Expressions and attributes. A type is parsed as an expression.
 
 use super::{
     parser::Parser,
@@ -6,7 +6,7 @@ use super::{
 };
 use crate::error::Result;
 
-/// Each with how tightly it binds. A longer one comes before any that it starts with.
+/// The binary operators, each with its precedence. `<<` comes before `<`, so that it is tried first.
 const OPERATORS: [(&str, u8); 18] = [
     ("||", 1),
     ("&&", 2),
@@ -37,13 +37,16 @@ impl Parser<'_, '_> {
         self.chain(1)
     }
 
+    /// Operands joined by operators whose precedence is at least `loosest`.
     fn chain(&mut self, loosest: u8) -> Result<Expression> {
-        let (start, first, mut rest) = (self.at, self.unary()?, Vec::new());
-        while let Some((operator, binding)) =
-            self.operator().filter(|(_, binding)| *binding >= loosest)
+        let start = self.at;
+        let first = self.unary()?;
+        let mut rest = Vec::new();
+        while let Some((operator, precedence)) =
+            self.operator().filter(|(_, precedence)| *precedence >= loosest)
         {
             self.at += operator.len();
-            rest.push((operator, self.chain(binding + 1)?));
+            rest.push((operator, self.chain(precedence + 1)?));
         }
         Ok(if rest.is_empty() {
             first
@@ -52,6 +55,7 @@ impl Parser<'_, '_> {
         })
     }
 
+    /// The expression that runs from the token `start` to here.
     fn since(&self, start: usize, shape: Shape) -> Expression {
         Expression { tokens: start..self.at, shape }
     }
@@ -64,7 +68,8 @@ impl Parser<'_, '_> {
                 let operand = this.unary()?;
                 return Ok(this.since(start, Shape::Unary(operand.into())));
             }
-            let (base, mut steps) = (this.primary()?, Vec::new());
+            let base = this.primary()?;
+            let mut steps = Vec::new();
             loop {
                 if this.eat(".") {
                     steps.push(Step::Member(this.name()?));
@@ -83,12 +88,15 @@ impl Parser<'_, '_> {
     }
 
     fn primary(&mut self) -> Result<Expression> {
-        let (start, token) = (self.at, self.text.tokens.get(self.at).copied());
+        let start = self.at;
+        let token = self.text.tokens.get(self.at).copied();
         let shape = if self.eat("(") {
             let inner = self.expression()?;
             self.expect(")")?;
             Shape::Group(inner.into())
-        } else if token.is_some_and(|own| own.is_number() || matches!(own.text, "true" | "false")) {
+        } else if token
+            .is_some_and(|next| next.is_number() || matches!(next.text, "true" | "false"))
+        {
             self.at += 1;
             Shape::Literal
         } else {
@@ -120,10 +128,11 @@ impl Parser<'_, '_> {
     pub fn attributes(&mut self) -> Result<Vec<Attribute>> {
         let mut all = Vec::new();
         while self.eat("@") {
-            let (name, mentioned) = (self.name()?, self.mentions.len());
+            let name = self.name()?;
+            let mentioned = self.mentions.len();
             let arguments =
                 if self.eat("(") { self.list(")", Self::expression)? } else { Vec::new() };
-            // The others' arguments may be words such as `position`, which name nothing of the module's.
+            // Other attributes take words such as `position`, which do not refer to a declaration.
             if !matches!(self.text.word(name), "size" | "align" | "workgroup_size") {
                 self.mentions.truncate(mentioned);
             }

@@ -1,5 +1,7 @@
-//! WGSL's grammar, and nothing of its meaning. Attributes, directives and address spaces are just
-//! names here, so those of later versions of the language pass.
+//! Parses WGSL into a tree that points back into the text, so that the text can be edited in place.
+//!
+//! The parser knows the grammar and nothing of its meaning. Attributes, directives and address spaces
+//! are only names here, so those of later versions of the language are accepted.
 
 mod declarations;
 mod edits;

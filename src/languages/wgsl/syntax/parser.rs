@@ -1,15 +1,17 @@
-//! The parser's place in the tokens.
+//! The parser's position in the tokens, and the steps that every rule of the grammar uses.
 
 use super::text::{Text, Tokens};
 use crate::error::{Error, Result};
 
-/// Twice what WGSL asks a compiler to take.
+/// The deepest nesting that is accepted, which bounds the recursion. It is twice what WGSL requires.
 const MAX_DEPTH: u32 = 510;
 
 pub struct Parser<'a, 'b> {
     pub text: &'b Text<'a>,
+    /// The number of the next token.
     pub at: usize,
     pub depth: u32,
+    /// The names used so far in the current declaration's expressions and types.
     pub mentions: Vec<usize>,
     pub statement_attributes: Vec<Tokens>,
 }
@@ -26,6 +28,7 @@ impl<'a> Parser<'a, '_> {
             && ahead.iter().all(|token| token.text.len() == 1 && !token.is_template)
     }
 
+    /// Takes the next token if it is this word, and says whether it was.
     pub fn eat(&mut self, word: &str) -> bool {
         let is_there = self.peek() == word;
         self.at += usize::from(is_there);
@@ -53,7 +56,7 @@ impl<'a> Parser<'a, '_> {
         Ok(self.at - 1)
     }
 
-    /// Items with commas between them, up to and with `close`.
+    /// Parses items with commas between them, and then takes `close`.
     pub fn list<T>(&mut self, close: &str, item: fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {

@@ -1,4 +1,4 @@
-//! Statements.
+//! Statements. `for` and `while` are parsed as a `loop` with a condition.
 
 use super::{
     parser::Parser,
@@ -7,7 +7,7 @@ use super::{
 use crate::error::Result;
 
 impl Parser<'_, '_> {
-    /// `keyword` is the next token, unless it is empty.
+    /// Parses `keyword name: type = value`. The keyword is the next token, unless it is empty.
     pub fn variable(
         &mut self,
         attributes: Vec<Attribute>,
@@ -15,35 +15,25 @@ impl Parser<'_, '_> {
     ) -> Result<Variable> {
         let start = attributes.first().map_or(self.at, |first| first.tokens.start);
         self.at += usize::from(!keyword.is_empty());
-        let (template, name) = (self.template()?, self.name()?);
+        let template = self.template()?;
+        let name = self.name()?;
         let ty = self.eat(":").then(|| self.type_name()).transpose()?;
         let value = self.eat("=").then(|| self.expression()).transpose()?;
-        let is_whole = match keyword {
+        let is_complete = match keyword {
             "" => ty.is_some() && value.is_none(),
             "var" | "override" => ty.is_some() || value.is_some(),
             _ => value.is_some(),
         };
-        match is_whole {
-            true => Ok(Variable {
-                tokens: start..self.at,
-                attributes,
-                keyword,
-                template,
-                name,
-                ty,
-                value,
-            }),
-            false => Err(self.expected(if keyword.is_empty() {
-                "`:` and a type"
-            } else {
-                "`=` and a value"
-            })),
+        if !is_complete {
+            let missing = if keyword.is_empty() { "`:` and a type" } else { "`=` and a value" };
+            return Err(self.expected(missing));
         }
+        Ok(Variable { tokens: start..self.at, attributes, keyword, template, name, ty, value })
     }
 
     fn skip_attributes(&mut self) -> Result<()> {
         let all = self.attributes()?;
-        self.statement_attributes.extend(all.into_iter().map(|own| own.tokens));
+        self.statement_attributes.extend(all.into_iter().map(|attribute| attribute.tokens));
         Ok(())
     }
 
@@ -84,7 +74,7 @@ impl Parser<'_, '_> {
         }
         let statement = match word {
             ";" => None,
-            // A fragment that is discarded runs on as a helper.
+            // A discarded fragment keeps running as a helper, so this changes no control flow.
             _ if self.eat("discard") => None,
             _ if self.eat("const_assert") => self.expression().map(|_| None)?,
             _ if self.eat("continue") => Some(Statement::Continue),
@@ -99,7 +89,8 @@ impl Parser<'_, '_> {
 
     /// A declaration, an assignment or a call.
     fn simple(&mut self) -> Result<Statement> {
-        if let Some(keyword) = ["var", "let", "const"].into_iter().find(|own| *own == self.peek()) {
+        if let Some(keyword) = ["var", "let", "const"].into_iter().find(|word| *word == self.peek())
+        {
             return Ok(Statement::Declare(self.variable(Vec::new(), keyword)?.into()));
         }
         let target = match (!self.eat("_")).then(|| self.unary()).transpose()? {
@@ -131,7 +122,8 @@ impl Parser<'_, '_> {
     }
 
     fn switch(&mut self) -> Result<Statement> {
-        let (selector, mut arms) = (self.expression()?, Vec::new());
+        let selector = self.expression()?;
+        let mut arms = Vec::new();
         self.skip_attributes()?;
         self.expect("{")?;
         while !self.eat("}") {
@@ -156,24 +148,29 @@ impl Parser<'_, '_> {
         self.expect("}").map(|()| Statement::Loop { condition: None, body, continuing })
     }
 
+    /// A `for` or a `while`, as a block of the `for`'s first clause and then a loop.
     fn tested_loop(&mut self) -> Result<Statement> {
-        let clause = |this: &mut Self, end| {
-            let statement = (this.peek() != end).then(|| this.simple()).transpose()?;
-            this.expect(end).map(|()| Vec::from_iter(statement))
-        };
-        let (mut start, condition, continuing) = if self.text.word(self.at - 1) == "for" {
+        let mut block = Vec::new();
+        let mut continuing = Vec::new();
+        let condition;
+        if self.text.word(self.at - 1) == "for" {
             self.expect("(")?;
-            let (start, condition) = (clause(self, ";")?, self.optional(";")?);
+            block.extend(self.clause(";")?);
+            condition = self.optional(";")?;
             self.expect(";")?;
-            (start, condition, clause(self, ")")?)
+            continuing.extend(self.clause(")")?);
         } else {
-            (Vec::new(), Some(self.expression()?), Vec::new())
-        };
-        start.push(Statement::Loop {
-            condition,
-            body: vec![Statement::Block(self.block()?)],
-            continuing,
-        });
-        Ok(Statement::Block(start))
+            condition = Some(self.expression()?);
+        }
+        let body = vec![Statement::Block(self.block()?)];
+        block.push(Statement::Loop { condition, body, continuing });
+        Ok(Statement::Block(block))
+    }
+
+    /// The first or last clause of a `for`, which may be empty, and the token that ends it.
+    fn clause(&mut self, end: &str) -> Result<Option<Statement>> {
+        let statement = (self.peek() != end).then(|| self.simple()).transpose()?;
+        self.expect(end)?;
+        Ok(statement)
     }
 }

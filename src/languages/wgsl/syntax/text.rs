@@ -4,7 +4,7 @@ use super::lexer::{Token, ends_line, tokens};
 use crate::error::{Error, Place};
 use std::ops::Range;
 
-/// Numbers of tokens.
+/// A range of token numbers.
 pub type Tokens = Range<usize>;
 
 /// The file as the user wrote it. Every edited copy has the same line numbers.
@@ -21,8 +21,9 @@ fn line_starts(text: &str) -> Vec<usize> {
 }
 
 impl Origin<'_> {
-    /// The place, the cause and the line itself.
+    /// A message with the place and the cause, and then the line itself.
     pub fn explain(self, line: u32, cause: &str) -> String {
+        /// The most characters that are quoted, since a minified shader is one long line.
         const SHOWN: usize = 200;
         let start = line_starts(self.source).get(line as usize - 1).copied();
         let quoted = start.map(|start| {
@@ -52,12 +53,12 @@ impl<'a> Text<'a> {
         Self { origin, source, tokens: tokens(source), line_starts: line_starts(source) }
     }
 
-    /// Empty past the end.
+    /// A token's text. It is empty past the last token.
     pub fn word(&self, token: usize) -> &'a str {
         self.tokens.get(token).map_or("", |token| token.text)
     }
 
-    /// The bytes of one token or more.
+    /// The bytes that some tokens cover. There must be at least one token.
     pub fn span(&self, tokens: &Tokens) -> Range<usize> {
         self.tokens[tokens.start].start..self.tokens[tokens.end - 1].end()
     }
@@ -69,7 +70,7 @@ impl<'a> Text<'a> {
         tokens.clone().flat_map(|at| [if is_apart(at) { " " } else { "" }, self.word(at)]).collect()
     }
 
-    /// The line of a byte, from 1.
+    /// The line that a byte is on, counted from 1.
     pub fn line_at(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|start| *start <= offset) as u32
     }

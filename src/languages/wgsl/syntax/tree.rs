@@ -1,4 +1,4 @@
-//! The syntax tree. A name is the number of its token.
+//! The syntax tree. It holds a name as the number of its token.
 
 use super::text::{Text, Tokens};
 use spirv_group_builtins::MAGIC;
@@ -10,9 +10,9 @@ pub struct Expression {
 
 pub enum Shape {
     Literal,
-    /// The first token, with its template list.
+    /// A name, which is the first token. This holds its template list.
     Name(Vec<Expression>),
-    /// The first token, with its template list and its arguments.
+    /// A call of the first token. This holds its template list and its arguments.
     Call(Vec<Expression>, Vec<Expression>),
     /// The operator is the first token.
     Unary(Box<Expression>),
@@ -32,11 +32,11 @@ pub struct Attribute {
     pub arguments: Vec<Expression>,
 }
 
-/// Anything of the form `name: type = value`: also a parameter, a member or an alias.
+/// Anything of the form `name: type = value`, which includes a parameter, a member and an alias.
 pub struct Variable {
     pub tokens: Tokens,
     pub attributes: Vec<Attribute>,
-    /// Empty for a parameter or a member.
+    /// `var`, `let`, `const`, `override` or `alias`. It is empty for a parameter or a member.
     pub keyword: &'static str,
     /// The address space and the access mode.
     pub template: Vec<Expression>,
@@ -57,7 +57,7 @@ pub enum Statement {
     Block(Vec<Statement>),
     If(Vec<(Expression, Vec<Statement>)>, Vec<Statement>),
     Switch(Expression, Vec<Vec<Statement>>),
-    /// `continuing` sees the names of `body`.
+    /// Any loop. The names that `body` declares are in scope in `continuing`.
     Loop {
         condition: Option<Expression>,
         body: Vec<Statement>,
@@ -74,6 +74,7 @@ pub struct Function {
     /// The parenthesis after the parameters.
     pub close: usize,
     pub result: Option<Expression>,
+    /// The brace that opens the body.
     pub brace: usize,
     pub body: Vec<Statement>,
 }
@@ -116,23 +117,23 @@ impl Tree<'_> {
     ];
 
     pub fn attribute<'b>(&self, among: &'b [Attribute], name: &str) -> Option<&'b Attribute> {
-        among.iter().find(|own| self.text.word(own.tokens.start + 1) == name)
+        among.iter().find(|attribute| self.text.word(attribute.tokens.start + 1) == name)
     }
 
     /// The name in a `@builtin`.
     pub fn builtin(&self, variable: &Variable) -> Option<&str> {
         self.attribute(&variable.attributes, "builtin")
-            .map(|own| self.text.word(own.tokens.start + 3))
+            .map(|attribute| self.text.word(attribute.tokens.start + 3))
     }
 
-    /// Its place among `STAGES`.
+    /// The index in `STAGES` of a function's stage, if it is an entry point.
     pub fn stage(&self, function: &Function) -> Option<usize> {
         Self::STAGES.iter().position(|stage| self.attribute(&function.attributes, stage).is_some())
     }
 
     pub fn functions(&self) -> impl Iterator<Item = (&Declaration, &Function)> {
-        self.declarations.iter().filter_map(|own| match &own.item {
-            Item::Function(function) => Some((own, function)),
+        self.declarations.iter().filter_map(|declaration| match &declaration.item {
+            Item::Function(function) => Some((declaration, function)),
             Item::Variable(_) | Item::Struct(_) => None,
         })
     }
@@ -141,28 +142,31 @@ impl Tree<'_> {
         self.functions().filter(|(_, function)| self.stage(function).is_some())
     }
 
-    /// The module's own `var`, `const`, `override` or `alias` declarations.
+    /// The module-level `var`, `const`, `override` or `alias` declarations.
     pub fn variables(&self, keyword: &'static str) -> impl Iterator<Item = &Variable> {
-        self.declarations.iter().filter_map(move |own| match &own.item {
+        self.declarations.iter().filter_map(move |declaration| match &declaration.item {
             Item::Variable(variable) if variable.keyword == keyword => Some(&**variable),
             _ => None,
         })
     }
 
-    /// What the directives of one keyword name.
+    /// The extensions that the `enable` or `requires` directives name.
     pub fn extensions(&self, keyword: &'static str) -> impl Iterator<Item = &str> {
-        let lists = self.directives.iter().filter(move |own| self.text.word(own.start) == keyword);
+        let lists = self
+            .directives
+            .iter()
+            .filter(move |directive| self.text.word(directive.start) == keyword);
         lists
-            .flat_map(|own| own.clone().skip(1))
+            .flat_map(|directive| directive.clone().skip(1))
             .map(|at| self.text.word(at))
-            .filter(|own| !",;".contains(own))
+            .filter(|word| !",;".contains(word))
     }
 
-    /// Whether it has a stub's magic number as the first of a pair.
+    /// Whether a function is a stub, which is marked by a pair that starts with the magic number.
     pub fn is_stub(&self, function: &Declaration) -> bool {
         let is_magic = |word: &str| {
             let digits = word.strip_suffix('u').unwrap_or_default();
-            digits.strip_prefix("0x").map_or(digits.parse(), |own| u32::from_str_radix(own, 16))
+            digits.strip_prefix("0x").map_or(digits.parse(), |hex| u32::from_str_radix(hex, 16))
                 == Ok(MAGIC)
         };
         let word = |at| self.text.word(at);
