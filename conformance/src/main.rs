@@ -16,6 +16,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => command::run::run(&arguments),
         Command::Algorithms(arguments) => command::algorithms::algorithms(&arguments),
         Command::Export { folder } => command::run::export(&folder),
+        Command::Model(arguments) => command::model::model(&arguments),
         Command::Replay(arguments) => command::run::replay(&arguments),
         Command::Devices(arguments) => command::devices::devices(&arguments),
         Command::Bench(arguments) => command::bench::bench(&arguments),

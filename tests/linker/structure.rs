@@ -18,8 +18,15 @@ use syn::{
 };
 
 /// The source folder of each crate that is checked for cycles and wildcards.
-const CRATES: [&str; 6] =
-    ["src", "algorithms/src", "builtins/src", "mangling/src", "conformance/src", "bindings/c/src"];
+const CRATES: [&str; 6] = [
+    "src",
+    "algorithms/src",
+    "builtins/src",
+    "mangling/src",
+    "simulator/src",
+    "conformance/src",
+    "bindings/c/src",
+];
 
 /// The enums that grow when a collective is added.
 const CATALOGUE_ENUMS: [&str; 6] = ["Kind", "Family", "LaneOp", "Choice", "Choices", "Holds"];

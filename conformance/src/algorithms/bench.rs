@@ -1,91 +1,75 @@
-//! Times a sort of pairs and a scan, beside a copy of the same keys.
+//! Times workloads on a device, beside a copy of as many words.
 
 use super::{
-    execute,
-    oracle::{self, Order},
+    case::Workload,
+    execute::execute,
+    job::{Job, copy_workload},
 };
 use crate::{backend::Fault, runner::Chosen};
-use serde::Serialize;
-use spirv_group::{Algorithm, Element, Module, Options, Program, Request};
+use serde::{Deserialize, Serialize};
+use spirv_group::{Options, SubgroupOps};
 
+/// A time is the best of this many runs.
 const ROUNDS: usize = 3;
 
-const COPY: &str = "@group(0) @binding(0) var<storage> count: u32;
-@group(0) @binding(1) var<storage> input: array<u32>;
-@group(0) @binding(3) var<storage, read_write> output: array<u32>;
-@compute @workgroup_size(256) fn scan(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) i: u32) {
-    for (var at = tile.x * TILE + i; at < min(count, tile.x * TILE + TILE); at += 256) { output[at] = input[at]; }
-}";
-
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rate {
-    pub algorithm: Algorithm,
+    pub workload: String,
+    pub algorithm: String,
     pub count: u32,
     pub milliseconds: f64,
     pub keys_per_second: f64,
-    /// Its time over a copy's.
+    /// Its time over that of a copy of `count` words.
     pub copies: f64,
+    /// Its speed, as a fraction of what its least traffic would allow at the copy's bandwidth.
+    pub fraction: f64,
 }
 
-/// A scan's plan, with a plain copy for its kernel.
-fn copying(mut program: Program, options: &Options) -> Result<Program, spirv_group::Error> {
-    let linked = spirv_group::link_wgsl(
-        &format!("const TILE = {}u;\n{COPY}", program.plan.tile),
-        "copy.wgsl",
-        options,
-    )?;
-    let step = &mut program.plan.steps[1];
-    step.bindings.retain(|own| own.buffer != "state");
-    program
-        .modules
-        .insert(step.module.clone(), linked.text.map_or(Module::Words(linked.words), Module::Text));
-    Ok(program)
+/// Times workloads of one size on one device.
+pub struct Timer<'a> {
+    device: &'a Chosen,
+    width: Option<u32>,
+    count: u32,
+    options: Options,
+    copy_seconds: f64,
 }
 
-/// Each is the best of a few runs on random keys, whose results are checked.
-pub fn rates(device: &Chosen, width: Option<u32>, count: u32) -> Result<[Rate; 2], Fault> {
-    let (mut options, failed) =
-        (device.info.options(device.language, Options::default()), |why: spirv_group::Error| {
-            Fault(why.to_string())
-        });
-    options.target.tuning = device.info.tuning();
-    let time = |request: &Request, program: &Program, is_checked: bool| {
-        let mut given = oracle::inputs(
-            request,
-            &program.plan,
-            (count, Order::Random),
-            &mut fastrand::Rng::with_seed(1),
-        );
-        given.retain(|name, _| {
-            program.plan.buffers.iter().any(|own| !own.scratch && own.name == *name)
-        });
-        let mut runs = vec![given.clone(); ROUNDS];
-        let best =
-            execute(device, program, width, &mut runs)?.into_iter().fold(f64::INFINITY, f64::min);
-        is_checked
-            .then(|| oracle::check(request, &given, &runs[0]))
-            .flatten()
-            .map_or(Ok(best), |wrong| Err(Fault(wrong)))
-    };
-    let [mut sort, scan] =
-        [Algorithm::Sort, Algorithm::Scan].map(|own| Request::new(own, Element::U32, count));
-    sort.values = Some(Element::U32);
-    let copy = time(
-        &scan,
-        &spirv_group::plan(&scan, &options)
-            .and_then(|own| copying(own, &options))
-            .map_err(failed)?,
-        false,
-    )?;
-    let rate = |request: &Request| {
-        let seconds = time(request, &spirv_group::plan(request, &options).map_err(failed)?, true)?;
-        Ok::<_, Fault>(Rate {
-            algorithm: request.algorithm,
-            count,
+impl<'a> Timer<'a> {
+    /// Times the copy. Plans are tuned for the device and may use all that it has, with no promises.
+    pub fn new(device: &'a Chosen, width: Option<u32>, count: u32) -> Result<Self, Fault> {
+        let mut options = device.info.options(device.language, Options::default());
+        options.target.tuning = device.info.tuning();
+        let offered =
+            SubgroupOps::classes().filter(|(_, name, _)| device.info.has_operations(name));
+        options.target.subgroup_ops = Some(offered.map(|(class, ..)| class).collect());
+        let mut timer = Self { device, width, count, options, copy_seconds: 0.0 };
+        timer.copy_seconds = timer.seconds(&Job::new(copy_workload(), count, &timer.options)?)?;
+        Ok(timer)
+    }
+
+    /// A wrong result is an error, and is not timed.
+    fn seconds(&self, job: &Job) -> Result<f64, Fault> {
+        let mut runs = vec![job.given.clone(); ROUNDS];
+        let seconds = execute(self.device, &job.program, self.width, &mut runs)?;
+        job.case.check(&job.given, &runs[0])?;
+        Ok(seconds.into_iter().fold(f64::INFINITY, f64::min))
+    }
+
+    pub fn rate(&self, workload: Workload) -> Result<Rate, Fault> {
+        let copy = copy_workload();
+        let seconds = match workload.name == copy.name {
+            true => self.copy_seconds,
+            false => self.seconds(&Job::new(workload, self.count, &self.options)?)?,
+        };
+        let copies = seconds / self.copy_seconds;
+        Ok(Rate {
+            workload: workload.name.to_owned(),
+            algorithm: (workload.case)(self.count).oracle.name.to_owned(),
+            count: self.count,
             milliseconds: 1e3 * seconds,
-            keys_per_second: f64::from(count) / seconds,
-            copies: seconds / copy,
+            keys_per_second: f64::from(self.count) / seconds,
+            copies,
+            fraction: workload.least_words / copy.least_words / copies,
         })
-    };
-    Ok([rate(&sort)?, rate(&scan)?])
+    }
 }

@@ -1,6 +1,7 @@
 //! The interface that every back end implements.
 
 use serde::{Deserialize, Serialize};
+pub use spirv_group_simulator::Promises;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt, fs, io,
@@ -146,28 +147,6 @@ impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         Fault(format!("cannot talk to the driver's process: {error}"))
     }
-}
-
-/// What a module assumes about subgroups, which limits the layouts and schedules that the simulator
-/// may choose for it.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Promises {
-    /// The module was linked with `--subgroup-size`, so a full subgroup must have that many lanes.
-    pub true_width: bool,
-    /// The module was linked with `--assume-linear-layout`.
-    pub linear_layout: bool,
-    /// The lanes of a short subgroup must be numbered from 0 with no gaps, because a shuffle that
-    /// reads a missing lane has no defined result.
-    pub gapless_lanes: bool,
-    /// The device may report a subgroup size that is less than the real one. The driver's own lane
-    /// masks then have no meaning.
-    #[serde(default)]
-    pub may_understate: bool,
-    /// The user's code needs lanes to reconverge after a divergent branch. The bodies that the linker
-    /// adds never need this.
-    pub reconvergence: bool,
-    /// The user's shuffles may read inactive lanes, and the module stores those undefined results.
-    pub stores_undefined: bool,
 }
 
 /// Why a back end could not run a job, in the driver's or the simulator's words.

@@ -36,11 +36,14 @@ pub enum Command {
         after_help = "Example:\n  spirv-group-conform bench --filter scan/f32 --json bench.json"
     )]
     Bench(Bench),
-    /// Test or time the sorts, scans, reductions and compaction of whole buffers
+    /// Test or time the whole-buffer algorithms
     #[command(
         after_help = "Example:\n  spirv-group-conform algorithms --small --json results.json"
     )]
     Algorithms(Algorithms),
+    /// Estimate the whole-buffer algorithms' speed on five GPUs, with a model and no GPU
+    #[command(after_help = "Example:\n  spirv-group-conform model scan sort --gpu 3060 --profile")]
+    Model(Model),
     /// Run a saved failure again, against the values stored with it
     #[command(
         after_help = "Example:\n  spirv-group-conform replay conform-failures/FOLDER --device NAME"
@@ -98,15 +101,48 @@ pub struct Algorithms {
     /// As --small, for one request in four, which the seed picks
     #[arg(long)]
     pub quick: bool,
-    /// Time a sort and a scan instead
+    /// Time the workloads instead, beside a copy
     #[arg(long)]
     pub bench: bool,
-    /// Only requests whose id contains this, in any case; * and ? are wildcards
+    /// Only requests whose id contains this, or workloads whose name does, in any case; * and ? are wildcards
     #[arg(long, value_name = "PATTERN", default_value = "")]
     pub filter: String,
     /// Picks the inputs, and the flags that each request gets
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// The workloads to model; * and ? are wildcards [default: all]
+    pub workloads: Vec<String>,
+    /// Only GPUs whose name contains this, in any case
+    #[arg(long, value_name = "NAME", default_value = "")]
+    pub gpu: String,
+    /// Also show where each dispatch spends its time
+    #[arg(long)]
+    pub profile: bool,
+    /// Plan with each GPU's --tune, and 32 KiB of shared memory
+    #[arg(long)]
+    pub tuned: bool,
+    /// Plan with a flag of `spirv-group link`, such as subgroup-size=32
+    #[arg(long, value_name = "FLAG[=VALUE]")]
+    pub link: Vec<String>,
+    /// Model at most this many cores with their share of the bandwidth, which is quick but flatters a look-back
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub cores: Option<u32>,
+    /// The number of elements [default: enough to fill each GPU a few times]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1 << 25))]
+    pub count: Option<u32>,
+    /// Model a folder that `spirv-group plan` wrote, on the one workload's inputs
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["tuned", "link"])]
+    pub plan: Option<PathBuf>,
+    /// The path of scripts/vendors/run [default: in the checkout that this was built from]
+    #[arg(long, value_name = "FILE")]
+    pub vendors: Option<PathBuf>,
+    /// Also write the estimates and profiles as JSON; - is standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -5,5 +5,6 @@ pub mod arguments;
 pub mod bench;
 mod destination;
 pub mod devices;
+pub mod model;
 pub mod run;
 mod selection;

@@ -1,26 +1,22 @@
 //! Chooses devices.
 
-use super::{arguments::Selection, destination::Result};
+use super::{
+    arguments::Selection,
+    destination::{Result, say},
+};
 use spirv_group::Format;
 use spirv_group_conform::{
     backend::{Backend, Device, DeviceInfo, simulator::Simulator, worker::Launcher},
     runner::Chosen,
 };
-use std::{
-    io::{self, Write},
-    path::Path,
-    time::Duration,
-};
+use std::time::Duration;
+use wildmatch::WildMatch;
 
 pub const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 impl Selection {
-    /// Text for people makes way for JSON on standard output. A closed pipe stops nothing.
     pub fn say(&self, text: &str) {
-        _ = match self.json.as_deref() == Some(Path::new("-")) {
-            true => writeln!(io::stderr(), "{text}"),
-            false => writeln!(io::stdout(), "{text}"),
-        };
+        say(self.json.as_deref(), text);
     }
 
     /// The flags that reach the same device in the same way.
@@ -108,4 +104,9 @@ pub fn number_twins(all: &mut [DeviceInfo]) {
 
 pub fn title(info: &DeviceInfo) -> String {
     format!("{} ({}; {})", info.name, info.backend, info.driver)
+}
+
+/// Matches any text that contains a pattern, in any case.
+pub fn containing(pattern: &str) -> WildMatch {
+    WildMatch::new_case_insensitive(&format!("*{pattern}*"))
 }

@@ -1,94 +1,29 @@
 //! Sorts, scans, reductions and compaction of whole buffers. `scripts/test-algorithms` runs the rest.
 
 use crate::{consumers::*, support::*};
-use spirv_group::{Algorithm, Element, Program, Request};
 use spirv_group_conform::{
-    algorithms::{self, Extent, Order},
+    algorithms::{self, Extent},
     runner::outcome::{self, Status},
 };
 
-/// Four consecutive seeds take every request.
+/// Between them the consumers take every case once.
 #[test]
-fn a_share_of_the_requests_runs_on_each_consumer() {
-    let drivers =
-        [Driver::lavapipe(4), Driver::lavapipe(16), Driver::swiftshader()].map(Consumer::of);
-    for (seed, consumer) in (0..).zip(drivers.into_iter().chain([
+fn a_share_of_the_cases_runs_on_each_consumer() {
+    let consumers = [
+        Consumer::of(Driver::lavapipe(4)),
+        Consumer::of(Driver::lavapipe(16)),
+        Consumer::of(Driver::swiftshader()),
         Consumer::wgpu(),
         Consumer::dawn(),
         Consumer::glslang(),
-    ])) {
+    ];
+    let one_in = consumers.len() as u64;
+    for (seed, consumer) in (0..).zip(consumers) {
         let Some(consumer) = consumer else { continue };
-        let cases = algorithms::run(&consumer.chosen, (Extent::Quick, seed), None, |_| true);
+        let extent = Extent { one_in, seed, has_large: false };
+        let cases = algorithms::run(&consumer.chosen, extent, None, |_| true);
         let is_right = cases.len() > 80 && cases.iter().all(|case| case.status == Status::Passed);
         assert!(is_right, "{}: {}", consumer.name, outcome::tally(&cases));
-    }
-}
-
-fn run(
-    consumer: &Consumer,
-    request: &Request,
-    program: &Program,
-    edit: impl Fn(&mut algorithms::Buffers),
-) -> [algorithms::Buffers; 2] {
-    let mut given = algorithms::inputs(
-        request,
-        &program.plan,
-        (request.max_count, Order::Random),
-        &mut fastrand::Rng::with_seed(1),
-    );
-    edit(&mut given);
-    let mut runs = [given.clone()];
-    algorithms::execute(&consumer.chosen, program, None, &mut runs).unwrap();
-    let [found] = runs;
-    [given, found]
-}
-
-#[test]
-fn float_sums_have_the_same_bits_whoever_stalls() {
-    let Some(consumer) = Consumer::of(Driver::lavapipe(8)) else { return };
-    let mut request = Request::new(Algorithm::Scan, Element::F32, 200_000);
-    let inexact = |given: &mut algorithms::Buffers| {
-        given
-            .get_mut("input")
-            .unwrap()
-            .iter_mut()
-            .zip(1..)
-            .for_each(|(word, at)| *word = (at as f32).sin().to_bits())
-    };
-    let outputs = [false, false, true].map(|stalls| {
-        request.stalls = stalls;
-        let [_, mut found] = run(
-            &consumer,
-            &request,
-            &spirv_group::plan(&request, &Default::default()).unwrap(),
-            inexact,
-        );
-        found.remove("output").unwrap()
-    });
-    let sum: f64 = (1..=200_000).map(|at| f64::from((at as f32).sin())).sum();
-    assert!((f64::from(f32::from_bits(outputs[0][199_999])) - sum).abs() < 0.01);
-    assert!(outputs[0] == outputs[1] && outputs[0] == outputs[2]);
-}
-
-/// So the stalled cases pass only because the fallback runs.
-#[test]
-fn with_stalls_and_no_fallback_the_results_are_wrong() {
-    let Some(consumer) = Consumer::wgpu() else { return };
-    for (algorithm, module, fallback, nothing) in [
-        (Algorithm::Scan, "scan.wgsl", "return *back - 1u;", "return NO_TILE;"),
-        (Algorithm::Sort, "scatter.wgsl", "if stuck == 0u", "if true"),
-    ] {
-        let mut request = Request::new(algorithm, Element::U32, 20_000);
-        request.stalls = true;
-        let mut program = spirv_group::plan(&request, &consumer.options(&[])).unwrap();
-        let [given, found] = run(&consumer, &request, &program, |_| ());
-        assert_eq!(algorithms::check(&request, &given, &found), None);
-        let spirv_group::Module::Text(text) = program.modules.get_mut(module).unwrap() else {
-            panic!()
-        };
-        *text = text.replace(fallback, nothing);
-        let [given, found] = run(&consumer, &request, &program, |_| ());
-        assert!(algorithms::check(&request, &given, &found).is_some());
     }
 }
 

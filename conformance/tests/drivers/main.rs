@@ -11,6 +11,7 @@ mod differential;
 mod gpu_cost;
 mod headers;
 mod languages;
+mod model;
 mod polyfill;
 mod random_wgsl;
 mod real_devices;

@@ -132,8 +132,8 @@ fn a_vote_that_splits_the_workgroup() {
 
 #[test]
 fn an_unknown_instruction_is_refused_by_name() {
-    let said = sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpSDiv"));
-    assert!(said.starts_with("OpSDiv is not simulated"), "{said}");
+    let said = sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpOrdered"));
+    assert!(said.starts_with("OpOrdered is not simulated"), "{said}");
 }
 
 #[test]

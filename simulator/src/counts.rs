@@ -18,8 +18,8 @@ pub struct Counts {
 impl std::ops::Sub for Counts {
     type Output = Self;
 
-    fn sub(self, less: Self) -> Self {
-        let between = |field: fn(&Self) -> u64| field(&self).saturating_sub(field(&less));
+    fn sub(self, baseline: Self) -> Self {
+        let between = |field: fn(&Self) -> u64| field(&self).saturating_sub(field(&baseline));
         Self {
             barriers: between(|counts| counts.barriers),
             subgroup_barriers: between(|counts| counts.subgroup_barriers),

@@ -1,72 +1,38 @@
-//! Executes linked SPIR-V under the subgroup layouts and schedules that no one driver shows.
-//!
-//! Each workgroup of a job gets the next layout, in which lanes that part may or may not meet again
-//! before a barrier. Its subgroups run in a new random order
-//! between each two barriers. Anything that would be undefined on a real device is a fault.
+//! The simulator, as a device.
 
-mod arithmetic;
-mod compute;
-mod counts;
-mod decode;
-mod exchange;
-mod layout;
-mod memory;
-mod registers;
-mod subgroup;
-mod types;
-
-pub use counts::Counts;
+pub use spirv_group_simulator::Counts;
 
 use super::device::{Backend, Device, DeviceInfo, Fault, Job, Loaded};
-use decode::Program;
-use memory::Memory;
+use spirv_group_simulator::{
+    Buffer, Buffers, Launch, MAX_WIDTH, Pipeline, Slot, View, decode, run_in_turn,
+};
 use std::time::{Duration, Instant};
-use subgroup::{Stop, Subgroup};
+
+/// The width of a job that asks for none.
+const DEFAULT_WIDTH: u32 = 32;
 
 pub struct Simulator;
 
 /// Runs a job, and gives its output buffer and its counts.
 pub fn simulate(job: &Job) -> Result<(Vec<u32>, Counts), Fault> {
-    let program = Program::decode(job).map_err(Fault)?;
-    let mut memory = Memory::new(&program, job);
-    let mut rng = fastrand::Rng::with_seed(job.seed);
-    let first_layout = rng.usize(..64);
-    for group in 0..job.groups {
-        let layout =
-            layout::choose(job, program.is_kernel, first_layout + group as usize, &mut rng);
-        memory.start_workgroup();
-        let subgroups =
-            (0..layout.subgroups.len()).map(|id| Subgroup::new(&program, job, &layout, group, id));
-        run_workgroup(subgroups.collect(), &mut memory, &mut rng).map_err(|fault| {
-            let parting = if layout.reconverges { "" } else { ", without reconvergence" };
-            Fault(format!("{fault} (workgroup {group}, {} layout{parting})", layout.name))
-        })?;
-    }
-    Ok((memory.output, memory.counts))
-}
-
-fn run_workgroup(
-    mut subgroups: Vec<Subgroup>,
-    memory: &mut Memory,
-    rng: &mut fastrand::Rng,
-) -> Result<(), String> {
-    let mut order: Vec<usize> = (0..subgroups.len()).collect();
-    loop {
-        rng.shuffle(&mut order);
-        let mut agreed = None;
-        for &id in &order {
-            let stop = subgroups[id].run(memory)?;
-            if *agreed.get_or_insert(stop) != stop {
-                return Err(
-                    "divergent barrier: the subgroups did not all reach the same one".to_owned()
-                );
-            }
-        }
-        match agreed {
-            Some(Stop::Barrier { orders_memory, .. }) => memory.barrier(orders_memory),
-            _ => return Ok(()),
-        }
-    }
+    let width = job.subgroup_size.unwrap_or(DEFAULT_WIDTH).clamp(1, MAX_WIDTH as u32);
+    let pipeline = Pipeline {
+        module: &job.module,
+        entry_point: &job.entry_point,
+        specialisation: &job.shape,
+        width: width as usize,
+    };
+    let program = decode(&pipeline).map_err(Fault)?;
+    let mut buffers = Buffers::new(vec![
+        Buffer { name: "the input buffer".to_owned(), words: job.input.clone() },
+        Buffer { name: "the output buffer".to_owned(), words: job.output.clone() },
+    ]);
+    buffers.bind(Slot::new(0, 0), View { buffer: 0, first_word: 0, is_writable: false });
+    buffers.bind(Slot::new(0, 1), View { buffer: 1, first_word: 0, is_writable: true });
+    let launch = Launch { shape: job.shape, workgroups: [job.groups, 1, 1], width };
+    let counts =
+        run_in_turn(&program, launch, job.promises, &mut buffers, job.seed).map_err(Fault)?;
+    Ok((buffers.all.remove(1).words, counts))
 }
 
 impl Device for Simulator {

@@ -1,0 +1,24 @@
+//! A file for each algorithm, with its cases, its workloads and its implementation on the host.
+
+mod compact;
+mod reduce;
+mod scan;
+mod sort;
+
+use super::case::{Case, Oracle, Workload};
+
+static ORACLES: &[&Oracle] = &[
+    &sort::ORACLE,
+    &scan::ORACLE,
+    &reduce::ORACLE,
+    &compact::ORACLE,
+    // A new algorithm adds its line here.
+];
+
+pub fn cases() -> Vec<Case> {
+    ORACLES.iter().flat_map(|oracle| (oracle.cases)()).collect()
+}
+
+pub fn workloads() -> Vec<Workload> {
+    ORACLES.iter().flat_map(|oracle| (oracle.workloads)()).collect()
+}
