@@ -76,11 +76,6 @@ pub struct Request {
     /// The most storage buffers that the device binds to one shader.
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub max_storage_buffers: Option<u32>,
-    /// Does nothing.
-    #[doc(hidden)]
-    #[cfg_attr(feature = "clap", arg(skip))]
-    #[serde(skip)]
-    pub stalls: bool,
 }
 
 impl Request {
@@ -106,7 +101,6 @@ impl Request {
             source: None,
             max_buffer_bytes: None,
             max_storage_buffers: None,
-            stalls: false,
         }
     }
 

@@ -1,6 +1,10 @@
 //! Whether the user has asked the run to stop.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    thread,
+    time::Duration,
+};
 
 /// Set by the signal handler, and never cleared.
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -11,7 +15,15 @@ pub fn listen() -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))
 }
 
-/// Whether one of the signals has arrived since `listen` was called.
+/// Stops the run as a signal would, once a time limit has passed.
+pub fn raise_after(limit: Duration) {
+    thread::spawn(move || {
+        thread::sleep(limit);
+        INTERRUPTED.store(true, Ordering::Relaxed);
+    });
+}
+
+/// Whether one of the signals has arrived since `listen` was called, or the time limit has passed.
 pub fn has_come() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }

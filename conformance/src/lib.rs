@@ -11,4 +11,5 @@ pub mod bench;
 pub mod case;
 pub mod interrupt;
 pub mod probe;
+pub mod report;
 pub mod runner;

@@ -17,6 +17,7 @@ fn main() -> ExitCode {
         Command::Algorithms(arguments) => command::algorithms::algorithms(&arguments),
         Command::Export { folder } => command::run::export(&folder),
         Command::Model(arguments) => command::model::model(&arguments),
+        Command::Report(arguments) => command::report::report(&arguments),
         Command::Replay(arguments) => command::run::replay(&arguments),
         Command::Devices(arguments) => command::devices::devices(&arguments),
         Command::Bench(arguments) => command::bench::bench(&arguments),

@@ -1,7 +1,7 @@
 //! The simulator as an engine that follows a plan.
 
 use crate::backend::Fault;
-use spirv_group_algorithms::{self as algorithms, Module, Plan, Step};
+use spirv_group_algorithms::{self as algorithms, Access, Module, Plan, Step};
 use spirv_group_simulator::{
     Buffer, Buffers, Launch, Pipeline, Program, Schedule, Slot, View, decode,
     model::{Dispatch, Model, Profile},
@@ -20,8 +20,6 @@ pub struct Machine<'a> {
     buffers: Buffers,
     /// Each buffer's place in `buffers`, by name.
     places: BTreeMap<String, usize>,
-    /// The binding of each buffer that the request's source declares, by name.
-    source_bindings: Vec<(String, u32)>,
     /// Each module's words and its decoded form, by name.
     modules: BTreeMap<&'a str, (&'a [u32], Program)>,
     width: u32,
@@ -34,7 +32,6 @@ impl<'a> Machine<'a> {
             plan,
             buffers: Buffers::default(),
             places: BTreeMap::new(),
-            source_bindings: Vec::new(),
             modules: BTreeMap::new(),
             width,
         };
@@ -54,12 +51,8 @@ impl<'a> Machine<'a> {
             machine.add_buffer(&buffer.name, buffer.bytes);
             machine.write(&buffer.name, &buffer.initial)?;
         }
-        let json = serde_json::to_value(plan).unwrap_or_default();
-        for resource in json["resources"].as_array().into_iter().flatten() {
-            let name = resource["name"].as_str().unwrap_or_default();
-            machine.add_buffer(name, resource["bytes"].as_u64().unwrap_or(0));
-            let binding = resource["binding"].as_u64().unwrap_or(0) as u32;
-            machine.source_bindings.push((name.to_owned(), binding));
+        for resource in &plan.resources {
+            machine.add_buffer(&resource.name, resource.bytes);
         }
         Ok(machine)
     }
@@ -131,16 +124,21 @@ impl<'a> Machine<'a> {
     /// Binds a step's buffers, and reads its size if an earlier step has written that.
     fn prepare(&mut self, step: &Step) -> Result<Launch, Fault> {
         self.buffers.unbind_all();
-        let planned = step.bindings.iter().map(|binding| {
-            (Slot::new(0, binding.binding), &binding.buffer, binding.offset as usize / 4)
-        });
-        let declared = self
-            .source_bindings
-            .iter()
-            .map(|(name, binding)| (Slot::new(SOURCE_SET, *binding), name, 0));
-        for (slot, name, first_word) in planned.chain(declared) {
-            let view = View { buffer: self.place(name)?, first_word, is_writable: true };
-            self.buffers.bind(slot, view);
+        for binding in &step.bindings {
+            let view = View {
+                buffer: self.place(&binding.buffer)?,
+                first_word: binding.offset as usize / 4,
+                is_writable: binding.access != Some(Access::Read),
+            };
+            self.buffers.bind(Slot::new(0, binding.binding), view);
+        }
+        for resource in &self.plan.resources {
+            if step.resources.contains(&resource.name) {
+                let buffer = self.place(&resource.name)?;
+                let is_writable = resource.access != Access::Read;
+                let view = View { buffer, first_word: 0, is_writable };
+                self.buffers.bind(Slot::new(SOURCE_SET, resource.binding), view);
+            }
         }
         let workgroups = match &step.launch {
             algorithms::Launch::Workgroups(workgroups) => *workgroups,

@@ -2,16 +2,28 @@
 //!
 //! The GLSL ones are stored compiled, so that the benchmark needs no compiler where it runs.
 
-use crate::case::Flavour;
+use crate::{
+    backend::simulator::{Counts, simulate},
+    case::{Flavour, Pattern, Program, Trial},
+};
 use rspirv::spirv::{Decoration, Op};
 use serde::{Deserialize, Serialize};
+use spirv_group::Options;
+use spirv_group_builtins::{self as builtins, Collective, Kind, Operator, Scalar, Scope};
+use spirv_group_simulator::{HEADER_WORDS, instructions};
 use std::collections::BTreeMap;
 
 pub const GLSL: &str = include_str!("collective.comp");
+/// This design calls our collective. The others are the hand-written rivals.
+pub const OUR_DESIGN: u32 = 0;
 /// The invocation that a broadcast reads.
-const SOURCE: usize = 5;
+const BROADCAST_SOURCE: usize = 5;
+/// Each call's result is mixed into the next call's input by this factor and shift, so that the
+/// calls depend on each other. The kernels have the same numbers.
+const MIXING_FACTOR: u32 = 1_664_525;
+const MIXING_SHIFT: u32 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Operation {
     Reduce,
@@ -20,7 +32,19 @@ pub enum Operation {
     Vote,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+impl Operation {
+    pub const ALL: [Self; 4] = [Self::Reduce, Self::Scan, Self::Broadcast, Self::Vote];
+
+    /// A vote has no element type, so it counts as `u32`.
+    fn elements(self) -> &'static [Element] {
+        match self {
+            Self::Vote => &[Element::U32],
+            _ => &[Element::U32, Element::F32, Element::F16, Element::F64],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Element {
     U32,
@@ -29,7 +53,7 @@ pub enum Element {
     F64,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Kernel {
     pub operation: Operation,
     #[serde(rename = "type")]
@@ -38,7 +62,7 @@ pub struct Kernel {
     pub calls: u32,
 }
 
-/// `collective.comp` as it was when compiled, and its modules by their definitions.
+/// `collective.comp` as it was when it was compiled, and its modules by their definitions.
 #[derive(Serialize, Deserialize)]
 pub struct Compiled {
     pub source: String,
@@ -52,33 +76,35 @@ impl Compiled {
 }
 
 impl Kernel {
-    /// Every kernel. A vote has no element type, so it counts as `u32`.
     pub fn all() -> Vec<Self> {
-        use clap::ValueEnum;
         let mut all = Vec::new();
-        for &operation in Operation::value_variants() {
-            for &element in
-                &Element::value_variants()[..if operation == Operation::Vote { 1 } else { 4 }]
-            {
+        for operation in Operation::ALL {
+            for &element in operation.elements() {
                 for invocations in [64, 256, 1024] {
-                    all.extend([1, 16].map(|calls| Self {
-                        operation,
-                        element,
-                        invocations,
-                        calls,
-                    }));
+                    for calls in [1, 16] {
+                        all.push(Self { operation, element, invocations, calls });
+                    }
                 }
             }
         }
         all
     }
 
-    pub fn name(self) -> String {
-        format!("{:?}/{:?}/{}/{}", self.operation, self.element, self.invocations, self.calls)
-            .to_lowercase()
+    /// Whether it counts towards the headline figures.
+    pub fn is_headline(self) -> bool {
+        self.invocations == 256 && matches!(self.element, Element::U32 | Element::F32)
     }
 
-    /// The hand-written designs that it has.
+    pub fn name(self) -> String {
+        let Self { operation, element, invocations, calls } = self;
+        format!("{operation:?}/{element:?}/{invocations}/{calls}").to_lowercase()
+    }
+
+    pub fn shape(self) -> [u32; 3] {
+        [self.invocations, 1, 1]
+    }
+
+    /// The numbers of its hand-written designs in `collective.comp`.
     pub fn designs(self) -> &'static [u32] {
         match self.operation {
             Operation::Reduce | Operation::Scan => &[1, 2, 3, 4, 5],
@@ -89,15 +115,24 @@ impl Kernel {
 
     /// glslang's flags for a design.
     pub fn definitions(self, design: u32) -> String {
-        let ty = ["uint", "float", "float16_t", "double"][self.element as usize];
-        let operation = ["SCAN=0", "SCAN=1", "BROADCAST", "VOTE"][self.operation as usize];
-        format!(
-            "-DDESIGN={design} -D{operation} -DT={ty} -DFLOAT={}",
-            u32::from(self.element != Element::U32)
-        )
+        let ty = match self.element {
+            Element::U32 => "uint",
+            Element::F32 => "float",
+            Element::F16 => "float16_t",
+            Element::F64 => "double",
+        };
+        let operation = match self.operation {
+            Operation::Reduce => "SCAN=0",
+            Operation::Scan => "SCAN=1",
+            Operation::Broadcast => "BROADCAST",
+            Operation::Vote => "VOTE",
+        };
+        let is_float = u32::from(self.element != Element::U32);
+        format!("-DDESIGN={design} -D{operation} -DT={ty} -DFLOAT={is_float}")
     }
 
-    /// Keeps sums exact in the element type, and makes a vote come out both ways.
+    /// The bits of a value that a call takes. They keep sums exact in the element type, and make a
+    /// vote come out both ways.
     fn mask(self) -> u32 {
         match (self.operation, self.element) {
             (Operation::Vote, _) => self.invocations - 1,
@@ -108,21 +143,18 @@ impl Kernel {
 
     /// A design's module, with its specialisation constants made ordinary ones.
     pub fn shader(self, compiled: &Compiled, design: u32, width: u32) -> Option<Vec<u32>> {
-        let (header, mut rest) =
-            compiled.modules.get(&self.definitions(design))?.split_at_checked(5)?;
-        let (mut words, mut values) = (header.to_vec(), BTreeMap::new());
-        while let Some(&first) = rest.first() {
-            let instruction;
-            (instruction, rest) = rest.split_at_checked((first >> 16).max(1) as usize)?;
-            match (Op::from_u32(first & 0xffff)?, instruction) {
-                (Op::Decorate, &[_, id, kind, number]) if kind == Decoration::SpecId as u32 => {
-                    values.insert(
-                        id,
-                        *[self.invocations, self.calls, self.mask(), width].get(number as usize)?,
-                    );
+        let module = compiled.modules.get(&self.definitions(design))?;
+        let by_spec_id = [self.invocations, self.calls, self.mask(), width];
+        let mut values = BTreeMap::new();
+        let mut words = module.get(..HEADER_WORDS)?.to_vec();
+        for instruction in instructions(module) {
+            let instruction = instruction.ok()?;
+            match (Op::from_u32(instruction[0] & 0xffff)?, instruction) {
+                (Op::Decorate, &[_, id, kind, spec_id]) if kind == Decoration::SpecId as u32 => {
+                    values.insert(id, *by_spec_id.get(spec_id as usize)?);
                 }
                 (Op::SpecConstant, &[_, ty, id, _]) => {
-                    words.extend([4 << 16 | Op::Constant as u32, ty, id, *values.get(&id)?])
+                    words.extend([4 << 16 | Op::Constant as u32, ty, id, *values.get(&id)?]);
                 }
                 _ => words.extend(instruction),
             }
@@ -130,97 +162,106 @@ impl Kernel {
         Some(words)
     }
 
-    /// The same kernel for OpenCL. Unlinked, it runs the driver's own `work_group_*`.
+    /// The same kernel for OpenCL, as assembly. Unlinked, it runs the driver's own `work_group_*`.
     pub fn opencl(self, width: Option<u32>) -> String {
-        let (is_float, Self { invocations, calls, .. }, mask) =
-            (self.element != Element::U32, self, self.mask());
-        let (capability, bits) = [("Groups", 0), ("Groups", 32), ("Float16", 16), ("Float64", 64)]
-            [self.element as usize];
-        let (ty, declaration) = if is_float {
-            ("%float", format!("%float = OpTypeFloat {bits}"))
-        } else {
-            ("%uint", String::new())
+        let (capability, float_bits) = match self.element {
+            Element::U32 => ("Groups", None),
+            Element::F32 => ("Groups", Some(32)),
+            Element::F16 => ("Float16", Some(16)),
+            Element::F64 => ("Float64", Some(64)),
         };
-        let (there, back, add) = if is_float {
-            ("ConvertUToF", "ConvertFToU", "FAdd")
-        } else {
-            ("CopyObject", "CopyObject", "IAdd")
+        let (ty, to_element, from_element, add) = match float_bits {
+            Some(_) => ("%float", "ConvertUToF", "ConvertFToU", "FAdd"),
+            None => ("%uint", "CopyObject", "CopyObject", "IAdd"),
         };
         let collective = match self.operation {
             Operation::Reduce => format!("%s = OpGroup{add} {ty} %workgroup Reduce %x"),
             Operation::Scan => format!("%s = OpGroup{add} {ty} %workgroup InclusiveScan %x"),
             Operation::Broadcast => format!("%s = OpGroupBroadcast {ty} %workgroup %x %source"),
-            Operation::Vote => "%p = OpIEqual %bool %x %zero\n%any = OpGroupAny %bool %workgroup %p\n%s = OpSelect %uint %any %one %zero".to_owned(),
+            Operation::Vote => "%p = OpIEqual %bool %x %zero\n\
+                                %any = OpGroupAny %bool %workgroup %p\n\
+                                %s = OpSelect %uint %any %one %zero"
+                .to_owned(),
         };
-        let width = width
-            .map(|width| format!("OpExecutionMode %main SubgroupSize {width}"))
-            .unwrap_or_default();
+        let declaration = float_bits.map(|bits| format!("%float = OpTypeFloat {bits}"));
+        let width = width.map(|width| format!("OpExecutionMode %main SubgroupSize {width}"));
         format!(
             include_str!("collective.spvasm"),
             capability = capability,
-            invocations = invocations,
-            width = width,
-            declaration = declaration,
-            calls = calls,
-            mask = mask,
-            source = SOURCE,
-            there = there,
+            invocations = self.invocations,
+            width = width.unwrap_or_default(),
+            declaration = declaration.unwrap_or_default(),
+            calls = self.calls,
+            mask = self.mask(),
+            source = BROADCAST_SOURCE,
+            there = to_element,
             ty = ty,
             collective = collective,
-            back = back
+            back = from_element
         )
     }
 
+    /// The kernel's output: each invocation's sum of the results of its calls.
     pub fn expected(self, input: &[u32]) -> Vec<u32> {
-        let workgroup = |input: &[u32]| {
-            let (mut values, mut totals) = (input.to_vec(), vec![0; input.len()]);
-            for _ in 0..self.calls {
-                let masked: Vec<u32> = values.iter().map(|value| value & self.mask()).collect();
-                let (sum, any, mut prefix) = (masked.iter().sum(), masked.contains(&0), 0);
-                for (index, value) in values.iter_mut().enumerate() {
-                    prefix += masked[index];
-                    let result = [sum, prefix, masked[SOURCE], any.into()][self.operation as usize];
-                    totals[index] += result;
-                    *value = value.wrapping_mul(1_664_525).wrapping_add(result) >> 3;
-                }
-            }
-            totals
-        };
-        input.chunks(self.invocations as usize).flat_map(workgroup).collect()
+        let workgroups = input.chunks(self.invocations as usize);
+        workgroups.flat_map(|workgroup| self.expected_of_workgroup(workgroup)).collect()
     }
 
-    /// What one call does, counted on the simulator.
-    pub fn counts(
-        self,
-        flavour: Flavour,
-        lanes: u32,
-        options: &spirv_group::Options,
-    ) -> Option<crate::backend::simulator::Counts> {
-        use crate::case::{Pattern, Program, Trial};
-        use spirv_group_builtins::{self as builtins, Collective, Kind, Operator, Scalar, Scope};
-        let scalar = [Scalar::I32, Scalar::F32, Scalar::F16, Scalar::F64][self.element as usize];
-        let sum = Kind::Fold(if scalar == Scalar::I32 { Operator::IAdd } else { Operator::FAdd });
-        let kind = [sum, sum, Kind::Broadcast(1), Kind::Any][self.operation as usize];
-        let operation = if self.operation == Operation::Scan {
-            builtins::Operation::InclusiveScan
-        } else {
-            builtins::Operation::Reduce
+    fn expected_of_workgroup(self, input: &[u32]) -> Vec<u32> {
+        let mut values = input.to_vec();
+        let mut totals = vec![0; input.len()];
+        for _ in 0..self.calls {
+            let operands: Vec<u32> = values.iter().map(|value| value & self.mask()).collect();
+            let sum = operands.iter().sum();
+            let has_zero = operands.contains(&0);
+            let mut prefix = 0;
+            for (index, value) in values.iter_mut().enumerate() {
+                prefix += operands[index];
+                let result = match self.operation {
+                    Operation::Reduce => sum,
+                    Operation::Scan => prefix,
+                    Operation::Broadcast => operands[BROADCAST_SOURCE],
+                    Operation::Vote => has_zero.into(),
+                };
+                totals[index] += result;
+                *value = value.wrapping_mul(MIXING_FACTOR).wrapping_add(result) >> MIXING_SHIFT;
+            }
+        }
+        totals
+    }
+
+    fn collective(self) -> Collective {
+        let (scalar, add) = match self.element {
+            Element::U32 => (Scalar::I32, Operator::IAdd),
+            Element::F32 => (Scalar::F32, Operator::FAdd),
+            Element::F16 => (Scalar::F16, Operator::FAdd),
+            Element::F64 => (Scalar::F64, Operator::FAdd),
         };
-        let ty = if kind == Kind::Any { Scalar::Bool } else { scalar }.into();
-        let call = Collective::new(kind, Scope::Workgroup, operation, ty);
-        let run = |calls| {
-            let program = Program::new(flavour, vec![call; calls], Some(lanes));
+        let (kind, operation, scalar) = match self.operation {
+            Operation::Reduce => (Kind::Fold(add), builtins::Operation::Reduce, scalar),
+            Operation::Scan => (Kind::Fold(add), builtins::Operation::InclusiveScan, scalar),
+            Operation::Broadcast => (Kind::Broadcast(1), builtins::Operation::Reduce, scalar),
+            Operation::Vote => (Kind::Any, builtins::Operation::Reduce, Scalar::Bool),
+        };
+        Collective::new(kind, Scope::Workgroup, operation, scalar.into())
+    }
+
+    /// What one call does on a linear layout, counted on the simulator.
+    pub fn counts(self, flavour: Flavour, lanes: u32, options: &Options) -> Option<Counts> {
+        let count = |calls| {
             let trial = Trial {
-                program,
-                shape: [self.invocations, 1, 1],
+                program: Program::new(flavour, vec![self.collective(); calls], Some(lanes)),
+                shape: self.shape(),
                 patterns: vec![Pattern::Random],
                 seed: 0,
             };
             let mut job = trial.job(&trial.link(options).ok()?, options);
-            (job.promises.linear_layout, job.promises.true_width) = (true, true);
-            Some(crate::backend::simulator::simulate(&job).ok()?.1)
+            job.promises.linear_layout = true;
+            job.promises.true_width = true;
+            let (_, counts) = simulate(&job).ok()?;
+            Some(counts)
         };
-        // The difference leaves out set-up.
-        Some(run(2)? - run(1)?)
+        // The difference leaves out what is done only once.
+        Some(count(2)? - count(1)?)
     }
 }

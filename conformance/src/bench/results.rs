@@ -1,11 +1,14 @@
 //! The benchmark's figures, as JSON and as a table.
 
-use super::{
-    OURS,
-    kernels::{Element, Kernel, Operation},
-};
+use super::kernels::{Kernel, Operation};
 use crate::backend::{DeviceInfo, simulator::Counts};
 use serde::Serialize;
+
+/// The names of our own contenders, which say how each was linked.
+pub const DEFAULT: &str = "no flags";
+pub const TUNED: &str = "tuned";
+pub const PROMISED: &str = "promised";
+const OURS: [&str; 3] = [DEFAULT, TUNED, PROMISED];
 
 /// A median, and the quartiles around it.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -32,9 +35,9 @@ pub struct Contender {
     pub name: String,
     /// Why it was not timed.
     pub error: Option<String>,
-    /// Per invocation and call.
+    /// The time for one invocation and call.
     pub nanoseconds: Option<Spread>,
-    /// For ours: the best rival's time over ours, round by round.
+    /// For one of ours: the best rival's time over its own, taken round by round.
     pub ratio: Option<Spread>,
     pub strategy: Option<String>,
     pub scratch_bytes: Option<u32>,
@@ -49,6 +52,13 @@ impl Contender {
     pub fn is_ours(&self) -> bool {
         OURS.contains(&&*self.name)
     }
+
+    fn describe_time(&self) -> String {
+        match self.nanoseconds {
+            Some(time) => format!("{} {:.3}", self.name, time.median),
+            None => format!("{}: {}", self.name, self.error.as_deref().unwrap_or("not timed")),
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -60,28 +70,28 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub const HEADING: &str = "operation/type/invocations/calls: the best rival's time over ours (quartiles); ns per invocation and call";
+    pub const HEADING: &str = "operation/type/invocations/calls: \
+        the best rival's time over ours (quartiles); ns per invocation and call";
 
+    pub(super) fn skipped(kernel: Kernel, reason: String) -> Self {
+        Self { kernel, skipped: Some(reason), contenders: Vec::new() }
+    }
+
+    /// `timed` has each contender with its time in each round.
     pub(super) fn new(kernel: Kernel, mut timed: Vec<(Contender, Vec<f64>)>) -> Self {
-        timed
-            .iter_mut()
-            .for_each(|(contender, times)| contender.nanoseconds = Spread::of(times.clone()));
+        for (contender, times) in &mut timed {
+            contender.nanoseconds = Spread::of(times.clone());
+        }
         let rivals = timed.iter().filter(|(contender, _)| !contender.is_ours());
-        let rivals =
-            rivals.filter_map(|(contender, times)| Some((contender.nanoseconds?.median, times)));
-        let best = rivals
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, times)| times.clone())
-            .unwrap_or_default();
+        let medians = rivals.filter_map(|(rival, times)| Some((rival.nanoseconds?.median, times)));
+        let best_rival = medians.min_by(|(a, _), (b, _)| a.total_cmp(b));
+        let best_times = best_rival.map(|(_, times)| times.clone()).unwrap_or_default();
         for (contender, times) in timed.iter_mut().filter(|(contender, _)| contender.is_ours()) {
-            contender.ratio =
-                Spread::of(best.iter().zip(&*times).map(|(rival, ours)| rival / ours).collect());
+            let ratios = best_times.iter().zip(times).map(|(rival, ours)| rival / *ours);
+            contender.ratio = Spread::of(ratios.collect());
         }
-        Self {
-            kernel,
-            skipped: None,
-            contenders: timed.into_iter().map(|(contender, _)| contender).collect(),
-        }
+        let contenders = timed.into_iter().map(|(contender, _)| contender).collect();
+        Self { kernel, skipped: None, contenders }
     }
 
     fn ratio(&self, name: &str) -> Option<Spread> {
@@ -99,17 +109,12 @@ impl Measurement {
             }
             None => format!("{ours} {:16}", "-"),
         });
-        let times = self.contenders.iter().map(|contender| match contender.nanoseconds {
-            Some(time) => format!("{} {:.3}", contender.name, time.median),
-            None => {
-                format!("{}: {}", contender.name, contender.error.as_deref().unwrap_or("not timed"))
-            }
-        });
-        format!("{name:22} {} | {}", ratios.join("  "), times.collect::<Vec<_>>().join(", "))
+        let times: Vec<String> = self.contenders.iter().map(Contender::describe_time).collect();
+        format!("{name:22} {} | {}", ratios.join("  "), times.join(", "))
     }
 }
 
-/// The geometric mean of ratios over u32 and f32, 1 and 16 calls, at 256 invocations.
+/// The geometric mean of the ratios of an operation's headline kernels.
 #[derive(Debug, Serialize)]
 pub struct Headline {
     pub operation: Operation,
@@ -117,6 +122,25 @@ pub struct Headline {
     pub ratio: f64,
 }
 
+impl Headline {
+    /// There is none unless every one of those kernels was timed.
+    fn new(
+        measurements: &[Measurement],
+        operation: Operation,
+        flags: &'static str,
+    ) -> Option<Self> {
+        let mut kernels = Kernel::all();
+        kernels.retain(|kernel| kernel.operation == operation && kernel.is_headline());
+        let mut sum_of_logs = 0.0;
+        for kernel in &kernels {
+            let measurement = measurements.iter().find(|measured| measured.kernel == *kernel)?;
+            sum_of_logs += measurement.ratio(flags)?.median.ln();
+        }
+        Some(Self { operation, flags, ratio: (sum_of_logs / kernels.len() as f64).exp() })
+    }
+}
+
+/// One device's figures.
 #[derive(Debug, Serialize)]
 pub struct Results {
     pub device: DeviceInfo,
@@ -131,28 +155,17 @@ impl Results {
         subgroup_size: Option<u32>,
         measurements: Vec<Measurement>,
     ) -> Self {
-        let headline = |operation: Operation, flags| {
-            let counts = |kernel: Kernel| {
-                kernel.operation == operation
-                    && kernel.invocations == 256
-                    && [Element::U32, Element::F32].contains(&kernel.element)
-            };
-            let ratios = measurements
-                .iter()
-                .filter(|one| counts(one.kernel))
-                .filter_map(|one| one.ratio(flags));
-            let logs: Vec<f64> = ratios.map(|ratio| ratio.median.ln()).collect();
-            let is_whole =
-                logs.len() == Kernel::all().into_iter().filter(|kernel| counts(*kernel)).count();
-            is_whole.then(|| Headline {
-                operation,
-                flags,
-                ratio: (logs.iter().sum::<f64>() / logs.len() as f64).exp(),
-            })
-        };
-        let operations = <Operation as clap::ValueEnum>::value_variants().iter();
-        let headlines =
-            operations.flat_map(|operation| OURS.map(|flags| headline(*operation, flags)));
-        Self { device, subgroup_size, headlines: headlines.flatten().collect(), measurements }
+        let headlines = Operation::ALL
+            .into_iter()
+            .flat_map(|operation| OURS.map(|flags| Headline::new(&measurements, operation, flags)))
+            .flatten()
+            .collect();
+        Self { device, subgroup_size, headlines, measurements }
+    }
+
+    /// Whether one of our own kernels gave wrong results or could not run.
+    pub fn has_failure(&self) -> bool {
+        let mut contenders = self.measurements.iter().flat_map(|measured| &measured.contenders);
+        contenders.any(|contender| contender.is_ours() && contender.error.is_some())
     }
 }

@@ -11,6 +11,7 @@ use std::path::PathBuf;
     version,
     after_help = "\
 Examples:
+  spirv-group-conform report
   spirv-group-conform devices
   spirv-group-conform run --quick
   spirv-group-conform run --backend opencl --filter 'workgroup/GroupFAdd/*/f16' --junit results.xml
@@ -23,6 +24,9 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Probe, test and time one device in under 8 minutes, and write report.json and report.md
+    #[command(after_help = "Example:\n  spirv-group-conform report --device nvidia")]
+    Report(Report),
     /// Run the conformance matrix
     #[command(
         after_help = "Example:\n  spirv-group-conform run --backend simulator --quick --json results.json"
@@ -80,6 +84,24 @@ pub struct Selection {
     /// A command that runs the jobs, in place of the built-in back end
     #[arg(long, value_name = "COMMAND", requires = "backend")]
     pub worker: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Where the table goes; - is standard output
+    #[arg(long, value_name = "FILE", default_value = "report.md")]
+    pub markdown: PathBuf,
+    /// Run nothing, and write the table of an earlier report's JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    pub from: Option<PathBuf>,
+    /// Picks the sample of cases, and their inputs
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// Where failing modules and their inputs go
+    #[arg(long, value_name = "DIR", default_value = "conform-failures")]
+    pub failures: PathBuf,
 }
 
 #[derive(Args)]
@@ -143,6 +165,9 @@ pub struct Model {
     /// Also write the estimates and profiles as JSON; - is standard output
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Also write the figures in the form that `report` is built with
+    #[arg(long, value_name = "FILE", hide = true)]
+    pub predictions: Option<PathBuf>,
 }
 
 #[derive(Args)]

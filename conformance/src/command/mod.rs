@@ -6,5 +6,6 @@ pub mod bench;
 mod destination;
 pub mod devices;
 pub mod model;
+pub mod report;
 pub mod run;
 mod selection;

@@ -6,7 +6,10 @@ use super::{
     selection::containing,
 };
 use spirv_group::{Options, Tuning};
-use spirv_group_conform::algorithms::{self, Estimate, Job, Workload};
+use spirv_group_conform::{
+    algorithms::{self, Estimate, Job, Workload},
+    report::Predictions,
+};
 use spirv_group_simulator::model::{Compiler, Compilers, GPUS, Gpu};
 use std::path::Path;
 use wildmatch::WildMatch;
@@ -81,8 +84,19 @@ fn profile(estimate: &Estimate) -> String {
     text
 }
 
+fn predictions(estimates: &[Estimate]) -> Predictions {
+    let mut predictions = Predictions::default();
+    predictions.gpus.extend(GPUS.map(|gpu| (gpu.name.to_owned(), gpu.bytes_per_ns)));
+    for Estimate { workload, gpu, fraction, .. } in estimates {
+        let by_gpu = predictions.fractions.entry(workload.to_string()).or_default();
+        by_gpu.insert(gpu.to_string(), (fraction * 1000.0).round() / 1000.0);
+    }
+    predictions
+}
+
 pub fn model(arguments: &Model) -> Result<()> {
     let json = Destination::open(arguments.json.as_deref())?;
+    let stored = Destination::open(arguments.predictions.as_deref())?;
     let say = |text: &str| say(arguments.json.as_deref(), text);
     let workloads = chosen_workloads(arguments)?;
     let gpus = chosen_gpus(arguments)?;
@@ -110,6 +124,7 @@ pub fn model(arguments: &Model) -> Result<()> {
         );
         estimates.iter().for_each(|estimate| say(&format!("\n{}", profile(estimate).trim_end())));
     }
+    Destination::write(stored, || Ok(serde_json::to_string_pretty(&predictions(&estimates))?))?;
     let results = serde_json::json!({ "version": 1, "estimates": estimates });
     Destination::write(json, || Ok(serde_json::to_string_pretty(&results)?))
 }

@@ -9,46 +9,67 @@ use indicatif::{ProgressBar, ProgressStyle};
 use spirv_group_conform::{
     backend::Backend,
     interrupt,
-    runner::{self, Settings, outcome, saved::Saved},
+    runner::{
+        self, Chosen, Settings,
+        outcome::{self, Case, Outcome},
+        saved::Saved,
+    },
 };
 use std::{
     io::{self, Write},
     time::Duration,
 };
 
-/// A twentieth of a slow driver's matrix can take hours, and CI services stop a silent job.
+/// Where there is no terminal, progress is a line for each of this many parts of the run.
+const PROGRESS_LINES: usize = 20;
+/// One such part can take hours on a slow driver, and CI services stop a job that is silent.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+/// The most modules that run at once, unless `--jobs` says otherwise.
+const MAX_DEFAULT_JOBS: usize = 8;
+/// A replay shows this many wrong words.
+const FAULTS_SHOWN: usize = 10;
 
-/// A bar on a terminal, and elsewhere a line for each twentieth or minute.
-fn show(bar: &ProgressBar, done: usize, all: usize) {
-    bar.set_length(all as u64);
+pub fn default_jobs() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_JOBS))
+}
+
+fn show_progress(bar: &ProgressBar, done: usize, total: usize) {
+    bar.set_length(total as u64);
     bar.set_position(done as u64);
-    let ends_twentieth = done * 20 / all != (done - 1) * 20 / all;
-    if bar.is_hidden() && (ends_twentieth || bar.elapsed() >= LONGEST_SILENCE) {
+    let ends_a_part = done * PROGRESS_LINES / total != (done - 1) * PROGRESS_LINES / total;
+    if bar.is_hidden() && (ends_a_part || bar.elapsed() >= LONGEST_SILENCE) {
         bar.reset_elapsed();
-        _ = writeln!(io::stderr(), "progress: {done}/{all} modules");
+        _ = writeln!(io::stderr(), "progress: {done}/{total} modules");
+    }
+}
+
+/// Runs the matrix on one device.
+pub fn run_with_progress(device: &Chosen, settings: &Settings) -> Result<Vec<Case>> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules, {eta} left")?;
+    let bar = ProgressBar::new(0).with_style(style);
+    let cases = runner::run(device, settings, &|done, total| show_progress(&bar, done, total));
+    bar.finish_and_clear();
+    Ok(cases?)
+}
+
+fn choose(arguments: &Run) -> Result<Vec<Chosen>> {
+    let selection = &arguments.selection;
+    let timeout = Duration::from_secs(arguments.timeout.into());
+    match selection.backend {
+        Some(backend) => selection.choose(backend, timeout),
+        None => selection.choose(Backend::Vulkan, timeout).map_err(|why| {
+            format!("{why}\nhelp: to test the bodies with no device, pass --backend simulator")
+                .into()
+        }),
     }
 }
 
 pub fn run(arguments: &Run) -> Result<()> {
     interrupt::listen()?;
-    let (selection, timeout) =
-        (&arguments.selection, Duration::from_secs(arguments.timeout.into()));
-    let (json, junit) = (
-        Destination::open(selection.json.as_deref())?,
-        Destination::open(arguments.junit.as_deref())?,
-    );
-    let chosen =
-        selection.choose(selection.backend.unwrap_or(Backend::Vulkan), timeout).map_err(|why| {
-            match selection.backend {
-                None => format!(
-                    "{why}\nhelp: to test the bodies with no device, pass --backend simulator"
-                )
-                .into(),
-                Some(_) => why,
-            }
-        })?;
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+    let selection = &arguments.selection;
+    let json = Destination::open(selection.json.as_deref())?;
+    let junit = Destination::open(arguments.junit.as_deref())?;
+    let devices = choose(arguments)?;
     let settings = Settings {
         quick: arguments.quick,
         driver_oracle: arguments.driver_oracle,
@@ -56,52 +77,45 @@ pub fn run(arguments: &Run) -> Result<()> {
         only_width: selection.subgroup_size,
         tuning: arguments.tune,
         seed: arguments.seed,
-        jobs: arguments.jobs.map_or(cores, usize::from),
+        jobs: arguments.jobs.map_or_else(default_jobs, usize::from),
         failures: arguments.failures.clone(),
         route: selection.route(),
     };
-    let (mut cases, mut broken) = (Vec::new(), Vec::new());
-    for device in chosen.iter().take_while(|_| !interrupt::has_come()) {
+    let mut all_cases = Vec::new();
+    let mut untested = Vec::new();
+    for device in devices.iter().take_while(|_| !interrupt::has_come()) {
         selection.say(&title(&device.info));
-        let progress = ProgressBar::new(0).with_style(ProgressStyle::with_template(
-            "{wide_bar} {pos}/{len} modules, {eta} left",
-        )?);
-        let own = runner::run(device, &settings, &|done, all| show(&progress, done, all));
-        progress.finish_and_clear();
-        match own {
-            Ok(own) => {
-                selection.say(&outcome::summary(&own));
-                cases.extend(own);
+        match run_with_progress(device, &settings) {
+            Ok(cases) => {
+                selection.say(&outcome::summary(&cases));
+                all_cases.extend(cases);
             }
-            Err(fault) => broken.push(format!("{} could not be tested: {fault}", device.info.name)),
+            Err(why) => untested.push(format!("{} could not be tested: {why}", device.info.name)),
         }
     }
-    let outcome = outcome::Outcome::new(
-        arguments.seed,
-        chosen.into_iter().map(|device| device.info).collect(),
-        cases,
-        interrupt::has_come() || !broken.is_empty(),
-    );
+    let infos = devices.into_iter().map(|device| device.info).collect();
+    let is_partial = interrupt::has_come() || !untested.is_empty();
+    let outcome = Outcome::new(arguments.seed, infos, all_cases, is_partial);
     Destination::write(json, || Ok(serde_json::to_string_pretty(&outcome)?))?;
     Destination::write(junit, || Ok(outcome.junit()?))?;
-    if broken.is_empty() || interrupt::has_come() {
-        verdict(&outcome)
-    } else {
-        Err(broken.join("\n").into())
+    if !untested.is_empty() && !interrupt::has_come() {
+        return Err(untested.join("\n").into());
     }
+    verdict(&outcome)
 }
 
-pub fn verdict(outcome: &outcome::Outcome) -> Result<()> {
-    match outcome {
-        _ if interrupt::has_come() => Err("interrupted: the results are partial".into()),
-        outcome::Outcome { failed: 1.., .. } => {
-            Err(format!("{} cases failed", outcome.failed).into())
-        }
-        outcome::Outcome { passed: 0, .. } => {
-            Err("nothing ran: every case was filtered out or skipped".into())
-        }
-        _ => Ok(()),
+/// A run succeeds only if it was whole, some case passed, and none failed.
+pub fn verdict(outcome: &Outcome) -> Result<()> {
+    if interrupt::has_come() {
+        return Err("interrupted: the results are partial".into());
     }
+    if outcome.failed > 0 {
+        return Err(format!("{} cases failed", outcome.failed).into());
+    }
+    if outcome.passed == 0 {
+        return Err("nothing ran: every case was filtered out or skipped".into());
+    }
+    Ok(())
 }
 
 pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
@@ -109,17 +123,21 @@ pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
         .map_err(|error| format!("cannot read the case in {}: {error}", folder.display()))?;
     let mut wrong = 0;
     for device in selection.choose(selection.backend.unwrap_or(saved.backend), PROBE_TIMEOUT)? {
-        let faults = device.connect()(&saved.job)
-            .map_or_else(|fault| vec![fault.0], |output| saved.faults(&output));
-        let verdict = match (faults.is_empty(), saved.checks.is_empty()) {
-            (false, _) => "FAILED",
-            (true, false) => "passed",
-            (true, true) => {
-                "ran unchecked: the case has no expected values, so use its repeat command"
-            }
+        let faults = match device.connect()(&saved.job) {
+            Ok(output) => saved.faults(&output),
+            Err(fault) => vec![fault.0],
+        };
+        let verdict = if !faults.is_empty() {
+            "FAILED"
+        } else if saved.checks.is_empty() {
+            "ran unchecked: the case has no expected values, so use its repeat command"
+        } else {
+            "passed"
         };
         selection.say(&format!("{}: {verdict}", title(&device.info)));
-        faults.iter().take(10).for_each(|fault| selection.say(&format!("  {fault}")));
+        for fault in faults.iter().take(FAULTS_SHOWN) {
+            selection.say(&format!("  {fault}"));
+        }
         wrong += faults.len();
     }
     if wrong == 0 { Ok(()) } else { Err(format!("the case still fails, in {wrong} places").into()) }

@@ -12,6 +12,7 @@ use spirv_group_conform::{
 use std::time::Duration;
 use wildmatch::WildMatch;
 
+/// How long a driver may take over a small module before it counts as hung.
 pub const PROBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 impl Selection {
@@ -35,6 +36,7 @@ impl Selection {
         self.device.as_ref().is_none_or(|name| described.contains(&name.to_lowercase()))
     }
 
+    /// The error for a selection that none of the offered devices matches.
     pub fn no_device(&self, backend: Backend, offered: &[DeviceInfo]) -> String {
         let names: Vec<&str> = offered.iter().map(|info| &*info.name).collect();
         match self.device.as_ref().filter(|_| !names.is_empty()) {
@@ -45,30 +47,31 @@ impl Selection {
         }
     }
 
+    /// The language to link to. Any but the back end's own needs a compiler, or the simulator.
+    fn language(&self, backend: Backend) -> Result<Format> {
+        let native = match backend {
+            Backend::Webgpu => Format::Wgsl,
+            Backend::Metal => Format::Msl,
+            Backend::Vulkan | Backend::Opencl | Backend::Simulator => Format::Spv,
+        };
+        let language = self.emit.unwrap_or(native);
+        let is_source = matches!(language, Format::Wgsl | Format::Msl | Format::Hlsl);
+        let can_translate = backend == Backend::Simulator || self.compiler.is_some();
+        if language == native || is_source && can_translate {
+            return Ok(language);
+        }
+        Err(format!("the {backend} back end does not take {language:?}; pass --compiler COMMAND")
+            .into())
+    }
+
+    /// The back end's devices that the flags allow. It is an error if there are none.
     pub fn choose(&self, backend: Backend, timeout: Duration) -> Result<Vec<Chosen>> {
         let mut launcher = Launcher::own(&std::env::current_exe()?, backend, timeout);
         if let Some(command) = &self.worker {
             launcher.command = shell_words::split(command)?.into_iter().map(Into::into).collect();
         }
         let compiler = self.compiler.as_deref().map(shell_words::split).transpose()?;
-        let language = match (self.emit, backend) {
-            (None | Some(Format::Wgsl), Backend::Webgpu) => Format::Wgsl,
-            (None | Some(Format::Msl), Backend::Metal) => Format::Msl,
-            (None | Some(Format::Spv), Backend::Vulkan | Backend::Opencl | Backend::Simulator) => {
-                Format::Spv
-            }
-            (Some(language @ (Format::Wgsl | Format::Msl | Format::Hlsl)), _)
-                if backend == Backend::Simulator || compiler.is_some() =>
-            {
-                language
-            }
-            (Some(language), _) => {
-                return Err(format!(
-                    "the {backend} back end does not take {language:?}; pass --compiler COMMAND"
-                )
-                .into());
-            }
-        };
+        let language = self.language(backend)?;
         let mut offered = match backend {
             Backend::Simulator => vec![Simulator.info()],
             _ => launcher
@@ -77,12 +80,12 @@ impl Selection {
                 .map_err(|fault| format!("there is no {backend} device: {fault}"))?,
         };
         number_twins(&mut offered);
-        let chosen = offered.iter().cloned().enumerate().filter(|(_, info)| self.wants(info));
-        let chosen: Vec<_> = chosen
+        let wanted = offered.iter().enumerate().filter(|(_, info)| self.wants(info));
+        let chosen: Vec<_> = wanted
             .map(|(index, info)| Chosen {
                 launcher: launcher.clone(),
                 index,
-                info,
+                info: info.clone(),
                 language,
                 compiler: compiler.clone(),
             })

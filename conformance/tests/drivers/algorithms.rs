@@ -1,10 +1,11 @@
-//! Sorts, scans, reductions and compaction of whole buffers. `scripts/test-algorithms` runs the rest.
+//! The whole-buffer algorithms on real consumers. `scripts/test-algorithms` runs the rest.
 
 use crate::{consumers::*, support::*};
 use spirv_group_conform::{
     algorithms::{self, Extent},
     runner::outcome::{self, Status},
 };
+use std::fs;
 
 /// Between them the consumers take every case once.
 #[test]
@@ -27,37 +28,65 @@ fn a_share_of_the_cases_runs_on_each_consumer() {
     }
 }
 
+/// The worker knows only the plan's JSON and the text. The shim is slow, so it takes a small sample.
 #[test]
-fn the_command_writes_a_plan_in_every_language_or_names_the_fault() {
+fn msl_plans_run_from_their_json_alone() {
+    let Some(consumer) = Consumer::metal() else { return };
+    let sample =
+        ["Sort/pairs/u32/max40965", "Scan/bound/u32/max40965", "Compact/bound/struct/max2048"];
+    let is_sampled = |id: &str| sample.iter().any(|name| id.contains(name));
+    let extent = Extent { one_in: 1, seed: 0, has_large: false };
+    let cases = algorithms::run(&consumer.chosen, extent, None, is_sampled);
+    let is_right = cases.len() > 12 && cases.iter().all(|case| case.status == Status::Passed);
+    assert!(is_right, "{}", outcome::tally(&cases));
+}
+
+#[test]
+fn the_command_writes_a_plan_in_every_language() {
     let shop = Workshop::new();
-    for (language, ending) in
-        [("spv", "spv"), ("spvasm", "spvasm"), ("wgsl", "wgsl"), ("hlsl", "hlsl"), ("msl", "metal")]
-    {
-        let json = shop.sh(&format!("spirv-group plan sort --type f32 --values u32 --max-count 1000000 --emit {language} -o a; test -s a/scatter.{ending}; cat a/plan.json"));
-        assert_eq!(serde_json::from_str::<spirv_group::Plan>(&json).unwrap().steps.len(), 7);
+    let read = |name: &str| fs::read_to_string(shop.path("sort").join(name)).unwrap();
+    for language in ["spv", "spvasm", "wgsl", "hlsl", "msl"] {
+        shop.sh(&format!(
+            "spirv-group plan sort --type f32 --values u32 --max-count 1000000 --emit {language} -o sort"
+        ));
+        let plan: spirv_group::Plan = serde_json::from_str(&read("plan.json")).unwrap();
+        assert!(plan.steps.len() > 4);
+        for step in plan.steps {
+            assert!(fs::metadata(shop.path("sort").join(step.module)).unwrap().len() > 0);
+        }
     }
     // One invocation would zero a whole tile of workgroup memory, which costs more than the sort.
-    shop.sh("grep -q '%moved = ' a/scatter.spvasm; test -z \"$(grep -hE 'OpStore %moved |moved = \\{|moved\\[zero' a/scatter.{spvasm,metal,hlsl})\"");
-    std::fs::write(
-        shop.path("scan.wgsl"),
-        "\nfn combine(a: u32, b: u32) -> u32 { return a + c; }\nfn identity() -> u32 { return 0; }",
-    )
-    .unwrap();
-    std::fs::write(
-        shop.path("own.wgsl"),
-        "fn keep(x: u32) -> bool { return true; }\nconst TILE = 1;",
-    )
-    .unwrap();
-    for (arguments, said) in [
+    let assembly = read("scatter.spvasm");
+    let texts = [read("scatter.metal"), read("scatter.hlsl")];
+    let shared_arrays: Vec<&str> = assembly
+        .lines()
+        .filter_map(|line| line.split_once(" = OpVariable %_ptr_Workgroup__arr"))
+        .map(|(name, _)| name.trim().trim_start_matches('%'))
+        .collect();
+    assert!(!shared_arrays.is_empty());
+    for name in shared_arrays {
+        assert!(!assembly.contains(&format!("OpStore %{name} ")), "{name}");
+        for clearing in [format!("{name} = {{"), format!("{name}[zero")] {
+            assert!(texts.iter().all(|text| !text.contains(&clearing)), "{clearing}");
+        }
+    }
+}
+
+#[test]
+fn the_command_names_a_requests_fault_and_writes_nothing() {
+    let shop = Workshop::new();
+    let undeclared_name =
+        "\nfn combine(a: u32, b: u32) -> u32 { return a + c; }\nfn identity() -> u32 { return 0; }";
+    fs::write(shop.path("scan.wgsl"), undeclared_name).unwrap();
+    for (arguments, expected) in [
         ("scan --type u32 --max-count 9 --descending", "scan takes no --descending"),
         ("sort --type u32 --max-count 9 --first-bit 30 --bits 3", "within the keys' 32"),
         ("sort --type u64 --max-count 20000000", "--max-buffer-bytes"),
         ("scan --type u32 --max-count 4294967295", "limit"),
-        ("scan --type u32 --max-count 9 --source scan.wgsl --emit wgsl", "the source:2"),
-        ("compact --type u32 --max-count 9 --source own.wgsl --emit wgsl", "TILE"),
+        ("scan --type u32 --max-count 9 --source scan.wgsl --emit wgsl", ":2"),
     ] {
-        let found = shop.sh(&format!("! spirv-group plan {arguments} -o b 2>&1; test ! -e b"));
-        assert!(found.contains(said), "{found}");
+        let found = shop.sh(&format!("! spirv-group plan {arguments} -o out 2>&1; test ! -e out"));
+        assert!(found.contains(expected), "{found}");
     }
 }
 

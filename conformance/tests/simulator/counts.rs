@@ -1,13 +1,12 @@
 //! Barriers per call, as the simulator counts them, and what the matrix reaches.
 
-use crate::{complaint, promised, trial, workgroup};
+use crate::{complaint, promised, simulator, trial, workgroup};
 use spirv_group::{Format, Options};
 use spirv_group_builtins::{Choice, Collective, Family, Kind, Operation, Operator, Scalar};
 use spirv_group_conform::{
-    backend::{Backend, Device, simulator::Simulator, worker::Launcher},
     bench::kernels::Kernel,
     case::Flavour,
-    runner::{self, Chosen, Settings, outcome},
+    runner::{self, Settings, outcome},
 };
 use std::collections::BTreeSet;
 
@@ -28,12 +27,11 @@ fn with_the_promises_a_shaders_call_takes_one_barrier_and_a_kernels_two() {
     }
 }
 
+/// Runs the quick matrix with the bodies that a language gets, and checks that it passes.
 fn quick(language: Format) -> Vec<outcome::Case> {
-    let launcher = Launcher::own("".as_ref(), Backend::Simulator, Default::default());
     let failures = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("failures");
     let settings = Settings { quick: true, seed: 1, jobs: 2, failures, ..Default::default() };
-    let simulator = Chosen { launcher, index: 0, info: Simulator.info(), language, compiler: None };
-    let cases = runner::run(&simulator, &settings, &|_, _| ()).unwrap();
+    let cases = runner::run(&simulator(language), &settings, &|_, _| ()).unwrap();
     let passed = cases.iter().filter(|case| case.status == outcome::Status::Passed).count();
     let is_sound = cases
         .iter()
@@ -42,8 +40,8 @@ fn quick(language: Format) -> Vec<outcome::Case> {
     cases
 }
 
-/// Eight sums at once, where scratch cannot take whole elements. It gives the strategy.
-fn in_very_little_memory() -> String {
+/// Checks eight sums at once in too little scratch for whole elements, and gives the strategy.
+fn strategy_in_very_little_memory() -> String {
     let each = Collective {
         items: 8,
         ..workgroup(
@@ -52,7 +50,8 @@ fn in_very_little_memory() -> String {
             Scalar::F32,
         )
     };
-    let (trial, mut options) = (trial(vec![each; 2], [100, 1, 1], 8), Options::default());
+    let trial = trial(vec![each; 2], [100, 1, 1], 8);
+    let mut options = Options::default();
     options.target.shared_memory_bytes = Some(100);
     let linked = trial.link(&options).unwrap();
     assert_eq!(complaint(&trial, &trial.job(&linked, &options), &options), None);
@@ -63,7 +62,7 @@ fn in_very_little_memory() -> String {
 fn the_quick_matrix_passes_and_its_strategies_are_those_of_the_manual() {
     let cases = [Format::Spv, Format::Wgsl, Format::Msl, Format::Hlsl].into_iter().flat_map(quick);
     let strategies = cases.filter_map(|case| case.strategy).filter(|name| name != "driver");
-    let reached: BTreeSet<String> = strategies.chain([in_very_little_memory()]).collect();
+    let reached: BTreeSet<String> = strategies.chain([strategy_in_very_little_memory()]).collect();
     let manual = include_str!("../../../docs/strategies.md");
     let name = |line: &str| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned());
     assert_eq!(reached, manual.lines().filter_map(name).collect());

@@ -1,27 +1,21 @@
 //! Whole plans under hostile schedules, and proof that those schedules catch what they are for.
 
+use crate::simulator;
 use serde_json::json;
 use spirv_group::{Format, Module, Options, Program};
 use spirv_group_conform::{
     algorithms::{self, Buffers, Extent, Machine, Pattern, Run, case::buffers},
-    backend::{Backend, Device, Fault, simulator::Simulator, worker::Launcher},
-    runner::{
-        Chosen,
-        outcome::{self, Status},
-    },
+    backend::Fault,
+    runner::outcome::{self, Status},
 };
 use spirv_group_simulator::Schedule;
-use std::time::Duration;
 
 /// The workgroups of each shader below, and the words of its buffers.
 const WORKGROUPS: u32 = 24;
 
 /// Half of the suite. The two halves run side by side.
 fn hostile_schedules(seed: u64) {
-    // The simulator runs in this process, so nothing is ever launched.
-    let launcher = Launcher::own("unused".as_ref(), Backend::Simulator, Duration::ZERO);
-    let info = Simulator.info();
-    let device = Chosen { launcher, index: 0, info, language: Format::Spv, compiler: None };
+    let device = simulator(Format::Spv);
     let cases =
         algorithms::run(&device, Extent { one_in: 2, seed, has_large: false }, None, |_| true);
     let all_pass = cases.iter().all(|case| case.status == Status::Passed);

@@ -17,6 +17,7 @@ fn sabotaged(trial: &Trial, options: &Options, edit: impl Fn(&str) -> String) ->
     complaint(trial, &job, options).expect("the sabotage went unnoticed")
 }
 
+/// Removes the `nth` line that contains a word.
 fn without_line(text: &str, word: &str, nth: usize) -> String {
     let doomed =
         text.lines().enumerate().filter(|(_, line)| line.contains(word)).nth(nth).unwrap().0;
@@ -39,55 +40,58 @@ fn scans() -> Trial {
 
 #[test]
 fn any_removed_barrier() {
-    // With no promise the module has barriers on paths that these layouts never take, so there all go at once.
     let mut on_cpu = no_subgroups();
     on_cpu.target.tuning = spirv_group::Tuning::Cpu;
     for (options, barriers) in [(promised(8), 2), (on_cpu, 3), (no_subgroups(), 2)] {
         for nth in 0..barriers {
-            let said =
+            let fault =
                 sabotaged(&scans(), &options, |text| without_line(text, "OpControlBarrier", nth));
-            assert!(said.contains("race") || said.contains("unwritten"), "{said}");
+            assert!(fault.contains("race") || fault.contains("unwritten"), "{fault}");
         }
     }
-    let said = sabotaged(&scans(), &Options::default(), |text| {
+    // With no flags, some barriers are on paths that these layouts never take. So all go at once.
+    let fault = sabotaged(&scans(), &Options::default(), |text| {
         text.lines()
             .filter(|line| !line.contains("OpControlBarrier"))
             .collect::<Vec<_>>()
             .join("\n")
     });
-    assert!(said.contains("race") || said.contains("unwritten"), "{said}");
+    assert!(fault.contains("race") || fault.contains("unwritten"), "{fault}");
 }
 
 #[test]
 fn a_barrier_without_memory_semantics() {
-    let said = sabotaged(&scans(), &promised(8), |text| {
+    // 264 is AcquireRelease with WorkgroupMemory.
+    let fault = sabotaged(&scans(), &promised(8), |text| {
         text.replace("OpConstant %uint 264", "OpConstant %uint 0")
     });
-    assert!(said.contains("race"), "{said}");
+    assert!(fault.contains("race"), "{fault}");
 }
 
 #[test]
 fn a_wrong_identity() {
     let minimum = trial(vec![workgroup(Kind::Fold(UMin), ExclusiveScan, I32)], [1, 1, 1], 8);
-    let said = sabotaged(&minimum, &no_subgroups(), |text| {
+    let fault = sabotaged(&minimum, &no_subgroups(), |text| {
         text.replace("%uint 4294967295", "%uint 2147483647")
     });
-    assert!(said.contains("invocation 0") && said.contains("0xffffffff"), "{said}");
+    assert!(fault.contains("invocation 0") && fault.contains("0xffffffff"), "{fault}");
 }
 
 #[test]
 fn a_scan_that_assumes_linear_lanes() {
-    let (trial, options) = (scans(), promised(8));
+    let trial = scans();
+    let options = promised(8);
     let mut job = trial.job(&trial.link(&options).unwrap(), &options);
     job.promises.linear_layout = false;
-    let said = complaint(&trial, &job, &options).unwrap();
-    assert!(["expected", "dead lane", "race"].iter().any(|sign| said.contains(sign)), "{said}");
+    let fault = complaint(&trial, &job, &options).unwrap();
+    assert!(["expected", "dead lane", "race"].iter().any(|sign| fault.contains(sign)), "{fault}");
 }
 
 #[test]
 fn a_butterfly_over_dead_lanes() {
     let call = Collective { scope: Scope::Subgroup, ..workgroup(Kind::Fold(SMax), Reduce, I32) };
-    let (full, mut options) = (trial(vec![call], [16, 1, 1], 8), promised(8));
+    let full = trial(vec![call], [16, 1, 1], 8);
+    let mut options = promised(8);
     options.target.subgroup_ops = Some(SubgroupOps::SHUFFLE);
     let short = Trial { shape: [11, 1, 1], ..full.clone() };
     let job = short.job(&full.link(&options).unwrap(), &options);
@@ -96,7 +100,8 @@ fn a_butterfly_over_dead_lanes() {
 
 #[test]
 fn scratch_that_is_too_small() {
-    let (small, options) = (trial(scans().program.calls, [16, 1, 1], 8), Options::default());
+    let small = trial(scans().program.calls, [16, 1, 1], 8);
+    let options = Options::default();
     let large = Trial { shape: [200, 1, 1], ..small.clone() };
     let job = large.job(&small.link(&options).unwrap(), &options);
     assert!(complaint(&large, &job, &options).unwrap().contains("out-of-bounds"));
@@ -105,41 +110,42 @@ fn scratch_that_is_too_small() {
 #[test]
 fn a_counter_that_is_never_cleared() {
     let sum = trial(vec![workgroup(Kind::Fold(IAdd), Reduce, I32)], [17, 1, 1], 8);
-    let clears = |text: &str| {
+    let without_clears = |text: &str| {
         text.lines()
             .filter(|line| !(line.contains("OpStore") && line.contains("%uint_0")))
             .collect::<Vec<_>>()
             .join("\n")
     };
-    assert!(sabotaged(&sum, &Options::default(), clears).contains("unwritten scratch"));
+    assert!(sabotaged(&sum, &Options::default(), without_clears).contains("unwritten scratch"));
 }
 
 #[test]
 fn a_vote_that_splits_the_workgroup() {
     let mut looped = scans();
     looped.program.rounds = 3;
-    let said = sabotaged(&looped, &promised(8), |text| {
-        let own_vote = |line: &str| match line.split_once("OpFunctionCall %bool ") {
+    let fault = sabotaged(&looped, &promised(8), |text| {
+        let without_voting = |line: &str| match line.split_once("OpFunctionCall %bool ") {
             Some((result, call)) => {
                 format!("{result}OpLogicalOr %bool {0} {0}", call.split(' ').nth(1).unwrap())
             }
             None => line.to_owned(),
         };
-        text.lines().map(own_vote).collect::<Vec<_>>().join("\n")
+        text.lines().map(without_voting).collect::<Vec<_>>().join("\n")
     });
-    assert!(said.contains("divergent barrier"), "{said}");
+    assert!(fault.contains("divergent barrier"), "{fault}");
 }
 
 #[test]
 fn an_unknown_instruction_is_refused_by_name() {
-    let said = sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpOrdered"));
-    assert!(said.starts_with("OpOrdered is not simulated"), "{said}");
+    let fault =
+        sabotaged(&scans(), &Options::default(), |text| text.replace("OpIMul", "OpOrdered"));
+    assert!(fault.starts_with("OpOrdered is not simulated"), "{fault}");
 }
 
 #[test]
-fn a_subgroup_operation_after_a_branch_that_parted_the_lanes() {
+fn a_subgroup_operation_after_a_branch_that_diverged() {
     let sum = trial(vec![workgroup(Kind::Fold(IAdd), Reduce, I32)], [100, 1, 1], 8);
-    let parted = |text: &str| {
+    let diverge = |text: &str| {
         let line = text.lines().find(|line| line.contains("= OpGroupNonUniformIAdd")).unwrap();
         let branch = "%leads = OpGroupNonUniformElect %bool %uint_3
             OpSelectionMerge %met None
@@ -149,5 +155,5 @@ fn a_subgroup_operation_after_a_branch_that_parted_the_lanes() {
             %met = OpLabel";
         text.replacen(line, &format!("{branch}\n{line}"), 1)
     };
-    assert!(sabotaged(&sum, &Options::default(), parted).contains("expected"));
+    assert!(sabotaged(&sum, &Options::default(), diverge).contains("expected"));
 }

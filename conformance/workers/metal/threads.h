@@ -141,23 +141,26 @@ template <class T, size_t N> struct Array {
 };
 } // namespace shim
 
-// Runs the kernel. `launch` holds the threadgroup's three extents, and then the number of threadgroups.
+// Runs the kernel on `buffers`, which are in the order of their slots. `launch` holds the threadgroup's
+// three extents, and then the number of threadgroups along each axis.
 // Returns a description of any fault, or null.
-extern "C" const char* dispatch(void* input, void* output, void* sizes, const metal::uint* launch) {
+extern "C" const char* dispatch(void** buffers, const metal::uint* launch) {
     using namespace shim;
-    void* buffers[] = {input, output, sizes};
     bound_buffers = buffers;
     const uint x = launch[0];
     const uint y = launch[1];
     const uint count = x * y * launch[2];
     auto all = (Invocation*)malloc(count * sizeof(Invocation));
     auto stacks = (char*)malloc(size_t(count) * STACK_BYTES);
+    const uint3 groups(launch[3], launch[4], launch[5]);
     const char* fault = nullptr;
-    for (uint group = 0; group < launch[3] && !fault; group++) {
+    for (uint group = 0; group < groups.x * groups.y * groups.z && !fault; group++) {
+        const uint3 place(group % groups.x, group / groups.x % groups.y, group / groups.x / groups.y);
         for (uint at = 0; at < count; at++) {
             const uint3 id(at % x, at / x % y, at / x / y);
-            all[at] = {uint3(group * x + id.x, id.y, id.z), id, uint3(group, 0, 0), uint3(x, y, launch[2]),
-                uint3(launch[3], 1, 1), at, at % WIDTH, at / WIDTH, (count + WIDTH - 1) / WIDTH, WIDTH, WIDTH};
+            const uint3 global_id(place.x * x + id.x, place.y * y + id.y, place.z * launch[2] + id.z);
+            all[at] = {global_id, id, place, uint3(x, y, launch[2]),
+                groups, at, at % WIDTH, at / WIDTH, (count + WIDTH - 1) / WIDTH, WIDTH, WIDTH};
         }
         fault = run_group(all, count, stacks);
     }
