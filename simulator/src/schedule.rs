@@ -58,7 +58,9 @@ pub fn run_together(
     rng: &mut Rng,
 ) -> Result<(), String> {
     buffers.staleness = (schedule == Schedule::Stale).then(|| Staleness::new(rng.fork()));
-    let promises = Promises { gapless_lanes: true, ..Promises::default() };
+    // A plan's own code branches before its collectives. SPIR-V promises that a whole workgroup
+    // reconverges where such a branch ends.
+    let promises = Promises { gapless_lanes: true, reconvergence: true, ..Promises::default() };
     let mut scheduler = Scheduler {
         program,
         layouts: Layouts { launch, promises, is_kernel: program.is_kernel },

@@ -61,7 +61,7 @@ fn float_sums_have_the_same_bits_under_every_schedule() {
 }
 
 /// A plan of one dispatch of `main`, with `state` and `output` at bindings 0 and 1.
-pub fn program_of(wgsl: &str, workgroups: u32, words: u32) -> Program {
+fn program_of(wgsl: &str, workgroups: u32, words: u32) -> Program {
     let linked = spirv_group::link_wgsl(wgsl, "test.wgsl", &Options::default()).unwrap();
     let buffer = |name| json!({"name": name, "bytes": 4 * words, "scratch": false});
     let plan = json!({
