@@ -137,7 +137,7 @@ impl Sort {
         draft.step(count_digits, prepare::batches());
 
         let mut scatter = kernel.entry("scatter", include_str!("scatter.wgsl"));
-        scatter.scratch_in = Some("moved");
+        scatter.scratch_in = shape.coalesces.then_some("moved");
         for round in 0..rounds {
             let [from, to] = if round % 2 == 0 { ["", "other_"] } else { ["other_", ""] };
             let step = draft.step(scatter.clone(), prepare::tiles());
