@@ -41,7 +41,7 @@ pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
     let sites = survey.found.sites.iter().map(|site| report::unlinked(module, site)).collect();
     Ok(Findings {
         sites,
-        warnings: if options.assume_uniform { vec![] } else { survey.disagreements(module) },
+        warnings: if options.assume_uniform { vec![] } else { survey.refusals(module) },
     })
 }
 

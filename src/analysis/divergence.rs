@@ -1,24 +1,25 @@
-//! Finds the sites that only part of a group may reach, and the operands that differ within one.
-//!
-//! Each function is read once. On the way up the call graph it is summed up for its callers, so that
-//! a helper which gets a varying argument in one call is not blamed in another. On the way down,
-//! what varies at each call spreads into the callee.
+//! Finds the sites that only part of a group may reach, and the operands that may differ within one.
 
 use super::{
-    blocks::Blocks,
-    calls::Graph as Calls,
-    dependence::{self, Context},
-    extents::Workgroups,
-    graph::{Edge, Function, Graph, Node},
-    offsets,
+    certainty::Certainty,
+    dependence,
+    graph::{Graph, Node, OverBudget, Precision},
+    instances::{self, Instance},
+    losses,
+    program::Program,
     sources::{Among, Source},
+    summaries,
+    taint::{self, Taint},
 };
-use crate::{
-    find::{Found, Position, Site},
-    module::{Instruction, Module},
-};
-use spirv_group_builtins::spirv::Op;
-use std::collections::{BTreeMap, VecDeque};
+use crate::find::{Position, Site};
+use spirv_group_builtins::Model;
+use std::collections::BTreeMap;
+
+/// The fine analysis may have this many nodes and edges for each word of the module. Ordinary
+/// shaders need fewer than ten.
+const BUDGET_PER_WORD: usize = 64;
+/// It may have this many more, so that no small module is ever analysed coarsely.
+const BUDGET_BASE: usize = 1 << 19;
 
 /// Why something may differ between invocations.
 #[derive(Clone, Copy)]
@@ -26,213 +27,165 @@ pub struct Cause<'a> {
     pub source: Source,
     /// The last branch on its way.
     pub branch: Option<Position<'a>>,
-    /// The call that it decides or is given to: the site itself, or one that leads to it.
+    /// The call that it decides or is passed to: the site itself, or a call that leads to it.
     pub call: Position<'a>,
+    /// In a Kernel, whether it does differ, whatever the data. It is false in a Shader.
+    pub is_certain: bool,
 }
 
-/// The maps are by the offset of a site or a subgroup barrier.
+/// An operand that must be uniform, and may not be.
+#[derive(Clone, Copy)]
+pub struct DivergentOperand<'a> {
+    pub name: &'static str,
+    pub cause: Cause<'a>,
+}
+
+/// A branch that the group may not take together.
+#[cfg_attr(not(feature = "naga"), allow(dead_code))]
+pub struct DivergentBranch<'a> {
+    pub at: Position<'a>,
+    pub decides_site: bool,
+}
+
+/// The maps are by the offset of a site or of a subgroup barrier.
 #[derive(Default)]
 pub struct Divergence<'a> {
     pub control: BTreeMap<usize, Cause<'a>>,
-    /// With the operand's name.
-    pub operands: BTreeMap<usize, (&'static str, Cause<'a>)>,
-    /// The branches that the group may not take together, each with whether it decides if a site is reached.
-    #[cfg_attr(not(feature = "naga"), allow(dead_code))]
-    pub branches: Vec<(Position<'a>, bool)>,
+    pub operands: BTreeMap<usize, DivergentOperand<'a>>,
+    /// A branch is listed once for each instance of its function in which it diverges.
+    pub branches: Vec<DivergentBranch<'a>>,
+    /// The module was too tangled for the fine analysis.
+    pub is_coarse: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Taint<'a, 'b> {
-    source: Source,
-    branch: Option<&'b Position<'a>>,
-    /// The call by which it left the function where it arose.
-    call: Option<&'b Position<'a>>,
-}
-
-impl<'a> Taint<'a, '_> {
-    fn cause(self, call: Position<'a>) -> Cause<'a> {
-        Cause { source: self.source, branch: self.branch.copied(), call }
+fn build_graph<'a>(
+    program: &Program<'a, '_>,
+    instances: &[Instance],
+    among: Among,
+    precision: Precision,
+) -> Result<Graph<'a>, OverBudget> {
+    let budget = BUDGET_BASE + BUDGET_PER_WORD * program.outline.module.words.len();
+    let mut graph = dependence::build(program, instances, among, Graph::new(precision, budget))?;
+    let extents: Vec<_> =
+        instances.iter().map(|instance| program.workgroups.extents[instance.function]).collect();
+    losses::mark(&mut graph, &extents);
+    if precision == Precision::Fine {
+        summaries::connect_calls(&mut graph)?;
     }
+    Ok(graph)
 }
 
-/// For each of a function's nodes, the nearest seed that reaches it.
-fn spread<'a, 'b>(
-    graph: &Graph,
-    function: &'b Function<'a>,
-    given: &[(Node, Taint<'a, 'b>)],
-) -> impl Fn(Node) -> Option<Taint<'a, 'b>> + use<'a, 'b> {
-    let own = function
-        .sources
-        .iter()
-        .map(|&(node, source)| (node, Taint { source, branch: None, call: None }));
-    let (mut work, first): (VecDeque<_>, _) =
-        (own.chain(given.iter().copied()).collect(), function.nodes.start);
-    let mut taints = vec![None; if work.is_empty() { 0 } else { function.nodes.len() }];
-    while let Some((node, mut taint)) = work.pop_front() {
-        if let Some(slot @ None) = taints.get_mut(node.wrapping_sub(first)) {
-            let branch = function.branches.binary_search_by_key(&node, |own| own.0);
-            taint.branch = branch.map_or(taint.branch, |at| Some(&function.branches[at].1));
-            *slot = Some(taint);
-            work.extend(graph.dependents(node).map(|next| (next, taint)));
-        }
+/// Keeps the first cause, unless a later one is certain.
+fn keep_best<'a>(known: &mut Cause<'a>, new: Cause<'a>) {
+    if new.is_certain && !known.is_certain {
+        *known = new;
     }
-    move |node| *taints.get(node.wrapping_sub(first))?
-}
-
-/// Each input has a bit, and those past the last bit share it.
-fn bit(input: usize) -> u128 {
-    1 << input.min(127)
-}
-
-/// For each output, the inputs that it depends on, and any source of the function's own. A node's
-/// bits only grow, so it is visited a bounded number of times.
-fn summarise(graph: &Graph, function: &Function) -> Vec<(u128, Option<Source>)> {
-    if function.outputs.is_empty() {
-        return Vec::new();
-    }
-    let (mut masks, first) = (vec![0u128; function.nodes.len()], function.nodes.start);
-    let mut work: VecDeque<(Node, u128)> =
-        function.inputs.iter().enumerate().map(|(at, (_, node))| (*node, bit(at))).collect();
-    while let Some((node, new)) = work.pop_front() {
-        if let Some(mask) =
-            masks.get_mut(node.wrapping_sub(first)).filter(|mask| **mask | new != **mask)
-        {
-            *mask |= new;
-            work.extend(graph.dependents(node).map(|next| (next, *mask)));
-        }
-    }
-    let taint = spread(graph, function, &[]);
-    function
-        .outputs
-        .iter()
-        .map(|(_, node)| (masks[node - first], taint(*node).map(|own| own.source)))
-        .collect()
-}
-
-/// Joins each call's arguments to its results.
-fn pass_through_calls(graph: &mut Graph, order: &[usize]) {
-    let mut summaries = vec![Vec::new(); graph.functions.len()];
-    for &number in order {
-        let mut function = std::mem::take(&mut graph.functions[number]);
-        for call in &function.calls {
-            for (&(mask, source), result) in summaries[call.callee].iter().zip(call.taken.clone()) {
-                let given =
-                    call.given.clone().enumerate().filter(|(at, _)| mask & bit(*at) != 0u128);
-                given.for_each(|(_, argument)| graph.connect(argument, Edge::Through, result));
-                function.sources.extend(Option::map(source, |source| (result, source)));
-            }
-        }
-        summaries[number] = summarise(graph, &function);
-        graph.functions[number] = function;
-    }
-}
-
-/// Whether each function leads to a site or a subgroup barrier.
-fn reaching(found: &Found, calls: &Calls) -> Vec<bool> {
-    let positions = found.sites.iter().map(|site| &site.at).chain(&found.subgroup_barriers);
-    calls.reaching(positions.map(|at| at.function))
-}
-
-fn has_uniform_operands(found: &Found) -> bool {
-    found.sites.iter().any(|site| site.uniform_arguments().next().is_some())
 }
 
 impl<'a> Divergence<'a> {
-    /// False if no value can matter to a site: none has an operand that must be uniform, and no branch
-    /// decides whether one is reached. That is much quicker to find than what varies.
-    pub fn is_possible(module: &Module, found: &Found, calls: &Calls) -> bool {
-        let reaches = reaching(found, calls);
-        let leads_to_site = |own: Instruction| {
-            found.site(own).is_some()
-                || found.is_subgroup_barrier(own)
-                || own.is(Op::FunctionCall)
-                    && module.function_number(own.id(3)).is_some_and(|callee| reaches[callee])
+    pub fn new(program: &Program<'a, '_>, among: Among) -> Self {
+        let instances = instances::find(program);
+        let graph = build_graph(program, &instances, among, Precision::Fine)
+            .or_else(|OverBudget| build_graph(program, &instances, among, Precision::Coarse))
+            .unwrap_or_else(|OverBudget| unreachable!("the coarse analysis has no budget"));
+        let is_kernel = program.outline.module.model() == Model::Kernel;
+        let mut reader = Reader {
+            graph: &graph,
+            taints: taint::spread(&graph),
+            certainty: is_kernel.then(|| Certainty::new(program, &instances, &graph)),
+            entry_causes: vec![None; instances.len()],
+            divergence: Self { is_coarse: graph.precision == Precision::Coarse, ..Self::default() },
         };
-        let has_conditional_call = |function| {
-            let blocks = Blocks::new(module, function).list.into_iter();
-            blocks
-                .filter(|block| !block.deciders.is_empty())
-                .any(|block| module.instructions(block.span).any(leads_to_site))
-        };
-        let mut callers = module.functions.iter().zip(&reaches).filter(|(_, reaches)| **reaches);
-        has_uniform_operands(found) || callers.any(|(function, _)| has_conditional_call(function))
-    }
-    /// `runs` says which functions can run at all.
-    pub fn new(
-        module: &Module<'a>,
-        found: &Found<'a>,
-        calls: &Calls,
-        runs: &[bool],
-        among: Among,
-    ) -> Self {
-        let reaches = reaching(found, calls);
-        let callers =
-            || (0..reaches.len()).filter(|function| reaches[*function] && runs[*function]);
-        let branches = |function: usize| {
-            let mut code = module.instructions(module.functions[function].span.clone());
-            code.any(|instruction| {
-                matches!(instruction.op(), Some(Op::BranchConditional | Op::Switch))
-            })
-        };
-        if !has_uniform_operands(found) && !callers().any(branches) {
-            return Self::default();
+        for (index, instance) in instances.iter().enumerate().rev() {
+            if program.outline.reaches_site[instance.function] {
+                reader.read_calls(index);
+                reader.read_sites(index);
+                reader.read_branches(index);
+            }
         }
-        let is_called = calls.reached_from(callers().map(|function| (function, ())));
-        let is_relevant = is_called
-            .iter()
-            .zip(&module.functions)
-            .map(|(called, own)| called.and(own.code_start).is_some());
-        let order = calls.bottom_up(&is_relevant.collect::<Vec<_>>());
-        let workgroups = &Workgroups::new(module, calls, &order);
-        let mut graph = dependence::build(
-            &Context { module, found, workgroups, reaches: &reaches, among },
-            &order,
-        );
-        offsets::mark_losses(&mut graph, &workgroups.extents);
-        pass_through_calls(&mut graph, &order);
-        Self::descend(&graph, order.into_iter().rev().filter(|function| reaches[*function]))
+        reader.divergence
     }
 
     pub fn affects(&self, site: &Site) -> bool {
-        self.control.contains_key(&site.at.instruction.at)
-            || self.operands.contains_key(&site.at.instruction.at)
+        let offset = site.at.instruction.at;
+        self.control.contains_key(&offset) || self.operands.contains_key(&offset)
+    }
+}
+
+/// Reads the answers off the graph, one instance at a time and callers first.
+struct Reader<'a, 'b> {
+    graph: &'b Graph<'a>,
+    taints: Vec<Option<Taint<'a, 'b>>>,
+    certainty: Option<Certainty<'b>>,
+    /// For each instance, why only part of the group may call it.
+    entry_causes: Vec<Option<Cause<'a>>>,
+    divergence: Divergence<'a>,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// Why only part of the group may make a call, in a block with the node `runs`.
+    fn control_cause(
+        &mut self,
+        instance: usize,
+        call: Position<'a>,
+        runs: Node,
+    ) -> Option<Cause<'a>> {
+        let entry_cause = self.entry_causes[instance];
+        let Some(taint) = self.taints[runs] else { return entry_cause };
+        let certainty = self.certainty.as_mut();
+        let splitting = certainty.and_then(|certainty| certainty.splitting_branch(instance, call));
+        let branch = match splitting {
+            Some(index) => Some(self.graph.parts[instance].branches[index].at),
+            None => taint.branch.copied(),
+        };
+        let local = Cause { source: taint.source, branch, call, is_certain: splitting.is_some() };
+        let mut cause = entry_cause.unwrap_or(local);
+        keep_best(&mut cause, local);
+        Some(cause)
     }
 
-    fn descend(graph: &Graph<'a>, callers_first: impl Iterator<Item = usize>) -> Self {
-        let mut entries = vec![(None::<Cause>, Vec::new()); graph.functions.len()];
-        let mut this = Self::default();
-        for number in callers_first {
-            let (function, (entered, given)) =
-                (&graph.functions[number], std::mem::take(&mut entries[number]));
-            let taint = spread(graph, function, &given);
-            let parted =
-                |at: Position<'a>, runs: Node| entered.or_else(|| Some(taint(runs)?.cause(at)));
-            for call in &function.calls {
-                let (control, inputs) = &mut entries[call.callee];
-                *control = control.or_else(|| parted(call.at, call.runs));
-                for ((_, inside), argument) in
-                    graph.functions[call.callee].inputs.iter().zip(call.given.clone())
-                {
-                    inputs.extend(taint(argument).map(|own| {
-                        (*inside, Taint { branch: None, call: own.call.or(Some(&call.at)), ..own })
-                    }));
+    fn read_calls(&mut self, instance: usize) {
+        for call in &self.graph.parts[instance].calls {
+            if let Some(cause) = self.control_cause(instance, call.at, call.runs) {
+                keep_best(self.entry_causes[call.callee].get_or_insert(cause), cause);
+            }
+        }
+    }
+
+    fn read_sites(&mut self, instance: usize) {
+        for watched in &self.graph.parts[instance].watched {
+            let offset = watched.at.instruction.at;
+            if let Some(cause) = self.control_cause(instance, watched.at, watched.runs) {
+                keep_best(self.divergence.control.entry(offset).or_insert(cause), cause);
+            }
+            for &(name, node) in &watched.operands {
+                let Some(taint) = self.taints[node] else { continue };
+                let certainty = self.certainty.as_mut();
+                let cause = Cause {
+                    source: taint.source,
+                    branch: taint.branch.copied(),
+                    call: *taint.call.unwrap_or(&watched.at),
+                    is_certain: certainty
+                        .is_some_and(|certainty| certainty.differs(instance, node)),
+                };
+                let operand = DivergentOperand { name, cause };
+                let known = self.divergence.operands.entry(offset).or_insert(operand);
+                if cause.is_certain && !known.cause.is_certain {
+                    *known = operand;
                 }
             }
-            for watched in &function.watched {
-                let (at, offset) = (watched.at, watched.at.instruction.at);
-                this.control.extend(parted(at, watched.runs).map(|cause| (offset, cause)));
-                let varying =
-                    watched.operands.iter().find_map(|(name, node)| Some((*name, taint(*node)?)));
-                this.operands.extend(
-                    varying
-                        .map(|(name, own)| (offset, (name, own.cause(*own.call.unwrap_or(&at))))),
-                );
-            }
-            let parting = function.branches.iter().filter(|(node, _, decides)| {
-                taint(*node).or(taint(node - 1).filter(|_| !decides)).is_some()
-            });
-            this.branches.extend(parting.map(|(_, at, decides)| (*at, *decides)));
         }
-        this
+    }
+
+    fn read_branches(&mut self, instance: usize) {
+        for branch in &self.graph.parts[instance].branches {
+            // A branch that decides a site passes the divergence of its own block on to that site,
+            // so there the branch that caused it is listed already.
+            let is_in_divergent_block = self.taints[branch.runs].is_some() && !branch.decides_site;
+            if self.taints[branch.node].is_some() || is_in_divergent_block {
+                let decides_site = branch.decides_site;
+                self.divergence.branches.push(DivergentBranch { at: branch.at, decides_site });
+            }
+        }
     }
 }

@@ -3,18 +3,13 @@
 use super::{
     index::{ConstantValue, Module},
     instruction::Instruction,
+    integers::{self, sign_extend},
 };
 use spirv_group_builtins::{Class, Id, spirv::Op};
 
 /// The length of an `OpSpecConstantComposite` with four components: the opcode, the type, the
 /// result and the components. Longer composites are not evaluated.
 const MAX_COMPOSITE_WORDS: usize = 3 + 4;
-
-/// Reads the low `width` bits as a signed number.
-fn sign_extend(bits: u64, width: u32) -> i64 {
-    let unused_bits = u64::BITS - width;
-    (bits << unused_bits) as i64 >> unused_bits
-}
 
 impl Module<'_> {
     /// Evaluates every expression over specialisation constants, with those at their defaults.
@@ -86,44 +81,10 @@ impl Module<'_> {
         let operands = self.vector_of(expression.from(4))?;
         let operand = |index: usize| operands.components.get(index).copied().unwrap_or(0);
         let operand_width = self.scalar(self.type_of(expression.id(4))?)?.bits();
-        let a = operand(0);
-        let b = operand(1);
-        let signed_a = sign_extend(a, operand_width);
-        let signed_b = sign_extend(b, operand_width);
         let value = match op {
-            Op::IAdd => a.wrapping_add(b),
-            Op::ISub => a.wrapping_sub(b),
-            Op::IMul => a.wrapping_mul(b),
-            Op::UDiv => a.checked_div(b)?,
-            Op::UMod => a.checked_rem(b)?,
-            Op::SDiv => signed_a.checked_div(signed_b)? as u64,
-            Op::SRem => signed_a.checked_rem(signed_b)? as u64,
-            Op::SMod => {
-                signed_a.checked_rem(signed_b)?.wrapping_add(signed_b).checked_rem(signed_b)? as u64
-            }
-            Op::SNegate => a.wrapping_neg(),
-            Op::Not | Op::LogicalNot => !a,
-            Op::UConvert => a,
-            Op::SConvert => signed_a as u64,
-            Op::ShiftLeftLogical => a.wrapping_shl(b as u32),
-            Op::ShiftRightLogical => a.wrapping_shr(b as u32),
-            Op::ShiftRightArithmetic => signed_a.wrapping_shr(b as u32) as u64,
-            Op::BitwiseAnd | Op::LogicalAnd => a & b,
-            Op::BitwiseOr | Op::LogicalOr => a | b,
-            Op::BitwiseXor => a ^ b,
-            Op::IEqual | Op::LogicalEqual => (a == b).into(),
-            Op::INotEqual | Op::LogicalNotEqual => (a != b).into(),
-            Op::ULessThan => (a < b).into(),
-            Op::ULessThanEqual => (a <= b).into(),
-            Op::UGreaterThan => (a > b).into(),
-            Op::UGreaterThanEqual => (a >= b).into(),
-            Op::SLessThan => (signed_a < signed_b).into(),
-            Op::SLessThanEqual => (signed_a <= signed_b).into(),
-            Op::SGreaterThan => (signed_a > signed_b).into(),
-            Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
-            Op::Select if a != 0 => b,
+            Op::Select if operand(0) != 0 => operand(1),
             Op::Select => operand(2),
-            _ => return None,
+            _ => integers::evaluate(op, operand(0), operand(1), operand_width)?,
         };
         Some(ConstantValue { components: vec![value & result_type.ones()], ..operands })
     }

@@ -8,6 +8,7 @@ mod edits;
 mod entry_point;
 mod index;
 mod instruction;
+pub mod integers;
 mod read;
 mod shapes;
 mod shared_memory;

@@ -1,53 +1,79 @@
-//! Constant operands that no call could honour.
+//! Refuses constant operands that no call could honour.
 
-use crate::{error::Result, find::Site, module::Module};
+use crate::{
+    error::{Error, Result},
+    find::Site,
+    module::Module,
+};
 use spirv_group_builtins::{Config, Operand, Scope};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// By name, the values that the calls of a site give each operand.
+type Constants = BTreeMap<&'static str, BTreeSet<u32>>;
 
 pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
-    let (call, constants) = (&site.call, site.call.named_constants().collect::<BTreeMap<_, _>>());
-    let refuse = |cause: String, help: String| {
-        Err(site
-            .at
-            .error(module, &format!("{} {cause}", site.action(Scope::Workgroup)))
-            .with_help(help))
-    };
-    let tile = config
-        .max_invocations
-        .filter(|_| !call.has_open_items())
-        .map(|size| u64::from(size) * u64::from(call.items));
-    for operand in [Operand::K, Operand::VALID, Operand::STRIDE] {
-        let most = tile.filter(|_| operand != Operand::STRIDE);
-        let is_bad =
-            |value: &&u32| **value == 0 || most.is_some_and(|most| u64::from(**value) > most);
-        if let Some(bad) = constants.get(operand.name).into_iter().flatten().find(is_bad) {
-            let range = most.map_or("1 or more".to_owned(), |most| {
-                format!("1 to {most}, the workgroup's items")
-            });
-            return refuse(format!("whose {} is {bad}", operand.label), format!("give {range}"));
-        }
+    let constants: Constants = site.call.named_constants().collect();
+    let invocations = config.max_invocations.map(u64::from);
+    let items = invocations
+        .filter(|_| !site.call.has_open_items())
+        .map(|invocations| invocations * u64::from(site.call.items));
+    check_count(module, site, &constants, Operand::K, items)?;
+    check_count(module, site, &constants, Operand::VALID, items)?;
+    check_count(module, site, &constants, Operand::STRIDE, None)?;
+
+    let row = site.call.kind.row();
+    let (Some("histogram"), Some(invocations)) = (row.noun, invocations) else { return Ok(()) };
+    match row.outputs[0].is_per_item {
+        true => check_bins(module, site, &constants, items.unwrap_or(u64::MAX), "items"),
+        false => check_bins(module, site, &constants, invocations, "invocations"),
     }
-    // Sets of several do not say which values go together.
-    let largest =
-        |operand: Operand| constants.get(operand.name).and_then(|all| all.last().copied());
-    let (Some("histogram"), Some(bits), Some(invocations)) =
-        (call.kind.row().noun, largest(Operand::BITS), config.max_invocations)
-    else {
+}
+
+fn refusal(module: &Module, site: &Site, cause: &str) -> Error {
+    site.at.error(module, &format!("{} {cause}", site.action(Scope::Workgroup)))
+}
+
+/// Checks that an operand is at least 1, and at most the workgroup's `items` if those are given.
+fn check_count(
+    module: &Module,
+    site: &Site,
+    constants: &Constants,
+    operand: Operand,
+    items: Option<u64>,
+) -> Result<()> {
+    let allowed = 1..=items.unwrap_or(u64::MAX);
+    let mut values = constants.get(operand.name).into_iter().flatten();
+    let Some(bad) = values.find(|value| !allowed.contains(&u64::from(**value))) else {
         return Ok(());
     };
-    let bins = 1u64 << bits.min(32u32.saturating_sub(largest(Operand::FIRST_BIT).unwrap_or(0)));
-    let (counts, takers) = match call.kind.row().outputs[0].is_per_item {
-        true => (tile.unwrap_or(u64::MAX), "items"),
-        false => (invocations.into(), "invocations"),
+    let help = match items {
+        Some(items) => format!("give 1 to {items}, the workgroup's items"),
+        None => "give 1 or more".to_owned(),
     };
-    if bins <= counts {
+    Err(refusal(module, site, &format!("whose {} is {bad}", operand.label)).with_help(help))
+}
+
+/// Checks that each bin of a histogram has one of the `receivers` to take its count.
+fn check_bins(
+    module: &Module,
+    site: &Site,
+    constants: &Constants,
+    receiver_count: u64,
+    receivers: &str,
+) -> Result<()> {
+    // With several calls it is not known which values go together, so each is taken at its largest.
+    let largest = |operand: Operand| constants.get(operand.name)?.last().copied();
+    let Some(bits) = largest(Operand::BITS) else { return Ok(()) };
+    let bits_in_key = u32::BITS.saturating_sub(largest(Operand::FIRST_BIT).unwrap_or(0));
+    let bins = 1u64 << bits.min(bits_in_key);
+    if bins <= receiver_count {
         return Ok(());
     }
-    refuse(
-        format!("of {bins} bins, and there are only {counts} {takers} to take the counts"),
-        format!(
-            "count at most {} bits at a time, or give a wide histogram more items",
-            counts.ilog2()
-        ),
-    )
+    let cause = format!(
+        "of {bins} bins, and there are only {receiver_count} {receivers} to take the counts"
+    );
+    Err(refusal(module, site, &cause).with_help(format!(
+        "count at most {} bits at a time, or give a wide histogram more items",
+        receiver_count.ilog2()
+    )))
 }

@@ -12,7 +12,9 @@ use spirv_group_builtins::{
 };
 use std::collections::BTreeSet;
 
-fn size(extents: [u32; 3]) -> u32 {
+type Extents = [u32; 3];
+
+fn invocations(extents: Extents) -> u32 {
     extents.iter().product()
 }
 
@@ -21,26 +23,53 @@ fn check_size(entry: &EntryPoint, size: u32, target: &Target) -> Result<()> {
         (target.max_workgroup_size, "raise --max-workgroup-size"),
         (target.invocation_limit(entry.stage()), "another device"),
     ];
-    match limits
-        .into_iter()
-        .find_map(|(limit, remedy)| Some((limit.filter(|limit| size > *limit)?, remedy)))
-    {
-        None => Ok(()),
-        Some((limit, remedy)) => Err(Error::target(format!(
-            "entry point `{}` has {size} invocations, and the target allows {limit}",
-            entry.name
-        ))
-        .with_help(format!("use a smaller workgroup, or {remedy}"))),
+    for (limit, remedy) in limits {
+        if let Some(limit) = limit.filter(|limit| size > *limit) {
+            let name = &entry.name;
+            let message = format!(
+                "entry point `{name}` has {size} invocations, and the target allows {limit}"
+            );
+            return Err(
+                Error::target(message).with_help(format!("use a smaller workgroup, or {remedy}"))
+            );
+        }
     }
+    Ok(())
 }
 
 /// Whether the module can name shared memory, or may be linked with other code that can.
-fn may_use_shared_memory(module: &Module) -> bool {
+fn may_use_shared_memory(module: &Module, route: &Route) -> bool {
     let points_to_shared_memory = |global: Instruction| {
         let is_pointer_type = global.is(Op::TypePointer) || global.is(Op::TypeUntypedPointerKHR);
         is_pointer_type && global.word(2) == StorageClass::Workgroup as u32
     };
-    module.has_capability(Capability::Linkage) || module.globals().any(points_to_shared_memory)
+    // The skeleton of a WGSL source always declares `Linkage`.
+    let may_be_linked_further = !route.is_wgsl && module.has_capability(Capability::Linkage);
+    may_be_linked_further || module.globals().any(points_to_shared_memory)
+}
+
+/// Every size of workgroup in which a cluster runs. `None` unless they are all fixed.
+fn fixed_sizes(
+    module: &Module,
+    shapes: &[EntryShape],
+    cluster: &Cluster,
+    target: &Target,
+) -> Result<Option<BTreeSet<Extents>>> {
+    let mut sizes = BTreeSet::new();
+    let mut are_all_fixed = !cluster.is_open;
+    for &number in &cluster.entries {
+        if let EntryShape::Fixed(extents) = shapes[number] {
+            check_size(&module.entry_points[number], invocations(extents), target)?;
+            sizes.insert(extents);
+        } else {
+            are_all_fixed = false;
+        }
+    }
+    // A Shader's function that nothing calls or exports never runs, so any size will do.
+    if cluster.entries.is_empty() {
+        sizes.insert([1; 3]);
+    }
+    Ok(are_all_fixed.then_some(sizes))
 }
 
 /// `shapes` has one for each of the module's entry points.
@@ -52,30 +81,18 @@ pub fn of(
     options: &Options,
     route: &Route,
 ) -> Result<Config> {
-    let (target, mut config) =
-        (&options.target, options.config(module.model(), module.minor, route, scope));
-    let entries =
-        || cluster.entries.iter().map(|number| (&module.entry_points[*number], &shapes[*number]));
-    let emulated = options.emulated_width(Some(module));
-    if emulated.is_some() || !entries().all(|(entry, _)| target.has_subgroups_in(entry.stage())) {
-        (config.features.ops, config.features.ballot_on_demand) = (SubgroupOps::empty(), false);
+    let target = &options.target;
+    let mut config = options.config(module.model(), module.minor, route, scope);
+    let entries = || cluster.entries.iter().map(|number| &module.entry_points[*number]);
+    let emulated_width = options.emulated_width(Some(module));
+    if emulated_width.is_some() || !entries().all(|entry| target.has_subgroups_in(entry.stage())) {
+        config.features.ops = SubgroupOps::empty();
+        config.features.ballot_on_demand = false;
     }
-    let fixed = |(entry, shape): (&EntryPoint, &EntryShape)| match *shape {
-        EntryShape::Fixed(extents) => {
-            check_size(entry, size(extents), target).map(|()| Some(extents))
-        }
-        _ => Ok(None),
-    };
-    let fixed: Vec<Option<[u32; 3]>> = entries().map(fixed).collect::<Result<_>>()?;
-    // A Shader's function that nothing calls or exports never runs, so any shape will do.
-    let never_runs = cluster.entries.is_empty().then_some(Some([1; 3]));
-    let fixed = fixed
-        .into_iter()
-        .chain(never_runs)
-        .collect::<Option<BTreeSet<[u32; 3]>>>()
-        .filter(|_| !cluster.is_open);
-    let only = fixed.as_ref().filter(|all| all.len() == 1).and_then(|all| all.first().copied());
-    let shape = match (module.model(), only) {
+
+    let sizes = fixed_sizes(module, shapes, cluster, target)?;
+    let only_size = sizes.as_ref().filter(|sizes| sizes.len() == 1).and_then(BTreeSet::first);
+    let shape = match (module.model(), only_size.copied()) {
         // OpenCL may launch a smaller last workgroup, whatever size the kernel requires.
         (Model::Kernel, Some(extents)) if target.subgroup_size.is_some() => Shape::Fixed(extents),
         (Model::Kernel, _) => Shape::Launched,
@@ -83,15 +100,14 @@ pub fn of(
         (Model::Shader, None) if cluster.is_open => Shape::Measured,
         (Model::Shader, None) => Shape::Stored,
     };
+    let largest_size = sizes.and_then(|sizes| sizes.into_iter().map(invocations).max());
     Ok(Config {
         shape,
-        layout: emulated.map_or(config.layout, Layout::Emulated),
-        max_invocations: fixed
-            .and_then(|all| all.into_iter().map(size).max())
-            .or(target.max_workgroup_size),
+        layout: emulated_width.map_or(config.layout, Layout::Emulated),
+        max_invocations: largest_size.or(target.max_workgroup_size),
         has_int64: module.has_capability(Capability::Int64),
-        host_has_shared_memory: cluster.is_open || may_use_shared_memory(module),
-        has_workgroup: entries().all(|(entry, _)| entry.has_workgroup()),
+        host_has_shared_memory: cluster.is_open || may_use_shared_memory(module, route),
+        has_workgroup: entries().all(|entry| entry.has_workgroup()),
         closed: !cluster.is_open,
         ..config
     })

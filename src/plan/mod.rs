@@ -8,6 +8,7 @@ mod clusters;
 mod config;
 mod domains;
 mod lending;
+mod messages;
 mod operators;
 mod reach;
 mod refusal;

@@ -15,23 +15,28 @@ pub fn unsupported(
     module: &Module,
     found: &Found,
     cluster: &Cluster,
-    (target, config): (&Target, &Config),
+    target: &Target,
+    config: &Config,
     (request, why): (Request, Unsupported),
 ) -> Error {
-    let asks = |site: &&Site| {
+    let makes_request = |site: &&Site| {
         cluster.functions.contains(&site.at.function)
-            && site.call.requests().any(|own| own == request)
+            && site.call.requests().any(|made| made == request)
     };
-    let Some(site) = found.sites.iter().find(asks) else { return Error::target(why.to_string()) };
+    let Some(site) = found.sites.iter().find(makes_request) else {
+        return Error::target(why.to_string());
+    };
+    // The cause may be the stage of just one of the entry points.
     let mut entries = cluster.entries.iter().map(|number| &module.entry_points[*number]);
-    let outsider = entries.find(|entry| match why {
+    let lacking_entry = entries.find(|entry| match why {
         Unsupported::NoSharedMemory => !entry.has_workgroup(),
         _ => !target.has_subgroups_in(entry.stage()),
     });
-    let because = outsider.map(|entry| {
+    let because = lacking_entry.map(|entry| {
         format!(" (it is reached from the {} entry point `{}`)", entry.stage(), entry.name)
     });
-    let (place, action) = (site.at.place(module), site.action(request.collective.scope));
+    let place = site.at.place(module);
+    let action = site.action(request.collective.scope);
     let help = match cheapest_class(config, &request) {
         Some(class) if matches!(site.call.kind, Kind::Polyfill(_)) => {
             format!("the cheapest class that would do is `{class}`; {}", why.remedy())

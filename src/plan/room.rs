@@ -6,100 +6,106 @@ use crate::{
     options::Target,
 };
 
-/// The limits that devices have. With none given, a shader stays within the least that it met.
+/// The limits that devices have. If the target gives none, a shader that fitted one of these before
+/// linking must still fit it afterwards.
 const USUAL_LIMITS: [u32; 4] = [16 << 10, 32 << 10, 48 << 10, 64 << 10];
-/// The room to aim for in a shader that is past them all.
+/// The scratch to aim for in a shader that is already past all of those.
 const MODEST_BYTES: u32 = 1 << 10;
 
 /// One entry point's shared memory.
 #[derive(Clone, Copy)]
 pub struct Budget {
-    pub own: SharedUse,
+    /// The entry point's own variables.
+    pub declared: SharedUse,
     pub scratch_bytes: u32,
-    /// The end of its shared memory so far.
+    /// The end of its variables and its scratch so far.
     pub used_bytes: u32,
-    given: Option<u32>,
+    /// The device's limit, if the target gives one.
+    device_limit: Option<u32>,
     max_scratch: Option<u32>,
 }
 
 impl Budget {
-    pub fn new(own: SharedUse, target: &Target, stage: &str) -> Self {
-        // With `max_scratch` the user answers for open lengths.
-        let used_bytes =
-            own.most_bytes.filter(|_| target.max_scratch_bytes.is_none()).unwrap_or(own.bytes);
+    pub fn new(declared: SharedUse, target: &Target, stage: &str) -> Self {
+        // With `--max-scratch`, the user answers for arrays whose lengths are not yet specialised.
+        let used_bytes = match target.max_scratch_bytes {
+            Some(_) => declared.bytes,
+            None => declared.most_bytes.unwrap_or(declared.bytes),
+        };
         Self {
-            own,
+            declared,
             scratch_bytes: 0,
             used_bytes,
-            given: target.shared_limit(stage),
+            device_limit: target.shared_limit(stage),
             max_scratch: target.max_scratch_bytes,
         }
     }
 
+    fn bytes_without_scratch(&self) -> u32 {
+        self.used_bytes.saturating_sub(self.scratch_bytes)
+    }
+
     fn limit(&self) -> Option<u32> {
-        let own = self.used_bytes - self.scratch_bytes.min(self.used_bytes);
-        let usual = || USUAL_LIMITS.into_iter().find(|limit| own <= *limit);
-        self.given.or_else(|| usual().filter(|_| self.max_scratch.is_none()))
+        if self.device_limit.is_some() || self.max_scratch.is_some() {
+            return self.device_limit;
+        }
+        USUAL_LIMITS.into_iter().find(|limit| self.bytes_without_scratch() <= *limit)
     }
 
+    /// The bytes that further scratch may take.
     pub fn left(&self) -> u32 {
-        let limits = [(self.limit(), self.used_bytes), (self.max_scratch, self.scratch_bytes)];
-        limits
-            .into_iter()
-            .filter_map(|(limit, used)| Some(limit?.saturating_sub(used)))
-            .min()
-            .unwrap_or(MODEST_BYTES)
+        let within_limit = self.limit().map(|limit| limit.saturating_sub(self.used_bytes));
+        let within_max_scratch = self.max_scratch.map(|max| max.saturating_sub(self.scratch_bytes));
+        within_limit.into_iter().chain(within_max_scratch).min().unwrap_or(MODEST_BYTES)
     }
 
-    /// Adds scratch, at the end or where a block puts it.
+    /// Adds scratch to the entry point of this name, at the end or else at `block_offset`.
     pub fn spend(&mut self, name: &str, bytes: u32, block_offset: Option<u32>) -> Result<()> {
-        let (limit, own) = (self.limit(), self.own);
-        let refuse = |cause: String, help: &str| {
+        let declared = self.declared;
+        let refuse = |cause: &str, help: &str| {
             Err(Error::target(format!("entry point `{name}` {cause}")).with_help(help))
         };
-        if own.has_open_block {
-            let cause = "has a shared memory block that scratch must follow, but the size of one is a specialisation constant";
+        if declared.has_open_block {
             return refuse(
-                cause.to_owned(),
+                "has a shared memory block that scratch must follow, but the size of one is a specialisation constant",
                 "fix it with --specialize ID=VALUE, or use plain shared variables",
             );
         }
-        if own.bytes > 0 && !own.has_plain && block_offset.is_none() {
-            let cause = "has shared memory blocks that scratch must follow, but it shares a collective with an entry point that has no blocks";
+        if declared.bytes > 0 && !declared.has_plain && block_offset.is_none() {
             return refuse(
-                cause.to_owned(),
+                "has shared memory blocks that scratch must follow, but it shares a collective with an entry point that has no blocks",
                 "link each with --entry-point NAME, or use plain shared variables",
             );
         }
-        if own.most_bytes.is_none() && self.max_scratch.is_none() {
+        if declared.most_bytes.is_none() && self.max_scratch.is_none() {
             return refuse(
-                "has a shared array whose length is open to specialisation, so scratch could take it past the device's limit, or --max-shared-memory".to_owned(),
+                "has a shared array whose length is open to specialisation, so scratch could take it past the device's limit, or --max-shared-memory",
                 "fix the length with --specialize ID=VALUE or --override NAME=VALUE, or say how much room it always leaves with --max-scratch BYTES",
             );
         }
-        let own_bytes = self.used_bytes - self.scratch_bytes.min(self.used_bytes);
+
+        let limit = self.limit();
+        let declared_bytes = self.bytes_without_scratch();
         self.scratch_bytes = self.scratch_bytes.saturating_add(bytes);
         self.used_bytes = block_offset.unwrap_or(self.used_bytes).saturating_add(bytes);
-        let needs = self.scratch_bytes;
-        if let Some(most) = self.max_scratch.filter(|most| needs > *most) {
-            return refuse(
-                format!("needs at least {needs} bytes of scratch, and may have {most}"),
-                "raise --max-scratch",
-            );
+        let needed = self.scratch_bytes;
+        if let Some(max) = self.max_scratch.filter(|max| needed > *max) {
+            let cause = format!("needs at least {needed} bytes of scratch, and may have {max}");
+            return refuse(&cause, "raise --max-scratch");
         }
+
         let Some(limit) = limit.filter(|limit| self.used_bytes > *limit) else { return Ok(()) };
-        let help = if own.has_lent {
+        let excess = self.used_bytes - limit;
+        let uses = if declared_bytes > declared.bytes { "may use" } else { "uses" };
+        let cause = format!(
+            "exceeds the shared memory limit of {limit} bytes by {excess}: it {uses} {declared_bytes} \
+             bytes itself, and its collectives need at least {needed}"
+        );
+        let help = if declared.has_lent {
             "the lent array cannot hold this scratch: use less shared memory, or raise --max-shared-memory if the device has more"
         } else {
             "lend the collectives one of its arrays with --scratch-in NAME, use less shared memory, or raise --max-shared-memory if the device has more"
         };
-        let uses = if own_bytes > own.bytes { "may use" } else { "uses" };
-        refuse(
-            format!(
-                "exceeds the shared memory limit of {limit} bytes by {}: it {uses} {own_bytes} bytes itself, and its collectives need at least {needs}",
-                self.used_bytes - limit
-            ),
-            help,
-        )
+        refuse(&cause, help)
     }
 }

@@ -1,86 +1,112 @@
 //! Everything that is known of a module before any code is written for it.
 
-use super::{domains::Domains, operators, reach, uniformity};
+use super::{
+    domains::Domains,
+    messages, operators, reach,
+    uniformity::{Doubt, Trust, Uniformity},
+};
 use crate::{
-    analysis::{Among, Divergence, Graph},
+    analysis::{Graph, LostBarrier, Outline, Program},
     error::Result,
     find::{self, Found},
     module::Module,
     options::{Options, Route},
     warning::Warning,
 };
-use spirv_group_builtins::Scope;
+use spirv_group_builtins::Model;
+
+/// What an error starts with if a finer analysis might have accepted the module.
+const COARSE_ANALYSIS: &str = "the module has too many variables and calls to follow each store";
 
 pub struct Survey<'a> {
     pub found: Found<'a>,
     pub graph: Graph,
-    /// For the report, once it is planned.
+    /// These two are for the report. They are complete once the module is planned.
     pub notes: Vec<String>,
-    in_workgroup: Divergence<'a>,
-    in_subgroup: Divergence<'a>,
+    pub warnings: Vec<Warning>,
+    uniformity: Uniformity<'a>,
+    lost_barriers: Vec<LostBarrier<'a>>,
+}
+
+/// What the report says about a module whose calls are all accepted.
+#[derive(Default)]
+pub struct Remarks {
+    pub notes: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(module: &Module<'a>, options: &Options) -> Result<Self> {
-        let found = find::find(module, options)?;
+        Ok(Self::of_sites(module, find::find(module, options)?))
+    }
+
+    fn of_sites(module: &Module<'a>, found: Found<'a>) -> Self {
         let graph = Graph::new(module.functions.len(), &found.calls);
-        let runs = reach::running(module, &graph);
-        let among = |group| Divergence::new(module, &found, &graph, &runs, group);
-        let in_workgroup = match Divergence::is_possible(module, &found, &graph) {
-            true => among(Among::Workgroup),
-            false => Divergence::default(),
-        };
-        // What a workgroup agrees on, so does each of its subgroups.
-        let is_in_doubt = found
-            .sites
-            .iter()
-            .any(|site| site.call.scopes.contains(&Scope::Subgroup) && in_workgroup.affects(site));
-        let in_subgroup = if is_in_doubt { among(Among::Subgroup) } else { Divergence::default() };
-        Ok(Self { found, graph, notes: vec![], in_workgroup, in_subgroup })
-    }
-
-    /// The calls on which the group may not agree.
-    pub fn disagreements(&self, module: &Module) -> Vec<Warning> {
-        let one = |site: &find::Site| match site.call.scopes.contains(&Scope::Workgroup) {
-            true => uniformity::divergent_call(module, site, &self.in_workgroup)
-                .or_else(|| uniformity::varying_operand(module, site, &self.in_workgroup)),
-            false => uniformity::varying_operand(module, site, &self.in_subgroup),
-        };
-        self.found.sites.iter().filter_map(one).collect()
-    }
-
-    /// Refuses those calls, or gives a note for each if the user vouches for them.
-    pub fn vet(&self, module: &Module, options: &Options) -> Result<Vec<String>> {
-        let all = self.disagreements(module);
-        if !options.assume_uniform {
-            uniformity::refuse(&all)?;
+        let outline = Outline::new(module, &found, &graph, &reach::running(module, &graph));
+        let may_diverge = outline.may_diverge();
+        let may_lose_barriers = LostBarrier::is_possible(&found.sites);
+        let mut uniformity = Uniformity::default();
+        let mut lost_barriers = Vec::new();
+        if may_diverge || may_lose_barriers {
+            let program = Program::new(outline);
+            if may_diverge {
+                uniformity = Uniformity::new(&program);
+            }
+            if may_lose_barriers {
+                lost_barriers = LostBarrier::find(&program);
+            }
         }
-        Ok(all.iter().map(|own| format!("assumed uniform: {}", own.message)).collect())
+        Self { found, graph, notes: vec![], warnings: vec![], uniformity, lost_barriers }
     }
 
-    /// The first label of each branch that may part the workgroup, and whether it leads to a barrier of ours.
+    fn doubts(&self, module: &Module) -> Vec<Doubt> {
+        self.found.sites.iter().filter_map(|site| self.uniformity.doubt(module, site)).collect()
+    }
+
+    /// The calls that are refused, unless the user promises that they are uniform.
+    pub fn refusals(&self, module: &Module) -> Vec<Warning> {
+        let refused = self.doubts(module).into_iter().filter(|doubt| doubt.is_refusal);
+        refused.map(|doubt| doubt.warning).collect()
+    }
+
+    /// Refuses the calls on which the group may not agree, or gives what to say about them.
+    pub fn vet(&self, module: &Module, options: &Options) -> Result<Remarks> {
+        let mut remarks = Remarks::default();
+        let is_coarse = self.uniformity.in_workgroup.is_coarse;
+        if !options.assume_uniform {
+            messages::refuse(&self.refusals(module)).map_err(|error| match is_coarse {
+                true => error.within(COARSE_ANALYSIS),
+                false => error,
+            })?;
+        }
+        for Doubt { warning, .. } in self.doubts(module) {
+            match options.assume_uniform {
+                true => remarks.notes.push(format!("assumed uniform: {}", warning.message)),
+                false => remarks.warnings.push(warning),
+            }
+        }
+        let lost_barriers = self.lost_barriers.iter();
+        remarks.warnings.extend(lost_barriers.map(|lost| messages::lost_barrier(module, lost)));
+        Ok(remarks)
+    }
+
+    /// The branches of a WGSL skeleton that may split the workgroup. Each is given by its first
+    /// label, with whether it decides if a barrier of ours is reached.
     #[cfg(feature = "naga")]
-    pub fn parting_branches(
-        module: &Module,
+    pub fn divergent_branches(
+        module: &Module<'a>,
         options: &Options,
     ) -> Result<Vec<(spirv_group_builtins::Id, bool)>> {
-        let (mut found, is_emulated) =
-            (find::find(module, options)?, options.emulated_width(Some(module)) > Some(1));
+        use spirv_group_builtins::Scope;
+
+        // Emulated subgroups meet at workgroup barriers, so then their calls count too.
+        let is_emulated = options.emulated_width(Some(module)) > Some(1);
+        let mut found = find::find(module, options)?;
         found.retain(|site| is_emulated || site.call.scopes.contains(&Scope::Workgroup));
         found.subgroup_barriers.retain(|_| is_emulated);
-        let graph = Graph::new(module.functions.len(), &found.calls);
-        let divergence = Divergence::new(
-            module,
-            &found,
-            &graph,
-            &reach::running(module, &graph),
-            Among::Workgroup,
-        );
-        Ok(divergence
-            .branches
-            .iter()
-            .map(|(at, decides)| (at.instruction.id(2), *decides))
-            .collect())
+        let survey = Self::of_sites(module, found);
+        let branches = survey.uniformity.in_workgroup.branches.iter();
+        Ok(branches.map(|branch| (branch.at.instruction.id(2), branch.decides_site)).collect())
     }
 
     pub fn plan(
@@ -95,13 +121,25 @@ impl<'a> Survey<'a> {
             operators::refuse_cooperation(module, &self.found, &self.graph)?;
         }
         if !route.is_vetted {
-            self.notes = self.vet(module, options)?;
+            let remarks = self.vet(module, options)?;
+            self.notes = remarks.notes;
+            self.warnings = remarks.warnings;
         }
-        uniformity::refuse_parted_barriers(module, &self.found, &self.in_workgroup, options)?;
-        for site in &mut self.found.sites {
-            site.call.reach =
-                uniformity::reach(module, site, [&self.in_workgroup, &self.in_subgroup], options);
+        self.uniformity.refuse_divergent_barriers(module, &self.found, options)?;
+
+        self.describe_calls(module, options, Trust::OnlyProofs);
+        let proved = Domains::new(module, &self.found, &self.graph, options, route);
+        if proved.is_ok() || module.model() != Model::Kernel {
+            return proved;
         }
+        // The target may lack a body for any lanes, which a valid kernel does not need.
+        self.describe_calls(module, options, Trust::OpenClRules);
         Domains::new(module, &self.found, &self.graph, options, route)
+    }
+
+    fn describe_calls(&mut self, module: &Module, options: &Options, trust: Trust) {
+        for site in &mut self.found.sites {
+            self.warnings.extend(self.uniformity.describe_call(module, site, options, trust));
+        }
     }
 }

@@ -1,123 +1,175 @@
-//! What follows for a site when the group may not agree on it: a body for any lanes, or a refusal.
+//! What follows for a site when the group may not make the call together.
+//!
+//! | The site | In a Shader or WGSL | In a Kernel |
+//! |---|---|---|
+//! | a workgroup call, or its operand | refused | refused if certain, and otherwise a warning |
+//! | a subgroup call | a body for whichever lanes arrive | the same, where the target has one |
+//! | the id of a subgroup broadcast | a shuffle | the same, where the target has one |
+//!
+//! A Kernel is treated more kindly because OpenCL C and SYCL make uniformity the program's own
+//! duty, and a kernel may keep it by its data.
 
+use super::messages;
 use crate::{
-    analysis::{Cause, Divergence},
+    analysis::{Among, Divergence, Program},
     error::{Error, Result},
     find::{Found, Site},
     module::Module,
     options::Options,
     warning::Warning,
 };
-use spirv_group_builtins::{Model, Reach, Scope};
+use spirv_group_builtins::{Kind, Model, Reach, Scope};
 
-/// The rest are counted.
-const MAX_LISTED: usize = 10;
+/// A call on which the group may not agree.
+pub struct Doubt {
+    pub warning: Warning,
+    /// Otherwise it is only a warning.
+    pub is_refusal: bool,
+}
 
-/// As in "`main` (a.comp:9) calls a workgroup scan, through `helper`,".
-fn call_of(module: &Module, site: &Site, cause: &Cause) -> Warning {
-    let place = cause.call.place(module);
-    let helper = site.at.place(module).function.filter(|_| cause.call.function != site.at.function);
-    let through = helper.map(|function| format!(", through `{function}`,")).unwrap_or_default();
-    Warning {
-        message: format!("{place} {}{through}", site.action(site.call.scopes[0])),
-        branch: cause.branch.map(|at| at.place(module)).unwrap_or_default(),
-        value: cause.source.to_string(),
-        place,
-        ..Warning::default()
+/// How far the subgroup calls of a module are trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trust {
+    /// Each gets a body that is right whatever the analysis could not prove.
+    OnlyProofs,
+    /// A Kernel keeps OpenCL's rules: whole subgroups make each call, and agree on its id.
+    OpenClRules,
+}
+
+#[derive(Default)]
+pub struct Uniformity<'a> {
+    pub in_workgroup: Divergence<'a>,
+    in_subgroup: Divergence<'a>,
+}
+
+fn is_subgroup_broadcast(site: &Site) -> bool {
+    matches!(site.call.kind, Kind::Broadcast(_)) && site.call.scopes == [Scope::Subgroup]
+}
+
+/// Whether the analysis has seen every call of every function, and follows every pointer.
+fn all_callers_known(module: &Module) -> bool {
+    module.model() == Model::Shader
+        && !module.entry_points.is_empty()
+        && module.entry_points.iter().all(|entry| entry.has_workgroup())
+}
+
+impl<'a> Uniformity<'a> {
+    pub fn new(program: &Program<'a, '_>) -> Self {
+        let in_workgroup = Divergence::new(program, Among::Workgroup);
+        // What is uniform in a workgroup is uniform in each of its subgroups.
+        let is_in_doubt =
+            |site: &Site| site.call.scopes.contains(&Scope::Subgroup) && in_workgroup.affects(site);
+        let in_subgroup = match program.outline.found.sites.iter().any(is_in_doubt) {
+            true => Divergence::new(program, Among::Subgroup),
+            false => Divergence::default(),
+        };
+        Self { in_workgroup, in_subgroup }
     }
-}
 
-pub fn divergent_call(module: &Module, site: &Site, divergence: &Divergence) -> Option<Warning> {
-    let call = call_of(module, site, divergence.control.get(&site.at.instruction.at)?);
-    Some(Warning {
-        message: format!(
-            "{} that only part of the workgroup may reach: the branch in {} depends on {}",
-            call.message, call.branch, call.value
-        ),
-        help: "let every invocation make the call, with the operator's identity where it has no value, and branch afterwards:\n\
-               \x20   x = 0; if (i < n) { x = a[i]; }   // was: if (i >= n) { return; }\n\
-               \x20   sum = workgroupAdd(x);\n\
-               \x20   if (i < n) { o[i] = sum; }\n\
-               or, if the whole workgroup always goes the same way, pass --assume-uniform".to_owned(),
-        ..call
-    })
-}
+    /// Why no body can be right for a site unless the group agrees on it.
+    pub fn doubt(&self, module: &Module, site: &Site) -> Option<Doubt> {
+        let offset = site.at.instruction.at;
+        let (control, operand) = if site.call.scopes.contains(&Scope::Workgroup) {
+            (self.in_workgroup.control.get(&offset), self.in_workgroup.operands.get(&offset))
+        } else {
+            (None, self.in_subgroup.operands.get(&offset).filter(|_| !is_subgroup_broadcast(site)))
+        };
+        let is_shader = module.model() == Model::Shader;
+        let of_control = control.map(|cause| Doubt {
+            warning: messages::divergent_call(module, site, cause),
+            is_refusal: is_shader || cause.is_certain,
+        });
+        let of_operand = operand.map(|operand| Doubt {
+            warning: messages::divergent_operand(module, site, operand.name, &operand.cause),
+            is_refusal: is_shader
+                || operand.cause.is_certain && site.call.scopes.contains(&Scope::Workgroup),
+        });
+        [of_control, of_operand].into_iter().flatten().min_by_key(|doubt| !doubt.is_refusal)
+    }
 
-pub fn varying_operand(module: &Module, site: &Site, divergence: &Divergence) -> Option<Warning> {
-    let (name, cause) = divergence.operands.get(&site.at.instruction.at)?;
-    let call = call_of(module, site, cause);
-    Some(Warning {
-        message: format!(
-            "{} whose {name} may differ between invocations: it depends on {}",
-            call.message, call.value
-        ),
-        help: format!(
-            "give every invocation the same {name}; if they always have the same, pass --assume-uniform"
-        ),
-        ..call
-    })
-}
-
-pub fn refuse(all: &[Warning]) -> Result<()> {
-    let [first, ..] = all else { return Ok(()) };
-    let listed = all.iter().take(MAX_LISTED).map(|own| own.message.clone());
-    let rest = (all.len() > MAX_LISTED).then(|| format!("and {} more", all.len() - MAX_LISTED));
-    Err(Error::input(listed.chain(rest).collect::<Vec<_>>().join("\n"))
-        .with_help(&first.help)
-        .at(first.place.clone()))
-}
-
-pub fn refuse_parted_barriers(
-    module: &Module,
-    found: &Found,
-    divergence: &Divergence,
-    options: &Options,
-) -> Result<()> {
-    let parted = found
-        .subgroup_barriers
-        .iter()
-        .find(|at| divergence.control.contains_key(&at.instruction.at));
-    let Some(at) = parted.filter(|_| options.emulated_width(Some(module)) > Some(1)) else {
-        return Ok(());
-    };
-    let (place, cause) = (
-        at.place(module),
-        "has a subgroup barrier that only some invocations may reach, and emulated lanes meet at a workgroup barrier",
-    );
-    Err(Error::target(format!("{place} {cause}"))
-        .with_help("move it out of the branch, or drop --emulate-width")
-        .at(place))
-}
-
-pub fn reach(
-    module: &Module,
-    site: &Site,
-    divergences: [&Divergence; 2],
-    options: &Options,
-) -> Reach {
-    let [parts_workgroup, parts_subgroup] =
-        divergences.map(|own| own.control.contains_key(&site.at.instruction.at));
-    let (takes_any_lanes, is_shader) =
-        (site.call.kind.takes_any_lanes(), module.model() == Model::Shader);
-    // The analysis follows a Shader's pointers, and sees all its callers.
-    let is_seen_whole = || {
-        is_shader
-            && !module.entry_points.is_empty()
-            && module.entry_points.iter().all(|entry| entry.has_workgroup())
-    };
-    let is_unknown = takes_any_lanes
-        && !(options.polyfills() && is_seen_whole()
-            || options.emulated_width(Some(module)).is_some());
-    match (parts_subgroup, parts_workgroup) {
-        _ if !site.call.scopes.contains(&Scope::Subgroup)
-            || options.assume_uniform && !takes_any_lanes =>
-        {
-            Reach::Workgroup
+    /// Tells a site's call who makes it together, and whether its id may differ between lanes.
+    /// Gives a warning if that relies on `Trust::OpenClRules`.
+    pub fn describe_call(
+        &self,
+        module: &Module,
+        site: &mut Site,
+        options: &Options,
+        trust: Trust,
+    ) -> Option<Warning> {
+        let offset = site.at.instruction.at;
+        let varying_id = (self.in_subgroup.operands.get(&offset))
+            .filter(|_| is_subgroup_broadcast(site) && !options.assume_uniform);
+        site.call.has_varying_id = varying_id.is_some();
+        site.call.reach = self.reach(module, site, options);
+        if trust == Trust::OnlyProofs || site.call.kind.takes_any_lanes() {
+            return None;
         }
-        (true, _) => Reach::Lanes,
-        (false, true) if is_unknown && is_shader => Reach::Lanes,
-        _ if is_unknown => Reach::Unknown,
-        (false, true) => Reach::Subgroups,
-        (false, false) => Reach::Workgroup,
+
+        // A cause that is certain among the workgroup most likely splits a subgroup too.
+        let mut warning = None;
+        if let Some(id) = varying_id.filter(|id| !id.cause.is_certain) {
+            site.call.has_varying_id = false;
+            warning = Some(messages::divergent_operand(module, site, id.name, &id.cause));
+        }
+        let control = self.in_subgroup.control.get(&offset).filter(|cause| !cause.is_certain);
+        if let Some(cause) = control.filter(|_| site.call.reach == Reach::Lanes) {
+            site.call.reach = Reach::Subgroups;
+            warning = Some(messages::divergent_call(module, site, cause));
+        }
+        warning
+    }
+
+    /// Who makes a site's call together, when its scope is the subgroup.
+    fn reach(&self, module: &Module, site: &Site, options: &Options) -> Reach {
+        // A ballot, for example, is defined for any set of lanes. `--assume-uniform` does not
+        // speak for those, since a divergent call of one is no mistake.
+        let takes_any_lanes = site.call.kind.takes_any_lanes();
+        let is_promised_uniform = options.assume_uniform && !takes_any_lanes;
+        if !site.call.scopes.contains(&Scope::Subgroup) || is_promised_uniform {
+            return Reach::Workgroup;
+        }
+
+        let offset = site.at.instruction.at;
+        if self.in_subgroup.control.contains_key(&offset) {
+            return Reach::Lanes;
+        }
+
+        // Lanes can also be missing for reasons that the analysis does not see, such as a branch in
+        // a caller from another module. A call that takes any lanes must be right then too.
+        let has_all_lanes = options.emulated_width(Some(module)).is_some()
+            || options.polyfills() && all_callers_known(module);
+        let may_lack_lanes = takes_any_lanes && !has_all_lanes;
+        let skips_subgroups = self.in_workgroup.control.contains_key(&offset);
+        if may_lack_lanes {
+            // `Unknown` still allows a body with workgroup barriers, which a Shader must not have
+            // where whole subgroups may skip it.
+            let forbids_barriers = skips_subgroups && module.model() == Model::Shader;
+            return if forbids_barriers { Reach::Lanes } else { Reach::Unknown };
+        }
+        if skips_subgroups { Reach::Subgroups } else { Reach::Workgroup }
+    }
+
+    /// Emulated lanes meet at a workgroup barrier, so the whole workgroup must reach each subgroup
+    /// barrier.
+    pub fn refuse_divergent_barriers(
+        &self,
+        module: &Module,
+        found: &Found,
+        options: &Options,
+    ) -> Result<()> {
+        if options.emulated_width(Some(module)) <= Some(1) {
+            return Ok(());
+        }
+        let divergent = (found.subgroup_barriers.iter())
+            .find(|barrier| self.in_workgroup.control.contains_key(&barrier.instruction.at));
+        let Some(barrier) = divergent else { return Ok(()) };
+        let place = barrier.place(module);
+        let message = format!(
+            "{place} has a subgroup barrier that only some invocations may reach, and emulated \
+             lanes meet at a workgroup barrier"
+        );
+        Err(Error::target(message)
+            .with_help("move it out of the branch, or drop --emulate-width")
+            .at(place))
     }
 }

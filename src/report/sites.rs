@@ -75,7 +75,7 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
             name: entry.name.clone(),
             stage: entry.stage().to_owned(),
             scratch_bytes: uses.memory.scratch_bytes,
-            shared_bytes: uses.memory.own.bytes,
+            shared_bytes: uses.memory.declared.bytes,
             setup_barriers: entry_domains.map(|domain| domain.prologue_barriers).sum(),
         });
     }
@@ -90,6 +90,7 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
         sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
         entry_points,
         notes: survey.notes.clone(),
+        warnings: survey.warnings.clone(),
         ..Report::default()
     }
 }

@@ -76,6 +76,12 @@ fn uniform_branches_and_closed_ones_raise_none() {
         "var both = array(i, count); if both[1] > 0 { sum(); }",
         "data[i] = workgroupRowAdd(i, count) + workgroupRank(i, group.x);",
         "data[i] = workgroupBroadcast(i, workgroupMin(data[i]));",
+        "for (var k = group.x + i; k < count + i; k += data[0]) { sum(); }",
+        "var k = 0u; loop { if k == count { sum(); break; } k++; }",
+        "if i + 0x80000000 > 64 { sum(); }",
+        "if i32(global.x) / 64 < i32(count) { sum(); }",
+        "tile(i, true); tile(i, false); }
+         fn tile(i: u32, full: bool) { if !full && i >= count { return; } if full || false { sum(); }",
     ] {
         assert_eq!(warnings(body), [], "{body}");
     }
@@ -93,6 +99,17 @@ fn near_misses_of_the_uniform_forms_are_refused() {
         "for (var k = i; k < 250; k += 64) { sum(); }",
         "for (var k = i; k <= 256; k += 64) { sum(); }",
         "for (var k = i; k < 256; k += 32) { sum(); }",
+        "var k = 0u; loop { if k == i { sum(); break; } k++; }",
+        "for (var k = 0u; ; k++) { if k < i { continue; } sum(); break; }",
+        "if i * 1103515245 + 12345 < 0x80000000 { sum(); }",
+        "if i + 0x7ffffff0 < 0x80000000 { sum(); }",
+        "if i32(i + 0x7ffffff0) < 0 { sum(); }",
+        "if i - 5 < i + 1 { sum(); }",
+        "if i - count < i { sum(); }",
+        "if i * 0x4000000 < i * 0x4000000 + count { sum(); }",
+        "if (count * 100 + i) / 100 > 0 { sum(); }",
+        "tile(i, true); }
+         fn tile(i: u32, full: bool) { if full && i >= count { return; } sum();",
         "let both = vec2u(i, count); if both.yx.y > 0 { sum(); }",
         "var both = array(i, count); if both[count] > 0 { sum(); }",
         "var both = array(count, count); both[i % 2] = 0; if both[1] > 0 { sum(); }",
@@ -124,14 +141,105 @@ fn operands_that_must_agree_and_may_not_are_refused() {
 fn an_operator_that_needs_other_invocations_is_refused() {
     for (statement, what) in [
         ("workgroupBarrier();", "a barrier"),
+        ("storageBarrier();", "a barrier"),
+        ("textureBarrier();", "a barrier"),
+        ("subgroupBarrier();", "a barrier"),
+        ("_ = workgroupUniformLoad(&cell);", "a barrier"),
         ("sum();", "a collective"),
         ("_ = subgroupAdd(a);", "a collective"),
     ] {
         let body = format!(
-            "data[i] = workgroupReduce(i, join, 0u); }} fn join(a: u32, b: u32) -> u32 {{ {statement} return a + b;"
+            "data[i] = workgroupReduce(i, join, 0u); }}
+             var<workgroup> cell: u32;
+             fn join(a: u32, b: u32) -> u32 {{ {statement} return a + b;"
         );
-        let options = with(&[("assume-uniform", "true")]);
-        assert_says(&refused(&body, &options), &[&format!("`join`, holds {what}")]);
+        for emit in ["spv", "wgsl", "msl", "hlsl"] {
+            let options = with(&[("assume-uniform", "true"), ("emit", emit)]);
+            assert_says(&refused(&body, &options), &[&format!("`join`, holds {what}")]);
+        }
+    }
+}
+
+#[test]
+fn the_reported_sources_are_refused() {
+    for (name, cause) in [
+        ("override-extents", "only part of the workgroup"),
+        ("hashed-id", "only part of the workgroup"),
+        ("operator-barrier", "`f`, holds a barrier"),
+    ] {
+        let text = std::fs::read_to_string(format!("tests/reports/{name}.wgsl")).unwrap();
+        let error =
+            spirv_group::link_wgsl(&text, name, &with(&[("emit", "wgsl")])).expect_err(name);
+        assert_says(error.message(), &[cause]);
+    }
+}
+
+#[test]
+fn a_size_that_is_an_override_or_no_power_of_two_still_cancels_out() {
+    let is_uniform = |size: &str, statement: &str| {
+        let text = source(&format!("{statement} {{ sum(); }}")).replace(
+            "@compute @workgroup_size(64)",
+            &format!("{size} @compute @workgroup_size(X)"),
+        );
+        let findings = spirv_group::inspect_wgsl(&text, "a.wgsl", &with(&[("emit", "wgsl")]));
+        findings.unwrap().warnings.is_empty()
+    };
+    for size in ["override X = 64u;", "const X = 96u;"] {
+        for statement in [
+            "if global.x / X < count",
+            "if global.x - global.x % X < count",
+            "if local.x < X",
+            "for (var k = i; k < 3 * X; k += X)",
+            "for (var k = i; k < ((count - 1) / X + 1) * X; k += X)",
+        ] {
+            assert!(is_uniform(size, statement), "{size} {statement}");
+        }
+        for statement in ["if local.x < 64", "if (global.x - X) / X > 0", "if global.x / 64 > 0"] {
+            assert!(!is_uniform(size, statement), "{size} {statement}");
+        }
+    }
+}
+
+/// Following each of these variables through each call would take their product in memory.
+fn tangled(last_statements: &str) -> String {
+    let variables: String = (0..500).map(|n| format!("var<private> p{n}: u32;\n")).collect();
+    let updates: String = (0..500).map(|n| format!("p{n} += p{};\n", (n + 1) % 500)).collect();
+    let calls = "update();\n".repeat(500);
+    source(&format!("{calls}{last_statements}\n}}\n{variables}fn update() {{\n{updates}"))
+}
+
+#[test]
+fn past_its_budget_the_analysis_is_coarser_and_still_sound() {
+    let link = |last_statements| {
+        spirv_group::link_wgsl(&tangled(last_statements), "a.wgsl", &with(&[("emit", "wgsl")]))
+    };
+    link("for (var k = i; k < 256; k += 64) { if p7 > count { sum(); } }").unwrap();
+    let error = link("p9 = i; update(); sum_if(twice(p7) > 0);").unwrap_err();
+    assert_says(error.message(), &["too many variables and calls", "only part of the workgroup"]);
+}
+
+#[test]
+fn a_subgroup_broadcast_whose_id_varies_is_not_refused() {
+    let text = shader("%r = OpGroupBroadcast %uint %subgroup %x %x");
+    assert_eq!(link(&text, &vulkan()).0.report.warnings, []);
+}
+
+#[test]
+fn a_row_call_that_stands_in_for_a_barrier_is_warned_of() {
+    let text = source(
+        "tile[i] = i;\nlet row = workgroupRowAdd(i, 8u);\ndata[i] = row + tile[63 - i];
+         }\nvar<workgroup> tile: array<u32, 64>;\nfn rest() {",
+    );
+    for emit in ["spv", "wgsl"] {
+        let options = with(&[("emit", emit)]);
+        let warnings = spirv_group::link_wgsl(&text, "a.wgsl", &options).unwrap().report.warnings;
+        let [warning] = &warnings[..] else { panic!("{warnings:?}") };
+        assert_says(&warning.message, &["a.wgsl:10", "`tile`"]);
+        let mended = text.replace("data[i] = row", "workgroupBarrier(); data[i] = row");
+        assert_eq!(
+            spirv_group::link_wgsl(&mended, "a.wgsl", &options).unwrap().report.warnings,
+            []
+        );
     }
 }
 

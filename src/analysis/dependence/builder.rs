@@ -1,91 +1,105 @@
-//! The state of one function's part of the graph while it is built.
+//! The state of the graph while one instance's part of it is built.
 
 use super::fields::Fields;
 use crate::{
     analysis::{
-        extents::Workgroups,
-        graph::{Function, Graph, Node},
+        blocks::Blocks,
+        control,
+        graph::{Graph, Node, Part, only},
+        instances::Instance,
+        program::Program,
         sources::{Among, Source},
     },
-    find::Found,
     module::Module,
 };
 use rustc_hash::FxHashMap;
 use spirv_group_builtins::Id;
 use std::ops::Range;
 
-/// What is the same for every function.
-pub struct Context<'a, 'b> {
-    pub module: &'b Module<'a>,
-    pub found: &'b Found<'a>,
-    pub workgroups: &'b Workgroups,
-    /// Whether each function leads to a site.
-    pub reaches: &'b [bool],
-    pub among: Among,
+/// One field of a variable of which each invocation has its own copy.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    pub variable: Id,
+    pub field: usize,
 }
 
-/// A field of a variable of one invocation's own.
-pub type Cell = (Id, usize);
-
-/// What a pointer points into.
+/// The cells that a pointer leads to.
 #[derive(Clone)]
 pub struct Target {
     pub variable: Id,
     pub fields: Range<usize>,
-    /// What it points to, if that covers those fields whole, and is not some part of them.
+    /// The pointee's type, if it covers exactly those fields. `None` if it is some part of them.
     pub ty: Option<Id>,
 }
 
-/// What is known of a function's own variables.
+/// What outlives one instance.
+pub struct Shared<'a> {
+    pub graph: Graph<'a>,
+    pub fields: Fields,
+    /// In the coarse analysis, the one node that each cell has.
+    pub coarse_cells: FxHashMap<Cell, Node>,
+}
+
+/// What is known of the variables in one instance.
 #[derive(Default)]
 pub struct Memory {
+    /// Each parameter's position.
     pub parameters: FxHashMap<Id, usize>,
+    /// The targets of the pointers that were derived from variables.
     pub targets: FxHashMap<Id, Target>,
-    /// A cell's latest value in a block, and its value on entry to one.
-    pub latest: FxHashMap<(Cell, usize), Node>,
-    pub entering: FxHashMap<(Cell, usize), Node>,
-    pub unresolved: Vec<(Cell, usize, Node)>,
+    /// By a cell and a block, the value that the block has stored last.
+    pub stored: FxHashMap<(Cell, usize), Node>,
+    /// By a cell and a block, the value on entry to the block.
+    pub on_entry: FxHashMap<(Cell, usize), Node>,
+    /// The entries of `on_entry` that are not yet joined to the stores that reach them.
+    pub unresolved: Vec<(Cell, usize)>,
 }
 
 pub struct Builder<'a, 'b> {
-    pub context: &'b Context<'a, 'b>,
-    pub fields: Fields,
-    pub graph: Graph<'a>,
-    /// Each id's first node, plus one.
-    pub first_nodes: Vec<u32>,
-    /// Values that have nodes and no edges yet. A value that nothing asks about gets neither.
-    pub pending: Vec<Id>,
-    pub number: usize,
-    pub function: Function<'a>,
+    pub module: &'b Module<'a>,
+    pub program: &'b Program<'a, 'b>,
+    pub instance: &'b Instance,
+    pub blocks: &'b Blocks<'a>,
+    pub among: Among,
+    pub graph: &'b mut Graph<'a>,
+    pub fields: &'b Fields,
+    pub coarse_cells: &'b mut FxHashMap<Cell, Node>,
+    pub part: Part<'a>,
+    /// The nodes of each value that has been asked for. A value that nothing needs gets none.
+    pub values: FxHashMap<Id, Range<Node>>,
+    /// The values that have nodes, and no edges yet.
+    pub unexpanded: Vec<Id>,
     pub memory: Memory,
-    /// The block being read.
+    /// The block that is being read.
     pub block: usize,
 }
 
 impl Builder<'_, '_> {
-    /// Whether a block runs. The next node is the block's branch.
-    pub fn runs(&self, block: usize) -> Range<Node> {
-        let node = self.function.nodes.start + 2 * block;
-        node..node + 1
+    /// The node that diverges if only part of the group may run a block together.
+    pub fn runs(&self, block: usize) -> Node {
+        self.part.nodes.start + control::runs(block)
     }
 
-    /// Whether a block runs, and its branch.
-    pub fn exit(&self, block: usize) -> Range<Node> {
-        let node = self.runs(block).start;
-        node..node + 2
+    /// The node that diverges with the condition of a block's terminator.
+    pub fn branch(&self, block: usize) -> Node {
+        self.part.nodes.start + control::branch(block)
+    }
+
+    /// Makes nodes diverge if only part of the group may run the current block.
+    pub fn depend_on_block(&mut self, nodes: Range<Node>) {
+        self.graph.connect_all(only(self.runs(self.block)), nodes);
     }
 
     pub fn value(&mut self, id: Id) -> Range<Node> {
-        let count = self.context.module.type_of(id).map_or(1, |ty| self.fields.count(ty));
-        let Some(first) = self.first_nodes.get_mut(id.0 as usize) else { return 0..0 };
-        if *first == 0 {
-            *first = self.graph.add(count).start as u32 + 1;
-            self.pending.push(id);
-        }
-        *first as Node - 1..*first as Node - 1 + count
+        let nodes = self.values.entry(id).or_insert_with(|| {
+            self.unexpanded.push(id);
+            let count = self.module.type_of(id).map_or(1, |ty| self.fields.count(ty));
+            self.graph.add_nodes(count)
+        });
+        nodes.clone()
     }
 
     pub fn mark(&mut self, nodes: Range<Node>, source: Source) {
-        self.function.sources.extend(nodes.map(|node| (node, source)));
+        self.part.sources.extend(nodes.map(|node| (node, source)));
     }
 }

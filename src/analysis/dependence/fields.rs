@@ -1,60 +1,69 @@
-//! How many nodes a value has: one for each scalar, unless that would be too many.
+//! How many nodes a value has. Each scalar is a *field* with its own node, unless there are too many.
 
 use crate::module::Module;
 use spirv_group_builtins::{Id, spirv::Op};
 use std::ops::Range;
 
-/// A larger array or structure is one field.
+/// A larger array or structure is a single field, which keeps the graph linear in the module.
 const MAX_FIELDS: usize = 64;
 
-/// By type id, less one.
-pub struct Fields(Vec<u8>);
+pub struct Fields {
+    /// By type id.
+    counts: Vec<u8>,
+}
 
 impl Fields {
     /// A type is defined after its parts, so one pass counts them all.
     pub fn new(module: &Module) -> Self {
-        let mut this = Self(vec![0; module.bound as usize]);
+        let mut fields = Self { counts: vec![1; module.bound as usize] };
         for ty in module.globals() {
-            let repeat = |times: u32| this.count(ty.id(2)).saturating_mul(times as usize);
+            let repeated = |times: u32| fields.count(ty.id(2)).saturating_mul(times as usize);
             let count = match ty.op() {
-                Some(Op::TypeVector | Op::TypeMatrix) => repeat(ty.word(3)),
-                Some(Op::TypeArray) => repeat(module.constant(ty.id(3)).unwrap_or(0)),
-                Some(Op::TypeStruct) => {
-                    ty.from(2).iter().map(|member| this.count(Id(*member))).sum()
-                }
+                Some(Op::TypeVector | Op::TypeMatrix) => repeated(ty.word(3)),
+                Some(Op::TypeArray) => repeated(module.constant(ty.id(3)).unwrap_or(0)),
+                Some(Op::TypeStruct) => fields.total(ty.from(2)),
                 _ => continue,
             };
             if (1..=MAX_FIELDS).contains(&count) {
-                this.0[ty.word(1) as usize] = count as u8 - 1;
+                fields.counts[ty.word(1) as usize] = count as u8;
             }
         }
-        this
+        fields
     }
 
     pub fn count(&self, ty: Id) -> usize {
-        self.0.get(ty.0 as usize).map_or(1, |less_one| usize::from(*less_one) + 1)
+        self.counts.get(ty.0 as usize).map_or(1, |count| usize::from(*count))
     }
 
-    /// The type of one part, and its own among the whole's `fields`. `None` if it has none of its own.
+    fn total(&self, types: &[u32]) -> usize {
+        types.iter().map(|ty| self.count(Id(*ty))).sum()
+    }
+
+    /// The type and the fields of one part of a composite, whose own fields are `whole`. `None` if
+    /// the part shares a field with others.
     pub fn part(
         &self,
         module: &Module,
-        ty: Id,
+        composite: Id,
         index: u32,
-        fields: &Range<usize>,
+        whole: &Range<usize>,
     ) -> Option<(Id, Range<usize>)> {
-        let (whole, index) = (module.definition(ty)?, index as usize);
-        let (inner, offset) = match whole.op()? {
-            Op::TypeStruct if fields.len() > 1 || whole.words.len() == 3 => (
-                whole.id(2 + index),
-                whole.from(2).get(..index)?.iter().map(|own| self.count(Id(*own))).sum(),
-            ),
-            Op::TypeVector | Op::TypeMatrix | Op::TypeArray if fields.len() > 1 => {
-                (whole.id(2), index.saturating_mul(self.count(whole.id(2))))
+        let composite = module.definition(composite)?;
+        let index = index as usize;
+        let is_split = whole.len() > 1;
+        let (ty, offset) = match composite.op()? {
+            Op::TypeStruct if is_split || composite.from(2).len() == 1 => {
+                let members = composite.from(2);
+                (Id(*members.get(index)?), self.total(&members[..index]))
+            }
+            Op::TypeVector | Op::TypeMatrix | Op::TypeArray if is_split => {
+                let element = composite.id(2);
+                (element, index.saturating_mul(self.count(element)))
             }
             _ => return None,
         };
-        let start = fields.start.checked_add(offset)?;
-        Some((inner, start..start + self.count(inner))).filter(|(_, own)| own.end <= fields.end)
+        let start = whole.start.checked_add(offset)?;
+        let end = start.checked_add(self.count(ty))?;
+        (end <= whole.end).then_some((ty, start..end))
     }
 }

@@ -1,16 +1,17 @@
-//! Loads and stores. An invocation's own variables are followed field by field; what it reads of
-//! shared memory depends only on the address.
+//! Loads and stores.
+//!
+//! An invocation's own variables are followed field by field. What it loads from memory that
+//! invocations share depends only on the address, unless others may be writing there.
 
 use super::builder::{Builder, Cell, Target};
 use crate::{
     analysis::{
-        blocks::{Blocks, returns},
-        graph::{Edge, Node, Port},
+        graph::{Edge, Node, only},
+        pointers::{Derivation, derivation, origin, storage_class},
         sources::{self, Source},
     },
     module::Instruction,
 };
-use rustc_hash::FxHashMap;
 use spirv_group_builtins::{
     Id,
     spirv::{MemoryAccess, Op, StorageClass},
@@ -19,218 +20,185 @@ use std::ops::Range;
 
 impl Builder<'_, '_> {
     fn is_input(&self, variable: Id) -> bool {
-        let module = self.context.module;
-        // DPC++ keeps built-ins in global memory.
-        module.definition(variable).is_some_and(|own| {
-            own.is(Op::Variable)
-                && own.word(3) != StorageClass::Function as u32
-                && own.word(3) != StorageClass::Output as u32
-                && (own.word(3) == StorageClass::Input as u32 || module.builtin(variable).is_some())
-        })
+        let module = self.module;
+        let is_variable =
+            module.definition(variable).is_some_and(|definition| definition.is(Op::Variable));
+        is_variable
+            && match storage_class(module, variable) {
+                Some(StorageClass::Input) => true,
+                Some(StorageClass::Function | StorageClass::Output) | None => false,
+                // DPC++ keeps its built-ins in global memory.
+                Some(_) => module.builtin(variable).is_some(),
+            }
     }
 
-    /// `None` for memory that invocations share.
+    /// The cells that a pointer leads to. `None` unless it leads into an input, or into a variable
+    /// of the invocation's own that does not escape.
     pub fn target(&self, pointer: Id) -> Option<Target> {
-        let module = self.context.module;
-        let Some(root) = module
-            .definition(pointer)
-            .filter(|root| root.is(Op::Variable) || root.is(Op::FunctionParameter))
-        else {
-            return self.memory.targets.get(&pointer).cloned();
-        };
-        let ty = module.definition(root.id(1)).filter(|ty| ty.is(Op::TypePointer))?;
-        let is_own = [StorageClass::Function, StorageClass::Private]
-            .iter()
-            .any(|own| *own as u32 == ty.word(2));
-        (is_own || self.is_input(pointer)).then(|| Target {
-            variable: pointer,
-            fields: 0..self.fields.count(ty.id(3)),
-            ty: Some(ty.id(3)),
-        })
+        if let Some(target) = self.memory.targets.get(&pointer) {
+            return Some(target.clone());
+        }
+        let variables = &self.program.variables;
+        let is_followed =
+            variables.root(self.module, pointer) == Some(pointer) && !variables.escapes(pointer);
+        if !is_followed && !self.is_input(pointer) {
+            return None;
+        }
+        let pointee = self.module.pointee(self.module.type_of(pointer)?)?;
+        Some(Target { variable: pointer, fields: 0..self.fields.count(pointee), ty: Some(pointee) })
     }
 
-    /// Notes where an access chain or a cast of a pointer leads.
-    pub fn follow_pointer(&mut self, op: Op, instruction: Instruction) {
-        let (module, Some(mut target)) = (self.context.module, self.target(instruction.id(3)))
-        else {
-            return;
-        };
-        let is_zero = |index: &u32| module.constant(Id(*index)) == Some(0);
-        let indices = match (op, instruction.from(4)) {
-            (
-                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::PtrCastToGeneric,
-                indices,
-            ) => indices,
-            (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, [element, indices @ ..])
-                if is_zero(element) =>
-            {
-                indices
-            }
-            _ => {
-                // It may lead anywhere in its variable.
-                target = Target { ty: None, ..self.target(target.variable).unwrap_or(target) };
-                &[]
-            }
-        };
-        for index in indices {
-            let known = target.ty.zip(module.constant(Id(*index)));
-            match known.and_then(|(ty, index)| self.fields.part(module, ty, index, &target.fields))
-            {
-                Some((ty, fields)) => (target.ty, target.fields) = (Some(ty), fields),
-                None => target.ty = None,
-            }
-        }
-        self.memory.targets.insert(instruction.id(2), target);
+    /// The target of a pointer that may lead anywhere in the same variable as `pointer`.
+    pub fn anywhere_in(&self, pointer: Id) -> Option<Target> {
+        let whole = self.target(self.target(pointer)?.variable)?;
+        Some(Target { ty: None, ..whole })
     }
 
-    fn read(&mut self, cell: Cell, block: usize) -> Node {
-        let known = self
-            .memory
-            .latest
-            .get(&(cell, block))
-            .or_else(|| self.memory.entering.get(&(cell, block)));
-        if let Some(node) = known {
-            return *node;
+    /// Notes where an access chain or a cast of a pointer leads. Other instructions are ignored.
+    pub fn follow_pointer(&mut self, instruction: Instruction) {
+        let base = instruction.id(3);
+        let target = match derivation(self.module, instruction) {
+            None => None,
+            Some(Derivation::Anywhere) => self.anywhere_in(base),
+            Some(Derivation::Indexed(indices)) => self.target(base).map(|whole| {
+                indices.iter().fold(whole, |target, index| self.index(target, Id(*index)))
+            }),
+        };
+        self.memory.targets.extend(target.map(|target| (instruction.id(2), target)));
+    }
+
+    fn index(&self, whole: Target, index: Id) -> Target {
+        let known = whole.ty.zip(self.module.constant(index));
+        match known.and_then(|(ty, index)| self.fields.part(self.module, ty, index, &whole.fields))
+        {
+            Some((ty, fields)) => Target { fields, ty: Some(ty), ..whole },
+            None => Target { ty: None, ..whole },
         }
-        let (context, node) = (self.context, self.graph.add(1).start);
-        self.memory.entering.insert((cell, block), node);
-        if !self.is_input(cell.0) {
-            self.memory.unresolved.push((cell, block, node));
-            return node;
-        }
-        match sources::input(
-            context.module,
-            cell.0,
-            cell.1,
-            context.workgroups.extents[self.number],
-            context.among,
-        ) {
+    }
+
+    fn read_input(&mut self, cell: Cell) -> Node {
+        let node = self.graph.add_node();
+        let extents = self.program.workgroups.extents[self.instance.function];
+        match sources::input(self.module, cell.variable, cell.field, extents, self.among) {
             Ok(value) => {
-                self.graph.know(node, value, context.module.builtin(cell.0).map(Source::BuiltIn))
+                let built_in = self.module.builtin(cell.variable).map(Source::BuiltIn);
+                self.graph.set_known(node, value, built_in);
             }
-            Err(source) => self.mark(node..node + 1, source),
+            Err(source) => self.mark(only(node), source),
         }
         node
     }
 
     /// Makes `result` what a target holds now.
     pub fn fetch(&mut self, Target { variable, fields, ty }: Target, result: Range<Node>) {
+        let is_input = self.is_input(variable);
         let is_exact = ty.is_some() && fields.len() == result.len();
-        let hub = if is_exact { 0..0 } else { self.graph.add(1) };
-        for (at, field) in fields.enumerate() {
-            let cell = self.read((variable, field), self.block);
-            match is_exact {
-                true => self.graph.connect(cell, Edge::Copy, result.start + at),
-                false => self.graph.connect(cell, Edge::Use, hub.start),
+        let hub = (!is_exact).then(|| self.graph.add_node());
+        for (position, field) in fields.enumerate() {
+            let cell = Cell { variable, field };
+            let held =
+                if is_input { self.read_input(cell) } else { self.read_cell(cell, self.block) };
+            match hub {
+                Some(hub) => self.graph.connect(held, Edge::Use, hub),
+                None => self.graph.connect(held, Edge::Copy, result.start + position),
             }
         }
-        self.graph.uses(hub, result);
+        if let Some(hub) = hub {
+            self.graph.connect_all(only(hub), result);
+        }
     }
 
-    /// Gives a target this value.
-    pub fn assign(
-        &mut self,
-        Target { variable, fields, ty }: Target,
-        value: Range<Node>,
-        address: Range<Node>,
-    ) {
-        let nodes = self.graph.add(fields.len());
-        match ty {
-            Some(_) => self.graph.pairs(value, Edge::Copy, nodes.clone()),
-            None => self.graph.uses(value, nodes.clone()),
+    /// Gives a target this value. `address` has the nodes on which the choice of cells depends.
+    pub fn assign(&mut self, target: Target, value: Range<Node>, address: Range<Node>) {
+        let Target { variable, fields, ty } = target;
+        let is_exact = ty.is_some();
+        let stored = self.graph.add_nodes(fields.len());
+        if is_exact {
+            self.graph.connect_pairs(value, Edge::Copy, stored.clone());
+        } else {
+            self.graph.connect_all(value, stored.clone());
         }
-        self.graph.uses(address, nodes.clone());
-        self.graph.uses(self.runs(self.block), nodes.clone());
-        for (field, node) in fields.zip(nodes) {
-            if ty.is_none() {
-                let old = self.read((variable, field), self.block);
+        self.graph.connect_all(address, stored.clone());
+        self.depend_on_block(stored.clone());
+        for (field, node) in fields.zip(stored) {
+            let cell = Cell { variable, field };
+            // The store may miss this cell, which then keeps its old value.
+            if !is_exact {
+                let old = self.read_cell(cell, self.block);
                 self.graph.connect(old, Edge::Use, node);
             }
-            self.memory.latest.insert(((variable, field), self.block), node);
+            self.write_cell(cell, node);
         }
     }
 
-    /// The nodes of a pointer. A variable's own are of no interest.
-    fn address(&mut self, pointer: Id) -> Range<Node> {
-        let is_variable =
-            self.context.module.definition(pointer).is_some_and(|own| own.is(Op::Variable));
-        if is_variable { 0..0 } else { self.value(pointer) }
+    /// The nodes of a pointer. A variable's own address never diverges, so it needs none.
+    pub fn address(&mut self, pointer: Id) -> Range<Node> {
+        match self.module.definition(pointer) {
+            Some(definition) if definition.is(Op::Variable) => 0..0,
+            _ => self.value(pointer),
+        }
     }
 
-    pub fn load(&mut self, pointer: Id, access: u32, result: Range<Node>) {
+    pub fn load(&mut self, pointer: Id, access: MemoryAccess, result: Range<Node>) {
         let address = self.address(pointer);
-        self.graph.uses(address, result.clone());
-        match self.target(pointer) {
-            Some(target) => self.fetch(target, result),
-            None if access & MemoryAccess::VOLATILE.bits() != 0
-                || self.context.module.is_volatile(pointer) =>
-            {
-                self.mark(result, Source::Volatile)
-            }
-            None => {}
+        self.graph.connect_all(address, result.clone());
+        if let Some(target) = self.target(pointer) {
+            self.fetch(target, result);
+        } else if let Some(source) = self.divergence_of_memory(pointer, access) {
+            self.mark(result, source);
         }
     }
 
+    /// Why invocations may load different values through the same pointer.
+    fn divergence_of_memory(&self, pointer: Id, access: MemoryAccess) -> Option<Source> {
+        let module = self.module;
+        let class = storage_class(module, origin(module, pointer).root);
+        if !class.is_some_and(sources::is_shared) {
+            Some(Source::UntracedMemory)
+        } else if access.contains(MemoryAccess::VOLATILE) || module.is_volatile(pointer) {
+            Some(Source::Volatile)
+        } else {
+            let is_raced = self.program.races.affects_load(self.instance.function, pointer, access);
+            is_raced.then_some(Source::Race)
+        }
+    }
+
+    /// `value` makes the nodes of what is stored. It is only called if they matter.
     pub fn store(&mut self, pointer: Id, value: impl FnOnce(&mut Self) -> Range<Node>) {
         if let Some(target) = self.target(pointer) {
-            let (value, address) = (value(self), self.address(pointer));
+            let value = value(self);
+            let address = self.address(pointer);
             self.assign(target, value, address);
         }
     }
 
-    fn as_port(&self, (variable, field): Cell) -> Option<Port> {
-        let is_global =
-            |own: Instruction| own.is(Op::Variable) && own.word(3) == StorageClass::Private as u32;
-        let global = self
-            .context
-            .module
-            .definition(variable)
-            .is_some_and(is_global)
-            .then_some(Port::Global(variable, field));
-        self.memory.parameters.get(&variable).map(|at| Port::Pointee(*at, field)).or(global)
+    /// A store that may start at `pointer` and run on past its pointee.
+    pub fn store_run(&mut self, pointer: Id, value: Range<Node>) {
+        if let Some(target) = self.anywhere_in(pointer) {
+            let address = self.address(pointer);
+            self.assign(target, value, address);
+        }
     }
 
-    /// Joins each read of a variable to the writes that reach it, and lists what callers give and get.
-    pub fn resolve(&mut self, blocks: &Blocks) {
-        // Most variables get their values in one block, and then no path needs following.
-        let mut writers = FxHashMap::<Cell, Option<Node>>::default();
-        for ((cell, _), node) in &self.memory.latest {
-            writers.entry(*cell).and_modify(|only| *only = None).or_insert(Some(*node));
+    pub fn copy_memory(&mut self, copy: Instruction) {
+        let destination = copy.id(1);
+        let copied = copy.id(2);
+        if copy.is(Op::CopyMemory) {
+            let count = self.target(copied).map_or(1, |target| target.fields.len());
+            let value = self.graph.add_nodes(count);
+            self.load(copied, MemoryAccess::from_bits_retain(copy.word(3)), value.clone());
+            return self.store(destination, |_| value);
         }
-        let mut written: Vec<(Port, Cell)> =
-            writers.keys().filter_map(|cell| Some((self.as_port(*cell)?, *cell))).collect();
-        written.sort_unstable();
-        let exits: Vec<usize> = (0..blocks.list.len())
-            .filter(|at| !written.is_empty() && returns(blocks.list[*at].end))
-            .collect();
-        for (port, cell) in written {
-            let node = self.graph.add(1).start;
-            for exit in &exits {
-                let end = self.read(cell, *exit);
-                self.graph.connect(end, Edge::Copy, node);
-            }
-            self.function.outputs.push((port, node));
+        // A copy of a number of bytes may run past the pointees of both its pointers.
+        let value = only(self.graph.add_node());
+        let size = self.value(copy.id(3));
+        self.graph.connect_all(size, value.clone());
+        let loaded = only(self.graph.add_node());
+        self.load(copied, MemoryAccess::from_bits_retain(copy.word(4)), loaded.clone());
+        self.graph.connect_all(loaded, value.clone());
+        if let Some(whole) = self.anywhere_in(copied) {
+            self.fetch(whole, value.clone());
         }
-        let mut inputs = FxHashMap::<Port, Node>::default();
-        while let Some((cell, block, node)) = self.memory.unresolved.pop() {
-            let (port, writer) = (self.as_port(cell), writers.get(&cell).copied());
-            match (port, writer) {
-                (None, Some(Some(only))) => self.graph.connect(only, Edge::Copy, node),
-                (_, None) => {}
-                _ => {
-                    for before in &blocks.list[block].predecessors {
-                        let earlier = self.read(cell, *before);
-                        self.graph.connect(earlier, Edge::Copy, node);
-                    }
-                }
-            }
-            if let Some(port) = port.filter(|_| writer.is_none() || block == 0) {
-                let input = *inputs.entry(port).or_insert_with(|| {
-                    self.function.inputs.push((port, self.graph.rules.len()));
-                    self.graph.add(1).start
-                });
-                self.graph.connect(input, Edge::Copy, node);
-            }
-        }
+        self.store_run(destination, value);
     }
 }

@@ -1,11 +1,11 @@
-//! Builds the dependence graph, a function at a time.
+//! Builds the dependence graph, one instance of a function at a time.
 
 mod builder;
 mod calls;
 mod fields;
 mod memory;
+mod reaching_stores;
 mod values;
 mod walk;
 
-pub use builder::Context;
 pub use walk::build;

@@ -1,139 +1,185 @@
-//! The pass over each function's blocks. It takes the instructions whose place matters.
+//! The pass over each instance's blocks. It takes the instructions whose place in the code matters.
 
 use super::{
-    builder::{Builder, Context, Memory},
+    builder::{Builder, Memory, Shared},
     fields::Fields,
 };
 use crate::{
     analysis::{
-        blocks::Blocks,
-        graph::{Edge, Function, Graph, Port, Watched},
+        graph::{Branch, Edge, Graph, Node, OverBudget, Part, Port, Watched, only},
+        instances::Instance,
+        private_variables::result_pointer,
+        program::Program,
+        sources::{Among, Source, Spread},
     },
     find::Position,
+    module::Instruction,
 };
-use spirv_group_builtins::spirv::Op;
+use rustc_hash::FxHashMap;
+use spirv_group_builtins::{
+    Id,
+    spirv::{MemoryAccess, Op},
+};
+use std::ops::Range;
 
-/// `order` has each function after those that it calls.
-pub fn build<'a>(context: &Context<'a, '_>, order: &[usize]) -> Graph<'a> {
-    let module = context.module;
-    let mut builder = Builder {
-        context,
-        fields: Fields::new(module),
-        graph: Graph::default(),
-        first_nodes: vec![0; module.bound as usize],
-        pending: vec![],
-        number: 0,
-        function: Function::default(),
-        memory: Memory::default(),
-        block: 0,
-    };
-    builder.graph.functions.resize_with(module.functions.len(), Function::default);
-    order.iter().for_each(|number| builder.read_function(*number));
-    builder.graph
+/// Fills an empty graph. `instances` has each instance after those that it calls.
+pub fn build<'a>(
+    program: &Program<'a, '_>,
+    instances: &[Instance],
+    among: Among,
+    graph: Graph<'a>,
+) -> Result<Graph<'a>, OverBudget> {
+    let module = program.outline.module;
+    let mut shared =
+        Shared { graph, fields: Fields::new(module), coarse_cells: FxHashMap::default() };
+    for instance in instances {
+        let builder = Builder {
+            module,
+            program,
+            instance,
+            blocks: &program.outline.blocks[instance.function],
+            among,
+            graph: &mut shared.graph,
+            fields: &shared.fields,
+            coarse_cells: &mut shared.coarse_cells,
+            part: Part::default(),
+            values: FxHashMap::default(),
+            unexpanded: Vec::new(),
+            memory: Memory::default(),
+            block: 0,
+        };
+        builder.add_part()?;
+    }
+    Ok(shared.graph)
 }
 
 impl<'a> Builder<'a, '_> {
-    fn read_function(&mut self, number: usize) {
-        let (module, own) = (self.context.module, &self.context.module.functions[number]);
-        let (blocks, (result, parameters)) = (Blocks::new(module, own), module.signature(own));
-        (self.number, self.memory) = (number, Memory::default());
-        self.function.nodes = self.graph.add(2 * blocks.list.len());
-        let has_result = module.definition(result).is_some_and(|ty| !ty.is(Op::TypeVoid));
-        let result = self.graph.add(if has_result { self.fields.count(result) } else { 0 });
-        self.function.outputs.extend(result.enumerate().map(|(at, node)| (Port::Result(at), node)));
-        for (at, parameter) in parameters.iter().enumerate() {
-            self.memory.parameters.insert(parameter.id(2), at);
-            let nodes = self.value(parameter.id(2)).enumerate();
-            self.function
-                .inputs
-                .extend(nodes.map(|(field, node)| (Port::Argument(at, field), node)));
-        }
-        for (at, block) in blocks.list.iter().enumerate() {
-            self.block = at;
-            block
-                .deciders
-                .iter()
-                .for_each(|decider| self.graph.uses(self.exit(*decider), self.runs(at)));
-            let mut line = None;
-            for instruction in module.instructions(block.span.clone()) {
-                line = if module.marks_line(instruction) { Some(instruction) } else { line };
-                self.visit(Position { function: number, instruction, line });
+    fn add_part(mut self) -> Result<(), OverBudget> {
+        let decides_site = self.add_control();
+        let result = self.add_signature();
+        for (block, decides_site) in decides_site.into_iter().enumerate() {
+            if self.instance.flow.is_live(block) {
+                self.block = block;
+                self.read_block(&result, decides_site)?;
             }
         }
-        self.expand(&blocks);
-        self.resolve(&blocks);
-        self.note_deciding_branches(&blocks);
-        self.function.nodes.end = self.graph.rules.len();
-        self.graph.functions[number] = std::mem::take(&mut self.function);
+        self.expand_values()?;
+        self.resolve_reads()?;
+        if self.instance.is_root {
+            // Nothing is known of the values that unseen callers pass, except that they are uniform.
+            for (_, input) in &self.part.inputs {
+                let passed = self.graph.add_node();
+                self.graph.connect(passed, Edge::Copy, *input);
+            }
+        }
+        self.part.nodes.end = self.graph.rules.len();
+        self.graph.parts.push(self.part);
+        Ok(())
+    }
+
+    /// Adds the nodes of blocks and branches. Gives, for each block, whether its branch decides if
+    /// a site is reached.
+    fn add_control(&mut self) -> Vec<bool> {
+        let Instance { function, flow, .. } = self.instance;
+        let outline = &self.program.outline;
+        let control = outline.control(*function, flow);
+        self.part.nodes = self.graph.add_nodes(control.node_count);
+        let first = self.part.nodes.start;
+        for (from, to) in &control.edges {
+            self.graph.connect(first + from, Edge::Use, first + to);
+        }
+        outline.deciding_branches(*function, flow, &control)
+    }
+
+    /// Makes inputs of the parameters, and outputs of the result. Gives the result's nodes.
+    fn add_signature(&mut self) -> Range<Node> {
+        let module = self.module;
+        let (result_type, parameters) = module.signature(&module.functions[self.instance.function]);
+        for (parameter, declaration) in parameters.iter().enumerate() {
+            self.memory.parameters.insert(declaration.id(2), parameter);
+            for (field, node) in self.value(declaration.id(2)).enumerate() {
+                self.part.inputs.push((Port::Argument { parameter, field }, node));
+            }
+        }
+        let is_void = module.definition(result_type).is_none_or(|ty| ty.is(Op::TypeVoid));
+        let result = self.graph.add_nodes(if is_void { 0 } else { self.fields.count(result_type) });
+        for (field, node) in result.clone().enumerate() {
+            self.part.outputs.push((Port::Result { field }, node));
+        }
+        result
+    }
+
+    fn read_block(&mut self, result: &Range<Node>, decides_site: bool) -> Result<(), OverBudget> {
+        let function = self.instance.function;
+        let block = &self.blocks.list[self.block];
+        let mut line = None;
+        for instruction in self.module.instructions(block.span.clone()) {
+            if self.module.marks_line(instruction) {
+                line = Some(instruction);
+            }
+            self.visit(Position { function, instruction, line });
+            self.graph.check_budget()?;
+        }
+
+        if self.program.outline.calls_terminator(function, self.block) {
+            self.mark(only(self.runs(self.block)), Source::Termination);
+        }
+        if self.instance.flow.is_conditional[self.block] {
+            let condition = self.value(block.terminator.id(1)).start;
+            let node = self.branch(self.block);
+            self.graph.connect(condition, Edge::Use, node);
+            let at = Position { function, instruction: block.terminator, line };
+            let runs = self.runs(self.block);
+            self.part.branches.push(Branch { at, node, condition, runs, decides_site });
+        } else if block.terminator.is(Op::ReturnValue) {
+            let value = self.value(block.terminator.id(1));
+            self.graph.connect_pairs(value, Edge::Copy, result.clone());
+            self.depend_on_block(result.clone());
+        }
+        Ok(())
     }
 
     fn visit(&mut self, at: Position<'a>) {
-        let (own, found, runs) = (at.instruction, self.context.found, self.runs(self.block));
-        let Some(op) = own.op() else { return };
-        if let Some(site) = found.site(own) {
+        let instruction = at.instruction;
+        let found = self.program.outline.found;
+        if let Some(site) = found.site(instruction) {
             return self.site(at, site);
         }
-        match op {
-            Op::Load => {
-                let result = self.value(own.id(2));
-                self.load(own.id(3), own.word(4), result);
+        match instruction.op() {
+            Some(Op::Load) => {
+                let result = self.value(instruction.id(2));
+                let access = MemoryAccess::from_bits_retain(instruction.word(4));
+                self.load(instruction.id(3), access, result);
             }
-            Op::Store => self.store(own.id(1), |this| this.value(own.id(2))),
-            Op::Variable if own.words.len() > 4 => {
-                self.store(own.id(2), |this| this.value(own.id(4)))
+            Some(Op::Store) => {
+                self.store(instruction.id(1), |builder| builder.value(instruction.id(2)));
             }
-            Op::CopyMemory | Op::CopyMemorySized => {
-                let count = self
-                    .target(own.id(2))
-                    .filter(|_| op == Op::CopyMemory)
-                    .map_or(1, |from| from.fields.len());
-                let value = self.graph.add(count);
-                self.load(own.id(2), 0, value.clone());
-                self.store(own.id(1), |_| value);
+            Some(Op::Variable) if instruction.words.len() > 4 => {
+                self.store(instruction.id(2), |builder| builder.value(instruction.id(4)));
             }
-            Op::AccessChain
-            | Op::InBoundsAccessChain
-            | Op::PtrAccessChain
-            | Op::InBoundsPtrAccessChain
-            | Op::Bitcast
-            | Op::PtrCastToGeneric
-            | Op::CopyObject => self.follow_pointer(op, own),
-            Op::BranchConditional | Op::Switch => {
-                let condition = self.value(own.id(1));
-                self.graph.uses(condition, runs.end..runs.end + 1);
-                self.function.branches.push((runs.end, at, false));
+            Some(Op::CopyMemory | Op::CopyMemorySized) => self.copy_memory(instruction),
+            Some(Op::ExtInst) => self.store_second_result(instruction),
+            Some(Op::FunctionCall) => {
+                if let Some(callee) = self.instance.callees.get(&instruction.at) {
+                    self.call(at, *callee);
+                }
             }
-            Op::ReturnValue => {
-                let first = self.function.outputs.first().map_or(0, |(_, node)| *node);
-                let (value, result) =
-                    (self.value(own.id(1)), first..first + self.function.outputs.len());
-                self.graph.pairs(value, Edge::Copy, result.clone());
-                self.graph.uses(runs, result);
+            _ if found.is_subgroup_barrier(instruction) => {
+                let runs = self.runs(self.block);
+                self.part.watched.push(Watched { at, runs, operands: vec![] });
             }
-            Op::FunctionCall => self.callee(own).map_or((), |callee| self.call(at, callee)),
-            Op::ControlBarrier | Op::MemoryBarrier if found.is_subgroup_barrier(own) => {
-                self.function.watched.push(Watched { at, runs: runs.start, operands: vec![] })
-            }
-            _ => {}
+            _ => self.follow_pointer(instruction),
         }
     }
 
-    fn note_deciding_branches(&mut self, blocks: &Blocks) {
-        let Function { nodes, branches, calls, watched, .. } = &mut self.function;
-        let calls =
-            calls.iter().filter(|call| self.context.reaches[call.callee]).map(|call| call.runs);
-        let mut work: Vec<usize> = calls
-            .chain(watched.iter().map(|own| own.runs))
-            .map(|runs| (runs - nodes.start) / 2)
-            .collect();
-        while let Some(block) = work.pop() {
-            for &decider in &blocks.list[block].deciders {
-                let found =
-                    branches.binary_search_by_key(&(nodes.start + 2 * decider + 1), |own| own.0);
-                if found.is_ok_and(|at| !std::mem::replace(&mut branches[at].2, true)) {
-                    work.push(decider);
-                }
-            }
-        }
+    /// `modf` and its like write a second result, which follows from their other operands.
+    fn store_second_result(&mut self, instruction: Instruction) {
+        let Some(pointer) = result_pointer(self.module, instruction) else { return };
+        let operands: Vec<Id> = instruction.from(5).iter().copied().map(Id).collect();
+        self.store(pointer, |builder| {
+            let second_result = only(builder.graph.add_node());
+            builder.spread(Spread::WithOperands, &operands, second_result.clone());
+            second_result
+        });
     }
 }

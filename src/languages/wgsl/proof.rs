@@ -1,5 +1,8 @@
-//! WGSL refuses a barrier under a branch that its own analysis cannot prove uniform. Where the linker
-//! can, or the user vouches, the branch's condition goes through a broadcast, which WGSL trusts.
+//! Satisfies WGSL's own uniformity analysis, which is stricter than the linker's.
+//!
+//! WGSL refuses a barrier under a branch that it cannot prove uniform. Where the linker can prove
+//! it, or the user promises it, the branch's condition is passed through a broadcast, whose result
+//! WGSL trusts.
 
 use super::{
     model::{Model, View, model},
@@ -9,30 +12,41 @@ use crate::{error::Result, module::Module, options::Options, plan::Survey};
 use rustc_hash::FxHashSet;
 use spirv_group_builtins::WgslWriter;
 
-/// The conditions that may part the workgroup, among those that lead to a barrier or those that do not.
-fn parting(model: &Model, finding: &Options, leads_to_barrier: bool) -> Result<Vec<Tokens>> {
-    let branches = Survey::parting_branches(&Module::read(&model.words)?, finding)?.into_iter();
-    let wanted = branches.filter(|(_, decides)| *decides == leads_to_barrier);
+/// The conditions that may split the workgroup, among those that decide whether a barrier is
+/// reached or else among those that do not.
+fn divergent_conditions(
+    model: &Model,
+    finding: &Options,
+    decides_barrier: bool,
+) -> Result<FxHashSet<Tokens>> {
+    let branches = Survey::divergent_branches(&Module::read(&model.words)?, finding)?;
+    let wanted = branches.into_iter().filter(|(_, decides)| *decides == decides_barrier);
     Ok(wanted.filter_map(|(label, _)| model.conditions.get(&label).cloned()).collect())
 }
 
 /// The source with those broadcasts. `None` if it needs none.
 pub fn proven(
     tree: &Tree,
-    ours: &Model,
+    linkers_model: &Model,
     options: &Options,
     finding: &Options,
 ) -> Result<Option<String>> {
-    let mut doubted = parting(&model(tree, options, View::Language)?, finding, true)?;
+    let languages_model = model(tree, options, View::Language)?;
+    let mut doubted = divergent_conditions(&languages_model, finding, true)?;
     if !doubted.is_empty() {
-        // WGSL also doubts a `continue` that really does part the workgroup. No broadcast helps there.
-        let parted: FxHashSet<Tokens> = parting(ours, finding, false)?.into_iter().collect();
-        doubted.retain(|condition| !parted.contains(condition));
+        // WGSL also doubts a `continue` that really does split the workgroup. A broadcast there
+        // would change the result.
+        let really_divergent = divergent_conditions(linkers_model, finding, false)?;
+        doubted.retain(|condition| !really_divergent.contains(condition));
+    }
+    if doubted.is_empty() {
+        return Ok(None);
     }
     let mut edits = TextEdits::new(tree.text.source);
-    for condition in doubted.iter().map(|own| tree.text.span(own)) {
-        edits.insert(condition.start, format!(" {}uniform((", WgslWriter::PREFIX));
-        edits.insert(condition.end, "), 0u)");
+    for condition in &doubted {
+        let span = tree.text.span(condition);
+        edits.insert(span.start, format!(" {}uniform((", WgslWriter::PREFIX));
+        edits.insert(span.end, "), 0u)");
     }
-    Ok((!doubted.is_empty()).then(|| edits.finish()))
+    Ok(Some(edits.finish()))
 }

@@ -66,7 +66,7 @@ pub fn link(source: &str, origin: Origin, options: &Options, finding: &Options) 
     let model = model(&tree, options, View::Linker)?;
     // naga's code hides the arithmetic that makes some branches uniform, so the skeleton decides.
     let skeleton = Module::read(&model.words)?;
-    let notes = Survey::new(&skeleton, finding)?.vet(&skeleton, options)?;
+    let remarks = Survey::new(&skeleton, finding)?.vet(&skeleton, options)?;
     let (edited, added) = with_stubs(&tree, &model, options);
     let meant = model.uses.iter().filter_map(Use::operator).collect();
     if let Some(renamed) = clashes::renamed(&tree, &added, &meant)? {
@@ -89,6 +89,7 @@ pub fn link(source: &str, origin: Origin, options: &Options, finding: &Options) 
                 None => error,
             },
         )?;
-    linked.report.notes.extend(notes);
+    linked.report.notes.extend(remarks.notes);
+    linked.report.warnings.extend(remarks.warnings);
     Ok(linked)
 }

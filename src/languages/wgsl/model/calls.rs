@@ -1,4 +1,5 @@
-//! Says what a call is: of the source's own function, a constructor, a collective or a built-in.
+//! Tells apart the calls of the source's own functions, of constructors, of collectives and of
+//! built-in functions.
 
 use super::{
     constructors::inferred,
@@ -11,7 +12,7 @@ use crate::{
     error::{Error, Result},
     languages::wgsl::syntax::Expression,
 };
-use spirv_group_builtins::{Scope, spirv::Op};
+use spirv_group_builtins::spirv::Op;
 
 impl<'a> Lowering<'a> {
     pub fn call(
@@ -21,9 +22,11 @@ impl<'a> Lowering<'a> {
         arguments: &[Expression],
     ) -> Result<Value> {
         let token = call.tokens.start;
-        let (name, named) = (self.word(token), self.lookup(self.word(token)));
-        match &named {
-            Some(Named::Function(function)) => return self.own_call(call, function, arguments),
+        let name = self.word(token);
+        match &self.lookup(name) {
+            Some(Named::Function(function)) => {
+                return self.call_function(call, function, arguments);
+            }
             Some(Named::Value(_)) => {
                 return Err(self.tree.text.invalid(token, format!("`{name}` is no function")));
             }
@@ -41,25 +44,31 @@ impl<'a> Lowering<'a> {
         }
         if let ("bitcast", [to]) = (name, template) {
             let ty = self.ty(to)?;
-            let keeps = values.first().is_some_and(|from| {
-                from.ty.number().zip(ty.number()).is_some_and(|(a, b)| a.parts().0 == b.parts().0)
-            });
-            return Ok(if keeps {
-                self.construct(&ty, values)
-            } else {
-                self.derive(&ty, &values, None, false)
-            });
+            return Ok(self.bitcast(&ty, values));
         }
         if name == "subgroupBarrier" {
-            let scope = self.out.word(Scope::Subgroup as u32);
             self.mark_line(token);
-            self.out.statement(Op::ControlBarrier, &[scope; 3]);
             self.model.subgroup_barriers.push(call.tokens.clone());
         }
-        self.builtin(name, values).map_or_else(|| self.unknown_call(token), Ok)
+        match self.builtin(name, &values) {
+            Some(result) => Ok(result),
+            None => self.unknown_call(token, &values),
+        }
     }
 
-    fn unknown_call(&mut self, token: usize) -> Result<Value> {
+    fn bitcast(&mut self, to: &Ty, values: Vec<Value>) -> Value {
+        let scalar = |ty: &Ty| ty.number().map(|number| number.parts().0);
+        // Between integers that differ only in sign, it is the same as a conversion.
+        let keeps_scalar = values.first().is_some_and(|from| scalar(&from.ty) == scalar(to));
+        if keeps_scalar && scalar(to).is_some() {
+            self.construct(to, values)
+        } else {
+            self.derive(to, &values, None, false)
+        }
+    }
+
+    /// A call of a function that some extension may have.
+    fn unknown_call(&mut self, token: usize, arguments: &[Value]) -> Result<Value> {
         let name = self.word(token);
         if (name.starts_with("subgroup") || name.starts_with("quad"))
             && self.options.emulated_width(None).is_some()
@@ -69,16 +78,25 @@ impl<'a> Lowering<'a> {
             return Err(Error::target(self.tree.text.error(token, cause).message())
                 .with_help("do without it, or drop --emulate-width"));
         }
-        self.undeclared(token).map_or_else(|| Ok(self.anything(&Ty::Unknown)), Err)
+        if let Some(error) = self.undeclared(token) {
+            return Err(error);
+        }
+        // It has its arguments as operands, since it may write through any pointer among them.
+        let operands = [vec![self.unknown_set.0, 0], self.ids(arguments)].concat();
+        Ok(Value::computed(
+            &Ty::Unknown,
+            self.out.instruction(Op::ExtInst, &Ty::Unknown, &operands),
+        ))
     }
 
-    fn own_call(
+    fn call_function(
         &mut self,
         call: &Expression,
         function: &Signature<'a>,
         arguments: &[Expression],
     ) -> Result<Value> {
-        let (token, wanted) = (call.tokens.start, function.parameters.len());
+        let token = call.tokens.start;
+        let wanted = function.parameters.len();
         if arguments.len() != wanted {
             let cause =
                 format!("`{}` takes {wanted} arguments, not {}", self.word(token), arguments.len());

@@ -14,12 +14,14 @@ use spirv_group_builtins::{Id, spirv::Op};
 
 /// The components that a swizzle names.
 fn swizzle(name: &str, size: u8) -> Option<Vec<u32>> {
-    let letter =
-        |c| "xyzw".find(c).or("rgba".find(c)).map(|at| at as u32).filter(|at| *at < size.into());
-    name.chars().map(letter).collect::<Option<_>>().filter(|_| name.len() <= 4)
+    let component = |letter: char| {
+        let index = "xyzw".find(letter).or("rgba".find(letter))?;
+        (index < size.into()).then_some(index as u32)
+    };
+    name.chars().map(component).collect::<Option<_>>().filter(|_| name.len() <= 4)
 }
 
-/// A pointer stands for what it points to.
+/// Turns a pointer into a reference to what it points to. Any other value stays as it is.
 fn pointee(value: Value) -> Value {
     match (&value.ty, value.held) {
         (Ty::Pointer(space, to), Held::Computed(pointer)) => {
@@ -35,11 +37,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn values(&mut self, expressions: &[Expression]) -> Result<Vec<Value>> {
-        expressions.iter().map(|own| self.value(own)).collect()
+        expressions.iter().map(|expression| self.value(expression)).collect()
     }
 
-    /// The id of a size or a length that is not fixed. A constant that cannot be worked out here is as
-    /// open as an override.
+    /// The id of a size or a length that may not be fixed. A constant that cannot be worked out here
+    /// is treated as an override.
     pub fn opened(&mut self, value: &Value) -> Id {
         match value.held {
             Held::Open(id) => id,
@@ -48,9 +50,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// It may give a reference. A swizzle does only if it `is_target`.
+    /// Evaluates an expression, and leaves a reference unloaded. A swizzle of several components is
+    /// a reference only where it `is_target` of an assignment.
     pub fn evaluate(&mut self, expression: &Expression, is_target: bool) -> Result<Value> {
-        let (token, text) = (expression.tokens.start, &self.tree.text);
+        let token = expression.tokens.start;
+        let text = &self.tree.text;
         let word = text.word(token);
         match &expression.shape {
             Shape::Literal => {
@@ -81,20 +85,22 @@ impl<'a> Lowering<'a> {
             Shape::Path(base, steps) => {
                 steps.iter().try_fold(self.evaluate(base, false)?, |whole, step| match step {
                     Step::Member(name) => self.member(pointee(whole), *name, is_target),
-                    Step::Index(index) => {
-                        let whole = pointee(whole);
-                        let cause = || {
-                            text.invalid(index.tokens.start, format!("{} takes no index", whole.ty))
-                        };
-                        let (ty, index) =
-                            (whole.ty.element().ok_or_else(cause)?, self.value(index)?);
-                        Ok(self.part(whole, ty, index))
-                    }
+                    Step::Index(index) => self.element(pointee(whole), index),
                 })
             }
         }
     }
 
+    fn element(&mut self, whole: Value, index: &Expression) -> Result<Value> {
+        let Some(ty) = whole.ty.element() else {
+            let cause = format!("{} takes no index", whole.ty);
+            return Err(self.tree.text.invalid(index.tokens.start, cause));
+        };
+        let index = self.value(index)?;
+        Ok(self.part(whole, ty, index))
+    }
+
+    /// The element or the member at an index. It has the type `ty`.
     fn part(&mut self, whole: Value, ty: Ty, index: Value) -> Value {
         match (whole.held, index.fixed()) {
             (Held::Reference(_, space), _) => {
@@ -110,13 +116,11 @@ impl<'a> Lowering<'a> {
                 Value::computed(&ty, self.out.instruction(Op::CompositeExtract, &ty, &[id.0, at]))
             }
             _ => {
-                let known = whole
-                    .known
-                    .as_ref()
-                    .zip(index.default_word())
-                    .and_then(|(own, at)| own.parts().get(at as usize));
-                let known = known.map(|own| {
-                    if let Ty::Vector(number, _) = ty { own.convert(number) } else { own.clone() }
+                let known_part = (whole.known.as_ref().zip(index.default_word()))
+                    .and_then(|(known, index)| known.parts().get(index as usize));
+                let known = known_part.map(|part| match ty {
+                    Ty::Vector(number, _) => part.convert(number),
+                    _ => part.clone(),
                 });
                 self.derive(&ty, &[whole, index], known, false)
             }
@@ -124,19 +128,22 @@ impl<'a> Lowering<'a> {
     }
 
     fn member(&mut self, whole: Value, token: usize, is_target: bool) -> Result<Value> {
-        let (name, text) = (self.word(token), &self.tree.text);
+        let name = self.word(token);
+        let text = &self.tree.text;
         let missing = || text.invalid(token, format!("{} has no member `{name}`", whole.ty));
         let (ty, index) = match whole.ty {
-            Ty::Struct(ref own) => {
-                let at = own.members.iter().position(|(own, _)| own == name).ok_or_else(missing)?;
-                (own.members[at].1.clone(), Value::word(at as u32))
+            Ty::Struct(ref structure) => {
+                let members = &structure.members;
+                let index =
+                    members.iter().position(|(member, _)| member == name).ok_or_else(missing)?;
+                (members[index].1.clone(), Value::word(index as u32))
             }
             Ty::Vector(number, size @ 2..) => match swizzle(name, size).ok_or_else(missing)?[..] {
                 [at] => (number.into(), Value::word(at)),
-                ref all if is_target => {
-                    (Ty::Vector(number, all.len() as u8), Value::constant(Ty::U32, None))
+                ref components if is_target => {
+                    (Ty::Vector(number, components.len() as u8), Value::constant(Ty::U32, None))
                 }
-                ref all => return Ok(self.shuffle(whole, number, all)),
+                ref components => return Ok(self.shuffle(whole, number, components)),
             },
             Ty::Unknown => (Ty::Unknown, Value::constant(Ty::U32, None)),
             _ => return Err(missing()),
@@ -145,7 +152,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn shuffle(&mut self, whole: Value, number: Number, components: &[u32]) -> Value {
-        let (whole, ty) = (self.load(whole), Ty::Vector(number, components.len() as u8));
+        let whole = self.load(whole);
+        let ty = Ty::Vector(number, components.len() as u8);
         if let (Held::Computed(id), View::Linker) = (whole.held, self.view) {
             return Value::computed(
                 &ty,

@@ -1,7 +1,7 @@
 //! Reads a whole source: what is declared outside functions, in the order of need, and then each function.
 
 use super::{
-    lowering::{Lowering, Named, Signature, View},
+    lowering::{Jumps, Lowering, Named, Signature, View},
     names::BUILTINS,
     skeleton::{Skeleton, storage_class},
     types::{Layout, Space, Struct, Ty},
@@ -95,7 +95,7 @@ fn in_order<'a>(tree: &'a Tree<'a>) -> Result<Vec<&'a Declaration>> {
 
 impl<'a> Lowering<'a> {
     fn new(tree: &'a Tree<'a>, options: &'a Options, view: View) -> Result<Self> {
-        let mut out = Skeleton::default();
+        let mut out = Skeleton::new(view == View::Linker);
         let [file, first, second] = [(); 3].map(|()| out.fresh());
         out.say(Op::String, &[file.0], tree.text.origin.name);
         out.say(Op::ExtInstImport, &[first.0], "GLSL.std.450");
@@ -116,14 +116,14 @@ impl<'a> Lowering<'a> {
             out,
             model: Model::default(),
             file,
-            sets: [first, second],
+            standard_set: first,
+            unknown_set: second,
             globals: FxHashMap::default(),
             locals: FxHashMap::default(),
             declared: vec![],
             function: None,
             label: Id(0),
-            exits: [None; 2],
-            loop_end: None,
+            jumps: Jumps::default(),
             stubs: FxHashMap::default(),
         };
         for declaration in in_order(tree)? {
@@ -178,7 +178,7 @@ impl<'a> Lowering<'a> {
                         self.out.say(Op::Name, &[pointer.0], name);
                         pointer
                     }
-                    Space::Workgroup => self.out.shared_variable(&value.ty),
+                    Space::Workgroup => self.out.shared_variable(name, &value.ty),
                     _ => self.out.variable(storage_class(space), ty),
                 };
                 let capability =

@@ -15,49 +15,60 @@ pub enum Known {
     Parts(Rc<[Known]>),
 }
 
+/// Each suffix of a literal, with its type. The longer ones come first.
+const SUFFIXES: [(&str, &str); 7] = [
+    ("lu", "u64"),
+    ("li", "i64"),
+    ("lf", "f64"),
+    ("u", "u32"),
+    ("i", "i32"),
+    ("h", "f16"),
+    ("f", "f32"),
+];
+
+/// Splits a literal into its digits and the type that its suffix names.
+fn split_suffix(literal: &str, is_hexadecimal: bool) -> (&str, Option<Number>) {
+    // In a hexadecimal literal, an `f` is a digit unless it follows an exponent.
+    let is_f_a_digit = is_hexadecimal && !literal.contains(['p', 'P']);
+    for (suffix, type_name) in SUFFIXES {
+        if let Some(digits) = literal.strip_suffix(suffix)
+            && !(suffix == "f" && is_f_a_digit)
+        {
+            return (digits, Number::named(type_name));
+        }
+    }
+    (literal, None)
+}
+
+fn hexadecimal_float(digits: &str) -> Option<f64> {
+    let (mantissa, exponent) = digits.split_once(['p', 'P']).unwrap_or((digits, "0"));
+    let fraction_digits = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let mut whole = 0.0;
+    for digit in mantissa.chars().filter(|character| *character != '.') {
+        whole = whole * 16.0 + f64::from(digit.to_digit(16)?);
+    }
+    let exponent = exponent.parse::<f64>().ok()? - 4.0 * fraction_digits as f64;
+    Some(whole * exponent.exp2())
+}
+
 impl Known {
+    /// The type and the value of a literal.
     pub fn literal(text: &str) -> Option<(Number, Self)> {
         if let Ok(truth) = text.parse::<bool>() {
             return Some((Number::BOOL, Self::Int(truth.into())));
         }
-        let hexadecimal = text.strip_prefix("0x").or(text.strip_prefix("0X"));
-        let suffixes = [
-            ("lu", "u64"),
-            ("li", "i64"),
-            ("lf", "f64"),
-            ("u", "u32"),
-            ("i", "i32"),
-            ("h", "f16"),
-            ("f", "f32"),
-        ];
-        let all = hexadecimal.unwrap_or(text);
-        let is_digit =
-            |suffix: &str| suffix == "f" && hexadecimal.is_some() && !all.contains(['p', 'P']);
-        let suffixed = suffixes.into_iter().filter(|(suffix, _)| !is_digit(suffix));
-        let (digits, number) = suffixed
-            .filter_map(|(suffix, name)| Some((all.strip_suffix(suffix)?, Number::named(name))))
-            .next()
-            .unwrap_or((all, None));
-        let value = match (
-            u64::from_str_radix(digits, if hexadecimal.is_some() { 16 } else { 10 }),
-            hexadecimal,
-        ) {
-            (Ok(whole), _) => Self::Int(whole as i64),
-            (_, None) => Self::Float(digits.parse().ok()?),
-            (_, Some(_)) => {
-                let (mantissa, exponent) = digits.split_once(['p', 'P']).unwrap_or((digits, "0"));
-                let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-                let mut nibbles = mantissa.chars().filter(|c| *c != '.');
-                let whole = nibbles
-                    .try_fold(0.0, |sum, c| Some(sum * 16.0 + f64::from(c.to_digit(16)?)))?;
-                Self::Float(whole * (exponent.parse::<f64>().ok()? - 4.0 * places as f64).exp2())
+        let after_prefix = text.strip_prefix("0x").or(text.strip_prefix("0X"));
+        let is_hexadecimal = after_prefix.is_some();
+        let (digits, stated) = split_suffix(after_prefix.unwrap_or(text), is_hexadecimal);
+        let radix = if is_hexadecimal { 16 } else { 10 };
+        let (value, unstated) = match u64::from_str_radix(digits, radix) {
+            Ok(whole) => (Self::Int(whole as i64), Number::AbstractInt),
+            Err(_) if is_hexadecimal => {
+                (Self::Float(hexadecimal_float(digits)?), Number::AbstractFloat)
             }
+            Err(_) => (Self::Float(digits.parse().ok()?), Number::AbstractFloat),
         };
-        let number = number.unwrap_or(if value.int().is_some() {
-            Number::AbstractInt
-        } else {
-            Number::AbstractFloat
-        });
+        let number = stated.unwrap_or(unstated);
         Some((number, value.convert(number)))
     }
 
@@ -70,7 +81,7 @@ impl Known {
             Ty::Vector(number, 1) => Some(Self::Int(0).convert(*number)),
             Ty::Vector(_, count) | Ty::Matrix(_, count, _) => repeat((*count).into()),
             Ty::Array(_, Length::Fixed(count)) => repeat(*count),
-            Ty::Struct(own) => own
+            Ty::Struct(structure) => structure
                 .members
                 .iter()
                 .map(|(_, ty)| Self::zero(ty))
@@ -99,7 +110,8 @@ impl Known {
 
     pub fn convert(&self, to: Number) -> Self {
         let (scalar, sign) = to.parts();
-        let (spare, float) = (64 - scalar.bits(), self.float().unwrap_or(0.0));
+        let spare = u64::BITS - scalar.bits();
+        let float = self.float().unwrap_or(0.0);
         match (self, to, scalar) {
             (Self::Parts(parts), ..) => {
                 Self::Parts(parts.iter().map(|part| part.convert(to)).collect())
@@ -120,15 +132,16 @@ impl Known {
 
     /// Applies a function of scalars to each component. A scalar stands for every component.
     fn each(operands: &[Self], apply: &dyn Fn(&[Self]) -> Option<Self>) -> Option<Self> {
-        let Some(vector) = operands.iter().find(|own| matches!(own, Self::Parts(_))) else {
+        let Some(vector) = operands.iter().find(|operand| matches!(operand, Self::Parts(_))) else {
             return apply(operands);
         };
-        let part = |at: usize| {
-            let own =
-                operands.iter().map(|own| own.parts().get(at).or(own.parts().first()).cloned());
-            apply(&own.collect::<Option<Vec<_>>>()?)
+        let component = |index: usize| {
+            let scalars = operands
+                .iter()
+                .map(|operand| operand.parts().get(index).or(operand.parts().first()).cloned());
+            apply(&scalars.collect::<Option<Vec<_>>>()?)
         };
-        (0..vector.parts().len()).map(part).collect::<Option<_>>().map(Self::Parts)
+        (0..vector.parts().len()).map(component).collect::<Option<_>>().map(Self::Parts)
     }
 
     /// An operator or a built-in function, on operands of one kind of number. `None` if it is not known here.
@@ -139,8 +152,8 @@ impl Known {
             "any" => Some(Self::Int(truths().any(|truth| truth).into())),
             "dot" => {
                 let products = Self::apply("*", operands, number)?;
-                products.parts().iter().try_fold(Self::Int(0), |sum, own| {
-                    Self::apply("+", &[sum, own.clone()], number)
+                products.parts().iter().try_fold(Self::Int(0), |sum, product| {
+                    Self::apply("+", &[sum, product.clone()], number)
                 })
             }
             _ => Self::each(operands, &|scalars| match number.class() {
@@ -155,7 +168,7 @@ impl Known {
 }
 
 fn compare<T: PartialOrd>(name: &str, a: T, b: T) -> Option<i64> {
-    let all = [
+    let comparisons = [
         ("<", a < b),
         ("<=", a <= b),
         (">", a > b),
@@ -163,7 +176,7 @@ fn compare<T: PartialOrd>(name: &str, a: T, b: T) -> Option<i64> {
         ("==", a == b),
         ("!=", a != b),
     ];
-    all.into_iter().find(|(own, _)| *own == name).map(|(_, truth)| truth.into())
+    comparisons.into_iter().find(|(operator, _)| *operator == name).map(|(_, truth)| truth.into())
 }
 
 fn on_integers(name: &str, operands: &[i64]) -> Option<i64> {

@@ -1,4 +1,4 @@
-//! The state of a source's reading: the names in scope, and the block being written.
+//! The state while a source is lowered to its skeleton: the names in scope, and the current block.
 
 use super::{
     known::Known,
@@ -16,7 +16,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 use spirv_group_builtins::{
     Id,
-    spirv::{MemoryAccess, Op},
+    spirv::{GlslStd450Op, MemoryAccess, Op},
 };
 use std::rc::Rc;
 
@@ -29,6 +29,7 @@ pub enum View {
     Language,
 }
 
+/// A function of the source.
 pub struct Signature<'a> {
     pub id: Id,
     pub declaration: &'a Declaration,
@@ -37,6 +38,7 @@ pub struct Signature<'a> {
     pub result: Option<Ty>,
 }
 
+/// What a name stands for.
 #[derive(Clone)]
 pub enum Named<'a> {
     Value(Value),
@@ -44,27 +46,39 @@ pub enum Named<'a> {
     Function(Rc<Signature<'a>>),
 }
 
+/// The labels to which statements can jump from the current one.
+#[derive(Clone, Copy, Default)]
+pub struct Jumps {
+    pub on_break: Option<Id>,
+    pub on_continue: Option<Id>,
+    /// The block after the innermost loop. A `break` inside a switch does not go there.
+    pub loop_end: Option<Id>,
+}
+
 pub struct Lowering<'a> {
     pub tree: &'a Tree<'a>,
     pub options: &'a Options,
     pub view: View,
     pub lacking: Option<Lacking>,
-    /// It has a directive that is not known here, so any name may be of that extension.
+    /// The source enables an extension that is not known here, so any name may be one of its.
     pub is_extended: bool,
     pub out: Skeleton,
     pub model: Model<'a>,
+    /// The string with the file's name.
     pub file: Id,
-    /// The instruction sets whose results follow their operands, and whose results may be anything.
-    pub sets: [Id; 2],
+    /// The instruction set whose results follow from their operands.
+    pub standard_set: Id,
+    /// The instruction set whose results may be anything.
+    pub unknown_set: Id,
     pub globals: FxHashMap<&'a str, Named<'a>>,
     /// Each name's declarations, the innermost last.
     pub locals: FxHashMap<&'a str, Vec<Value>>,
+    /// The local names in scope, in the order of their declarations.
     pub declared: Vec<&'a str>,
+    /// The current function, and the label of its current block.
     pub function: Option<Rc<Signature<'a>>>,
     pub label: Id,
-    /// Where a `break` and a `continue` go.
-    pub exits: [Option<Id>; 2],
-    pub loop_end: Option<Id>,
+    pub jumps: Jumps,
     /// Stubs, by their markers and then the ids of their types and operators.
     pub stubs: FxHashMap<Vec<u32>, Id>,
 }
@@ -75,7 +89,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn lookup(&self, name: &str) -> Option<Named<'a>> {
-        let local = self.locals.get(name).and_then(|all| all.last());
+        let local = self.locals.get(name).and_then(|declarations| declarations.last());
         local.cloned().map(Named::Value).or_else(|| self.globals.get(name).cloned())
     }
 
@@ -87,9 +101,9 @@ impl<'a> Lowering<'a> {
     pub fn scoped(&mut self, lower: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let outer = self.declared.len();
         lower(self)?;
-        self.declared
-            .drain(outer..)
-            .for_each(|name| _ = self.locals.get_mut(name).and_then(Vec::pop));
+        for name in self.declared.drain(outer..) {
+            self.locals.get_mut(name).and_then(Vec::pop);
+        }
         Ok(())
     }
 
@@ -127,7 +141,8 @@ impl<'a> Lowering<'a> {
         Value::computed(ty, self.out.instruction(op, ty, &operands))
     }
 
-    /// A value that follows from its operands in some way that does not matter.
+    /// A value that follows from its operands in some way that does not matter. `known` is its
+    /// value with any overrides at their defaults.
     pub fn derive(
         &mut self,
         ty: &Ty,
@@ -135,11 +150,10 @@ impl<'a> Lowering<'a> {
         known: Option<Known>,
         is_componentwise: bool,
     ) -> Value {
-        let all = |wanted: fn(Held) -> bool| operands.iter().all(|own| wanted(own.held));
-        if all(|held| held == Held::Constant) {
+        if operands.iter().all(|operand| operand.held == Held::Constant) {
             return Value::constant(ty.clone(), known);
         }
-        if all(|held| matches!(held, Held::Constant | Held::Open(_))) {
+        if operands.iter().all(|operand| matches!(operand.held, Held::Constant | Held::Open(_))) {
             let held = Held::Open(self.out.open_constant(ty, known.as_ref()));
             return Value { ty: ty.concrete(), known, held };
         }
@@ -150,27 +164,28 @@ impl<'a> Lowering<'a> {
                 .collect();
             return self.derive(ty, &parts, None, false);
         }
-        // GLSL.std.450's FMin and Cross stand for all that work a component at a time, and all that do not.
-        let head = [self.sets[0].0, if is_componentwise { 37 } else { 68 }];
+        // One instruction stands for all that work a component at a time, and one for the rest.
+        let stand_in = if is_componentwise { GlslStd450Op::FMin } else { GlslStd450Op::Cross };
+        let head = [self.standard_set.0, stand_in as u32];
         let operands = [&head[..], &self.ids(operands)].concat();
         Value::computed(ty, self.out.instruction(Op::ExtInst, ty, &operands))
     }
 
     /// A value that may differ between invocations, whatever its operands.
     pub fn anything(&mut self, ty: &Ty) -> Value {
-        Value::computed(ty, self.out.instruction(Op::ExtInst, ty, &[self.sets[1].0, 0]))
+        Value::computed(ty, self.out.instruction(Op::ExtInst, ty, &[self.unknown_set.0, 0]))
     }
 
     pub fn pointer_type(&self, space: Space, to: &Ty) -> Ty {
         Ty::Pointer(space, to.clone().into())
     }
 
-    /// The value itself, if it is a reference.
+    /// Loads a reference. Any other value stays as it is.
     pub fn load(&mut self, value: Value) -> Value {
         let Held::Reference(mut pointer, space) = value.held else { return value };
         let mut access = MemoryAccess::NONE;
         if self.view == View::Language {
-            // A cast pointer stands for its whole variable.
+            // WGSL takes each variable as a whole, and so does the analysis after a cast.
             pointer = self.out.instruction(
                 Op::Bitcast,
                 &self.pointer_type(space, &value.ty),

@@ -1,8 +1,8 @@
 //! What the linker must know of a WGSL source, as a skeleton in SPIR-V.
 //!
 //! The skeleton has the source's calls, branches, variables and integer arithmetic, so the finder,
-//! the divergence analysis and the planner read it as they read any module. Every other operation
-//! is only "something of these operands". It is never validated or run.
+//! the divergence analysis and the planner can read it as they read any module. For every other
+//! operation it only records which operands the result depends on. It is never validated or run.
 
 mod builtins;
 mod calls;

@@ -3,13 +3,17 @@
 use super::{
     known::Known,
     lowering::Lowering,
+    statements::Fork,
     types::{Number, Ty},
     value::{Held, Value},
 };
-use crate::{error::Result, languages::wgsl::syntax::Expression};
+use crate::{
+    error::Result,
+    languages::wgsl::syntax::{Expression, Tokens},
+};
 use spirv_group_builtins::{Class, Sign, spirv::Op};
 
-/// The instructions for unsigned and for signed integers that the analysis follows.
+/// The instructions that the analysis follows for an operator: on unsigned and on signed integers.
 fn instructions(operator: &str) -> Option<[Op; 2]> {
     Some(match operator {
         "+" => [Op::IAdd; 2],
@@ -32,14 +36,14 @@ fn instructions(operator: &str) -> Option<[Op; 2]> {
 
 /// The shape of a result, whatever its numbers.
 fn shape(operator: &str, left: &Ty, right: &Ty) -> Option<Ty> {
-    let product = operator == "*";
+    let is_product = operator == "*";
     Some(match (left, right) {
         (Ty::Vector(..) | Ty::Matrix(..), Ty::Vector(_, 1)) => left.clone(),
         (Ty::Vector(_, 1), Ty::Vector(..) | Ty::Matrix(..)) => right.clone(),
         (Ty::Vector(_, a), Ty::Vector(_, b)) if a == b => left.clone(),
         (&Ty::Matrix(number, _, size), Ty::Vector(..))
         | (Ty::Vector(..), &Ty::Matrix(number, size, _))
-            if product =>
+            if is_product =>
         {
             Ty::Vector(number, size)
         }
@@ -50,39 +54,77 @@ fn shape(operator: &str, left: &Ty, right: &Ty) -> Option<Ty> {
     })
 }
 
+/// The instruction for an operator on this kind of number, if the analysis follows it.
+fn instruction(operator: &str, number: Number) -> Option<Op> {
+    let (_, sign) = number.parts();
+    match (number.class(), operator) {
+        (Class::Integer, _) => {
+            let [unsigned, signed] = instructions(operator)?;
+            Some(if sign == Sign::Signed { signed } else { unsigned })
+        }
+        (Class::Bool, "&" | "&&") => Some(Op::LogicalAnd),
+        (Class::Bool, "|" | "||") => Some(Op::LogicalOr),
+        (Class::Bool | Class::Float, _) => None,
+    }
+}
+
+fn is_computed(value: &Value) -> bool {
+    matches!(value.held, Held::Computed(_))
+}
+
 impl Lowering<'_> {
     pub fn unary(&mut self, operator: &str, operand: Value) -> Value {
-        let known = operand.known.clone().zip(operand.ty.number());
-        let known = known.and_then(|(own, number)| {
-            Some(Known::apply(operator, &[own], number)?.convert(number))
+        let ty = operand.ty.clone();
+        if operator == "!" && is_computed(&operand) {
+            return self.emit(Op::LogicalNot, &ty, &[operand]);
+        }
+        let known = operand.known.clone().zip(ty.number()).and_then(|(known, number)| {
+            Some(Known::apply(operator, &[known], number)?.convert(number))
         });
-        self.derive(&operand.ty.clone(), &[operand], known, true)
+        self.derive(&ty, &[operand], known, true)
     }
 
+    /// Applies binary operators from left to right.
     pub fn chain(
         &mut self,
         first: &Expression,
         rest: &[(&'static str, Expression)],
     ) -> Result<Value> {
-        let (mut left, mut tokens) = (self.value(first)?, first.tokens.clone());
+        let mut left = self.value(first)?;
+        let mut left_tokens = first.tokens.clone();
         for (operator, operand) in rest {
-            left = if matches!(*operator, "&&" | "||") && matches!(left.held, Held::Computed(_)) {
-                let [then, merge] = [(); 2].map(|()| self.out.fresh());
-                let (skipped, start) = (self.out.id(&left), self.label);
-                self.fork(left, tokens.clone(), [then, merge])?;
-                let right = self.value(operand)?;
-                let operands = [skipped, start, self.out.id(&right), self.label].map(|id| id.0);
-                self.jump(merge, merge);
-                Value::computed(&Ty::BOOL, self.out.instruction(Op::Phi, &Ty::BOOL, &operands))
+            left = if matches!(*operator, "&&" | "||") && is_computed(&left) {
+                self.short_circuit(operator, left, left_tokens.clone(), operand)?
             } else {
                 let right = self.value(operand)?;
-                self.binary(operator, left, right, tokens.end)?
+                self.binary(operator, left, right, left_tokens.end)?
             };
-            tokens.end = operand.tokens.end;
+            left_tokens.end = operand.tokens.end;
         }
         Ok(left)
     }
 
+    /// `&&` or `||`, which evaluates its right side only if the left does not decide the result.
+    fn short_circuit(
+        &mut self,
+        operator: &str,
+        left: Value,
+        left_tokens: Tokens,
+        right: &Expression,
+    ) -> Result<Value> {
+        let left_id = self.out.id(&left);
+        let left_block = self.label;
+        let needs_right = if operator == "&&" { left } else { self.unary("!", left) };
+        let then = self.out.fresh();
+        let merge = self.out.fresh();
+        self.fork(needs_right, left_tokens, Fork { then, otherwise: merge, merge: Some(merge) })?;
+        let right = self.value(right)?;
+        let operands = [left_id, left_block, self.out.id(&right), self.label].map(|id| id.0);
+        self.jump(merge, merge);
+        Ok(Value::computed(&Ty::BOOL, self.out.instruction(Op::Phi, &Ty::BOOL, &operands)))
+    }
+
+    /// `token` is where an error is reported.
     pub fn binary(
         &mut self,
         operator: &str,
@@ -94,44 +136,35 @@ impl Lowering<'_> {
             return Ok(self.derive(&Ty::Unknown, &[left, right], None, false));
         }
         let is_shift = matches!(operator, "<<" | ">>");
-        let number = left
-            .ty
-            .number()
-            .zip(right.ty.number())
-            .and_then(|(a, b)| if is_shift { Some(a) } else { a.unify(b) });
-        let Some((number, ty)) = number.zip(shape(operator, &left.ty, &right.ty)) else {
-            return Err(self.tree.text.invalid(
-                token,
-                format!("`{operator}` does not take {} and {}", left.ty, right.ty),
-            ));
+        let numbers = left.ty.number().zip(right.ty.number());
+        let number = numbers.and_then(|(a, b)| if is_shift { Some(a) } else { a.unify(b) });
+        let Some((number, shape)) = number.zip(shape(operator, &left.ty, &right.ty)) else {
+            let cause = format!("`{operator}` does not take {} and {}", left.ty, right.ty);
+            return Err(self.tree.text.invalid(token, cause));
         };
         let is_comparison = matches!(operator, "<" | "<=" | ">" | ">=" | "==" | "!=");
-        let result = if is_comparison { Number::BOOL } else { number };
-        let (ty, operands) = (
-            ty.with(result),
-            [
-                left.with_number(number),
-                right.with_number(if is_shift { Number::U32 } else { number }),
-            ],
-        );
-        let is_componentwise = operands.iter().all(|own| matches!(own.ty, Ty::Vector(..)));
-        let known: Option<Vec<Known>> =
-            operands.iter().map(|own| own.known.clone().filter(|_| is_componentwise)).collect();
-        let known =
-            known.and_then(|all| Some(Known::apply(operator, &all, number)?.convert(result)));
-        let op = instructions(operator).filter(|_| number.class() == Class::Integer);
-        let op = op.map(|both| both[usize::from(number.parts().1 == Sign::Signed)]);
-        let has = |wanted: fn(Held) -> bool| operands.iter().any(|own| wanted(own.held));
-        Ok(match (op, &ty) {
-            (Some(op), &Ty::Vector(_, size)) if has(|held| matches!(held, Held::Computed(_))) => {
-                let operands = operands.map(|own| self.splat(own, size));
+        let result_number = if is_comparison { Number::BOOL } else { number };
+        let ty = shape.with(result_number);
+        let right_number = if is_shift { Number::U32 } else { number };
+        let operands = [left.with_number(number), right.with_number(right_number)];
+
+        let is_componentwise = operands.iter().all(|operand| matches!(operand.ty, Ty::Vector(..)));
+        let known_operands: Option<Vec<Known>> =
+            operands.iter().map(|operand| operand.known.clone()).collect();
+        let known = known_operands
+            .filter(|_| is_componentwise)
+            .and_then(|known| Some(Known::apply(operator, &known, number)?.convert(result_number)));
+
+        let uses_override = operands.iter().any(|operand| matches!(operand.held, Held::Open(_)));
+        Ok(match (instruction(operator, number), &ty) {
+            (Some(op), &Ty::Vector(_, size)) if operands.iter().any(is_computed) => {
+                let operands = operands.map(|operand| self.splat(operand, size));
                 self.emit(op, &ty, &operands)
             }
-            (Some(op), Ty::Vector(_, 1)) if has(|held| matches!(held, Held::Open(_))) => {
-                let (type_id, operands) =
-                    (self.out.ty(&ty), [vec![op as u32], self.ids(&operands)].concat());
-                let held =
-                    Held::Open(self.out.intern(Op::SpecConstantOp, Some(type_id), &operands));
+            (Some(op), Ty::Vector(_, 1)) if uses_override => {
+                let type_id = self.out.ty(&ty);
+                let words = [vec![op as u32], self.ids(&operands)].concat();
+                let held = Held::Open(self.out.intern(Op::SpecConstantOp, Some(type_id), &words));
                 Value { ty: ty.concrete(), known, held }
             }
             _ => self.derive(&ty, &operands, known, is_componentwise),

@@ -6,12 +6,14 @@ use super::{
 };
 use spirv_group_builtins::Id;
 
+/// Where a value is, and so when it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Held {
-    /// It gets an id when something needs one.
+    /// It is a constant expression, which gets an id only when something needs one.
     Constant,
     /// It depends on overrides, and nothing else.
     Open(Id),
+    /// It is computed at run time.
     Computed(Id),
     /// It is in memory, behind this pointer.
     Reference(Id, Space),
@@ -20,7 +22,7 @@ pub enum Held {
 #[derive(Clone, Debug)]
 pub struct Value {
     pub ty: Ty,
-    /// With overrides at their defaults.
+    /// Its value with any overrides at their defaults, if that can be worked out.
     pub known: Option<Known>,
     pub held: Held,
 }
@@ -48,11 +50,12 @@ impl Value {
         self.default_word().filter(|_| self.held == Held::Constant)
     }
 
+    /// The same, with any overrides at their defaults.
     pub fn default_word(&self) -> Option<u32> {
         self.known.as_ref()?.int()?.try_into().ok()
     }
 
-    /// The same, if it is abstract, as one of these numbers.
+    /// Converts an abstract value's numbers. A concrete value stays as it is.
     pub fn with_number(self, number: Number) -> Self {
         match self.ty {
             _ if !self.ty.is_abstract() => self,
@@ -60,7 +63,7 @@ impl Value {
             Ty::Array(..) => Self { ty: self.ty.with(number), ..self },
             _ => Self {
                 ty: self.ty.with(number),
-                known: self.known.map(|own| own.convert(number)),
+                known: self.known.map(|known| known.convert(number)),
                 ..self
             },
         }
