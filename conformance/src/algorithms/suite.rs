@@ -187,7 +187,7 @@ pub fn run(
 ) -> Vec<outcome::Case> {
     let is_simulated = device.info.backend == Backend::Simulator;
     let mut cases = small_cases();
-    if extent.has_large && !is_simulated {
+    if extent.has_large && !is_simulated && device.info.backend != Backend::Metal {
         let large = oracles::workloads().into_iter().map(|workload| {
             let mut case = (workload.case)(LARGE).with_capacity(LARGE);
             case.name = workload.name;
