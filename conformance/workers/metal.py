@@ -170,8 +170,8 @@ def run_plan(job: dict[str, Any]) -> list[float]:
     return seconds
 
 
-def answer(request: Any) -> object:
-    if request == "List":
+def answer(request: str | dict[str, Any]) -> object:
+    if isinstance(request, str):
         return [DEVICE]
     return run_plan(request["RunPlan"][1]) if "RunPlan" in request else run(request["Run"][1])
 

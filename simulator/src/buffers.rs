@@ -27,6 +27,14 @@ pub struct View {
 /// One word, as its buffer's place in `Buffers::all` and its index there.
 type Address = (usize, usize);
 
+/// A value that a word has lost.
+#[derive(Clone, Copy)]
+struct Lost {
+    value: u32,
+    /// The workgroup that replaced it.
+    writer: u32,
+}
+
 /// What workgroups have yet to see of each other's writes, within one dispatch.
 ///
 /// A read may give any value that its word has held, but never one older than the workgroup has
@@ -35,15 +43,18 @@ type Address = (usize, usize);
 #[derive(Clone)]
 pub struct Staleness {
     /// The values that each written word has lost, oldest first.
-    history: HashMap<Address, Vec<u32>>,
+    history: HashMap<Address, Vec<Lost>>,
     /// By workgroup and word, the place in the history of the newest value that it has seen.
     seen: HashMap<(u32, Address), usize>,
     rng: Rng,
 }
 
 impl Staleness {
-    /// One workgroup in this many sees no other's writes unless it updates the word atomically.
+    /// One workgroup in this many always reads the oldest value that it may.
     const BLIND_ONE_IN: u32 = 3;
+    /// A workgroup sees the writes of those that started more than this many places before it.
+    /// Otherwise a blind one would redo every earlier tile, and the work would grow as their square.
+    const HORIZON: u32 = 8;
 
     pub fn new(rng: Rng) -> Self {
         Self { history: HashMap::new(), seen: HashMap::new(), rng }
@@ -51,16 +62,19 @@ impl Staleness {
 
     fn read(&mut self, workgroup: u32, address: Address, newest: u32) -> u32 {
         let Some(history) = self.history.get(&address) else { return newest };
-        let seen = self.seen.entry((workgroup, address)).or_default();
+        let seen = self.seen.entry((workgroup, address)).or_insert_with(|| {
+            let settled = history.iter().rposition(|lost| lost.writer + Self::HORIZON < workgroup);
+            settled.map_or(0, |last| last + 1)
+        });
         if workgroup % Self::BLIND_ONE_IN != 1 {
             *seen = self.rng.usize(*seen..=history.len());
         }
-        history.get(*seen).copied().unwrap_or(newest)
+        history.get(*seen).map_or(newest, |lost| lost.value)
     }
 
-    fn overwrite(&mut self, workgroup: u32, address: Address, lost: u32) {
+    fn overwrite(&mut self, workgroup: u32, address: Address, value: u32) {
         let history = self.history.entry(address).or_default();
-        history.push(lost);
+        history.push(Lost { value, writer: workgroup });
         self.seen.insert((workgroup, address), history.len());
     }
 }

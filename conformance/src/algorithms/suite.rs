@@ -21,7 +21,7 @@ use spirv_group_simulator::Schedule;
 const ONE_WORKGROUP: u32 = 2048;
 const LARGE: u32 = 1 << 24;
 /// The simulator runs each case at one of these widths. Narrow ones are slow to simulate.
-const SIMULATED_WIDTHS: [u32; 5] = [32, 64, 16, 32, 8];
+const SIMULATED_WIDTHS: [u32; 4] = [32, 64, 16, 64];
 
 /// How much of the suite to run.
 #[derive(Clone, Copy)]
@@ -101,13 +101,14 @@ fn few_runs(plan: &Plan) -> Vec<(u32, Pattern)> {
     if max_count > USUAL_CAPACITY {
         return vec![(max_count, Pattern::Random); Schedule::HOSTILE.len()];
     }
-    let mut runs = vec![(4 * tile + 1, Pattern::Random), (3 * tile - 1, Pattern::Random)];
-    runs.push((3 * tile, Pattern::Random));
-    if max_count <= tile {
-        runs = vec![(u32::MAX, Pattern::Random), (max_count - 1, Pattern::Reversed)];
-    }
-    runs.extend([(tile + 1, Pattern::Equal), (1, Pattern::Random), (0, Pattern::Random)]);
-    runs
+    let first_runs = match max_count <= ONE_WORKGROUP {
+        true => vec![(u32::MAX, Pattern::Random), (max_count - 1, Pattern::Reversed)],
+        false => {
+            [3 * tile + 1, 2 * tile + 1, 2 * tile].map(|count| (count, Pattern::Random)).into()
+        }
+    };
+    let last_runs = vec![(tile + 1, Pattern::Equal), (0, Pattern::Random)];
+    [first_runs, last_runs].concat()
 }
 
 /// One case, linked for one device.

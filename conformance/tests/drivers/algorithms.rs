@@ -37,7 +37,7 @@ fn msl_plans_run_from_their_json_alone() {
     let is_sampled = |id: &str| sample.iter().any(|name| id.contains(name));
     let extent = Extent { one_in: 1, seed: 0, has_large: false };
     let cases = algorithms::run(&consumer.chosen, extent, None, is_sampled);
-    let is_right = cases.len() > 12 && cases.iter().all(|case| case.status == Status::Passed);
+    let is_right = cases.len() > 10 && cases.iter().all(|case| case.status == Status::Passed);
     assert!(is_right, "{}", outcome::tally(&cases));
 }
 

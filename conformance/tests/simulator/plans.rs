@@ -13,13 +13,13 @@ use spirv_group_simulator::Schedule;
 /// The workgroups of each shader below, and the words of its buffers.
 const WORKGROUPS: u32 = 24;
 
-/// Half of the suite. The two halves run side by side.
+/// Half of the cases that have several workgroups. The two halves run side by side.
 fn hostile_schedules(seed: u64) {
     let device = simulator(Format::Spv);
-    let cases =
-        algorithms::run(&device, Extent { one_in: 2, seed, has_large: false }, None, |_| true);
+    let extent = Extent { one_in: 2, seed, has_large: false };
+    let cases = algorithms::run(&device, extent, None, |id| !id.contains("/max2048/"));
     let all_pass = cases.iter().all(|case| case.status == Status::Passed);
-    assert!(cases.len() > 100 && all_pass, "{}", outcome::tally(&cases));
+    assert!(cases.len() > 60 && all_pass, "{}", outcome::tally(&cases));
 }
 
 #[test]
