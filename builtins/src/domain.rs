@@ -1,36 +1,39 @@
-//! A domain: requests that share a configuration, and so share scratch and the prologue.
+//! A domain: requests that share a configuration, and so share their scratch and their prologue.
 
 use crate::{
-    build::{Array, Body, PrologueValue, Scratch, Value, code::Block},
+    build::{Body, PlacedArray, PrologueValue, Scratch, Value, code::Block},
     call::{Form, Id, Signature},
     catalogue::Scope,
     lent::Lent,
-    plan::{Resources, Routine},
+    plan::{Resources, RoutinePlan},
     prologue,
     request::{Request, Unsupported},
     select::select,
-    target::{Config, Shape, Tuning, Workaround},
+    target::{Config, Shape, Workaround},
 };
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
-/// The words that one plan may take when there is room to spare.
+/// The words that one plan may take when there is room to spare. That is 64 KiB, which is the most
+/// shared memory that devices commonly have.
 const FULL_BUDGET: u32 = 16 << 10;
+/// The smallest budget that is tried. Every strategy has shrunk as far as it can by then.
+const MIN_BUDGET: u32 = 2;
+/// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
+/// A row whose length is a multiple of this leaves none of them short, whatever the width.
+const WIDEST_CPU_SUBGROUP: u32 = 16;
 
-/// The shared memory left for scratch.
+/// The shared memory that is left for scratch.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Room {
     pub lent: Option<Lent>,
-    /// The specialisation constants that give the workgroup's extents, where its callers share them.
+    /// The specialisation constants that give the workgroup's extents, if all the callers use the same.
     pub extents: Option<[Id; 3]>,
     pub bytes: u32,
-    /// Where scratch starts, if the host lays out its shared memory itself.
+    /// Where scratch starts, if the user's module lays out its shared memory explicitly.
     pub block_offset: Option<u32>,
 }
 
-/// One request's plan, for reports.
+/// One request's plan, as a report describes it.
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub strategy: &'static str,
@@ -40,26 +43,35 @@ pub struct Summary {
 }
 
 #[derive(Debug)]
+struct Planned {
+    routine: RoutinePlan,
+    summary: Summary,
+}
+
+#[derive(Debug)]
 pub struct Domain {
     pub config: Config,
     pub scratch_bytes: u32,
-    /// Workgroup barriers at the start of each entry point.
+    /// The workgroup barriers at the start of each entry point.
     pub prologue_barriers: u32,
     pub(crate) room: Room,
     budget: u32,
     pub(crate) scratch: Scratch,
     precomputed: BTreeSet<PrologueValue>,
-    plans: BTreeMap<Request, (Rc<dyn Routine>, Summary)>,
+    plans: BTreeMap<Request, Planned>,
 }
 
-/// A body: the values that its parameters' scalars get, and code that gives its outputs' scalars.
+/// One body, ready to be written in some language.
 pub(crate) struct Code {
+    /// The values that stand for the scalars of its inputs.
     pub inputs: Vec<Value>,
+    /// Its statements, whose values are the scalars of its outputs.
     pub block: Block,
 }
 
 impl Domain {
-    /// The fastest plans that fit the room, or else the smallest.
+    /// Plans the requests with the largest budget whose scratch fits the room. If none fits, it
+    /// returns the smallest plans, and the caller reports that they are too large.
     pub fn new(
         config: Config,
         requests: &BTreeSet<Request>,
@@ -67,50 +79,54 @@ impl Domain {
     ) -> Result<Self, (Request, Unsupported)> {
         let mut budget = FULL_BUDGET;
         loop {
-            let domain = Self::within(config, requests, room.clone(), budget)?;
-            if budget == 2 || domain.scratch_bytes <= room.bytes {
+            let domain = Self::with_budget(config, requests, room.clone(), budget)?;
+            if domain.scratch_bytes <= room.bytes || budget == MIN_BUDGET {
                 return Ok(domain);
             }
             budget /= 2;
         }
     }
 
-    fn within(
+    fn with_budget(
         config: Config,
         requests: &BTreeSet<Request>,
         room: Room,
         budget: u32,
     ) -> Result<Self, (Request, Unsupported)> {
-        let (mut plans, mut all) = (BTreeMap::new(), Resources::default());
+        let mut plans = BTreeMap::new();
+        let mut needs = Resources::default();
         for request in requests {
-            let plan = select(&config, budget, request).map_err(|why| (request.clone(), why))?;
-            let resources = plan.resources();
+            let routine = select(&config, budget, request).map_err(|why| (request.clone(), why))?;
+            let resources = routine.resources();
+            let barriers_around_lent = if config.borrows_scratch { 2 } else { 0 };
             let summary = Summary {
                 strategy: resources.name,
                 outline: resources.outline(),
-                barriers: resources.barriers + 2 * u32::from(config.borrows_scratch),
+                barriers: resources.barriers + barriers_around_lent,
             };
-            plans.insert(request.clone(), (plan, summary));
-            all = all.with(resources);
+            plans.insert(request.clone(), Planned { routine, summary });
+            needs = needs.with_step(resources);
             if measures_shape(&config, request) {
-                all = all.slots(&prologue::extents(&config));
+                needs = needs.with_slots(&prologue::extents(&config));
             }
         }
-        let prologue = prologue::resources(&config, budget, &all.precomputed);
-        let (prologue_barriers, start) = (prologue.barriers, room.block_offset.unwrap_or(0));
-        let Resources { mut scratch, mut precomputed, .. } = all.with(prologue);
-        room.lent.iter().for_each(|lent| scratch.borrow(lent.words(), lent.takes_atomics));
-        precomputed.extend(scratch.pins_index(&config).then_some(PrologueValue::Index));
-        // With no state, a call takes its own census.
-        precomputed.retain(|_| config.keeps_state());
-        let (arrays, end) = scratch.layout(start);
-        let padding = |(array, len, _): (Array, u32, u32)| {
-            len.wrapping_mul(array.cell.bits() / 8).wrapping_neg() % config.features.shared_granule
-        };
-        let scratch_bytes = arrays.into_iter().map(padding).fold(end - start, u32::saturating_add);
+        let prologue = prologue::resources(&config, budget, &needs.precomputed);
+        let prologue_barriers = prologue.barriers;
+        let Resources { mut scratch, mut precomputed, .. } = needs.with_step(prologue);
+
+        if let Some(lent) = &room.lent {
+            scratch.move_into_lent(lent.words(), lent.takes_atomics);
+        }
+        if scratch.pins_index(&config) {
+            precomputed.insert(PrologueValue::Index);
+        }
+        // Where an invocation can keep no state, there is no prologue, and each call counts its lanes.
+        if !config.keeps_state() {
+            precomputed.clear();
+        }
         Ok(Self {
             config,
-            scratch_bytes,
+            scratch_bytes: scratch_bytes(&config, &scratch, room.block_offset.unwrap_or(0)),
             prologue_barriers,
             room,
             budget,
@@ -120,90 +136,137 @@ impl Domain {
         })
     }
 
-    /// `None` for a request that it was not made for.
+    /// Returns `None` for a request that the domain was not made for.
     pub fn summary(&self, request: &Request) -> Option<&Summary> {
-        self.plans.get(request).map(|(_, summary)| summary)
+        self.plans.get(request).map(|planned| &planned.summary)
     }
 
     pub fn requests(&self) -> impl Iterator<Item = &Request> {
         self.plans.keys()
     }
 
-    /// The body for one of its requests. OpenCL's `int` predicates and `size_t` ids convert here.
+    /// The body for one of its requests.
+    ///
+    /// The signature's types may differ from the request's, as OpenCL's `int` predicates and `size_t`
+    /// ids do. They are converted here.
     pub(crate) fn code(&self, request: &Request, signature: &Signature) -> Code {
         let b = Body::new(&self.config, &self.scratch);
-        let scalars = signature.inputs().flat_map(|parameter| parameter.form.scalars());
-        let inputs: Vec<Value> = scalars.map(|scalar| b.fresh(scalar)).collect();
+        let input_scalars = signature.inputs().flat_map(|parameter| parameter.form.scalars());
+        let inputs: Vec<Value> = input_scalars.map(|scalar| b.fresh(scalar)).collect();
+        // The user's code may be using a lent array just before the call, and again just after it.
+        let fence_lent_array = || {
+            if self.scratch.uses_lent() {
+                b.barrier();
+            }
+        };
         let block = b.block(|| {
             if measures_shape(&self.config, request) {
                 prologue::measure_shape(&b);
             }
-            let converted =
-                inputs.iter().zip(request.inputs()).map(|(input, to)| b.convert(*input, to));
-            let mut converted: Vec<Value> = converted.collect();
-            request.fix_constants(&mut converted);
-            // The host may be using a lent array before the call, and use it again straight after.
-            let guard = || b.when(self.scratch.borrows().into(), || b.barrier());
-            guard();
-            let outputs = self.plans[request].0.emit(&b, &converted);
-            guard();
-            let wanted = signature.outputs().flat_map(Form::scalars);
-            outputs.into_iter().zip(wanted).map(|(output, to)| b.convert(output, to)).collect()
+            let mut operands: Vec<Value> = inputs
+                .iter()
+                .zip(request.inputs())
+                .map(|(input, to)| b.convert(*input, to))
+                .collect();
+            request.substitute_constants(&mut operands);
+            fence_lent_array();
+            let outputs = self.plans[request].routine.emit(&b, &operands);
+            fence_lent_array();
+            let output_scalars = signature.outputs().flat_map(Form::scalars);
+            outputs
+                .into_iter()
+                .zip(output_scalars)
+                .map(|(output, to)| b.convert(output, to))
+                .collect()
         });
         Code { inputs, block }
     }
 
-    /// The workarounds without which its code would differ.
+    /// The statements that a request would get under another configuration, if it can be planned there.
+    fn code_under(&self, config: &Config, request: &Request) -> Option<Block> {
+        let routine = select(config, self.budget, request).ok()?;
+        let b = Body::new(config, &self.scratch);
+        let inputs: Vec<Value> =
+            request.inputs().into_iter().map(|scalar| b.fresh(scalar)).collect();
+        Some(b.block(|| routine.emit(&b, &inputs)))
+    }
+
+    /// The workarounds that have changed its code. Each is found by planning again without it.
     pub fn applied_workarounds(&self) -> impl Iterator<Item = Workaround> {
-        let code = |config: &Config, request: &Request| {
-            let (plan, b) =
-                (select(config, self.budget, request).ok()?, Body::new(config, &self.scratch));
-            let inputs: Vec<Value> =
-                request.inputs().into_iter().map(|scalar| b.fresh(scalar)).collect();
-            Some(b.block(|| plan.emit(&b, &inputs)))
-        };
-        let emitted: Vec<_> =
-            self.requests().map(|request| (request, code(&self.config, request))).collect();
-        let matters = move |workaround: &Workaround| match workaround {
-            // The writer and the linker apply these.
+        let actual_code: Vec<_> = self
+            .requests()
+            .map(|request| (request, self.code_under(&self.config, request)))
+            .collect();
+        let changes_code = move |workaround: &Workaround| match workaround {
+            // These four are applied by the writer or the linker, so the statements do not show them.
+            Workaround::UnbranchedShortSubgroups => {
+                let has_open_size = self.config.invocations().is_none();
+                self.could_unswitch() && (has_open_size || self.unswitching_meets_bug())
+            }
             Workaround::InlineCalls | Workaround::InlineHelpers => true,
             Workaround::VolatileFloatLoops => self.config.deterministic && self.scratch_bytes > 0,
             _ => {
-                let without = Config {
-                    workarounds: self.config.workarounds.without(*workaround),
-                    ..self.config
-                };
-                emitted.iter().any(|(request, own)| code(&without, request) != *own)
+                let workarounds = self.config.workarounds.without(*workaround);
+                let without = Config { workarounds, ..self.config };
+                actual_code
+                    .iter()
+                    .any(|(request, code)| self.code_under(&without, request) != *code)
             }
         };
-        Workaround::ALL.iter().copied().filter(|own| self.config.needs(*own)).filter(matters)
+        let in_force =
+            Workaround::ALL.iter().copied().filter(|workaround| self.config.needs(*workaround));
+        in_force.filter(changes_code)
     }
 
-    /// Whether its bodies branch on the prologue's test.
+    /// Whether its bodies branch on the prologue's test of the layout.
     pub fn tests_layout(&self) -> bool {
-        self.precomputed.contains(&PrologueValue::Linear)
+        self.precomputed.contains(&PrologueValue::IsLinear)
     }
 
     /// Whether it pays to branch on that test once, around a whole entry point.
     pub fn gains_from_unswitching(&self) -> bool {
-        self.tests_layout() && self.config.features.specialises && self.config.tuning != Tuning::Cpu
+        self.could_unswitch() && !self.unswitching_meets_bug()
     }
 
-    /// Narrower subgroups are a CPU's, which gains nothing from a second copy of the caller.
+    fn could_unswitch(&self) -> bool {
+        self.tests_layout() && self.config.features.specialises
+    }
+
+    /// Whether the workgroup is known to have a short subgroup on the driver of
+    /// `unbranched-short-subgroups`, which must then not have a branch around the user's code.
+    fn unswitching_meets_bug(&self) -> bool {
+        let has_short_rows = matches!(self.config.shape, Shape::Fixed([x, ..]) if !x.is_multiple_of(WIDEST_CPU_SUBGROUP));
+        has_short_rows && self.config.needs(Workaround::UnbranchedShortSubgroups)
+    }
+
+    /// The condition of that branch. Only wide subgroups take the first copy of the entry point.
+    /// Narrow ones belong to a CPU, which gains nothing from a second copy.
     pub(crate) fn is_wide_and_linear(&self) -> Block {
         let b = Body::new(&self.config, &self.scratch);
-        b.block(|| vec![b.both(b.at_least(b.width(), 32), b.prologue(PrologueValue::Linear))])
+        b.block(|| {
+            let is_wide = b.at_least(b.width(), self.config.policy().double_buffered_min_width);
+            let mut condition = b.both(is_wide, b.prologue_value(PrologueValue::IsLinear));
+            if self.config.needs(Workaround::UnbranchedShortSubgroups) {
+                condition = b.both(condition, b.divides(WIDEST_CPU_SUBGROUP, b.shape()[0]));
+            }
+            vec![condition]
+        })
     }
 
-    /// `None` if there is nothing to set up.
+    /// The prologue's statements, or `None` if there is nothing to set up.
     pub(crate) fn prologue(&self) -> Option<Block> {
+        if self.precomputed.is_empty() {
+            return None;
+        }
         let b = Body::new(&self.config, &self.scratch);
-        let write = || {
+        Some(b.block(|| {
             prologue::emit(&b, self.budget, &self.precomputed);
-            b.when((self.scratch.borrows() && self.tests_layout()).into(), || b.barrier());
+            // The test reads the lent array, which the user's code may be about to write.
+            if self.scratch.uses_lent() && self.tests_layout() {
+                b.barrier();
+            }
             Vec::new()
-        };
-        (!self.precomputed.is_empty()).then(|| b.block(write))
+        }))
     }
 }
 
@@ -211,7 +274,18 @@ fn measures_shape(config: &Config, request: &Request) -> bool {
     config.shape == Shape::Measured && request.collective.scope == Scope::Workgroup
 }
 
-/// Why a configuration cannot serve a request, if it cannot.
+/// The bytes that scratch counts for against the device's limit, if it starts at `start`.
+fn scratch_bytes(config: &Config, scratch: &Scratch, start: u32) -> u32 {
+    let layout = scratch.layout(start);
+    // Some APIs round the size of every variable up to a granule.
+    let padding = |placed: &PlacedArray| {
+        let bytes = placed.len.wrapping_mul(placed.array.cell.bits() / 8);
+        bytes.wrapping_neg() % config.features.shared_granule
+    };
+    layout.arrays.iter().map(padding).fold(layout.end - start, u32::saturating_add)
+}
+
+/// The reason why a configuration cannot serve a request, or `None` if it can.
 pub fn why_unsupported(config: &Config, request: &Request) -> Option<Unsupported> {
     select(config, FULL_BUDGET, request).err()
 }

@@ -1,5 +1,12 @@
 //! What a collective is, and the code that computes it.
 //!
+//! A `Call` becomes a `Request`. A `Domain` has `select` choose a plan of strategies for each request,
+//! and emits each plan through the builder as a tree of statements. `write` turns those statements
+//! into SPIR-V or WGSL.
+//!
+//! Two words are used throughout. A *fold* is a reduction or a scan. The *host* is the user's
+//! module, to which the bodies are added.
+//!
 //! This crate serves `spirv-group` and changes with it. Depend on `spirv-group` instead.
 #![forbid(unsafe_code)]
 

@@ -1,92 +1,129 @@
-//! What runs once, at the start of an entry point, so that calls need not repeat it.
+//! The prologue: code that runs once at the start of an entry point, so that calls need not repeat it.
 
 use crate::{
-    build::{Body, LaneCount, PrologueValue, Region, Slots, Unrolling, Value, Variable},
+    build::{Body, LaneCount, PrologueValue, Region, Slots, Trip, Unrolling, Value, Variable},
     plan::Resources,
     target::Config,
     workgroup::{
         atomic,
-        linearity::{self, Placed},
+        linearity::{self, LanesInPlace},
     },
 };
 use rspirv::spirv::{BuiltIn, Op};
 use std::collections::BTreeSet;
 
-pub fn resources(config: &Config, budget: u32, precomputed: &BTreeSet<PrologueValue>) -> Resources {
-    match precomputed.contains(&PrologueValue::Linear) {
-        true => Resources::default().slots(&linearity::slots(config, budget)).barriers(1),
-        false => Resources::default()
-            .barriers(precomputed.contains(&PrologueValue::CounterCleared).into()),
+/// What the prologue itself needs in order to compute these values.
+pub fn resources(config: &Config, budget: u32, wanted: &BTreeSet<PrologueValue>) -> Resources {
+    // If it both tests the layout and clears a counter, one barrier serves the two.
+    if wanted.contains(&PrologueValue::IsLinear) {
+        Resources::default().with_slots(&linearity::slots(config, budget)).with_barriers(1)
+    } else if wanted.contains(&PrologueValue::CounterCleared) {
+        Resources::default().with_barriers(1)
+    } else {
+        Resources::default()
     }
 }
 
-/// Subgroup operations come first, while the lanes are sure to be together.
-pub fn emit(b: &Body, budget: u32, precomputed: &BTreeSet<PrologueValue>) {
-    let has = |which| precomputed.contains(&which);
-    let keep = |which, value: Value| b.store(Variable::PrologueValue(which), value);
-    if has(PrologueValue::Index) {
+/// Computes and stores the values. Subgroup operations come before any divergent branch, while the
+/// lanes are sure to be converged.
+pub fn emit(b: &Body, budget: u32, wanted: &BTreeSet<PrologueValue>) {
+    let wants = |which| wanted.contains(&which);
+    let keep = |which, value: Value| b.store(Variable::Prologue(which), value);
+
+    if wants(PrologueValue::Index) {
         keep(PrologueValue::Index, pinned_index(b));
     }
-    if has(PrologueValue::Leader) {
-        keep(PrologueValue::Leader, b.elect());
+    if wants(PrologueValue::IsLeader) {
+        keep(PrologueValue::IsLeader, b.elect());
     }
-    if let Some(lane_count) = LaneCount::new(b.config).filter(|_| has(PrologueValue::LaneCount)) {
-        keep(PrologueValue::LaneCount, lane_count.take_count(b));
-        if has(PrologueValue::Dense) {
-            keep(PrologueValue::Dense, lane_count.take_density(b));
+    if wants(PrologueValue::LaneCount)
+        && let Some(lane_count) = LaneCount::new(b.config)
+    {
+        keep(PrologueValue::LaneCount, lane_count.measure_count(b));
+        if wants(PrologueValue::IsDense) {
+            keep(PrologueValue::IsDense, lane_count.measure_density(b));
         }
     }
-    let placed = (has(PrologueValue::Alone) || has(PrologueValue::Linear)).then(|| Placed::new(b));
-    if let Some(placed) = placed.as_ref().filter(|_| has(PrologueValue::Alone)) {
-        keep(PrologueValue::Alone, placed.is_alone(b));
+    let tests_layout = wants(PrologueValue::IsSingleSubgroup) || wants(PrologueValue::IsLinear);
+    let in_place = tests_layout.then(|| LanesInPlace::measure(b));
+    if wants(PrologueValue::IsSingleSubgroup)
+        && let Some(in_place) = &in_place
+    {
+        keep(PrologueValue::IsSingleSubgroup, in_place.is_single_subgroup(b));
     }
-    for &which in precomputed {
-        if let PrologueValue::Of(division, part) = which {
-            keep(which, division.work_out(b, part));
+    for &which in wanted {
+        if let PrologueValue::Segment(segmentation, value) = which {
+            keep(which, segmentation.compute(b, value));
         }
     }
-    let clears = has(PrologueValue::CounterCleared);
-    b.when(clears.into(), || {
-        b.in_first_invocation(|| b.write(&atomic::counters(b.config), 0, &[0.into()]))
-    });
-    let Some(placed) = placed.filter(|_| has(PrologueValue::Linear)) else {
-        return b.when(clears.into(), || b.barrier());
-    };
-    let may_be_alone = match clears || b.config.features.demands_uniformity {
-        true => false.into(),
-        false => b.at_least(b.width(), b.invocations()),
-    };
-    let tested = || vec![placed.is_linear(b, &linearity::slots(b.config, budget))];
-    keep(PrologueValue::Linear, b.branch(may_be_alone, || vec![placed.is_alone(b)], tested)[0]);
+
+    let clears_counter = wants(PrologueValue::CounterCleared);
+    if clears_counter {
+        b.in_first_invocation(|| b.write(&atomic::counters(b.config), 0, &[0.into()]));
+    }
+    match in_place.filter(|_| wants(PrologueValue::IsLinear)) {
+        Some(in_place) => {
+            keep(PrologueValue::IsLinear, test_layout(b, budget, &in_place, clears_counter));
+        }
+        None if clears_counter => b.barrier(),
+        None => {}
+    }
 }
 
-/// lavapipe works the index out again after each barrier, with two divisions in each lane. It cannot
-/// do so for a value that comes out of a loop. This one runs once, since no workgroup is that large.
+/// Whether the layout is linear. A workgroup that could be one subgroup gets a test with no barrier,
+/// unless the caller needs that barrier, or the language would refuse to branch around it.
+fn test_layout(b: &Body, budget: u32, in_place: &LanesInPlace, needs_barrier: bool) -> Value {
+    let skips_barrier = if needs_barrier || b.config.features.demands_uniformity {
+        false.into()
+    } else {
+        b.at_least(b.width(), b.invocations())
+    };
+    b.branch(
+        skips_barrier,
+        || vec![in_place.is_single_subgroup(b)],
+        || vec![in_place.is_linear(b, &linearity::slots(b.config, budget))],
+    )[0]
+}
+
+/// The invocation's index, as the result of a loop.
+///
+/// A CPU driver computes the built-in again after every barrier, with two divisions in each lane.
+/// It cannot do that for a value that comes out of a loop. This loop adds a large number to the
+/// index and subtracts it until the result is small, which happens on the first trip.
 fn pinned_index(b: &Body) -> Value {
-    const STEP: u32 = 1 << 20;
-    let start = b.add(b.builtin(BuiltIn::LocalInvocationIndex), STEP);
-    b.repeat(Unrolling::Forbidden, (start, &[0.into()]), |rest, _| {
-        let rest = b.sub(rest, STEP);
-        (rest, vec![rest], b.at_least(rest, STEP))
+    /// This is larger than any workgroup.
+    const OFFSET: u32 = 1 << 20;
+    let start = b.add(b.builtin(BuiltIn::LocalInvocationIndex), OFFSET);
+    b.repeat(Unrolling::Forbidden, start, &[0.into()], |counter, _| {
+        let index = b.sub(counter, OFFSET);
+        Trip { counter: index, state: vec![index], repeats: b.at_least(index, OFFSET) }
     })[0]
 }
 
+/// The slots in which `measure_shape` finds the workgroup's three extents.
 pub fn extents(config: &Config) -> Slots {
     Slots::words(config, Region::Extents, 3)
 }
 
-/// A library has no entry point to set it up, so its first call measures the workgroup.
+/// A library has no entry point to store the workgroup's shape, so its first call measures it. Each
+/// extent is one more than the largest coordinate that any invocation has on that axis.
 pub fn measure_shape(b: &Body) {
-    b.when(b.equal(b.shape()[0], 0), || {
-        let (extents, id) =
-            (extents(b.config), b.components(b.builtin(BuiltIn::LocalInvocationId)));
+    const AXES: [u32; 3] = [0, 1, 2];
+    let is_unmeasured = b.equal(b.shape()[0], 0);
+    b.when(is_unmeasured, || {
+        let extents = extents(b.config);
+        let id = b.components(b.builtin(BuiltIn::LocalInvocationId));
         let is_first = b.equal(b.add(b.add(id[0], id[1]), id[2]), 0);
-        b.when(is_first, || (0..3).for_each(|axis: u32| b.write(&extents, axis, &[0.into()])));
+        b.when(is_first, || {
+            for axis in AXES {
+                b.write(&extents, axis, &[0.into()]);
+            }
+        });
         b.barrier();
-        for (axis, coordinate) in (0u32..).zip(id) {
+        for (axis, coordinate) in AXES.into_iter().zip(id) {
             b.atomic(&extents, Op::AtomicUMax, axis, b.add(coordinate, 1));
         }
         b.barrier();
-        b.store(Variable::Shape, b.vector(&[0u32, 1, 2].map(|axis| b.read(&extents, axis)[0])));
+        b.store(Variable::Shape, b.vector(&AXES.map(|axis| b.read_word(&extents, axis))));
     });
 }

@@ -1,39 +1,45 @@
 //! What a call site asks for, and why it may be refused.
 
 use crate::catalogue::{Collective, Holds, Kind, Operand, Port, Scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
-/// A collective, with what the linker knows of its calls. Each gets one plan.
+/// A collective, together with what the linker knows about its calls. Each request gets one plan.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Request {
     pub collective: Collective,
-    /// For a custom fold, the scalars of the user's type.
+    /// If the data have a type of the user's, the scalars of that type.
     pub custom: Option<Vec<Scalar>>,
-    /// And of the values that go with its keys.
+    /// The same for the values that go with a sort's keys.
     pub payload: Option<Vec<Scalar>>,
-    /// By name, the values that the calls give an operand, if they are all constants.
+    /// For each operand that is a constant in every call, its name and its possible values.
     pub constants: BTreeMap<&'static str, BTreeSet<u32>>,
     /// The number of items is a specialisation constant.
     pub has_open_items: bool,
     pub reach: Reach,
     /// It is a subgroup's broadcast whose id may differ between lanes, and so is done as a shuffle.
     pub has_varying_id: bool,
+    /// The user has promised that their operator commutes.
+    pub commutes: bool,
 }
 
-/// Who makes a call at subgroup scope together.
+/// Which invocations are known to reach a call at subgroup scope together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reach {
+    /// The whole workgroup does.
     Workgroup,
-    /// Whole subgroups, though perhaps not all of them.
+    /// Whole subgroups do, though perhaps not all of them.
     Subgroups,
-    /// It takes any set of lanes, and nothing shows whether it gets them all.
+    /// The call allows any set of lanes, and nothing shows whether all of them reach it.
     Unknown,
-    /// Part of a subgroup may make it without the rest.
+    /// Part of a subgroup may reach it without the rest.
     Lanes,
 }
 
 impl Reach {
-    /// Where nothing is known of the callers.
+    /// The reach to assume when nothing is known about the callers.
     pub fn of(kind: Kind) -> Self {
         if kind.takes_any_lanes() { Self::Unknown } else { Self::Workgroup }
     }
@@ -49,6 +55,7 @@ impl Request {
             has_open_items: false,
             reach: Reach::Workgroup,
             has_varying_id: false,
+            commutes: false,
         }
     }
 
@@ -56,13 +63,14 @@ impl Request {
         ports.iter().flat_map(|port| self.item(port).repeat(port.count as usize)).collect()
     }
 
+    /// The scalars of one item of an operand or a result.
     pub(crate) fn item(&self, port: &Port) -> Vec<Scalar> {
-        let own = match port.operand.holds {
+        let user_type = match port.operand.holds {
             Holds::Data => self.custom.clone(),
             Holds::Payload => self.payload.clone(),
             Holds::Bool | Holds::Word | Holds::Ballot | Holds::Id(_) => None,
         };
-        own.unwrap_or_else(|| port.ty.scalars().collect())
+        user_type.unwrap_or_else(|| port.ty.scalars().collect())
     }
 
     /// The scalars of one item of its data.
@@ -71,14 +79,17 @@ impl Request {
     }
 
     pub(crate) fn operands(&self) -> Operands {
-        let lengths = self
-            .collective
-            .inputs()
-            .into_iter()
-            .map(|port| (port.operand.name, self.scalars(&[port]).len()));
-        Operands(lengths.collect())
+        let mut ranges = Vec::new();
+        let mut start = 0;
+        for port in self.collective.inputs() {
+            let end = start + self.scalars(&[port]).len();
+            ranges.push((port.operand.name, start..end));
+            start = end;
+        }
+        Operands(ranges)
     }
 
+    /// The scalars of all its inputs, in order.
     pub fn inputs(&self) -> Vec<Scalar> {
         self.scalars(&self.collective.inputs())
     }
@@ -92,56 +103,60 @@ impl Request {
         self.constants.get(operand.name).filter(|all| all.len() == 1)?.first().copied()
     }
 
-    /// Puts those constants in their inputs' places.
-    pub(crate) fn fix_constants<T: From<u32>>(&self, inputs: &mut [T]) {
-        let mut at = 0;
-        for port in self.collective.inputs() {
-            self.constant(port.operand).into_iter().for_each(|only| inputs[at] = only.into());
-            at += self.scalars(&[port]).len();
+    /// Replaces each input that has such a value with the constant, so that the builder can fold it.
+    pub(crate) fn substitute_constants<T: From<u32>>(&self, inputs: &mut [T]) {
+        for (port, (_, range)) in self.collective.inputs().iter().zip(self.operands().0) {
+            if let Some(constant) = self.constant(port.operand) {
+                inputs[range.start] = constant.into();
+            }
         }
     }
 
     /// How many scalars of the outputs come before those that are the same for the whole group.
-    pub(crate) fn varying_outputs(&self) -> Option<usize> {
-        Some(self.scalars(&self.collective.outputs()[..self.collective.uniform_outputs()?]).len())
+    /// It is `None` if no output is the same for the whole group.
+    pub(crate) fn varying_output_scalars(&self) -> Option<usize> {
+        let first_uniform = self.collective.uniform_outputs()?;
+        Some(self.scalars(&self.collective.outputs()[..first_uniform]).len())
     }
 }
 
-/// Each operand's name, and how many of a body's inputs are its own.
+/// Each operand's name, and the range of a body's input scalars that belongs to it.
 #[derive(Debug)]
-pub(crate) struct Operands(Vec<(&'static str, usize)>);
+pub(crate) struct Operands(Vec<(&'static str, Range<usize>)>);
 
 impl Operands {
-    /// Its inputs. There are none if the call has no such operand.
+    /// An operand's scalars. There are none if the call has no such operand.
     pub fn get<'a, T>(&self, inputs: &'a [T], operand: Operand) -> &'a [T] {
-        let Some(at) = self.0.iter().position(|(name, _)| *name == operand.name) else {
-            return &[];
-        };
-        &inputs[self.0[..at].iter().map(|(_, len)| len).sum()..][..self.0[at].1]
+        match self.0.iter().find(|(name, _)| *name == operand.name) {
+            Some((_, range)) => &inputs[range.clone()],
+            None => &[],
+        }
     }
 
     pub fn rename(&mut self, from: Operand, to: Operand) {
-        self.0
-            .iter_mut()
-            .filter(|(name, _)| *name == from.name)
-            .for_each(|(name, _)| *name = to.name);
+        for (name, _) in &mut self.0 {
+            if *name == from.name {
+                *name = to.name;
+            }
+        }
     }
 
     pub fn has(&self, operand: Operand) -> bool {
         self.0.iter().any(|(name, _)| *name == operand.name)
     }
 
+    /// An operand that is a single word, if the call has it.
     pub fn word<T: Copy>(&self, inputs: &[T], operand: Operand) -> Option<T> {
         self.get(inputs, operand).first().copied()
     }
 
-    /// The operands of a range of bits: none, a count, or a start and a count.
+    /// The operands that give a range of bits: none, a count, or a first bit and a count.
     pub fn bit_range<T: Copy>(&self, inputs: &[T]) -> Vec<T> {
         [self.get(inputs, Operand::FIRST_BIT), self.get(inputs, Operand::BITS)].concat()
     }
 }
 
-/// Why no strategy serves a request.
+/// The reason why no strategy can serve a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
     #[error("the target has no subgroup operations")]

@@ -1,173 +1,223 @@
-//! What the headers for GLSL, Slang and HLSL share.
+//! What the headers for GLSL, Slang and HLSL have in common.
 
-use super::functions::{self, Function, Slot};
+use super::functions::{self, CustomMacro, Function, Slot};
 use spirv_group_builtins::{Class, Holds, Kind, Scalar, Sign, spirv::Capability};
 
-/// The families of type that share a set of functions.
-pub const FAMILIES: [(&str, Class, Sign); 4] = [
-    ("BOOL", Class::Bool, Sign::Unsigned),
-    ("INT", Class::Integer, Sign::Signed),
-    ("UINT", Class::Integer, Sign::Unsigned),
-    ("FLOAT", Class::Float, Sign::Unsigned),
+/// Types that share a set of functions.
+#[derive(Clone, Copy)]
+pub struct TypeFamily {
+    /// The end of the name of the macro that declares those functions.
+    pub name: &'static str,
+    pub class: Class,
+    pub sign: Sign,
+}
+
+pub const TYPE_FAMILIES: [TypeFamily; 4] = [
+    TypeFamily { name: "BOOL", class: Class::Bool, sign: Sign::Unsigned },
+    TypeFamily { name: "INT", class: Class::Integer, sign: Sign::Signed },
+    TypeFamily { name: "UINT", class: Class::Integer, sign: Sign::Unsigned },
+    TypeFamily { name: "FLOAT", class: Class::Float, sign: Sign::Unsigned },
 ];
 
-/// Vulkan's validator lets `Groups` through only under AMD's extension, and `glslc -O` validates.
-pub fn needs(kind: Kind) -> (Capability, &'static str) {
-    match kind.name().ends_with("KHR") {
-        true => (Capability::GroupUniformArithmeticKHR, "SPV_KHR_uniform_group_instructions"),
-        false => (Capability::Groups, "SPV_AMD_shader_ballot"),
+impl TypeFamily {
+    pub fn scalars(self) -> impl Iterator<Item = Scalar> {
+        Scalar::ALL.into_iter().filter(move |scalar| scalar.class() == self.class)
+    }
+
+    /// The collectives on these types that a header writes as SPIR-V's own instructions.
+    pub fn bare_kinds(self) -> impl Iterator<Item = Kind> {
+        functions::folds(self.class, self.sign).chain([1, 2, 3].map(Kind::Broadcast))
+    }
+
+    pub fn scalar_name(self, scalar: Scalar) -> String {
+        let unsigned = if self.sign == Sign::Unsigned { "u" } else { "" };
+        match scalar {
+            Scalar::Bool => "bool".to_owned(),
+            Scalar::I32 => format!("{unsigned}int"),
+            Scalar::F16 => "float16_t".to_owned(),
+            Scalar::F32 => "float".to_owned(),
+            Scalar::F64 => "double".to_owned(),
+            _ => format!("{unsigned}int{}_t", scalar.bits()),
+        }
     }
 }
 
-/// The bare instructions that take a family of types.
-pub fn bare_kinds(class: Class, sign: Sign) -> impl Iterator<Item = Kind> {
-    functions::folds(class, sign).chain([1, 2, 3].map(Kind::Broadcast))
-}
-
-pub fn scalar_name(scalar: Scalar, sign: Sign) -> String {
-    let unsigned = if sign == Sign::Unsigned { "u" } else { "" };
-    match scalar {
-        Scalar::Bool => "bool".to_owned(),
-        Scalar::I32 => format!("{unsigned}int"),
-        Scalar::F16 => "float16_t".to_owned(),
-        Scalar::F32 => "float".to_owned(),
-        Scalar::F64 => "double".to_owned(),
-        _ => format!("{unsigned}int{}_t", scalar.bits()),
+/// The capability and the extension that a bare instruction declares.
+///
+/// `glslc -O` validates its input, and Vulkan's validator allows `Groups` only under this extension.
+pub fn requirements(kind: Kind) -> (Capability, &'static str) {
+    if kind.name().ends_with("KHR") {
+        (Capability::GroupUniformArithmeticKHR, "SPV_KHR_uniform_group_instructions")
+    } else {
+        (Capability::Groups, "SPV_AMD_shader_ballot")
     }
 }
 
+/// A macro whose body is these lines.
 pub fn define(head: &str, lines: &[String]) -> String {
     format!("\n#define {head} \\\n  {}\n", lines.join(" \\\n  "))
 }
 
-pub fn guarded(body: &str) -> String {
+pub fn with_include_guard(body: &str) -> String {
     format!("#ifndef SPIRV_GROUP_HEADER\n#define SPIRV_GROUP_HEADER\n{body}#endif\n")
 }
 
 /// One operand of a marked call.
 pub struct Operand {
     pub ty: String,
-    /// What follows the name in a declaration.
+    /// What follows the name in a declaration: `[K]` for an array, and otherwise nothing.
     pub extent: &'static str,
     pub value: String,
     pub is_output: bool,
 }
 
-/// Spells a function in a language whose vector of `n` words is `{vector}{n}`.
-pub struct Spelling {
-    pub vector: &'static str,
+impl Operand {
+    pub fn input(ty: &str, value: &str) -> Self {
+        Self { ty: ty.to_owned(), extent: "", value: value.to_owned(), is_output: false }
+    }
 }
 
-impl Spelling {
+/// The operands' values, each with a comma before it.
+pub fn argument_list(operands: &[Operand]) -> String {
+    operands.iter().map(|operand| format!(", {}", operand.value)).collect()
+}
+
+/// The function in which a macro wraps the user's operator or comparator.
+#[derive(Clone, Copy)]
+pub struct Wrapper {
+    /// Its name is `spirvGroup`, then this, and then the name that the user chose.
+    pub stem: &'static str,
+    pub returns: &'static str,
+    /// The macro's parameter that names the user's function.
+    callee: &'static str,
+}
+
+impl Wrapper {
+    const OPERATOR: Self = Self { stem: "Combine", returns: "T", callee: "combine" };
+    const COMPARATOR: Self = Self { stem: "Less", returns: "bool", callee: "less" };
+
+    pub fn of(function: &Function) -> Self {
+        if function.has_identity() { Self::OPERATOR } else { Self::COMPARATOR }
+    }
+}
+
+/// How one language writes the functions.
+pub struct Syntax {
+    /// A vector of `n` words has this name, followed by `n`.
+    pub word_vector: &'static str,
+    /// What comes before a wrapper's declaration.
+    pub wrapper_attribute: &'static str,
+    /// A function that a wrapper passes its result through, if it needs one.
+    pub wrapper_filter: Option<&'static str>,
+}
+
+fn extent(slot: &Slot) -> &'static str {
+    if slot.is_array { "[K]" } else { "" }
+}
+
+impl Syntax {
     fn ty(&self, holds: Holds) -> String {
         match holds {
             Holds::Data => "T".to_owned(),
             Holds::Payload => "V".to_owned(),
             Holds::Bool => "bool".to_owned(),
             Holds::Word | Holds::Id(1) => "uint".to_owned(),
-            Holds::Id(axes) => format!("{}{axes}", self.vector),
-            Holds::Ballot => format!("{}4", self.vector),
+            Holds::Id(axes) => format!("{}{axes}", self.word_vector),
+            Holds::Ballot => format!("{}4", self.word_vector),
         }
     }
 
-    fn slot_type(&self, slot: Slot) -> (String, &'static str) {
-        (self.ty(slot.holds), if slot.is_array { "[K]" } else { "" })
-    }
-
-    /// A word is `const` so that glslang passes it by value, and the linker can see a constant.
-    pub fn parameters(&self, function: &Function) -> String {
-        let one = |slot: &Slot| {
-            let qualifier = match (slot.is_input, slot.is_output) {
-                (true, true) => "inout ",
-                (false, _) => "out ",
-                _ if slot.holds == Holds::Word && !slot.is_array => "const ",
-                _ => "",
-            };
-            let (ty, extent) = self.slot_type(*slot);
-            format!("{qualifier}{ty} {}{extent}", slot.name)
+    fn parameter(&self, slot: &Slot) -> String {
+        let qualifier = match (slot.is_input, slot.is_output) {
+            (true, true) => "inout ",
+            (false, _) => "out ",
+            // glslang passes a `const` parameter by value, which lets the linker see a constant.
+            _ if slot.holds == Holds::Word && !slot.is_array => "const ",
+            _ => "",
         };
-        function.slots.iter().map(one).collect::<Vec<_>>().join(", ")
+        format!("{qualifier}{} {}{}", self.ty(slot.holds), slot.name, extent(slot))
     }
 
-    /// The operands after the marker. The result goes through a variable called `result`, and a
-    /// function of the user's is named by calling it.
+    /// The operands that follow the marker in the function's marked call.
+    ///
+    /// The user's function is named by a call of its wrapper, which comes first. The return value
+    /// goes through a variable called `result`.
     pub fn operands(&self, function: &Function) -> Vec<Operand> {
-        let operand = |slot: &Slot, is_output| {
-            let (ty, extent) = self.slot_type(*slot);
-            Operand { ty, extent, value: slot.name.to_owned(), is_output }
-        };
-        let plain = |ty: &str, value: &str, is_output| Operand {
-            ty: ty.to_owned(),
-            extent: "",
-            value: value.to_owned(),
+        let operand = |slot: &Slot, is_output| Operand {
+            ty: self.ty(slot.holds),
+            extent: extent(slot),
+            value: slot.name.to_owned(),
             is_output,
         };
-        let mut all: Vec<Operand> = function
-            .slots
-            .iter()
-            .filter(|slot| slot.is_input)
-            .map(|slot| operand(slot, false))
-            .collect();
+        let inputs = function.slots.iter().filter(|slot| slot.is_input);
+        let mut operands: Vec<Operand> = inputs.map(|slot| operand(slot, false)).collect();
         if function.has_identity() {
-            all.insert(1, plain("T", "spirvGroupIdentity##Name()", false));
+            operands.insert(1, Operand::input("T", "spirvGroupIdentity##Name()"));
         }
         if function.is_custom() {
-            let sample = format!(
-                "{}{}",
-                function.slots[0].name,
-                if function.has_items { "[0]" } else { "" }
-            );
-            let (ty, name) =
-                if function.has_identity() { ("T", "Combine") } else { ("bool", "Less") };
-            all.insert(0, plain(ty, &format!("spirvGroup{name}##Name({sample}, {sample})"), false));
+            let wrapper = Wrapper::of(function);
+            let subscript = if function.has_items { "[0]" } else { "" };
+            let sample = format!("{}{subscript}", function.slots[0].name);
+            let call = format!("spirvGroup{}##Name({sample}, {sample})", wrapper.stem);
+            operands.insert(0, Operand::input(wrapper.returns, &call));
         }
-        all.extend(function.gives.map(|holds| plain(&self.ty(holds), "result", true)));
-        all.extend(
-            function.slots.iter().filter(|slot| slot.is_output).map(|slot| operand(slot, true)),
-        );
-        all
+        if let Some(holds) = function.gives {
+            operands.push(Operand { is_output: true, ..Operand::input(&self.ty(holds), "result") });
+        }
+        let outputs = function.slots.iter().filter(|slot| slot.is_output);
+        operands.extend(outputs.map(|slot| operand(slot, true)));
+        operands
     }
 
-    /// The whole definition, around the statements that make the marked call.
+    pub fn signature(&self, function: &Function, name: &str) -> String {
+        let returns = function.gives.map_or("void".to_owned(), |holds| self.ty(holds));
+        let parameters: Vec<String> =
+            function.slots.iter().map(|slot| self.parameter(slot)).collect();
+        format!("{returns} {name}({})", parameters.join(", "))
+    }
+
+    /// The whole definition, around `call`, which has the statements that make the marked call.
     pub fn definition(&self, function: &Function, name: &str, call: &str) -> String {
-        let parameters = self.parameters(function);
-        match function.gives.map(|holds| self.ty(holds)) {
-            None => format!("void {name}({parameters}) {{ {call} }}"),
-            Some(result) => format!(
-                "{result} {name}({parameters}) {{ {result} result; {call} return result; }}"
-            ),
+        let signature = self.signature(function, name);
+        match function.gives {
+            None => format!("{signature} {{ {call} }}"),
+            Some(holds) => {
+                format!("{signature} {{ {} result; {call} return result; }}", self.ty(holds))
+            }
         }
+    }
+
+    /// What the user names may be a built-in function or a macro, so it gets a real function around it.
+    fn wrapper(&self, Wrapper { stem, returns, callee }: Wrapper) -> String {
+        let mut result = format!("{callee}(spirvGroup_a, spirvGroup_b)");
+        if let Some(filter) = self.wrapper_filter {
+            result = format!("{filter}({result})");
+        }
+        format!(
+            "{}{returns} spirvGroup{stem}##Name(T spirvGroup_a, T spirvGroup_b) {{ return {result}; }}",
+            self.wrapper_attribute
+        )
+    }
+
+    /// The macros for the user's operators and comparators. `declare` writes a macro's collectives.
+    pub fn custom_macros(&self, mut declare: impl FnMut(CustomMacro) -> Vec<String>) -> String {
+        const IDENTITY: &str =
+            "T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; }";
+        let mut text = String::new();
+        for custom in CustomMacro::ALL {
+            let mut lines = match custom {
+                CustomMacro::Operator => vec![self.wrapper(Wrapper::OPERATOR), IDENTITY.to_owned()],
+                CustomMacro::OperatorItems => Vec::new(),
+                CustomMacro::Comparator => vec![self.wrapper(Wrapper::COMPARATOR)],
+            };
+            lines.extend(declare(custom));
+            text += &define(custom.head(), &lines);
+        }
+        text
     }
 }
 
-/// The macros for the user's operators and comparators. Those may be built-in functions or macros, so
-/// each gets a function of its own. `declare` gives a macro's other lines.
-pub fn custom_macros(
-    attribute: &str,
-    mut declare: impl FnMut(&[Function]) -> Vec<String>,
-) -> String {
-    let wrapper = |ty: &str, name: &str, theirs: &str| {
-        format!(
-            "{attribute}{ty} spirvGroup{name}##Name(T spirvGroup_a, T spirvGroup_b) {{ return {theirs}(spirvGroup_a, spirvGroup_b); }}"
-        )
-    };
-    let identity =
-        "T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; }"
-            .to_owned();
-    let wrappers = [
-        vec![wrapper("T", "Combine", "combine"), identity],
-        vec![],
-        vec![wrapper("bool", "Less", "less")],
-    ];
-    let macros = functions::custom_macros().into_iter().zip(wrappers);
-    macros
-        .map(|((head, functions), wrappers)| {
-            define(head, &[wrappers, declare(&functions)].concat())
-        })
-        .collect()
-}
-
-/// HLSL's names for subgroup functions, after `Wave`, as macros for ours.
+/// Macros that give our functions the names that HLSL's `Wave` functions would suggest.
 pub fn wave_aliases() -> String {
     let names = [
         ("ActiveSum", "Add"),

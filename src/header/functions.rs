@@ -1,11 +1,11 @@
-//! The functions that headers declare, whatever the language. Each is read off a row of the catalogue.
+//! The functions that headers declare, in any language. Each one comes from a row of the catalogue.
 
 use spirv_group_builtins::{
     Choice, Class, Extension, Holds, Kind, Marker, Operand, Operation, Operator, Order, Scalar,
     Scope, Sign, Type, Types, UserFunction, Verb,
 };
 
-/// One parameter. Data is of the function's type `T`, and an array has its `K` items.
+/// One parameter. Data have the function's type `T`, and an array has `K` items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
     pub name: &'static str,
@@ -17,20 +17,21 @@ pub struct Slot {
 
 #[derive(Clone, Debug)]
 pub struct Function {
-    /// Its name, with `{operation}` and `{operator}` yet to be filled in.
+    /// Its name, in which `{operation}` and `{operator}` have yet to be replaced.
     pattern: String,
-    /// One of those that it stands for. The types decide which.
+    /// One of the kinds that it stands for. The types of a call's arguments decide which is meant.
     pub kind: Kind,
     pub marker: Marker,
     /// Its operands, then the results that it does not return, and then any range of bits.
     pub slots: Vec<Slot>,
+    /// What it returns, if anything.
     pub gives: Option<Holds>,
     pub has_items: bool,
 }
 
 #[cfg(feature = "naga")]
 impl Slot {
-    /// What a call with the user's operator has after its first operand.
+    /// The identity, which follows the first operand in a call with the user's operator.
     pub const IDENTITY: Self = Self {
         name: Operand::IDENTITY.name,
         holds: Holds::Data,
@@ -42,37 +43,36 @@ impl Slot {
 
 impl Function {
     pub fn new(pattern: impl Into<String>, kind: Kind, marker: Marker, has_items: bool) -> Self {
-        let is_predicate = !kind.is_extension()
-            && kind.base_types().eq([Type::BOOL])
-            && kind.operations().len() == 1;
-        let slot = |operand: &Operand, is_input: bool| Slot {
-            name: if *operand == Operand::KEYS && !has_items {
-                Operand::X.name
-            } else {
-                operand.name
-            },
-            holds: if operand.holds == Holds::Data && is_predicate {
-                Holds::Bool
-            } else {
-                operand.holds
-            },
-            is_array: operand.is_per_item && has_items,
-            is_input,
-            is_output: !is_input,
+        let is_vote =
+            !kind.is_extension() && kind.base_types().eq([Type::BOOL]) && !kind.takes_operation();
+        let slot = |operand: &Operand, is_input: bool| {
+            let is_single_key = *operand == Operand::KEYS && !has_items;
+            let is_predicate = operand.holds == Holds::Data && is_vote;
+            Slot {
+                name: if is_single_key { Operand::X.name } else { operand.name },
+                holds: if is_predicate { Holds::Bool } else { operand.holds },
+                is_array: operand.is_per_item && has_items,
+                is_input,
+                is_output: !is_input,
+            }
         };
-        let inputs = kind.inputs().into_iter().filter(|own| *own != Operand::IDENTITY);
-        let (range, inputs): (Vec<_>, Vec<_>) =
-            inputs.partition(|own| own.label == Operand::BITS.label);
-        let mut slots: Vec<Slot> = inputs.iter().map(|own| slot(own, true)).collect();
-        let mut outputs = kind.row().outputs.iter().map(|own| slot(own, false)).peekable();
+        // The identity belongs to the macro that declares the operator, and is not a parameter.
+        let inputs = kind.inputs().into_iter().filter(|input| *input != Operand::IDENTITY);
+        let (bit_range, inputs): (Vec<_>, Vec<_>) =
+            inputs.partition(|input| [Operand::FIRST_BIT, Operand::BITS].contains(input));
+        let mut slots: Vec<Slot> = inputs.iter().map(|input| slot(input, true)).collect();
+
+        // The first output is returned, unless it is an array. An output that has an input's name
+        // replaces that input in place.
+        let mut outputs = kind.row().outputs.iter().map(|output| slot(output, false)).peekable();
         let gives = outputs.next_if(|first| !first.is_array).map(|first| first.holds);
         for output in outputs {
-            match slots.iter_mut().find(|own| own.name == output.name) {
+            match slots.iter_mut().find(|input| input.name == output.name) {
                 Some(input) => input.is_output = true,
                 None => slots.push(output),
             }
         }
-        slots.extend(range.iter().map(|own| slot(own, true)));
+        slots.extend(bit_range.iter().map(|input| slot(input, true)));
         Self { pattern: pattern.into(), kind, marker, slots, gives, has_items }
     }
 
@@ -80,40 +80,46 @@ impl Function {
         self.marker.operation().unwrap_or(Operation::Reduce)
     }
 
-    /// With this word for its operation, and this for the user's operator.
+    /// Its name, with the word `operation` for its operation, and `custom` for the user's operator.
     pub fn name_with(&self, operation: &str, custom: &str) -> String {
-        let verb = self.kind.operator().map(|own| format!("{:?}", own.row().verb));
+        let verb = self.kind.operator().map(verb_name);
         self.pattern
             .replace("{operation}", operation)
             .replace("{operator}", verb.as_deref().unwrap_or(custom))
     }
 
-    /// In a macro whose parameter `Name` is that of any operator of the user's.
+    /// Its name inside a macro, whose parameter `Name` is pasted in for the user's operator.
     pub fn name(&self) -> String {
         self.name_with(infix(self.operation()), "##Name##").trim_end_matches('#').to_owned()
     }
 
-    /// Whether it takes a type of this class and number of components.
+    /// Whether it takes a type of this class, with this number of components.
     pub fn takes(&self, class: Class, components: u8) -> bool {
         let ty = Type::vector(Scalar::new(class, 32).unwrap_or(Scalar::Bool), components);
         self.marker.kinds(class, Sign::Unsigned).into_iter().any(|kind| kind.accepts(ty))
     }
 
-    /// Its type, if it has just one.
+    /// Its type, if it takes just one.
     pub fn only_type(&self) -> Option<Type> {
         if let Types::Only(ty) = self.kind.row().types { Some(ty) } else { None }
     }
 
+    /// Whether it folds with the user's operator.
     pub fn has_identity(&self) -> bool {
         self.kind.user_function() == Some(UserFunction::Operator)
     }
 
+    /// Whether it calls the user's operator or comparator.
     pub fn is_custom(&self) -> bool {
         self.kind.is_custom()
     }
 }
 
-/// The part of a name that says which operation, as in `subgroupExclusiveAdd`.
+fn verb_name(operator: Operator) -> String {
+    format!("{:?}", operator.row().verb)
+}
+
+/// The part of a name that gives the operation, as in `subgroupExclusiveAdd`.
 pub fn infix(operation: Operation) -> &'static str {
     match operation {
         Operation::Reduce => "",
@@ -122,114 +128,126 @@ pub fn infix(operation: Operation) -> &'static str {
     }
 }
 
-/// The name of one of the catalogue's instructions.
+/// The name of the function for one of SPIR-V's own instructions.
 pub fn name(kind: Kind, scope: Scope, operation: Operation) -> String {
-    let verb = kind
-        .operator()
-        .filter(|_| kind.takes_operation())
-        .map(|own| format!("{:?}", own.row().verb));
-    format!(
-        "{scope}{}{}",
-        infix(operation),
-        verb.unwrap_or_else(|| kind.name().replace("Group", ""))
-    )
+    let action = match kind.operator() {
+        Some(operator) if kind.takes_operation() => verb_name(operator),
+        _ => kind.name().replace("Group", ""),
+    };
+    format!("{scope}{}{action}", infix(operation))
 }
 
-/// The bare folds that take a family of types.
+/// Whether an operator is the one that its verb means for this class and sign.
+fn is_operator_for(operator: Operator, class: Class, sign: Sign) -> bool {
+    Operator::new(operator.row().verb, class, sign) == Some(operator)
+}
+
+/// The folds that SPIR-V has an instruction for, on types of this class and sign.
 pub fn folds(class: Class, sign: Sign) -> impl Iterator<Item = Kind> {
-    let kinds = Kind::instructions()
-        .filter(|kind| matches!(kind, Kind::Fold(_)) && kind.opcode().is_some());
-    kinds.filter(move |kind| {
-        kind.operator().is_some_and(|own| Operator::new(own.row().verb, class, sign) == Some(own))
+    Kind::instructions().filter(move |kind| {
+        let suits = matches!(kind, Kind::Fold(operator) if is_operator_for(*operator, class, sign));
+        suits && kind.opcode().is_some()
     })
 }
 
-/// Folds, votes and broadcasts, for languages whose headers use no bare instruction.
+/// The folds, votes and broadcasts, for languages whose headers do not write them as bare instructions.
 pub fn basics() -> Vec<Function> {
-    let bare = |kind| {
-        let marker = Marker::of(kind, Scope::Workgroup, Operation::Reduce)?;
-        Some(Function::new(name(kind, Scope::Workgroup, Operation::Reduce), kind, marker, false))
-    };
-    let others = [Kind::All, Kind::Any].into_iter().chain([1, 2, 3].map(Kind::Broadcast));
-    let folds = Verb::ALL
-        .into_iter()
-        .flat_map(|verb| Operation::ALL.map(|operation| fold(Scope::Workgroup, verb, operation)));
-    folds.chain(others.filter_map(bare)).collect()
+    let mut functions = Vec::new();
+    for verb in Verb::ALL {
+        functions.extend(Operation::ALL.map(|operation| fold(Scope::Workgroup, verb, operation)));
+    }
+    for kind in [Kind::All, Kind::Any].into_iter().chain([1, 2, 3].map(Kind::Broadcast)) {
+        let name = name(kind, Scope::Workgroup, Operation::Reduce);
+        let marker = Marker::of(kind, Scope::Workgroup, Operation::Reduce);
+        functions.extend(marker.map(|marker| Function::new(name, kind, marker, false)));
+    }
+    functions
 }
 
+/// A fold whose argument's type decides its operator.
 pub fn fold(scope: Scope, verb: Verb, operation: Operation) -> Function {
-    let kind =
-        Kind::Fold(Operator::new(verb, Class::Integer, Sign::Unsigned).unwrap_or(Operator::IAdd));
-    Function::new(
-        format!("{scope}{{operation}}{{operator}}"),
-        kind,
-        Marker::of_fold(verb, scope, operation),
-        false,
-    )
+    let operator = Operator::new(verb, Class::Integer, Sign::Unsigned).unwrap_or(Operator::IAdd);
+    let pattern = format!("{scope}{{operation}}{{operator}}");
+    Function::new(pattern, Kind::Fold(operator), Marker::of_fold(verb, scope, operation), false)
 }
 
-/// A function for each spelling of each family. Those on unsigned integers stand for the rest.
-fn extensions() -> impl Iterator<Item = Function> {
-    let is_unsigned = |kind: &Kind| match kind.extension().map_or(Choice::None, |own| own.choice) {
-        Choice::None | Choice::Custom(_) => true,
-        Choice::Operator(own) => {
-            Operator::new(own.row().verb, Class::Integer, Sign::Unsigned) == Some(own)
+/// The functions for one extension: one for each of its scopes, operations and spellings.
+fn functions_of(extension: Extension) -> Vec<Function> {
+    let kind = Kind::Extension(extension);
+    let is_descending = extension.keys().is_some_and(|keys| keys.order == Order::Descending);
+    let order = if is_descending { "Descending" } else { "" };
+    let end = if is_descending { "Top" } else { "Bottom" };
+    let mut functions = Vec::new();
+    for &scope in kind.scopes() {
+        for &operation in kind.operations() {
+            let Some(marker) = Marker::of(kind, scope, operation) else { continue };
+            for spelling in extension.spellings() {
+                let name = spelling.name.replace("{order}", order).replace("{end}", end);
+                functions.push(Function::new(
+                    format!("{scope}{name}"),
+                    kind,
+                    marker,
+                    spelling.has_items,
+                ));
+            }
         }
+    }
+    functions
+}
+
+/// The functions for every extension. Types decide the sign and the class at a call, so the
+/// extension on unsigned integers stands for the others.
+fn extensions() -> impl Iterator<Item = Function> {
+    let is_unsigned = |extension: &Extension| match extension.choice {
+        Choice::None | Choice::Custom(_) => true,
+        Choice::Operator(operator) => is_operator_for(operator, Class::Integer, Sign::Unsigned),
         Choice::Keys(keys) => keys.sign == Sign::Unsigned,
     };
-    Kind::extensions().filter(is_unsigned).flat_map(|kind| {
-        let (row, keys) = (kind.row(), kind.keys());
-        let is_descending = keys.is_some_and(|keys| keys.order == Order::Descending);
-        let (order, end) = if is_descending { ("Descending", "Top") } else { ("", "Bottom") };
-        let uses = row
-            .scopes
-            .iter()
-            .flat_map(move |scope| row.operations.iter().map(move |own| (*scope, *own)));
-        uses.flat_map(move |(scope, operation)| {
-            kind.extension().into_iter().flat_map(Extension::spellings).filter_map(
-                move |spelling| {
-                    let pattern = format!(
-                        "{scope}{}",
-                        spelling.name.replace("{order}", order).replace("{end}", end)
-                    );
-                    Some(Function::new(
-                        pattern,
-                        kind,
-                        Marker::of(kind, scope, operation)?,
-                        spelling.has_items,
-                    ))
-                },
-            )
-        })
-    })
+    Kind::extensions().filter_map(Kind::extension).filter(is_unsigned).flat_map(functions_of)
 }
 
 /// The extensions that take one value from each invocation.
 pub fn singles() -> Vec<Function> {
-    extensions().filter(|own| !own.is_custom() && !own.has_items).collect()
+    extensions().filter(|function| !function.is_custom() && !function.has_items).collect()
 }
 
-/// Those that take several.
+/// The extensions that take several items from each invocation.
 pub fn items() -> Vec<Function> {
-    extensions().filter(|own| !own.is_custom() && own.has_items).collect()
+    extensions().filter(|function| !function.is_custom() && function.has_items).collect()
 }
 
-/// Those that take a function of the user's.
+/// The extensions that take one of the user's functions.
 pub fn customs() -> Vec<Function> {
     extensions().filter(Function::is_custom).collect()
 }
 
-/// The head of each macro that declares them, with its functions.
-pub fn custom_macros() -> [(&'static str, Vec<Function>); 3] {
-    let those = |function, has_items| {
-        customs()
-            .into_iter()
-            .filter(|own| (own.kind.user_function(), own.has_items) == (Some(function), has_items))
-            .collect()
-    };
-    [
-        ("SPIRV_GROUP_OPERATOR(Name, T, combine, identity)", those(UserFunction::Operator, false)),
-        ("SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K)", those(UserFunction::Operator, true)),
-        ("SPIRV_GROUP_COMPARATOR(Name, T, V, K, less)", those(UserFunction::Comparator, true)),
-    ]
+/// A macro with which the user declares the collectives for one of their functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CustomMacro {
+    Operator,
+    /// This must follow `Operator`, whose wrapper it uses.
+    OperatorItems,
+    Comparator,
+}
+
+impl CustomMacro {
+    pub const ALL: [Self; 3] = [Self::Operator, Self::OperatorItems, Self::Comparator];
+
+    pub fn head(self) -> &'static str {
+        match self {
+            Self::Operator => "SPIRV_GROUP_OPERATOR(Name, T, combine, identity)",
+            Self::OperatorItems => "SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K)",
+            Self::Comparator => "SPIRV_GROUP_COMPARATOR(Name, T, V, K, less)",
+        }
+    }
+
+    /// The collectives that it declares.
+    pub fn functions(self) -> Vec<Function> {
+        let belongs = |function: &Function| match self {
+            Self::Operator => function.has_identity() && !function.has_items,
+            Self::OperatorItems => function.has_identity() && function.has_items,
+            Self::Comparator => !function.has_identity(),
+        };
+        customs().into_iter().filter(belongs).collect()
+    }
 }

@@ -1,51 +1,65 @@
 //! What each function does, for the headers' comments and the manual's reference.
 
 use super::functions::{self, Function};
-use spirv_group_builtins::{Choice, Keys, Kind, Operation, Operator, Order, Scope};
+use spirv_group_builtins::{Choice, Extension, Kind, Operation, Operator, Order, Scope, Verb};
 
-/// One function for each row and spelling: with `Add` for any operator, and in ascending order.
+/// Whether a family has only the user's function, and no built-in operator that could stand for it.
+fn is_custom_only(extension: Extension) -> bool {
+    extension.family.extensions().all(|other| matches!(other.choice, Choice::Custom(_)))
+}
+
+/// Whether a function is described. `Add` stands for the other operators, `ArgMax` for `ArgMin`, and
+/// ascending order for descending.
+fn is_listed(function: &Function) -> bool {
+    let Some(extension) = function.kind.extension() else {
+        return !matches!(function.kind, Kind::Fold(operator) if operator != Operator::IAdd);
+    };
+    match extension.choice {
+        Choice::None => true,
+        // `TopK` is not named after `BottomK`, so both are listed.
+        Choice::Keys(keys) => keys.order == Order::Ascending || function.name().ends_with('K'),
+        Choice::Custom(_) => {
+            is_custom_only(extension) && function.marker.scope() == Some(Scope::Workgroup)
+        }
+        Choice::Operator(operator) => {
+            let is_argmax = operator.row().verb == Verb::Max && function.name().contains("Arg");
+            operator == Operator::IAdd || is_argmax
+        }
+    }
+}
+
+/// The functions that are described: one for each row of the catalogue and each of its spellings.
 pub fn listed() -> Vec<Function> {
-    let stands_for_others = |own: &Function| {
-        let is_only_way = own.kind.family().is_some_and(|family| {
-            family.extensions().all(|other| matches!(other.choice, Choice::Custom(_)))
-        });
-        let is_plain = match own.kind.extension().map(|own| own.choice) {
-            Some(Choice::Keys(Keys { order, .. })) => {
-                order == Order::Ascending || own.name().ends_with('K')
-            }
-            Some(Choice::Custom(_)) => is_only_way && own.marker.scope() == Some(Scope::Workgroup),
-            _ => own.kind.operator().is_none_or(|operator| {
-                operator == Operator::IAdd || own.name().ends_with("ArgMax")
-            }),
-        };
-        is_plain || matches!(own.kind, Kind::All | Kind::Any)
-    };
-    [functions::basics(), functions::singles(), functions::items(), functions::customs()]
-        .concat()
-        .into_iter()
-        .filter(stands_for_others)
-        .collect()
+    let all = [functions::basics(), functions::singles(), functions::items(), functions::customs()];
+    all.concat().into_iter().filter(is_listed).collect()
 }
 
+/// What a function computes, in whole sentences.
 pub fn meaning(function: &Function) -> String {
-    let scan = match function.operation() {
+    let mut text = format!("Computes {}.", function.kind.meaning());
+    text += match function.operation() {
         Operation::Reduce => "",
-        Operation::InclusiveScan => "; each result includes its own value",
-        Operation::ExclusiveScan => "; each result leaves out its own value",
+        Operation::InclusiveScan => " Each result covers the values up to and including its own.",
+        Operation::ExclusiveScan => " Each result covers the values before its own.",
     };
-    let valid = if function.kind.extension().is_some_and(|own| own.is_partial) {
-        "; only the first `validItems` count"
-    } else {
-        ""
-    };
-    format!("{}{scan}{valid}", function.kind.meaning())
+    if function.kind.extension().is_some_and(|extension| extension.is_partial) {
+        text += " Only the first `validItems` items count.";
+    }
+    text
 }
 
-/// A line for each, with its name in one language.
+/// A comment with a line for each function that `name` has a name for.
 pub fn comments(name: impl Fn(&Function) -> Option<String>) -> String {
-    let line =
-        |own: &Function| Some(format!("// {}: {}.\n", name(own)?.replace("##", ""), meaning(own)));
+    let line = |function: &Function| {
+        Some(format!("// {}: {}\n", name(function)?.replace("##", ""), meaning(function)))
+    };
     let mut lines: Vec<String> = listed().iter().filter_map(line).collect();
     lines.dedup();
-    format!("//\n// Add stands for every operator, and Name for your own.\n{}\n", lines.concat())
+    format!(
+        "//\n\
+         // In this list, Add stands for every operator, and Name for the name of an operator of your own.\n\
+         // A fold is a reduction or a scan.\n\
+         {}\n",
+        lines.concat()
+    )
 }

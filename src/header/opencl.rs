@@ -1,14 +1,14 @@
-//! OpenCL C, under names in the style of its own `work_group_scan_exclusive_add`.
+//! The header for OpenCL C. Its names follow the style of OpenCL's own `work_group_scan_exclusive_add`.
 
 use super::{
-    c_like::{define, guarded},
-    functions::{self, Function},
+    c_like::{define, with_include_guard},
+    functions::{self, CustomMacro, Function, Slot},
 };
 use crate::find::IMPORT;
 use spirv_group_builtins::{Class, Family, Holds, Operation, Sign, Type};
 use std::collections::BTreeSet;
 
-/// Each scalar, with the extension that it needs.
+/// Each scalar type, with its class and the extension that it needs.
 const TYPES: [(&str, Class, Option<&str>); 11] = [
     ("char", Class::Integer, None),
     ("uchar", Class::Integer, None),
@@ -23,21 +23,21 @@ const TYPES: [(&str, Class, Option<&str>); 11] = [
     ("double", Class::Float, Some("cl_khr_fp64")),
 ];
 
-/// `workgroupRowInclusiveAdd` is `work_group_row_scan_inclusive_add`.
+/// For example, `workgroupRowInclusiveAdd` is `work_group_row_scan_inclusive_add`.
 pub fn name(function: &Function) -> String {
-    let word = |letter: char| {
-        if letter.is_uppercase() {
-            format!("_{}", letter.to_ascii_lowercase())
-        } else {
-            letter.into()
-        }
-    };
     let operation = match function.operation() {
         Operation::Reduce => "Reduce",
         Operation::InclusiveScan => "ScanInclusive",
         Operation::ExclusiveScan => "ScanExclusive",
     };
-    let name: String = function.name_with(operation, "@").chars().map(word).collect();
+    // An `@` holds the place of the user's name, which must not be changed to snake case.
+    let mut name = String::new();
+    for letter in function.name_with(operation, "@").chars() {
+        if letter.is_uppercase() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
     name.replace("group", "_group").replace('@', "_##Name##").trim_end_matches('#').to_owned()
 }
 
@@ -50,159 +50,230 @@ fn type_name(holds: Holds) -> &'static str {
     }
 }
 
-/// Gives the definition, and adds the import's parameters after its sample to `shapes`.
-///
-/// Data go through copies, since the import takes private memory only.
-fn marked(function: &Function, shapes: &mut BTreeSet<String>) -> String {
-    let (mut parameters, mut before, mut after) = (Vec::new(), String::new(), String::new());
-    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-    for slot in &function.slots {
-        let (name, ty) = (slot.name, type_name(slot.holds));
-        let own = format!("spirv_group_{name}");
-        match (slot.is_array, slot.is_output) {
-            (false, false) if slot.holds == Holds::Data => inputs.push(format!("&{name}")),
-            (false, false) => inputs.push(name.to_owned()),
-            (false, true) => {
-                (before, after) =
-                    (before + &format!("{ty} {own}; "), after + &format!(" *{name} = {own};"));
-                outputs.push(format!("&{own}"));
-            }
-            (true, _) => {
-                before += &format!("{ty} {own}[K]; ");
-                before.extend(
-                    slot.is_input
-                        .then(|| format!("for (int i = 0; i < K; i++) {own}[i] = {name}[i]; ")),
-                );
-                after.extend(
-                    slot.is_output
-                        .then(|| format!(" for (int i = 0; i < K; i++) {name}[i] = {own}[i];")),
-                );
-                inputs.extend(slot.is_input.then(|| format!("&{own}")));
-                outputs.extend(slot.is_output.then(|| format!("&{own}")));
-            }
-        }
-        let (pointer, extent) =
-            if slot.is_array { ("", "[K]") } else { (if slot.is_output { "*" } else { "" }, "") };
-        parameters.push(format!("{ty} {pointer}{name}{extent}"));
-    }
-    let result = function.gives.map_or("void", type_name);
-    if function.gives.is_some() {
-        (before, after) = (before + &format!("{result} result; "), after + " return result;");
-        outputs.insert(0, "&result".to_owned());
-    }
-    let (marker, name) = (function.marker, name(function));
-    // Only a signed type has a -1 that is below 0.
-    let signed =
-        format!("((T)-1 < (T)0 ? {:#x}u : {:#x}u)", marker.with_sign(Sign::Signed).0, marker.0);
-    let mut head = format!("{signed}, {}, (T)0", if function.has_items { "K" } else { "1" });
-    if function.is_custom() {
-        let has_payload = function.slots.iter().any(|slot| slot.holds == Holds::Payload);
-        let (items, payload) = (
-            if function.has_items { "K - 1" } else { "0" },
-            if has_payload { " | sizeof(V) / 4 << 16" } else { "" },
-        );
-        head = format!("{:#x}u, sizeof(T) / 4, (uint)(({items}){payload})", marker.0);
-        if function.has_identity() {
-            before += "T spirv_group_identity = spirv_group_identity_##Name(); ";
-            inputs.insert(1, "&spirv_group_identity".to_owned());
-        }
-        before += "T spirv_group_unused; ";
-        let theirs = if function.has_identity() { "combine" } else { "less" };
-        inputs.insert(0, format!("spirv_group_{theirs}_##Name((private uint *){0}, (private uint *){0}, (private uint *)&spirv_group_unused)", inputs[0]));
-    }
-    let operands = [inputs, outputs].concat();
-    shapes.insert(
-        operands
-            .iter()
-            .map(|own| if own.starts_with('&') { ", private void *" } else { ", uint" })
-            .collect(),
-    );
-    let (parameters, operands) = (parameters.join(", "), operands.join(", "));
-    // clang declares a built-in only if nothing else has its name.
-    let is_overload =
-        marker.family() == Some(Family::Scan) && !function.has_items && !name.contains("partial");
-    let built_in = if is_overload {
-        format!("T __attribute__((overloadable, convergent)) {name}(T x); ")
-    } else {
-        String::new()
+pub fn signature(function: &Function) -> String {
+    let parameter = |slot: &Slot| match type_name(slot.holds) {
+        ty if slot.is_array => format!("{ty} {}[K]", slot.name),
+        ty if slot.is_output => format!("{ty} *{}", slot.name),
+        ty => format!("{ty} {}", slot.name),
     };
-    format!(
-        "{built_in}SPIRV_GROUP_INLINE {result} {name}({parameters}) {{ {before}{IMPORT}({head}, {operands});{after} }}"
-    )
+    let parameters: Vec<String> = function.slots.iter().map(parameter).collect();
+    let returns = function.gives.map_or("void", type_name);
+    format!("{returns} {}({})", name(function), parameters.join(", "))
 }
 
-/// A function on words that calls the user's, which takes whatever type they stand for.
-fn wrapper(theirs: &str, body: &str) -> [String; 2] {
-    let function = format!(
-        "__attribute__((noinline, weak)) uint spirv_group_{theirs}_##Name(uint *a, uint *b, uint *out) {{ \
+/// The pieces of a function's body. The import takes pointers to private memory only, so arrays and
+/// results go through local copies.
+#[derive(Default)]
+struct CallText {
+    /// The statements before the call of the import, and those after it.
+    before: String,
+    after: String,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+}
+
+impl CallText {
+    fn add_parameter(&mut self, slot: &Slot) {
+        let name = slot.name;
+        let ty = type_name(slot.holds);
+        let copy = format!("spirv_group_{name}");
+        if slot.is_array {
+            self.before += &format!("{ty} {copy}[K]; ");
+            if slot.is_input {
+                self.before += &format!("for (int i = 0; i < K; i++) {copy}[i] = {name}[i]; ");
+                self.inputs.push(format!("&{copy}"));
+            }
+            if slot.is_output {
+                self.after += &format!(" for (int i = 0; i < K; i++) {name}[i] = {copy}[i];");
+                self.outputs.push(format!("&{copy}"));
+            }
+        } else if slot.is_output {
+            self.before += &format!("{ty} {copy}; ");
+            self.after += &format!(" *{name} = {copy};");
+            self.outputs.push(format!("&{copy}"));
+        } else if slot.holds == Holds::Data {
+            self.inputs.push(format!("&{name}"));
+        } else {
+            self.inputs.push(name.to_owned());
+        }
+    }
+
+    fn add_result(&mut self, ty: &str) {
+        self.before += &format!("{ty} result; ");
+        self.after += " return result;";
+        self.outputs.insert(0, "&result".to_owned());
+    }
+
+    /// Adds any identity, and a call of the wrapper, which names the user's function.
+    fn add_user_function(&mut self, function: &Function) {
+        if function.has_identity() {
+            self.before += "T spirv_group_identity = spirv_group_identity_##Name(); ";
+            self.inputs.insert(1, "&spirv_group_identity".to_owned());
+        }
+        self.before += "T spirv_group_unused; ";
+        let wrapper = if function.has_identity() { "combine" } else { "less" };
+        let sample = format!("(private uint *){}", self.inputs[0]);
+        let call = format!(
+            "spirv_group_{wrapper}_##Name({sample}, {sample}, (private uint *)&spirv_group_unused)"
+        );
+        self.inputs.insert(0, call);
+    }
+}
+
+/// The import's first three arguments: the marker, and two that describe the data.
+/// `find/marked.rs` says what they mean.
+fn leading_arguments(function: &Function) -> String {
+    let marker = function.marker;
+    if function.is_custom() {
+        let last_item = if function.has_items { "K - 1" } else { "0" };
+        let has_payload = function.slots.iter().any(|slot| slot.holds == Holds::Payload);
+        let payload_words = if has_payload { " | sizeof(V) / 4 << 16" } else { "" };
+        return format!("{:#x}u, sizeof(T) / 4, (uint)(({last_item}){payload_words})", marker.0);
+    }
+    // A Kernel's types have no sign, so the marker must have it. Only a signed -1 is below 0.
+    let signed_marker = marker.with_sign(Sign::Signed);
+    let items = if function.has_items { "K" } else { "1" };
+    format!("((T)-1 < (T)0 ? {:#x}u : {:#x}u), {items}, (T)0", signed_marker.0, marker.0)
+}
+
+/// Writes functions, and remembers which overloads of the import they call.
+#[derive(Default)]
+struct Writer {
+    /// For each overload, the types of its parameters after the first three.
+    import_parameters: BTreeSet<String>,
+}
+
+impl Writer {
+    fn definition(&mut self, function: &Function) -> String {
+        let mut call = CallText::default();
+        for slot in &function.slots {
+            call.add_parameter(slot);
+        }
+        if let Some(holds) = function.gives {
+            call.add_result(type_name(holds));
+        }
+        if function.is_custom() {
+            call.add_user_function(function);
+        }
+        let operands = [call.inputs, call.outputs].concat();
+        let parameter =
+            |operand: &String| if operand.starts_with('&') { ", private void *" } else { ", uint" };
+        self.import_parameters.insert(operands.iter().map(parameter).collect());
+
+        // clang declares a built-in only if nothing else has its name. Our scan with a total has the
+        // name of a built-in scan, so that one must be declared here.
+        let name = name(function);
+        let overloads_built_in = function.marker.family() == Some(Family::Scan)
+            && !function.has_items
+            && !name.contains("partial");
+        let built_in = if overloads_built_in {
+            format!("T __attribute__((overloadable, convergent)) {name}(T x); ")
+        } else {
+            String::new()
+        };
+        format!(
+            "{built_in}SPIRV_GROUP_INLINE {} {{ {}{IMPORT}({}, {});{} }}",
+            signature(function),
+            call.before,
+            leading_arguments(function),
+            operands.join(", "),
+            call.after,
+        )
+    }
+
+    fn definitions(
+        &mut self,
+        functions: &[Function],
+        wanted: impl Fn(&Function) -> bool,
+    ) -> Vec<String> {
+        functions
+            .iter()
+            .filter(|function| wanted(function))
+            .map(|function| self.definition(function))
+            .collect()
+    }
+}
+
+fn assert_whole_words(ty: &str) -> String {
+    format!("_Static_assert(sizeof({ty}) % 4 == 0, \"your own type must be whole words\");")
+}
+
+/// A function on words that calls the user's. `body` finds the operands in `l` and `r`.
+fn wrapper(stem: &str, body: &str) -> String {
+    format!(
+        "__attribute__((noinline, weak)) uint spirv_group_{stem}_##Name(\
+         private uint *a, private uint *b, private uint *out) {{ \
          union {{ T value; uint words[sizeof(T) / 4]; }} l, r, o; \
          for (uint i = 0; i < sizeof(T) / 4; i++) {{ l.words[i] = a[i]; r.words[i] = b[i]; }} \
          {body} return out[0]; }}"
-    );
-    [
-        "_Static_assert(sizeof(T) % 4 == 0, \"your own type must be whole words\");".to_owned(),
-        function.replace("uint *", "private uint *"),
-    ]
+    )
+}
+
+/// The lines of a macro that come before its collectives.
+fn custom_preamble(custom: CustomMacro) -> Vec<String> {
+    const COMBINE: &str = "o.value = combine(l.value, r.value); \
+        for (uint i = 0; i < sizeof(T) / 4; i++) out[i] = o.words[i];";
+    const IDENTITY: &str = "static inline __attribute__((always_inline)) \
+        T spirv_group_identity_##Name(void) { T spirv_group_own = identity; return spirv_group_own; }";
+    const LESS: &str = "out[0] = less(l.value, r.value) != 0;";
+    match custom {
+        CustomMacro::Operator => {
+            vec![assert_whole_words("T"), wrapper("combine", COMBINE), IDENTITY.to_owned()]
+        }
+        CustomMacro::OperatorItems => Vec::new(),
+        CustomMacro::Comparator => {
+            vec![assert_whole_words("T"), wrapper("less", LESS), assert_whole_words("V")]
+        }
+    }
+}
+
+fn macros(writer: &mut Writer) -> String {
+    let singles = functions::singles();
+    let on_integers = writer.definitions(&singles, |function| {
+        function.takes(Class::Integer, 1) && function.only_type() != Some(Type::WORD)
+    });
+    let on_floats = writer.definitions(&singles, |function| function.takes(Class::Float, 1));
+    let on_one_type = writer.definitions(&singles, |function| function.only_type().is_some());
+    let on_items = writer.definitions(&functions::items(), |_| true);
+
+    let mut text = define("SPIRV_GROUP_INTEGER(T)", &on_integers);
+    text += &define("SPIRV_GROUP_FLOAT(T)", &on_floats);
+    text += &define("SPIRV_GROUP_BINS(T)", &on_one_type);
+    text += &define("SPIRV_GROUP_ITEMS(T, K)", &on_items);
+    for custom in CustomMacro::ALL {
+        let mut lines = custom_preamble(custom);
+        lines.extend(writer.definitions(&custom.functions(), |_| true));
+        text += &define(custom.head(), &lines);
+    }
+    text
 }
 
 pub fn header() -> String {
-    let (mut shapes, singles) = (BTreeSet::new(), functions::singles());
-    let is_on_words = |own: &Function| own.only_type() == Some(Type::WORD);
-    let mut macros = String::new();
-    let mut add = |head: &str, wanted: &dyn Fn(&Function) -> bool, all: &[Function]| {
-        let lines: Vec<String> =
-            all.iter().filter(|own| wanted(own)).map(|own| marked(own, &mut shapes)).collect();
-        macros += &define(head, &lines);
+    let mut writer = Writer::default();
+    let macros = macros(&mut writer);
+    let import = |parameters: &String| {
+        format!(
+            "__attribute__((overloadable, convergent)) void {IMPORT}(uint, uint, T{parameters});"
+        )
     };
-    add(
-        "SPIRV_GROUP_INTEGER(T)",
-        &|own| own.takes(Class::Integer, 1) && !is_on_words(own),
-        &singles,
-    );
-    add("SPIRV_GROUP_FLOAT(T)", &|own| own.takes(Class::Float, 1), &singles);
-    add("SPIRV_GROUP_BINS(T)", &|own| own.only_type().is_some(), &singles);
-    add("SPIRV_GROUP_ITEMS(T, K)", &|_| true, &functions::items());
-    let combine = wrapper(
-        "combine",
-        "o.value = combine(l.value, r.value); for (uint i = 0; i < sizeof(T) / 4; i++) out[i] = o.words[i];",
-    );
-    let identity = "static inline __attribute__((always_inline)) T spirv_group_identity_##Name(void) { T spirv_group_own = identity; return spirv_group_own; }".to_owned();
-    let whole_values =
-        "_Static_assert(sizeof(V) % 4 == 0, \"your own type must be whole words\");".to_owned();
-    let less = wrapper("less", "out[0] = less(l.value, r.value) != 0;");
-    let wrappers =
-        [[&combine[..], &[identity]].concat(), vec![], [&less[..], &[whole_values]].concat()];
-    for ((head, functions), mut lines) in functions::custom_macros().into_iter().zip(wrappers) {
-        lines.extend(functions.iter().map(|own| marked(own, &mut shapes)));
-        macros += &define(head, &lines);
-    }
-    let import = |shape: &String| {
-        format!("__attribute__((overloadable, convergent)) void {IMPORT}(uint, uint, T{shape});")
-    };
+    let imports: Vec<String> = writer.import_parameters.iter().map(import).collect();
+
     let mut text =
         "#define SPIRV_GROUP_INLINE static inline __attribute__((overloadable, always_inline))\n"
             .to_owned();
-    text += &(define("SPIRV_GROUP_IMPORTS(T)", &shapes.iter().map(import).collect::<Vec<_>>())
-        + &macros);
+    text += &define("SPIRV_GROUP_IMPORTS(T)", &imports);
+    text += &macros;
     text += "\n";
     for (ty, class, extension) in TYPES {
-        let line = format!(
-            "SPIRV_GROUP_IMPORTS({ty}) SPIRV_GROUP_{}({ty})\n",
-            format!("{class:?}").to_uppercase()
-        );
-        text += &extension.map_or(line.clone(), |name| {
-            format!("#ifdef {name}\n#pragma OPENCL EXTENSION {name} : enable\n{line}#endif\n")
-        });
+        let class = format!("{class:?}").to_uppercase();
+        let line = format!("SPIRV_GROUP_IMPORTS({ty}) SPIRV_GROUP_{class}({ty})\n");
+        text += &match extension {
+            Some(name) => {
+                format!("#ifdef {name}\n#pragma OPENCL EXTENSION {name} : enable\n{line}#endif\n")
+            }
+            None => line,
+        };
     }
-    guarded(&(text + "SPIRV_GROUP_BINS(uint)\n"))
-}
-
-#[cfg(feature = "naga")]
-pub fn signature(function: &Function) -> String {
-    let definition = marked(function, &mut BTreeSet::new());
-    definition
-        .split("SPIRV_GROUP_INLINE ")
-        .skip(1)
-        .flat_map(|rest| rest.split(" {").take(1))
-        .collect()
+    text += "SPIRV_GROUP_BINS(uint)\n";
+    with_include_guard(&text)
 }

@@ -1,97 +1,109 @@
-//! Slang, where a macro writes the overloads of each bare instruction, and the rest are generic.
+//! The Slang header. A macro writes the overloads of each bare instruction, and the other functions
+//! are generic.
 
 use super::{
     c_like::{
-        FAMILIES, Spelling, bare_kinds, custom_macros, define, guarded, needs, scalar_name,
-        wave_aliases,
+        Operand, Syntax, TYPE_FAMILIES, TypeFamily, define, requirements, wave_aliases,
+        with_include_guard,
     },
     functions::{self, Function},
 };
 use crate::find::{BORROWED_NUMBER, TRIPWIRE};
-use spirv_group_builtins::{Kind, MAGIC, Operation, Scalar, Scope};
+use spirv_group_builtins::{Kind, MAGIC, Operation, Scope};
 
-const SPELLING: Spelling = Spelling { vector: "uint" };
+/// Slang inlines a function whose body is only `spirv_asm`, even if it is marked `[noinline]`, and a
+/// wrapper of `max` is such a function. One ordinary call in the wrapper prevents that.
+const KEEP: &str = "spirvGroupKeep";
 
+const SYNTAX: Syntax =
+    Syntax { word_vector: "uint", wrapper_attribute: "[noinline] ", wrapper_filter: Some(KEEP) };
+
+/// A function for each operation of one of SPIR-V's own instructions.
 fn bare(kind: Kind, ty: &str) -> Vec<String> {
-    let (capability, extension) = needs(kind);
-    let (index, id) = match kind.coordinates() {
-        0 => Default::default(),
-        1 => (", uint id".to_owned(), " $id"),
-        n => (format!(", uint{n} id"), " $id"),
+    let (capability, extension) = requirements(kind);
+    let id_parameter = match kind.coordinates() {
+        0 => String::new(),
+        1 => ", uint id".to_owned(),
+        axes => format!(", uint{axes} id"),
     };
-    let wrapper = |&operation: &Operation| {
+    let id_operand = if kind.coordinates() > 0 { " $id" } else { "" };
+    let definition = |&operation: &Operation| {
         let name = functions::name(kind, Scope::Workgroup, operation);
         let operation =
             if kind.takes_operation() { format!("{operation:?} ") } else { String::new() };
         format!(
-            "{ty} {name}({ty} x{index}) {{ return spirv_asm {{ OpCapability {capability:?}; \
-             OpExtension \"{extension}\"; result:$${ty} = Op{} Workgroup {operation}$x{id} }}; }}",
+            "{ty} {name}({ty} x{id_parameter}) {{ return spirv_asm {{ OpCapability {capability:?}; \
+             OpExtension \"{extension}\"; result:$${ty} = Op{} Workgroup {operation}$x{id_operand} }}; }}",
             kind.name()
         )
     };
-    kind.operations().iter().map(wrapper).collect()
+    kind.operations().iter().map(definition).collect()
 }
 
-/// `spirv_asm` takes the address only of a local variable, so each output goes through one.
+/// Defines a function that makes a marked call. `spirv_asm` can take the address only of a local
+/// variable, so each operand goes through one.
 fn marked(function: &Function, name: &str) -> String {
-    let (mut before, mut words, mut after) = (String::new(), String::new(), String::new());
-    for (at, operand) in SPELLING.operands(function).iter().enumerate() {
-        let (local, value) = (format!("spirvGroup{at}"), &operand.value);
-        let declaration = format!("{} {local}{}", operand.ty, operand.extent);
-        before += &if operand.is_output {
-            format!("{declaration}; ")
+    let mut declarations = String::new();
+    let mut operands = String::new();
+    let mut copies_out = String::new();
+    for (position, operand) in SYNTAX.operands(function).into_iter().enumerate() {
+        let Operand { ty, extent, value, is_output } = operand;
+        let local = format!("spirvGroup{position}");
+        if is_output {
+            declarations += &format!("{ty} {local}{extent}; ");
+            operands += &format!(" &{local}");
+            copies_out += &format!(" {value} = {local};");
         } else {
-            format!("{declaration} = {value}; ")
-        };
-        words += &format!(" {}{local}", if operand.is_output { '&' } else { '$' });
-        after.extend(operand.is_output.then(|| format!(" {value} = {local};")));
+            declarations += &format!("{ty} {local}{extent} = {value}; ");
+            operands += &format!(" ${local}");
+        }
     }
+    let marker = function.marker.0;
     let call = format!(
-        "{before}spirv_asm {{ SPIRV_GROUP_MARKED $({:#x}u){words}; SPIRV_GROUP_TRIPWIRE }};{after}",
-        function.marker.0
+        "{declarations}spirv_asm {{ SPIRV_GROUP_MARKED $({marker:#x}u){operands}; SPIRV_GROUP_TRIPWIRE }};{copies_out}"
     );
-    SPELLING.definition(function, name, &call)
+    SYNTAX.definition(function, name, &call)
+}
+
+/// The bare instructions on one family of types.
+fn family_functions(family: TypeFamily) -> String {
+    let macro_name = format!("SPIRV_GROUP_{}", family.name);
+    let lines: Vec<String> = family.bare_kinds().flat_map(|kind| bare(kind, "T")).collect();
+    let mut text = define(&format!("{macro_name}(T)"), &lines);
+    for scalar in family.scalars() {
+        let ty = family.scalar_name(scalar).replace("float16_t", "half");
+        text += &["", "2", "3", "4"].map(|size| format!("{macro_name}({ty}{size})")).join(" ");
+        text += "\n";
+    }
+    text + &format!("#undef {macro_name}\n")
 }
 
 pub fn header() -> String {
     let mut text = wave_aliases();
-    for (name, class, sign) in FAMILIES {
-        let lines: Vec<String> = bare_kinds(class, sign).flat_map(|kind| bare(kind, "T")).collect();
-        text += &define(&format!("SPIRV_GROUP_{name}(T)"), &lines);
-        for scalar in Scalar::ALL.into_iter().filter(|scalar| scalar.class() == class) {
-            let ty = scalar_name(scalar, sign).replace("float16_t", "half");
-            text += &(["", "2", "3", "4"]
-                .map(|size| format!("SPIRV_GROUP_{name}({ty}{size})"))
-                .join(" ")
-                + "\n");
-        }
-        text += &format!("#undef SPIRV_GROUP_{name}\n");
+    text.extend(TYPE_FAMILIES.map(family_functions));
+    for vote in [Kind::All, Kind::Any] {
+        text.extend(bare(vote, "bool").into_iter().map(|line| format!("\n{line}")));
     }
-    text.extend(
-        [Kind::All, Kind::Any]
-            .into_iter()
-            .flat_map(|kind| bare(kind, "bool"))
-            .map(|line| format!("\n{line}")),
-    );
     text += &format!(
         "\n\n#define SPIRV_GROUP_MARKED OpExtension \"SPV_KHR_non_semantic_info\"; \
          %call:$$void = OpExtInst debugPrintf {BORROWED_NUMBER}\n\
          #define SPIRV_GROUP_TRIPWIRE OpCapability Groups; OpExtension \"SPV_AMD_shader_ballot\"; \
          %tripwire:$$uint = Op{TRIPWIRE:?} Workgroup Reduce $({MAGIC:#x}u)\n"
     );
-    text.extend(
-        functions::singles().iter().map(|own| marked(own, &format!("{}<T>", own.name())) + "\n"),
-    );
-    text.extend(
-        functions::items()
-            .iter()
-            .map(|own| marked(own, &format!("{}<T, let K : int>", own.name())) + "\n"),
-    );
-    text += "// The functions on items are generic, so this has nothing to declare.\n#define SPIRV_GROUP_ITEMS(T, K)\n";
-    guarded(
-        &(text
-            + &custom_macros("[noinline] ", |all| {
-                all.iter().map(|own| marked(own, &own.name())).collect()
-            })),
-    )
+    for function in functions::singles() {
+        text += &marked(&function, &format!("{}<T>", function.name()));
+        text += "\n";
+    }
+    for function in functions::items() {
+        text += &marked(&function, &format!("{}<T, let K : int>", function.name()));
+        text += "\n";
+    }
+    text += "// The functions on items are generic, so this has nothing to declare.\n";
+    text += "#define SPIRV_GROUP_ITEMS(T, K)\n";
+    text += "// Calling this stops Slang from inlining an operator that is a single built-in function.\n";
+    text += &format!("T {KEEP}<T>(T x) {{ return x; }}\n");
+    text += &SYNTAX.custom_macros(|custom| {
+        custom.functions().iter().map(|function| marked(function, &function.name())).collect()
+    });
+    with_include_guard(&text)
 }

@@ -1,83 +1,96 @@
-//! WGSL has no overloading, so each stub's name ends in its type.
+//! The WGSL stubs. WGSL has no overloading, so each stub's name ends in its type.
 
-use super::functions::{self, folds};
+use super::functions::{self, Function};
 use spirv_group_builtins::{Class, Kind, MAGIC, Marker, Operation, Scope, Sign, Verb};
 
-/// Each scalar with the letter that ends its vectors' names.
-const SCALARS: [(&str, Option<char>, Class, Sign); 5] = [
-    ("bool", None, Class::Bool, Sign::Unsigned),
-    ("i32", Some('i'), Class::Integer, Sign::Signed),
-    ("u32", Some('u'), Class::Integer, Sign::Unsigned),
-    ("f32", Some('f'), Class::Float, Sign::Unsigned),
-    ("f16", Some('h'), Class::Float, Sign::Unsigned),
-];
-
-struct Stub {
-    source: String,
-    is_half: bool,
+struct WgslScalar {
+    name: &'static str,
+    /// The letter that ends the short names of its vectors, as in `vec2u`.
+    suffix: Option<char>,
+    class: Class,
+    sign: Sign,
 }
+
+const SCALARS: [WgslScalar; 4] = [
+    WgslScalar { name: "bool", suffix: None, class: Class::Bool, sign: Sign::Unsigned },
+    WgslScalar { name: "i32", suffix: Some('i'), class: Class::Integer, sign: Sign::Signed },
+    WgslScalar { name: "u32", suffix: Some('u'), class: Class::Integer, sign: Sign::Unsigned },
+    WgslScalar { name: "f32", suffix: Some('f'), class: Class::Float, sign: Sign::Unsigned },
+];
+const HALF: WgslScalar =
+    WgslScalar { name: "f16", suffix: Some('h'), class: Class::Float, sign: Sign::Unsigned };
 
 /// The statement that makes a function a stub.
 pub fn mark(marker: Marker) -> String {
     format!("var marker = vec2u({MAGIC:#x}u, {:#x}u);", marker.0)
 }
 
-/// The user's operator is an argument, and has no place in the name.
-pub fn name(function: &functions::Function) -> String {
+/// What a broadcast's name ends in, if its id has several coordinates.
+fn dimensions(kind: Kind) -> String {
+    if let Kind::Broadcast(axes @ 2..) = kind { format!("{axes}D") } else { String::new() }
+}
+
+/// A function's name in WGSL. There the user's operator is an argument, so `Reduce` or `Scan` takes
+/// its place in the name.
+pub fn name(function: &Function) -> String {
     let custom = match function.operation() {
         _ if !function.has_identity() => "",
         Operation::Reduce => "Reduce",
-        _ => "Scan",
+        Operation::InclusiveScan | Operation::ExclusiveScan => "Scan",
     };
-    let axes = if let Kind::Broadcast(axes @ 2..) = function.kind {
-        format!("{axes}D")
-    } else {
-        String::new()
-    };
-    function.name_with(functions::infix(function.operation()), custom) + &axes
+    function.name_with(functions::infix(function.operation()), custom) + &dimensions(function.kind)
 }
 
-/// WGSL's own subgroup functions scan only with these.
+/// Whether WGSL itself has subgroup scans with this verb.
 pub fn has_own_scans(verb: Verb) -> bool {
     matches!(verb, Verb::Add | Verb::Mul)
 }
 
-fn write(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> Stub {
-    let (dimensions, index) = match kind.coordinates() {
-        0 => Default::default(),
-        1 => (String::new(), ", id: u32".to_owned()),
-        n => (format!("{n}D"), format!(", id: vec{n}u")),
+fn stub(kind: Kind, scope: Scope, operation: Operation, ty: &str) -> String {
+    let id_parameter = match kind.coordinates() {
+        0 => String::new(),
+        1 => ", id: u32".to_owned(),
+        axes => format!(", id: vec{axes}u"),
     };
     let is_vote = matches!(kind, Kind::All | Kind::Any);
-    let suffix = if is_vote { String::new() } else { format!("_{}", ty.replace(['<', '>'], "")) };
-    let name = format!("{}{dimensions}{suffix}", functions::name(kind, scope, operation));
+    let type_suffix =
+        if is_vote { String::new() } else { format!("_{}", ty.replace(['<', '>'], "")) };
+    let name =
+        format!("{}{}{type_suffix}", functions::name(kind, scope, operation), dimensions(kind));
     let mark = Marker::of(kind, scope, operation).map(mark).unwrap_or_default();
-    let source = format!("fn {name}(x: {ty}{index}) -> {ty} {{ {mark} return x; }}\n");
-    Stub { source, is_half: ty == "f16" || ty.ends_with('h') }
+    format!("fn {name}(x: {ty}{id_parameter}) -> {ty} {{ {mark} return x; }}\n")
 }
 
-fn stubs() -> Vec<Stub> {
-    let vote = |kind| write(kind, Scope::Workgroup, Operation::Reduce, "bool");
-    let mut stubs = vec![vote(Kind::All), vote(Kind::Any)];
-    for (scalar, letter, class, sign) in SCALARS {
-        let vector =
-            |n| letter.map_or(format!("vec{n}<{scalar}>"), |letter| format!("vec{n}{letter}"));
-        for ty in [scalar.to_owned(), vector(2), vector(3), vector(4)] {
-            for kind in folds(class, sign).chain([1, 2, 3].map(Kind::Broadcast)) {
-                for &operation in kind.operations() {
-                    stubs.push(write(kind, Scope::Workgroup, operation, &ty));
-                    if operation != Operation::Reduce
-                        && kind.operator().is_some_and(|own| !has_own_scans(own.row().verb))
-                    {
-                        stubs.push(write(kind, Scope::Subgroup, operation, &ty));
-                    }
+/// The stubs for a scalar and its vectors. They include the subgroup scans that WGSL lacks.
+fn stubs(scalar: &WgslScalar) -> String {
+    let vector = |size| match scalar.suffix {
+        Some(suffix) => format!("vec{size}{suffix}"),
+        None => format!("vec{size}<{}>", scalar.name),
+    };
+    let mut text = String::new();
+    for ty in [scalar.name.to_owned(), vector(2), vector(3), vector(4)] {
+        for kind in
+            functions::folds(scalar.class, scalar.sign).chain([1, 2, 3].map(Kind::Broadcast))
+        {
+            let lacks_scans =
+                kind.operator().is_some_and(|operator| !has_own_scans(operator.row().verb));
+            for &operation in kind.operations() {
+                text += &stub(kind, Scope::Workgroup, operation, &ty);
+                if lacks_scans && operation != Operation::Reduce {
+                    text += &stub(kind, Scope::Subgroup, operation, &ty);
                 }
             }
         }
     }
-    stubs
+    text
 }
 
-pub fn header(halves: bool) -> String {
-    stubs().into_iter().filter(|stub| stub.is_half == halves).map(|stub| stub.source).collect()
+pub fn header() -> String {
+    let votes =
+        [Kind::All, Kind::Any].map(|vote| stub(vote, Scope::Workgroup, Operation::Reduce, "bool"));
+    votes.into_iter().chain(SCALARS.iter().map(stubs)).collect()
+}
+
+pub fn f16_header() -> String {
+    stubs(&HALF)
 }

@@ -1,15 +1,17 @@
 //! One function under construction.
 
 use super::{
-    code::{Block, Expression, Statement, Variable},
+    code::{Block, Expression, Statement},
     scratch::Scratch,
+    state::Variable,
     value::{Source, Temp, Value},
 };
 use crate::{catalogue::Type, target::Config};
 use rspirv::spirv::Op;
 use std::cell::{Cell, RefCell};
 
-/// Methods take `&self` so that calls nest as the expressions that they build do.
+/// The builder. Its methods take `&self`, so that calls can nest like the expressions that they
+/// build, as in `b.add(b.mul(x, 2), 1)`.
 pub struct Body<'a> {
     pub config: &'a Config,
     pub(super) scratch: &'a Scratch,
@@ -22,12 +24,13 @@ impl<'a> Body<'a> {
         Self { config, scratch, statements: RefCell::default(), temps: Cell::new(0) }
     }
 
-    /// A value that some statement has yet to define.
+    /// A new value, which a later statement must define.
     pub fn fresh(&self, ty: impl Into<Type>) -> Value {
         let temp = Temp(self.temps.replace(self.temps.get() + 1));
         Value { ty: ty.into(), source: Source::Result(temp) }
     }
 
+    /// New values of the same types as these.
     pub fn fresh_like(&self, values: &[Value]) -> Vec<Value> {
         values.iter().map(|value| self.fresh(value.ty)).collect()
     }
@@ -36,7 +39,7 @@ impl<'a> Body<'a> {
         self.statements.borrow_mut().push(statement);
     }
 
-    /// Collects the statements that `write` makes, and the values that it gives.
+    /// Collects the statements that `write` appends into a block, with the values that it returns.
     pub fn block(&self, write: impl FnOnce() -> Vec<Value>) -> Block {
         let outer = self.statements.take();
         let values = write();
@@ -54,13 +57,21 @@ impl<'a> Body<'a> {
     }
 
     pub fn components(&self, vector: Value) -> Vec<Value> {
-        let component = |at| self.evaluate(vector.ty.scalar, Expression::Component(vector, at));
+        let component =
+            |number| self.evaluate(vector.ty.scalar, Expression::Component(vector, number));
         (0..vector.ty.components).map(component).collect()
     }
 
     pub fn vector(&self, parts: &[Value]) -> Value {
         let ty = Type::vector(parts[0].ty.scalar, parts.len() as u8);
         self.apply(Op::CompositeConstruct, ty, parts)
+    }
+
+    /// Calls the user's operator or comparator on two elements. `results` are fresh values of the
+    /// types that it returns.
+    pub fn call_user_function(&self, left: &[Value], right: &[Value], results: &[Value]) {
+        let operands = [left.to_vec(), right.to_vec()];
+        self.push(Statement::Combine { operands, results: results.to_vec() });
     }
 
     pub fn load(&self, variable: Variable) -> Value {

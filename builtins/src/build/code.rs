@@ -1,93 +1,18 @@
-//! The statements that a body is made of. Integers have no sign, and operators are SPIR-V's.
+//! The statements that a body is made of.
+//!
+//! Operators are named by their SPIR-V opcodes. Integers have no sign: as in a SPIR-V Kernel, the
+//! operator says how to read them.
 
-use super::{
-    scratch::{Array, Region},
-    value::Value,
-};
-use crate::catalogue::{Operation, Scalar, Scope, Type};
+use super::{region::Array, state::Variable, value::Value};
+use crate::catalogue::{Operation, Scope};
 use rspirv::spirv::{BuiltIn, Op};
 
-/// Something about an invocation that never changes, which the prologue works out once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum PrologueValue {
-    /// `LocalInvocationIndex`, in a form that a driver must keep.
-    Index,
-    /// True in one lane of each subgroup.
-    Leader,
-    /// One more than its subgroup's highest lane.
-    LaneCount,
-    /// Whether those lanes have no gaps, and fit the reported width.
-    Dense,
-    /// Whether the workgroup is one linear subgroup.
-    Alone,
-    /// Whether the workgroup's layout is linear.
-    Linear,
-    /// The first counter is 0. It has no value.
-    CounterCleared,
-    Of(Division, Part),
-}
-
-/// How a fold shares out the slots of `Region::DoubleBuffer`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Division {
-    /// The lanes that share a slot, unless that is a subgroup.
-    pub block: Option<u32>,
-    /// The invocations that one fold spans, unless that is all of them.
-    pub row: Option<u32>,
-    /// The slots that a lane would like to read.
-    pub stretch: u32,
-    pub joins_natively: bool,
-}
-
-/// An invocation's part in a `Division`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
-    EndsSegment,
-    OwnSlot,
-    /// Its segment's slot if it ends that, and else this one.
-    OwnOrSpare(u32),
-    FirstRead,
-    /// Whether what it reads counts.
-    Reads,
-    /// Whether its first slot counts, and is of a segment before its own.
-    ReadsEarlier,
-    /// How many of its slots that is so of.
-    EarlierReads,
-}
-
-/// A variable with one instance per invocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Variable {
-    /// The workgroup's extents. They start as 0.
-    Shape,
-    /// The promised width, where that is a specialisation constant.
-    Width,
-    /// Which part of the region the next call uses. It starts as 0.
-    Turn(Region),
-    PrologueValue(PrologueValue),
-}
-
-impl Variable {
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Shape => Type::vector(Scalar::I32, 3),
-            Self::PrologueValue(
-                PrologueValue::Leader
-                | PrologueValue::Dense
-                | PrologueValue::Linear
-                | PrologueValue::Alone
-                | PrologueValue::Of(_, Part::EndsSegment | Part::Reads | Part::ReadsEarlier),
-            ) => Type::BOOL,
-            Self::Width | Self::Turn(_) | Self::PrologueValue(_) => Type::WORD,
-        }
-    }
-}
-
+/// One cell of scratch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address {
     pub array: Array,
     pub index: Value,
-    /// In `Region::Records`, the same place as a record and one of its words.
+    /// In `Region::Records`, the same cell as a record's number and a word within that record.
     pub record: Option<(Value, u32)>,
 }
 
@@ -106,10 +31,11 @@ pub enum Expression {
     BuiltIn(BuiltIn),
     Load(Variable),
     Read(Address),
-    /// Only Kernels have these.
+    /// A read that the compiler may not move or repeat. Only Kernels use these.
     VolatileRead(Address),
-    /// For a call on an array whose length is a specialisation constant: that length, and an item.
+    /// The length of the call's array of items, where that is a specialisation constant.
     ItemCount,
+    /// The item of that array at an index.
     Item(Value),
 }
 
@@ -120,6 +46,20 @@ pub enum Unrolling {
     Forbidden,
 }
 
+/// A loop whose test is at the bottom, so that its body runs at least once.
+#[derive(Debug, PartialEq)]
+pub struct Loop {
+    /// The values that the body sees. They are `start` at first, and then the body's own values.
+    pub carried: Vec<Value>,
+    pub start: Vec<Value>,
+    pub body: Block,
+    /// Whether to run the body again.
+    pub repeats: Value,
+    /// The body's values from its last trip.
+    pub results: Vec<Value>,
+    pub unrolling: Unrolling,
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Statement {
     Let(Value, Expression),
@@ -128,33 +68,27 @@ pub enum Statement {
     /// A relaxed atomic whose result is not wanted. Barriers do the ordering.
     Atomic(Op, Address, Value),
     Barrier(Scope),
-    /// Replaces the item at an index, where `Expression::Item` reads it.
+    /// Replaces the item at an index, in the array that `Expression::Item` reads.
     SetItem(Value, Value),
-    /// Two barriers, and between them a read of cells that the compiler then knows to be uniform.
+    /// Reads cells between two barriers, so that a WGSL compiler knows their values to be uniform.
+    /// Each pair is the value to define and the cell's index.
     ReadUniform(Array, Vec<(Value, u32)>),
-    /// `results` take the values of the arm that ran.
+    /// `results` take the values of the arm that ran. The first arm is for a true condition.
     If {
         condition: Value,
         arms: [Block; 2],
         results: Vec<Value>,
     },
-    /// `carried` start as `start`, and take the body's values for as long as `again` holds. The
-    /// body runs at least once, and `results` are its last values.
-    Loop {
-        carried: Vec<Value>,
-        start: Vec<Value>,
-        body: Block,
-        again: Value,
-        results: Vec<Value>,
-        unrolling: Unrolling,
-    },
-    /// A call of the user's function on two elements. It gives a third, or says which is first.
+    Loop(Loop),
+    /// Calls the user's function on two elements. An operator returns a third element, and a
+    /// comparator returns whether the first comes before the second.
     Combine {
         operands: [Vec<Value>; 2],
         results: Vec<Value>,
     },
 }
 
+/// Statements, and the values that they produce for the code around them.
 #[derive(Debug, Default, PartialEq)]
 pub struct Block {
     pub statements: Vec<Statement>,

@@ -1,16 +1,25 @@
-//! Structured control flow. A condition known at link time leaves no branch.
+//! Structured control flow. A condition that is known at link time leaves no branch.
 //!
-//! No specification promises that a subgroup's lanes meet again after a branch has parted them,
-//! short of a workgroup barrier. So after such a branch a body has a barrier before its next
-//! subgroup operation, and before it returns. Elsewhere it uses `select`.
+//! After a divergent branch, no specification promises that a subgroup's lanes reconverge before
+//! the next workgroup barrier. So a body that branches divergently has a barrier before its next
+//! subgroup operation, and before it returns. Where it cannot have one, it uses `select` instead.
 
 use super::{
     body::Body,
-    code::{Statement, Unrolling},
+    code::{Loop, Statement, Unrolling},
     value::Value,
 };
 
+/// What one trip of a loop passes to the next.
+pub struct Trip {
+    pub counter: Value,
+    pub state: Vec<Value>,
+    /// Whether there is a next trip.
+    pub repeats: Value,
+}
+
 impl Body<'_> {
+    /// Returns the values of whichever arm runs.
     pub fn branch(
         &self,
         condition: Value,
@@ -28,75 +37,89 @@ impl Body<'_> {
         results
     }
 
-    /// What `then` gives where the condition holds, and `otherwise` elsewhere.
-    pub fn update(
+    /// Returns what `update` computes where the condition holds, and `unchanged` elsewhere.
+    pub fn update_if(
         &self,
         condition: Value,
-        otherwise: &[Value],
-        then: impl FnOnce() -> Vec<Value>,
+        unchanged: &[Value],
+        update: impl FnOnce() -> Vec<Value>,
     ) -> Vec<Value> {
-        self.branch(condition, then, || otherwise.to_vec())
+        self.branch(condition, update, || unchanged.to_vec())
     }
 
+    /// Runs `then` where the condition holds.
     pub fn when(&self, condition: Value, then: impl FnOnce()) {
-        self.update(condition, &[], || {
+        self.update_if(condition, &[], || {
             then();
             Vec::new()
         });
     }
 
-    /// Runs `step` on a counter and a state, at least once and until it says not to go on.
+    /// A loop over a counter and a state. It runs `trip` at least once, and returns the last state.
     ///
-    /// The test is at the bottom because some SIMD back ends run a loop's whole body, masked,
-    /// on the trip that fails a test at the top. A subgroup's lanes must all leave together.
+    /// The test is at the bottom, because some SIMD back ends run a loop's whole body, with every
+    /// lane masked off, on the trip that fails a test at the top. All the lanes of a subgroup must
+    /// leave the loop on the same trip.
     pub fn repeat(
         &self,
         unrolling: Unrolling,
-        (first, start): (Value, &[Value]),
-        step: impl FnOnce(Value, &[Value]) -> (Value, Vec<Value>, Value),
+        first_counter: Value,
+        first_state: &[Value],
+        trip: impl FnOnce(Value, &[Value]) -> Trip,
     ) -> Vec<Value> {
-        let start = [&[first], start].concat();
-        let (carried, mut again) = (self.fresh_like(&start), false.into());
+        let start = [&[first_counter], first_state].concat();
+        let carried = self.fresh_like(&start);
+        let mut repeats = false.into();
         let body = self.block(|| {
-            let (next, state, goes_on) = step(carried[0], &carried[1..]);
-            again = goes_on;
-            [vec![next], state].concat()
+            let next = trip(carried[0], &carried[1..]);
+            repeats = next.repeats;
+            [vec![next.counter], next.state].concat()
         });
         let results = self.fresh_like(&start);
-        let state = results[1..].to_vec();
-        self.push(Statement::Loop { carried, start, body, again, results, unrolling });
-        state
+        let last_state = results[1..].to_vec();
+        self.push(Statement::Loop(Loop { carried, start, body, repeats, results, unrolling }));
+        last_state
     }
 
-    /// Folds `step` over 0, `stride`, ... below `end`, which must be above 0.
+    /// Folds `step` over the counters 0, `stride`, 2 * `stride` and so on that are below `end`.
+    /// The first step always runs, so `end` must be above 0.
     pub fn fold_range(
         &self,
-        (end, stride): (impl Into<Value>, impl Into<Value>),
+        end: impl Into<Value>,
+        stride: impl Into<Value>,
         start: &[Value],
         step: impl FnOnce(Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        self.fold_range_with(Unrolling::Allowed, (end.into(), stride.into()), start, step)
+        self.fold_range_with(Unrolling::Allowed, end, stride, start, step)
     }
 
+    /// `fold_range`, with a choice of whether the driver may unroll the loop.
     pub fn fold_range_with(
         &self,
         unrolling: Unrolling,
-        (end, stride): (Value, Value),
+        end: impl Into<Value>,
+        stride: impl Into<Value>,
         start: &[Value],
         step: impl FnOnce(Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        if end.known().zip(stride.known()).is_some_and(|(end, stride)| end <= stride) {
+        let end: Value = end.into();
+        let stride: Value = stride.into();
+        let is_one_step =
+            end.known().zip(stride.known()).is_some_and(|(end, stride)| end <= stride);
+        if is_one_step {
             return step(0.into(), start);
         }
-        self.repeat(unrolling, (0.into(), start), |at, state| {
-            let state = step(at, state);
-            let next = self.add(at, stride);
-            (next, state, self.less(next, end))
+        self.repeat(unrolling, 0.into(), start, |counter, state| {
+            let state = step(counter, state);
+            let next = self.add(counter, stride);
+            Trip { counter: next, state, repeats: self.less(next, end) }
         })
     }
 
-    /// Folds `step` over the distances 1, 2, 4, ... below `end`. Unless `end` is known at link
-    /// time, the step at 1 runs in any case.
+    /// Folds `step` over the distances 1, 2, 4 and so on that are below `end`.
+    ///
+    /// If `end` is known at link time, the steps are unrolled. Otherwise they are a loop, and the
+    /// step at distance 1 runs whatever `end` is.
     pub fn fold_doubling(
         &self,
         end: Value,
@@ -104,13 +127,14 @@ impl Body<'_> {
         step: impl Fn(Value, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
         if let Some(end) = end.known() {
-            let distances = (0..u32::BITS).map(|bit| 1 << bit).take_while(|d| *d < end);
-            return distances.fold(start.to_vec(), |state, d: u32| step(d.into(), &state));
+            let powers_of_two = (0..u32::BITS).map(|bit| 1u32 << bit);
+            let distances = powers_of_two.take_while(|distance| *distance < end);
+            return distances.fold(start.to_vec(), |state, distance| step(distance.into(), &state));
         }
-        self.repeat(Unrolling::Allowed, (1.into(), start), |distance, state| {
+        self.repeat(Unrolling::Allowed, 1.into(), start, |distance, state| {
             let state = step(distance, state);
             let next = self.add(distance, distance);
-            (next, state, self.less(next, end))
+            Trip { counter: next, state, repeats: self.less(next, end) }
         })
     }
 }

@@ -1,8 +1,9 @@
-//! What an invocation knows of itself: its index, its lane, and the workgroup's shape.
+//! What an invocation knows about itself: its index, its lane, and the workgroup's shape.
 
 use super::{
     body::Body,
-    code::{Expression, PrologueValue, Variable},
+    code::Expression,
+    state::{PrologueValue, Variable},
     value::Value,
 };
 use crate::{
@@ -11,6 +12,9 @@ use crate::{
 };
 use rspirv::spirv::{BuiltIn, Op};
 
+/// From this width up, the lane's built-in takes more instructions than masking the index does.
+const MIN_WIDTH_TO_MASK_INDEX: u32 = 32;
+
 impl Body<'_> {
     pub fn builtin(&self, builtin: BuiltIn) -> Value {
         let is_vector = matches!(builtin, BuiltIn::LocalInvocationId | BuiltIn::WorkgroupSize);
@@ -18,23 +22,30 @@ impl Body<'_> {
         self.evaluate(ty, Expression::BuiltIn(builtin))
     }
 
-    pub fn prologue(&self, which: PrologueValue) -> Value {
-        self.load(Variable::PrologueValue(which))
+    /// Loads a value that the prologue has computed.
+    pub fn prologue_value(&self, value: PrologueValue) -> Value {
+        self.load(Variable::Prologue(value))
     }
 
-    /// Where the caller does not know its lane, this is its rank among the running lanes. That
-    /// keeps their order, and takes a subgroup operation.
+    /// The invocation's number in its subgroup.
+    ///
+    /// Unless `Config::knows_lane`, this is its rank among the running lanes instead. Ranks are in
+    /// the same order as lanes, and computing them takes a subgroup operation.
     pub fn lane(&self) -> Value {
-        match (self.config.layout, self.config.linear_width()) {
-            (Layout::Emulated(1), _) => 0.into(),
-            // Wide subgroups take more instructions to count their lanes than to mask an index.
-            (_, Some(width))
-                if self.config.keeps_state() && width >= 32 || !self.config.has_lane_builtin() =>
-            {
-                self.rem(self.index(), width)
+        let config = self.config;
+        if config.layout == Layout::Emulated(1) {
+            return 0.into();
+        }
+        if let Some(width) = config.linear_width() {
+            let is_cheaper = config.keeps_state() && width >= MIN_WIDTH_TO_MASK_INDEX;
+            if is_cheaper || !config.has_lane_builtin() {
+                return self.rem(self.index(), width);
             }
-            _ if self.config.has_lane_builtin() => self.builtin(BuiltIn::SubgroupLocalInvocationId),
-            _ => self.native_fold(Op::GroupNonUniformIAdd, Operation::ExclusiveScan, 1.into()),
+        }
+        if config.has_lane_builtin() {
+            self.builtin(BuiltIn::SubgroupLocalInvocationId)
+        } else {
+            self.native_fold(Op::GroupNonUniformIAdd, Operation::ExclusiveScan, 1.into())
         }
     }
 
@@ -45,7 +56,9 @@ impl Body<'_> {
         }
     }
 
-    /// The promised width, or else the reported one, which only a `LaneCount` or a test of the layout can confirm.
+    /// The promised width, or else the width that the driver reports.
+    ///
+    /// A reported width may be wrong. Only a `LaneCount` or the test of the layout can confirm it.
     pub fn width(&self) -> Value {
         match self.config.layout.width() {
             Some(width) => width.into(),
@@ -55,6 +68,7 @@ impl Body<'_> {
         }
     }
 
+    /// The workgroup's three extents.
     pub fn shape(&self) -> Vec<Value> {
         match self.config.shape {
             Shape::Fixed(extents) => extents.map(Value::from).to_vec(),
@@ -63,24 +77,30 @@ impl Body<'_> {
         }
     }
 
+    /// The number of invocations in the workgroup.
     pub fn invocations(&self) -> Value {
         self.shape().into_iter().reduce(|size, extent| self.mul(size, extent)).unwrap_or(1.into())
     }
 
-    /// The index of the invocation with these one to three coordinates.
+    /// The index of the invocation that has these one to three coordinates.
     pub fn linearise(&self, id: &[Value]) -> Value {
         if let [index] = id {
             return *index;
         }
-        let axes = id.iter().zip(self.shape()).rev();
-        axes.fold(0.into(), |above, (at, extent)| self.add(self.mul(above, extent), *at))
+        let mut index = Value::from(0);
+        for (coordinate, extent) in id.iter().zip(self.shape()).rev() {
+            index = self.add(self.mul(index, extent), *coordinate);
+        }
+        index
     }
 
-    /// `LocalInvocationIndex`. OpenCL 1.2 lacks it, and a library must not add a second variable
-    /// for the built-in that its users most often declare.
+    /// `LocalInvocationIndex`.
+    ///
+    /// Kernels and libraries compute it from the id. OpenCL 1.2 lacks the built-in, and a library
+    /// must not declare a second variable for a built-in that its users very likely declare too.
     pub fn index(&self) -> Value {
         if self.scratch.pins_index(self.config) {
-            return self.prologue(PrologueValue::Index);
+            return self.prologue_value(PrologueValue::Index);
         }
         if self.config.keeps_state() {
             return self.builtin(BuiltIn::LocalInvocationIndex);
@@ -88,8 +108,10 @@ impl Body<'_> {
         self.linearise(&self.components(self.builtin(BuiltIn::LocalInvocationId)))
     }
 
-    /// Runs `then` in invocation 0. SIMD back ends run a small block in every subgroup, masked,
-    /// but branch around a nested one.
+    /// Runs `then` in invocation 0 only.
+    ///
+    /// There are two branches on purpose. SIMD back ends run a small block in every subgroup, with
+    /// its lanes masked off, but they jump over a block that contains another branch.
     pub fn in_first_invocation(&self, then: impl FnOnce()) {
         let index = self.index();
         self.when(self.less(index, 2), || self.when(self.equal(index, 0), then));

@@ -1,191 +1,118 @@
-//! Asking about other lanes, by whichever instructions the target has.
+//! Reads other lanes' values, with whichever instructions the target has.
 
 use super::{body::Body, code::Expression, value::Value};
 use crate::{
     catalogue::{Operation, Scalar, Type},
-    target::{MAX_WIDTH, SubgroupOps as Ops, Workaround},
+    target::{SubgroupOps, Workaround},
 };
-use rspirv::spirv::{BuiltIn, Op};
+use rspirv::spirv::Op;
 
 impl Body<'_> {
-    pub fn subgroup(&self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    /// An `OpGroupNonUniform` instruction that takes no group operation.
+    pub fn subgroup_op(&self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.evaluate(ty, Expression::Subgroup(op, None, operands.to_vec()))
     }
 
+    /// The driver's own subgroup reduction or scan.
     pub fn native_fold(&self, op: Op, operation: Operation, value: Value) -> Value {
         self.evaluate(value.ty, Expression::Subgroup(op, Some(operation), vec![value]))
     }
 
-    /// Most values move as words: that keeps their bits, and needs no extended types.
-    fn moves_whole(&self, scalar: Scalar) -> bool {
-        let config = self.config;
-        let is_taken = scalar == Scalar::F16 || config.features.every_fold;
-        scalar == Scalar::F32
-            || config.features.takes(scalar) && config.keeps_whole(scalar) && is_taken
+    /// Whether a scalar is shuffled in its own type. Most are shuffled as 32-bit words, which
+    /// keeps their bits and needs no extended types.
+    fn shuffles_whole(&self, scalar: Scalar) -> bool {
+        let features = &self.config.features;
+        let has_instruction =
+            features.takes(scalar) && (scalar == Scalar::F16 || features.every_fold);
+        scalar == Scalar::F32 || (has_instruction && self.config.keeps_whole(scalar))
     }
 
-    /// Whether a shuffle of this element must not name a lane below 0, even for an unused result.
+    /// Whether a shuffle of this element must never name a lane below 0, even if the result is
+    /// not used.
     ///
-    /// The fault needs more bits than a register has: lavapipe's 16 lanes, or fewer of 64 bits.
-    pub fn shuns_negative_lanes(&self, element: &[Value]) -> bool {
-        let is_wide =
-            |part: &Value| part.ty.scalar.bits() == 64 && self.moves_whole(part.ty.scalar);
-        self.config.needs(Workaround::NoNegativeLanes)
-            && match self.config.layout.width() {
-                None | Some(16) => true,
-                Some(4 | 8) => element.iter().any(is_wide),
-                Some(_) => false,
-            }
-    }
-
-    fn exchange(&self, op: Op, element: &[Value], operand: Value) -> Vec<Value> {
-        let send = |part: Value| self.subgroup(op, part.ty, &[part, operand]);
-        let each = |part: &Value| match self.moves_whole(part.ty.scalar) {
-            true => send(*part),
-            false => self.each_word(*part, send),
+    /// The bug of `no-negative-lanes` needs a subgroup's values to be larger than a CPU's vector
+    /// register. That means 16 lanes of any type, or 4 or 8 lanes of a 64-bit type.
+    pub fn must_avoid_negative_lanes(&self, element: &[Value]) -> bool {
+        let is_64_bit =
+            |part: &Value| part.ty.scalar.bits() == 64 && self.shuffles_whole(part.ty.scalar);
+        let may_meet_bug = match self.config.layout.width() {
+            None | Some(16) => true,
+            Some(4 | 8) => element.iter().any(is_64_bit),
+            Some(_) => false,
         };
-        element.iter().map(each).collect()
+        self.config.needs(Workaround::NoNegativeLanes) && may_meet_bug
     }
 
-    /// The element of lane `source`, which is undefined if that lane is not running.
+    /// Applies one shuffle instruction to every scalar of an element.
+    fn shuffle_with(&self, op: Op, element: &[Value], operand: Value) -> Vec<Value> {
+        let shuffle = |value: Value| self.subgroup_op(op, value.ty, &[value, operand]);
+        let shuffle_scalar = |&scalar: &Value| {
+            if self.shuffles_whole(scalar.ty.scalar) {
+                shuffle(scalar)
+            } else {
+                self.map_words(scalar, shuffle)
+            }
+        };
+        element.iter().map(shuffle_scalar).collect()
+    }
+
+    /// The element of lane `source`. It is undefined if that lane is not running.
     pub fn shuffle(&self, element: &[Value], source: Value) -> Vec<Value> {
-        if self.config.has(Ops::SHUFFLE) {
-            return self.exchange(Op::GroupNonUniformShuffle, element, source);
+        if self.config.has(SubgroupOps::SHUFFLE) {
+            return self.shuffle_with(Op::GroupNonUniformShuffle, element, source);
         }
+        // With only relative shuffles, every lane shuffles both ways and keeps the one that it needs.
         let lane = self.lane();
         let is_below = self.less(source, lane);
         let distance = self.select(is_below, self.sub(lane, source), self.sub(source, lane));
-        let [below, above] = [Op::GroupNonUniformShuffleUp, Op::GroupNonUniformShuffleDown]
-            .map(|op| self.exchange(op, element, distance));
-        self.choose(is_below, &below, &above)
+        let from_below = self.shuffle_with(Op::GroupNonUniformShuffleUp, element, distance);
+        let from_above = self.shuffle_with(Op::GroupNonUniformShuffleDown, element, distance);
+        self.select_each(is_below, &from_below, &from_above)
     }
 
-    /// The element `distance` lanes below, which is undefined if there is no such lane.
+    /// The element of the lane `distance` below. It is undefined if there is no such lane.
     pub fn shuffle_up(&self, element: &[Value], distance: Value) -> Vec<Value> {
-        // lavapipe copes with lane -1, and with a distance that a loop gives.
-        let is_shunned = distance.known() > Some(1) && self.shuns_negative_lanes(element);
-        if self.config.has(Ops::SHUFFLE_RELATIVE) && !is_shunned {
-            return self.exchange(Op::GroupNonUniformShuffleUp, element, distance);
+        // The driver's bug spares a distance of 1, and a distance that is not a constant.
+        let meets_bug = distance.known() > Some(1) && self.must_avoid_negative_lanes(element);
+        if self.config.has(SubgroupOps::SHUFFLE_RELATIVE) && !meets_bug {
+            return self.shuffle_with(Op::GroupNonUniformShuffleUp, element, distance);
         }
         let lane = self.lane();
         self.shuffle(element, self.sub(lane, self.min(lane, distance)))
     }
 
+    /// The element of the lane whose number is this lane's xor `mask`.
     pub fn shuffle_xor(&self, element: &[Value], mask: Value) -> Vec<Value> {
-        match self.config.has(Ops::SHUFFLE) {
-            true => self.exchange(Op::GroupNonUniformShuffleXor, element, mask),
-            false => self.shuffle(element, self.xor(self.lane(), mask)),
+        if self.config.has(SubgroupOps::SHUFFLE) {
+            self.shuffle_with(Op::GroupNonUniformShuffleXor, element, mask)
+        } else {
+            self.shuffle(element, self.xor(self.lane(), mask))
         }
     }
 
-    /// `shuffle`, where every lane names the same source.
+    /// The element of lane `source`, where every lane names the same source.
     pub fn broadcast(&self, element: &[Value], source: Value) -> Vec<Value> {
         if self.config.can_shuffle() {
             return self.shuffle(element, source);
         }
-        if self.config.has(Ops::BALLOT) && self.config.features.dynamic_broadcast {
-            return self.exchange(Op::GroupNonUniformBroadcast, element, source);
+        if self.config.has(SubgroupOps::BALLOT) && self.config.features.dynamic_broadcast {
+            return self.shuffle_with(Op::GroupNonUniformBroadcast, element, source);
         }
+        // Every other lane contributes 0, so an or over the subgroup gives the source's word.
         let is_source = self.equal(self.lane(), source);
-        let spread = |word| {
-            let own = self.select(is_source, word, 0);
-            if self.config.has(Ops::ARITHMETIC) {
-                return self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own);
-            }
-            // A vote on each bit.
-            self.fold_range((u32::BITS, 1), &[0.into()], |at, found| {
-                let bit = self.shift_left(1, at);
-                vec![self.or(
-                    found[0],
-                    self.select(self.any(self.differs(self.mask(own, bit), 0)), bit, 0),
-                )]
-            })[0]
-        };
-        element.iter().map(|part| self.each_word(*part, spread)).collect()
+        let broadcast_word = |word| self.or_over_subgroup(self.select(is_source, word, 0));
+        element.iter().map(|scalar| self.map_words(*scalar, broadcast_word)).collect()
     }
 
-    /// The four words of a ballot, by the instruction.
-    pub fn ballot(&self, predicate: Value) -> Vec<Value> {
-        let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
-        let words = self.components(ballot);
-        let lanes = if self.config.needs(Workaround::CountShortSubgroup) {
-            self.reported_lanes()
-        } else if !self.config.features.clean_ballots {
-            self.width()
-        } else {
-            return words;
-        };
-        (0..).zip(words).map(|(at, word)| self.mask(word, self.bits_below(lanes, at))).collect()
-    }
-
-    /// How many lanes a ballot finds the predicate true in.
-    pub fn count_votes(&self, predicate: Value) -> Value {
-        if !self.config.features.ballot_counts {
-            return self.count_bits(&self.ballot(predicate));
+    /// The bitwise or of every lane's word. Without arithmetic, it takes a vote on each bit.
+    fn or_over_subgroup(&self, word: Value) -> Value {
+        if self.config.has(SubgroupOps::ARITHMETIC) {
+            return self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, word);
         }
-        let ballot = self.subgroup(Op::GroupNonUniformBallot, Type::BALLOT, &[predicate]);
-        let count = Expression::Subgroup(
-            Op::GroupNonUniformBallotBitCount,
-            Some(Operation::Reduce),
-            vec![ballot],
-        );
-        self.evaluate(Type::WORD, count)
-    }
-
-    pub fn any(&self, condition: Value) -> Value {
-        if self.config.has(Ops::VOTE) {
-            return self.subgroup(Op::GroupNonUniformAny, Type::BOOL, &[condition]);
-        }
-        let word = if self.config.has(Ops::ARITHMETIC) {
-            let own = self.convert(condition, Scalar::I32);
-            self.native_fold(Op::GroupNonUniformBitwiseOr, Operation::Reduce, own)
-        } else {
-            self.ballot(condition).into_iter().fold(0.into(), |all, word| self.or(word, all))
-        };
-        self.differs(word, 0)
-    }
-
-    /// True in exactly one lane of a whole subgroup. Vulkan does not promise that lane 0 runs.
-    pub fn elect(&self) -> Value {
-        let config = self.config;
-        // A driver that sees an election does not fold the subgroup again before an atomic.
-        let compares = config.has_gapless_lanes()
-            && !(config.features.election && config.has(Ops::ARITHMETIC));
-        if compares || !config.knows_lane() {
-            self.equal(self.lane(), 0)
-        } else if config.features.election {
-            self.subgroup(Op::GroupNonUniformElect, Type::BOOL, &[])
-        } else if config.has(Ops::ARITHMETIC) {
-            let lane = self.lane();
-            self.equal(lane, self.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, lane))
-        } else if config.has(Ops::BALLOT) {
-            let lane = self.lane();
-            self.equal(lane, self.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[lane]))
-        } else {
-            // The lowest lane's number, one bit at a time.
-            let lane = self.lane();
-            let lowest = (0..MAX_WIDTH.ilog2()).rev().fold(0.into(), |found, bit| {
-                let guess = self.add(found, 1u32 << bit);
-                self.select(self.any(self.less(lane, guess)), found, guess)
-            });
-            self.equal(lane, lowest)
-        }
-    }
-
-    pub(super) fn reported_lanes(&self) -> Value {
-        let reported = self.builtin(BuiltIn::SubgroupSize);
-        if !self.config.needs(Workaround::CountShortSubgroup) {
-            return reported;
-        }
-        // Only the last of as few subgroups as will do can be short and claim to be full.
-        let (width, invocations) = (self.width(), self.invocations());
-        let is_packed =
-            self.at_least(self.div_ceil(invocations, width), self.builtin(BuiltIn::NumSubgroups));
-        let left = self.sub(invocations, self.mul(self.subgroup_id(), width));
-        self.select(
-            self.both(is_packed, self.equal(reported, width)),
-            self.min(left, width),
-            reported,
-        )
+        self.fold_range(u32::BITS, 1, &[0.into()], |position, found| {
+            let bit = self.shift_left(1, position);
+            let is_set = self.any(self.differs(self.bit_and(word, bit), 0));
+            vec![self.bit_or(found[0], self.select(is_set, bit, 0))]
+        })[0]
     }
 }

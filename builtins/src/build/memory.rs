@@ -1,9 +1,12 @@
-//! Reading and writing scratch, and barriers.
+//! Reads and writes of scratch, and barriers.
 
 use super::{
     body::Body,
-    code::{Address, Expression, Statement, Variable},
-    scratch::{Array, Cell, Region, Slots},
+    code::{Address, Expression, Statement},
+    region::{Array, Region},
+    scratch::WIDE_ACCESS_WORDS,
+    slots::{Cell, Slots},
+    state::Variable,
     value::Value,
 };
 use crate::{
@@ -13,7 +16,16 @@ use crate::{
 use rspirv::spirv::Op;
 use std::collections::BTreeMap;
 
+/// One slot of some `Slots`.
+#[derive(Clone, Copy)]
+struct SlotPosition {
+    number: Value,
+    /// What the slot adds to the index of each of its cells.
+    offset: Value,
+}
+
 impl Body<'_> {
+    /// A workgroup barrier, which also orders shared memory.
     pub fn barrier(&self) {
         self.push(Statement::Barrier(Scope::Workgroup));
     }
@@ -22,116 +34,140 @@ impl Body<'_> {
         self.push(Statement::Barrier(Scope::Subgroup));
     }
 
-    fn start(&self, slots: &Slots, slot: impl Into<Value>) -> Value {
-        self.add(self.mul(slot, slots.stride), slots.base)
+    fn position(&self, slots: &Slots, number: Value) -> SlotPosition {
+        SlotPosition { number, offset: self.add(self.mul(number, slots.stride), slots.base) }
     }
 
-    fn address(&self, cell: Cell, slot: Value, start: Value) -> Address {
+    fn address(&self, cell: Cell, slot: SlotPosition) -> Address {
         let cell = self.scratch.locate(cell);
-        let record = matches!(cell.array.region, Region::Records(_)).then_some((slot, cell.offset));
-        Address { array: cell.array, index: self.add(start, cell.offset), record }
-    }
-
-    fn gather_cells(&self, slots: &Slots, mut read: impl FnMut(Cell) -> Value) -> Vec<Vec<Value>> {
-        slots
-            .parts
-            .iter()
-            .map(|(_, cells)| cells.iter().copied().map(&mut read).collect())
-            .collect()
-    }
-
-    fn join_cells(&self, slots: &Slots, cells: Vec<Vec<Value>>) -> Vec<Value> {
-        let join = |((part, _), cells): (&(Scalar, _), Vec<Value>)| match cells[0].ty.scalar {
-            Scalar::I32 => self.join(*part, &cells),
-            _ => cells[0],
-        };
-        slots.parts.iter().zip(cells).map(join).collect()
-    }
-
-    /// The value may be kept past any barrier, as the caller keeps a result past later calls.
-    pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        match self.config.needs(Workaround::VolatileReads) {
-            true => self.read_by(Expression::VolatileRead, slots, slot.into()),
-            false => self.read_for_now(slots, slot),
+        let is_record = matches!(cell.array.region, Region::Records(_));
+        Address {
+            array: cell.array,
+            index: self.add(slot.offset, cell.offset),
+            record: is_record.then_some((slot.number, cell.offset)),
         }
     }
 
-    /// For a value that is used up before its slot is written again. It is never volatile, which
-    /// on Intel's runtime makes a raking subgroup ten times slower.
-    pub fn read_for_now(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
-        self.read_by(Expression::Read, slots, slot.into())
+    /// Calls `read` on every cell of an element, and returns the values grouped by scalar.
+    fn read_cells(&self, slots: &Slots, mut read: impl FnMut(Cell) -> Value) -> Vec<Vec<Value>> {
+        slots.parts.iter().map(|part| part.cells.iter().copied().map(&mut read).collect()).collect()
     }
 
-    fn read_by(&self, how: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {
-        let start = self.start(slots, slot);
-        let read =
-            |cell: Cell| self.evaluate(cell.array.cell, how(self.address(cell, slot, start)));
-        self.join_cells(slots, self.gather_cells(slots, read))
+    /// Rebuilds an element from the values that `read_cells` returned.
+    fn join_cells(&self, slots: &Slots, cells: Vec<Vec<Value>>) -> Vec<Value> {
+        let mut element = Vec::new();
+        for (part, cells) in slots.parts.iter().zip(cells) {
+            let is_stored_as_words = cells[0].ty.scalar == Scalar::I32;
+            element.push(if is_stored_as_words {
+                self.join_words(part.scalar, &cells)
+            } else {
+                cells[0]
+            });
+        }
+        element
+    }
+
+    /// Reads a slot. The value may be kept past later barriers, as the user keeps a call's result
+    /// past later calls.
+    pub fn read(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
+        if self.config.needs(Workaround::VolatileReads) {
+            self.read_with(Expression::VolatileRead, slots, slot.into())
+        } else {
+            self.read_transient(slots, slot)
+        }
+    }
+
+    /// Reads a value that is used up before its slot is written again. Such a read never has to
+    /// be volatile, which on a CPU can make a raking subgroup ten times slower.
+    pub fn read_transient(&self, slots: &Slots, slot: impl Into<Value>) -> Vec<Value> {
+        self.read_with(Expression::Read, slots, slot.into())
+    }
+
+    /// Reads a slot of one word.
+    pub fn read_word(&self, slots: &Slots, slot: impl Into<Value>) -> Value {
+        self.read(slots, slot)[0]
+    }
+
+    fn read_with(&self, read: fn(Address) -> Expression, slots: &Slots, slot: Value) -> Vec<Value> {
+        let position = self.position(slots, slot);
+        let cells = self.read_cells(slots, |cell| {
+            self.evaluate(cell.array.cell, read(self.address(cell, position)))
+        });
+        self.join_cells(slots, cells)
     }
 
     pub fn write(&self, slots: &Slots, slot: impl Into<Value>, element: &[Value]) {
-        self.write_by(Statement::Write, slots, slot.into(), element);
+        self.write_with(Statement::Write, slots, slot.into(), element);
     }
 
-    /// For a slot of words that many invocations may write at once.
+    /// Writes a slot of words that many invocations may be writing at once. Atomic stores keep
+    /// that from being a data race.
     pub fn write_racing(&self, slots: &Slots, slot: Value, element: &[Value]) {
-        self.write_by(
-            |address, word| Statement::Atomic(Op::AtomicStore, address, word),
-            slots,
-            slot,
-            element,
-        );
+        let atomic_store = |address, word| Statement::Atomic(Op::AtomicStore, address, word);
+        self.write_with(atomic_store, slots, slot, element);
     }
 
-    fn write_by(
+    fn write_with(
         &self,
-        how: fn(Address, Value) -> Statement,
+        write: fn(Address, Value) -> Statement,
         slots: &Slots,
         slot: Value,
         element: &[Value],
     ) {
-        let start = self.start(slots, slot);
-        for ((_, cells), part) in slots.parts.iter().zip(element) {
-            let values =
-                if cells[0].array.cell == Scalar::I32 { self.split(*part) } else { vec![*part] };
-            for (cell, value) in cells.iter().zip(values) {
-                self.push(how(self.address(*cell, slot, start), value));
+        let position = self.position(slots, slot);
+        for (part, &scalar) in slots.parts.iter().zip(element) {
+            let is_stored_as_words = part.cells[0].array.cell == Scalar::I32;
+            let values = if is_stored_as_words { self.split_words(scalar) } else { vec![scalar] };
+            for (cell, value) in part.cells.iter().zip(values) {
+                self.push(write(self.address(*cell, position), value));
             }
         }
     }
 
-    /// An atomic on a slot of one word. With `AtomicStore`, many invocations may write at once.
+    /// Applies an atomic operation to a slot of one word.
     pub fn atomic(&self, slots: &Slots, op: Op, slot: impl Into<Value>, word: impl Into<Value>) {
-        let slot = slot.into();
-        let address = self.address(slots.parts[0].1[0], slot, self.start(slots, slot));
+        let position = self.position(slots, slot.into());
+        let address = self.address(slots.parts[0].cells[0], position);
         self.push(Statement::Atomic(op, address, word.into()));
     }
 
-    /// Slots of `Region::DoubleBuffer`, in this call's buffer.
+    /// Places slots of `Region::DoubleBuffer` in this call's buffer, and gives the next call the
+    /// other buffer.
     pub fn take_buffer(&self, slots: &Slots) -> Slots {
-        // Counting in fours shows the driver that wide accesses are aligned.
-        let unit = if self.scratch.buffer_len().is_multiple_of(4) { 4 } else { 1 };
-        let turn = self.load(Variable::Turn(Region::DoubleBuffer));
-        self.store(
-            Variable::Turn(Region::DoubleBuffer),
-            self.xor(turn, self.scratch.buffer_len() / unit),
-        );
+        let buffer_len = self.scratch.buffer_len();
+        // The turn counts in groups of words, so that the driver sees that wide accesses are aligned.
+        let unit = if buffer_len.is_multiple_of(WIDE_ACCESS_WORDS) { WIDE_ACCESS_WORDS } else { 1 };
+        let variable = Variable::Turn(Region::DoubleBuffer);
+        let turn = self.load(variable);
+        self.store(variable, self.xor(turn, buffer_len / unit));
         Slots { base: self.mul(turn, unit), ..slots.clone() }
     }
 
-    /// The element of the one invocation that `speaks`, in a way that WGSL counts as uniform.
-    /// `slots` is one slot in `Region::Uniform`.
-    pub fn announce(&self, slots: &Slots, speaks: Value, element: &[Value]) -> Vec<Value> {
-        self.when(speaks, || self.write(slots, 0, element));
+    /// Gives every invocation the element of the one where `is_source` is true, in a way that
+    /// WGSL's analysis accepts as uniform. `slot` is one slot in `Region::Uniform`. This takes two
+    /// barriers.
+    pub fn uniform_broadcast(
+        &self,
+        slot: &Slots,
+        is_source: Value,
+        element: &[Value],
+    ) -> Vec<Value> {
+        self.when(is_source, || self.write(slot, 0, element));
         let mut reads = BTreeMap::<Array, Vec<(Value, u32)>>::new();
-        let cells = self.gather_cells(slots, |cell| {
-            let (value, cell) = (self.fresh(cell.array.cell), self.scratch.locate(cell));
-            reads.entry(cell.array).or_default().push((value, cell.offset));
+        let cells = self.read_cells(slot, |cell| {
+            let value = self.fresh(cell.array.cell);
+            let located = self.scratch.locate(cell);
+            reads.entry(located.array).or_default().push((value, located.offset));
             value
         });
-        reads
-            .into_iter()
-            .for_each(|(array, cells)| self.push(Statement::ReadUniform(array, cells)));
-        self.join_cells(slots, cells)
+        for (array, cells) in reads {
+            self.push(Statement::ReadUniform(array, cells));
+        }
+        self.join_cells(slot, cells)
+    }
+
+    /// Passes a value that is already the same everywhere through `uniform_broadcast`.
+    pub fn prove_uniform(&self, slot: &Slots, element: &[Value]) -> Vec<Value> {
+        self.uniform_broadcast(slot, self.equal(self.index(), 0), element)
     }
 }

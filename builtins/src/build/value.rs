@@ -2,7 +2,7 @@
 
 use crate::catalogue::{Scalar, Type};
 
-/// Names a result within one function.
+/// The number of a statement's result, within one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Temp(pub u32);
 
@@ -24,7 +24,7 @@ impl Value {
         Self { ty: scalar.into(), source: Source::Constant(bits) }
     }
 
-    /// The value of a word or a boolean, where it is known at link time.
+    /// The value of a word or a boolean, if it is known at link time.
     pub fn known(self) -> Option<u32> {
         match self.source {
             Source::Constant(bits) if [Type::WORD, Type::BOOL].contains(&self.ty) => {

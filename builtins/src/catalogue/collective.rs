@@ -12,7 +12,8 @@ use std::fmt;
 /// The most items that one invocation may give, and the most scalars in a custom type.
 pub const MAX_ITEMS: u32 = 64;
 
-/// Each one that a module uses gets a body.
+/// A kind of collective with its scope, operation, type and number of items. Each one that a module
+/// uses gets a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Collective {
     pub kind: Kind,
@@ -39,7 +40,7 @@ impl Port {
 }
 
 impl Collective {
-    /// With one item.
+    /// A collective that takes one item from each invocation.
     pub fn new(kind: Kind, scope: Scope, operation: Operation, ty: Type) -> Self {
         Self { kind, scope, operation, ty, items: 1 }
     }
@@ -60,7 +61,7 @@ impl Collective {
         self.kind.row().outputs.iter().map(|operand| self.port(*operand)).collect()
     }
 
-    /// The first of `outputs` from which on the whole group gets the same values.
+    /// The position of the first output that is the same for the whole group. Those after it are too.
     pub fn uniform_outputs(self) -> Option<usize> {
         self.kind.row().outputs.iter().position(|operand| match operand.uniform {
             Uniform::Never => false,

@@ -1,4 +1,4 @@
-//! A family's row, with its choice made.
+//! An extension: one member of a family, with its operator or its order chosen.
 
 use super::{
     family::Family,
@@ -21,6 +21,7 @@ impl Keys {
         Self { order: Order::Ascending, sign: Sign::Unsigned, range: BitRange::Whole };
 }
 
+/// What tells the members of a family apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Choice {
     None,
@@ -32,7 +33,7 @@ pub enum Choice {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum UserFunction {
     Operator,
-    /// Whether its first operand comes before its second.
+    /// A function that says whether its first operand comes before its second.
     Comparator,
 }
 
@@ -40,37 +41,47 @@ pub enum UserFunction {
 pub struct Extension {
     pub family: Family,
     pub choice: Choice,
-    /// Only the workgroup's first items count, as many as an operand says.
+    /// The call takes a count of valid items, and ignores the items after those.
     pub is_partial: bool,
 }
 
-impl Family {
-    pub fn extensions(self) -> impl Iterator<Item = Extension> {
-        let operators = Operator::ALL.iter().copied().filter(|operator| !operator.is_complex());
-        let signs = |order| [Sign::Unsigned, Sign::Signed].map(|sign| (order, sign));
-        let ranges =
-            |(order, sign)| BitRange::ALL.map(|range| Choice::Keys(Keys { order, sign, range }));
-        let choices: Vec<Choice> = match self.row().choices {
-            Choices::None => vec![Choice::None],
+fn every_way_to_read_keys() -> Vec<Choice> {
+    let mut choices = Vec::new();
+    for order in Order::ALL {
+        for sign in [Sign::Unsigned, Sign::Signed] {
+            choices.extend(BitRange::ALL.map(|range| Choice::Keys(Keys { order, sign, range })));
+        }
+    }
+    choices
+}
 
-            Choices::Extrema => {
-                operators.filter(|own| own.row().verb.chooses()).map(Choice::Operator).collect()
-            }
-            Choices::AnyOperator => operators
+impl Family {
+    fn choices(self) -> Vec<Choice> {
+        let operators = Operator::ALL.iter().copied().filter(|operator| !operator.is_complex());
+        let user_operator = Choice::Custom(UserFunction::Operator);
+        match self.row().choices {
+            Choices::None => vec![Choice::None],
+            Choices::Extrema => operators
+                .filter(|operator| operator.row().verb.chooses())
                 .map(Choice::Operator)
-                .chain([Choice::Custom(UserFunction::Operator)])
                 .collect(),
-            Choices::Custom => vec![Choice::Custom(UserFunction::Operator)],
+            Choices::AnyOperator => {
+                operators.map(Choice::Operator).chain([user_operator]).collect()
+            }
+            Choices::Custom => vec![user_operator],
             Choices::Comparator => vec![Choice::Custom(UserFunction::Comparator)],
-            Choices::Keys => Order::ALL.into_iter().flat_map(signs).flat_map(ranges).collect(),
-        };
-        let of = move |choice| {
-            [false, true].map(|is_partial| Extension { family: self, choice, is_partial })
-        };
-        let has_form = move |own: &Extension| {
-            !own.is_partial || self.row().spellings.iter().any(Spelling::is_partial)
-        };
-        choices.into_iter().flat_map(of).filter(has_form)
+            Choices::Keys => every_way_to_read_keys(),
+        }
+    }
+
+    /// Every member of the family.
+    pub fn extensions(self) -> impl Iterator<Item = Extension> {
+        let has_partial_form = self.row().spellings.iter().any(Spelling::is_partial);
+        self.choices().into_iter().flat_map(move |choice| {
+            let whole = Extension { family: self, choice, is_partial: false };
+            let partial = has_partial_form.then_some(Extension { is_partial: true, ..whole });
+            std::iter::once(whole).chain(partial)
+        })
     }
 }
 
@@ -83,16 +94,20 @@ impl Extension {
         if let Choice::Keys(keys) = self.choice { Some(keys) } else { None }
     }
 
-    /// Its row's, with those that its choice brings.
+    /// Its row's inputs, together with those that its choice adds.
     pub fn inputs(self) -> Vec<Operand> {
         let mut inputs = self.family.row().inputs.to_vec();
-        inputs.extend(self.is_partial.then_some(Operand::VALID));
+        if self.is_partial {
+            inputs.push(Operand::VALID);
+        }
         match self.choice {
             Choice::None | Choice::Operator(_) | Choice::Custom(UserFunction::Comparator) => {}
             Choice::Custom(UserFunction::Operator) => inputs.insert(1, Operand::IDENTITY),
-            Choice::Keys(keys) => {
-                inputs.extend(&[Operand::FIRST_BIT, Operand::BITS][2 - keys.range as usize..])
-            }
+            Choice::Keys(keys) => match keys.range {
+                BitRange::Whole => {}
+                BitRange::Low => inputs.push(Operand::BITS),
+                BitRange::Range => inputs.extend([Operand::FIRST_BIT, Operand::BITS]),
+            },
         }
         inputs
     }
@@ -100,29 +115,34 @@ impl Extension {
     /// The headers' functions for it.
     pub fn spellings(self) -> impl Iterator<Item = &'static Spelling> {
         let range = self.keys().map_or(BitRange::Whole, |keys| keys.range);
-        // `CustomWithTotal` has this spelling, and a marker that older headers hold.
-        let is_taken = self.family == Family::Scan
+        // A scan of one value with the user's operator is spelt by `CustomWithTotal` instead, whose
+        // marker is in stored modules.
+        let lacks_single_form = self.family == Family::Scan
             && matches!(self.choice, Choice::Custom(_))
             && !self.is_partial;
-        let spells = move |own: &&Spelling| {
-            own.is_partial() == self.is_partial
-                && own.ranges.contains(&range)
-                && (own.has_items || !is_taken)
+        let spells = move |spelling: &&Spelling| {
+            spelling.is_partial() == self.is_partial
+                && spelling.ranges.contains(&range)
+                && (spelling.has_items || !lacks_single_form)
         };
         self.family.row().spellings.iter().filter(spells)
     }
 
-    /// A bin counts down from the highest that its bits can name, so it needs some.
+    /// Whether this combination of choices is a real collective.
     pub fn has_meaning(self) -> bool {
-        let is_whole_descending =
-            |keys: Keys| keys.order == Order::Descending && keys.range == BitRange::Whole;
+        // A top-k takes no range of bits.
         if self.family == Family::TopK {
             return self.spellings().next().is_some();
         }
-        self.family.row().noun != Some("histogram") || !self.keys().is_some_and(is_whole_descending)
+        // A descending histogram counts its bins down from the highest that its range of bits can
+        // name, so it must have a range.
+        let is_histogram = self.family.row().noun == Some("histogram");
+        let is_descending_without_range =
+            |keys: Keys| keys.order == Order::Descending && keys.range == BitRange::Whole;
+        !(is_histogram && self.keys().is_some_and(is_descending_without_range))
     }
 
-    /// In the style of an instruction's, without its `Op`.
+    /// A name in the style of an instruction's, without the `Op`.
     pub fn name(self) -> String {
         let choice = match self.choice {
             Choice::Operator(operator) => format!("{operator:?}"),

@@ -1,8 +1,8 @@
-//! The rows of the collectives that only our headers name.
+//! The rows of the collectives that SPIR-V has no instruction for, and that only our headers name.
 
 use super::{
     group::{BitRange, Operation, Scope},
-    operand::{Holds, Operand as O},
+    operand::{Holds, Operand},
     row::{Choices, Row, Spelling, Types},
     types::Type,
 };
@@ -30,12 +30,16 @@ const BY_KEY: Row = Row { choices: Choices::Keys, types: Types::Numbers, ..Row::
 const HISTOGRAM: Row = Row {
     noun: Some("histogram"),
     types: Types::Only(Type::WORD),
-    inputs: &[O::KEYS],
-    outputs: &[O::new("count", Holds::Word)],
+    inputs: &[Operand::KEYS],
+    outputs: &[Operand::new("count", Holds::Word)],
     ..BY_KEY
 };
-const EXCHANGE: Row =
-    Row { noun: Some("exchange"), inputs: &[O::ITEMS], outputs: &[O::ITEMS], ..Row::PLAIN };
+const EXCHANGE: Row = Row {
+    noun: Some("exchange"),
+    inputs: &[Operand::ITEMS],
+    outputs: &[Operand::ITEMS],
+    ..Row::PLAIN
+};
 const SORT_BY: Row = Row {
     noun: Some("sort"),
     choices: Choices::Comparator,
@@ -45,24 +49,25 @@ const SORT_BY: Row = Row {
 const MATCH: Row = Row {
     noun: Some("match"),
     scopes: &[Scope::Subgroup],
-    outputs: &[O::new("lanes", Holds::Ballot)],
+    outputs: &[Operand::new("lanes", Holds::Ballot)],
     spellings: &[Spelling::single("Match")],
     ..Row::PLAIN
 };
 
-const COUNTS: O = O::new("counts", Holds::Word).per_item();
+const COUNTS: Operand = Operand::new("counts", Holds::Word).per_item();
 
-/// With `bits` alone, a sort of keys would have as many operands as one of pairs.
+/// A sort has no overload that takes just a number of bits. For keys alone, that would have the same
+/// number of operands as a sort of pairs.
 const SORT: Spelling =
     Spelling { ranges: &[BitRange::Whole, BitRange::Range], ..Spelling::items("Sort{order}") };
 const SORTS: &[Spelling] = &[SORT, Spelling { name: "PartialSort{order}", ..SORT }];
 
 families! {
     Scan = 0xf001 {
-        meaning: "one scan over every item, and its total",
+        meaning: "a scan over all the items of the workgroup, and their total",
         operations: Row::SCANS,
-        inputs: &[O::ITEMS],
-        outputs: &[O::ITEMS, O::TOTAL],
+        inputs: &[Operand::ITEMS],
+        outputs: &[Operand::ITEMS, Operand::TOTAL],
         spellings: &[
             Spelling::single("{operation}{operator}"),
             Spelling::items("{operation}{operator}Items"),
@@ -72,39 +77,39 @@ families! {
         ..FOLD
     }
     Each = 0xf002 {
-        meaning: "a reduction of each item",
-        inputs: &[O::ITEMS],
-        outputs: &[O::ITEMS.uniform()],
+        meaning: "a separate reduction over the workgroup for each of the items",
+        inputs: &[Operand::ITEMS],
+        outputs: &[Operand::ITEMS.uniform()],
         spellings: &[Spelling::items("{operator}Each")],
         ..FOLD
     }
     Arg = 0xf003 {
-        meaning: "the index of the best value, and that value",
+        meaning: "the index that was given with the best value, and that value",
         choices: Choices::Extrema,
         types: Types::Numbers,
-        inputs: &[O::X, O::INDEX],
-        outputs: &[O::new("winner", Holds::Word).uniform(), O::new("best", Holds::Data).uniform()],
+        inputs: &[Operand::X, Operand::INDEX],
+        outputs: &[Operand::new("winner", Holds::Word).uniform(), Operand::new("best", Holds::Data).uniform()],
         spellings: &[Spelling::single("Arg{operator}")],
         ..FOLD
     }
     Row = 0xf004 {
-        meaning: "the fold over each run of `length` invocations",
+        meaning: "a fold over each row, which is a run of `length` consecutive invocations",
         operations: &Operation::ALL,
-        inputs: &[O::X, O::LENGTH],
+        inputs: &[Operand::X, Operand::LENGTH],
         spellings: &[Spelling::single("Row{operation}{operator}")],
         ..FOLD
     }
     Column = 0xf005 {
-        meaning: "the fold over the invocations that share `index % length`",
-        inputs: &[O::X, O::LENGTH],
+        meaning: "a reduction over each column, which is the invocations that have the same `index % length`",
+        inputs: &[Operand::X, Operand::LENGTH],
         spellings: &[Spelling::single("Column{operation}{operator}")],
         ..FOLD
     }
     Rank = 0xf006 {
         noun: Some("rank"),
-        meaning: "each key's place in a stable sort",
-        inputs: &[O::KEYS],
-        outputs: &[O::RANKS],
+        meaning: "the position that each key would have after a stable sort",
+        inputs: &[Operand::KEYS],
+        outputs: &[Operand::RANKS],
         spellings: &[
             Spelling::single("Rank{order}"),
             Spelling::items("RankItems{order}"),
@@ -113,7 +118,7 @@ families! {
         ..BY_KEY
     }
     Histogram = 0xf007 {
-        meaning: "how many keys name the caller's index",
+        meaning: "a histogram, in which invocation i receives the number of keys that are in bin i",
         spellings: &[
             Spelling::single("Histogram{order}"),
             Spelling::items("HistogramItems{order}"),
@@ -123,46 +128,46 @@ families! {
     }
     Sort = 0xf008 {
         noun: Some("sort"),
-        meaning: "the keys in a stable order",
-        inputs: &[O::KEYS],
-        outputs: &[O::KEYS],
+        meaning: "a stable sort of the keys",
+        inputs: &[Operand::KEYS],
+        outputs: &[Operand::KEYS],
         spellings: SORTS,
         ..BY_KEY
     }
     SortPairs = 0xf009 {
         noun: Some("sort"),
-        meaning: "the keys in a stable order, each with its value",
-        inputs: &[O::KEYS, O::VALUES],
-        outputs: &[O::KEYS, O::VALUES],
+        meaning: "a stable sort of the keys, in which each value moves with its key",
+        inputs: &[Operand::KEYS, Operand::VALUES],
+        outputs: &[Operand::KEYS, Operand::VALUES],
         spellings: SORTS,
         ..BY_KEY
     }
     Custom = 0xf00a {
-        meaning: "the fold with your own function, in index order",
+        meaning: "a fold with your own operator, in the order of the invocations",
         operations: &Operation::ALL,
-        outputs: &[O::FOLD],
+        outputs: &[Operand::FOLD],
         spellings: &[Spelling::single("{operation}{operator}")],
         ..CUSTOM
     }
     CustomWithTotal = 0xf00b {
-        meaning: "a scan with your own function, and its total",
+        meaning: "a scan with your own operator, and the total of all the values",
         operations: Row::SCANS,
-        outputs: &[O::X, O::TOTAL],
+        outputs: &[Operand::X, Operand::TOTAL],
         spellings: &[Spelling::single("{operation}{operator}")],
         ..CUSTOM
     }
     ScanItems = 0xf00c {
-        meaning: "one scan over every item",
+        meaning: "a scan over all the items of the workgroup",
         operations: Row::SCANS,
-        inputs: &[O::ITEMS],
-        outputs: &[O::ITEMS],
+        inputs: &[Operand::ITEMS],
+        outputs: &[Operand::ITEMS],
         spellings: &[Spelling::items("{operation}{operator}Items")],
         ..FOLD
     }
     ReduceItems = 0xf00d {
-        meaning: "one reduction of every item",
-        inputs: &[O::ITEMS],
-        outputs: &[O::new("all", Holds::Data).uniform()],
+        meaning: "a single reduction of all the items of the workgroup",
+        inputs: &[Operand::ITEMS],
+        outputs: &[Operand::new("all", Holds::Data).uniform()],
         spellings: &[
             Spelling::items("{operation}{operator}Items"),
             Spelling::single("Partial{operation}{operator}"),
@@ -171,102 +176,102 @@ families! {
         ..FOLD
     }
     Segmented = 0xf00e {
-        meaning: "a scan that starts again at each head",
+        meaning: "a scan that starts again wherever `isHead` is true",
         operations: Row::SCANS,
-        inputs: &[O::ITEMS, O::HEADS],
-        outputs: &[O::ITEMS],
+        inputs: &[Operand::ITEMS, Operand::HEADS],
+        outputs: &[Operand::ITEMS],
         spellings: &[Spelling::single("Segmented{operation}{operator}"), Spelling::items("Segmented{operation}{operator}Items")],
         ..FOLD
     }
     Reverse = 0xf00f {
-        meaning: "a scan from the last invocation down",
+        meaning: "a scan in reverse order, which starts from the last invocation",
         operations: Row::SCANS,
         spellings: &[Spelling::single("Reverse{operation}{operator}")],
         ..FOLD
     }
     Strided = 0xf010 {
-        meaning: "the fold over those of the caller's row that are a multiple of `stride` away",
-        inputs: &[O::X, O::LENGTH, O::STRIDE],
+        meaning: "a reduction over the invocations of the caller's row whose distance from the caller is a multiple of `stride`",
+        inputs: &[Operand::X, Operand::LENGTH, Operand::STRIDE],
         spellings: &[Spelling::single("Strided{operation}{operator}")],
         ..FOLD
     }
     Compact = 0xf011 {
         noun: Some("compaction"),
-        meaning: "how many items before each are kept, and how many in all",
+        meaning: "the number of true items before each item, and the number in the whole workgroup",
         types: Types::Only(Type::BOOL),
-        inputs: &[O::ITEMS],
-        outputs: &[O::new("places", Holds::Word).per_item(), O::new("count", Holds::Word).uniform()],
+        inputs: &[Operand::ITEMS],
+        outputs: &[Operand::new("places", Holds::Word).per_item(), Operand::new("count", Holds::Word).uniform()],
         spellings: &[Spelling::single("Compact"), Spelling::items("CompactItems")],
         ..Row::PLAIN
     }
     TopK = 0xf012 {
         noun: Some("top-k"),
-        meaning: "the `k` best pairs and then the rest, each in their old order",
-        inputs: &[O::KEYS, O::VALUES, O::K],
-        outputs: &[O::KEYS, O::VALUES],
+        meaning: "a partition in which the `k` best pairs come first, and both parts keep their original order",
+        inputs: &[Operand::KEYS, Operand::VALUES, Operand::K],
+        outputs: &[Operand::KEYS, Operand::VALUES],
         spellings: &[Spelling::items("{end}K").whole_keys(), Spelling::items("Partial{end}K").whole_keys()],
         ..BY_KEY
     }
     RankStriped = 0xf013 {
         noun: Some("rank"),
-        meaning: "each key's place in a stable sort of striped items",
-        inputs: &[O::KEYS],
-        outputs: &[O::RANKS],
+        meaning: "the position that each key would have after a stable sort, for keys in the striped arrangement",
+        inputs: &[Operand::KEYS],
+        outputs: &[Operand::RANKS],
         spellings: &[Spelling::items("RankStriped{order}")],
         ..BY_KEY
     }
     SortBy = 0xf014 {
-        meaning: "the keys in a stable order, by your own comparator",
-        inputs: &[O::KEYS],
-        outputs: &[O::KEYS],
+        meaning: "a stable sort of the keys by your own comparator",
+        inputs: &[Operand::KEYS],
+        outputs: &[Operand::KEYS],
         ..SORT_BY
     }
     SortPairsBy = 0xf015 {
-        meaning: "the keys in a stable order by your own comparator, each with a value of any type",
-        inputs: &[O::KEYS, O::PAYLOADS],
-        outputs: &[O::KEYS, O::PAYLOADS],
+        meaning: "a stable sort by your own comparator, in which a value of any type moves with each key",
+        inputs: &[Operand::KEYS, Operand::PAYLOADS],
+        outputs: &[Operand::KEYS, Operand::PAYLOADS],
         ..SORT_BY
     }
     BlockedToStriped = 0xf016 {
-        meaning: "consecutive items, dealt out one to each invocation in turn",
+        meaning: "the striped arrangement of blocked items, in which neighbouring invocations hold neighbouring items",
         spellings: &[Spelling::items("BlockedToStriped")],
         ..EXCHANGE
     }
     StripedToBlocked = 0xf017 {
-        meaning: "striped items, gathered so that each invocation's are consecutive",
+        meaning: "the blocked arrangement of striped items, in which each invocation holds consecutive items",
         spellings: &[Spelling::items("StripedToBlocked")],
         ..EXCHANGE
     }
     RunLengthDecode = 0xf018 {
         noun: Some("run-length decode"),
-        meaning: "the decoded items from number `first` on, each one's place in its run, and how many there are",
-        inputs: &[O::ITEMS, O::RUN_LENGTHS, O::FIRST],
-        outputs: &[O::ITEMS, O::new("offsets", Holds::Word).per_item(), O::new("total", Holds::Word).uniform()],
+        meaning: "the decoded items from position `first` on, the offset of each within its run, and the length of the decoded list",
+        inputs: &[Operand::ITEMS, Operand::RUN_LENGTHS, Operand::FIRST],
+        outputs: &[Operand::ITEMS, Operand::new("offsets", Holds::Word).per_item(), Operand::new("total", Holds::Word).uniform()],
         spellings: &[Spelling::single("RunLengthDecode"), Spelling::items("RunLengthDecodeItems")],
         ..Row::PLAIN
     }
     WeightedHistogram = 0xf019 {
-        meaning: "the sum of the weights whose keys name the caller's index",
-        inputs: &[O::KEYS, O::WEIGHTS],
+        meaning: "a weighted histogram, in which invocation i receives the sum of the weights in bin i",
+        inputs: &[Operand::KEYS, Operand::WEIGHTS],
         spellings: &[Spelling::single("WeightedHistogram{order}"), Spelling::items("WeightedHistogramItems{order}")],
         ..HISTOGRAM
     }
     WideHistogram = 0xf01a {
-        meaning: "the sum of the weights whose keys name each of the caller's items",
-        inputs: &[O::KEYS, O::WEIGHTS],
+        meaning: "a weighted histogram, in which each invocation receives the sums of as many consecutive bins as it has items",
+        inputs: &[Operand::KEYS, Operand::WEIGHTS],
         outputs: &[COUNTS],
         spellings: &[Spelling::items("WideHistogram{order}")],
         ..HISTOGRAM
     }
     Match = 0xf01b {
-        meaning: "128 bits, one for each lane whose value has the same bits",
+        meaning: "a mask of the lanes whose value has the same bits as the caller's",
         types: Types::Numbers,
         ..MATCH
     }
     MatchBits = 0xf01c {
-        meaning: "128 bits, one for each lane whose value has the same low `bits`",
+        meaning: "a mask of the lanes whose value has the same low `bits` bits as the caller's",
         types: Types::Only(Type::WORD),
-        inputs: &[O::X, O::BITS],
+        inputs: &[Operand::X, Operand::BITS],
         ..MATCH
     }
 }

@@ -68,7 +68,7 @@ impl Order {
     pub const ALL: [Self; 2] = [Self::Ascending, Self::Descending];
 }
 
-/// Which of a key's bits count. The number is that of the operands which say so.
+/// Which of a key's bits count. The number is how many operands the call needs to say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BitRange {
     Whole = 0,

@@ -1,4 +1,4 @@
-//! What a collective does, whatever its scope and type. The rows of SPIR-V's own are here.
+//! What a collective does, whatever its scope and type. The rows of SPIR-V's own collectives are here.
 
 use super::{
     extension::{Choice, Extension, Keys, UserFunction},
@@ -6,7 +6,7 @@ use super::{
     group::{Direction, Operation, Scope},
     lane::LaneOp,
     operand::{Holds, Operand, Uniform},
-    operator::{Operator, Sign},
+    operator::Operator,
     row::{Row, Types},
     types::{Class, Scalar, Type},
 };
@@ -20,16 +20,16 @@ pub enum Kind {
     DivergentFold(Operator),
     All,
     Any,
-    /// The source's id has this many coordinates.
+    /// A broadcast whose source has an id with this many coordinates.
     Broadcast(u8),
     Shuffle(Direction),
-    /// SPV_INTEL_subgroups' form, where up and down run on into a second value.
+    /// A shuffle of `SPV_INTEL_subgroups`, whose up and down continue into a second value.
     IntelShuffle(Direction),
     Ballot,
     BallotBitCount,
-    /// One that only our headers name.
+    /// A collective that only our headers name.
     Extension(Extension),
-    /// A driver's own instruction, rebuilt.
+    /// A subgroup instruction that is rebuilt because the target lacks it.
     Polyfill(LaneOp),
 }
 
@@ -63,49 +63,52 @@ static WITH_ID: [[Operand; 2]; 3] = [with_id(1), with_id(2), with_id(3)];
 impl Kind {
     pub fn row(self) -> Row {
         use Direction::*;
-        let (meaning, row) = match self {
-            Self::Extension(extension) => return extension.family.row(),
-            Self::Polyfill(op) => return op.row(),
-            Self::Fold(_) => ("{} over the group", FOLD),
-            Self::DivergentFold(_) => ("{} over the lanes that reach the call", FOLD),
-            Self::All => ("whether the predicate holds in every invocation", VOTE),
-            Self::Any => ("whether the predicate holds in some invocation", VOTE),
-            Self::Broadcast(axes) => {
-                let inputs = &WITH_ID[usize::from(axes.clamp(1, 3)) - 1];
-                let row = Row { noun: Some("broadcast"), types: Types::Any, inputs, ..VOTE };
-                ("the value of the invocation with the given id", row)
+        match self {
+            Self::Extension(extension) => extension.family.row(),
+            Self::Polyfill(op) => op.row(),
+            Self::Fold(_) => Row { meaning: "the {} of the group's values", ..FOLD },
+            Self::DivergentFold(_) => {
+                Row { meaning: "the {} of the values in the lanes that reach the call", ..FOLD }
             }
-            Self::Shuffle(Index) | Self::IntelShuffle(Index) => ("the value of lane n", SHUFFLE),
+            Self::All => Row { meaning: "whether the predicate holds in every invocation", ..VOTE },
+            Self::Any => Row { meaning: "whether the predicate holds in some invocation", ..VOTE },
+            Self::Broadcast(axes) => Row {
+                noun: Some("broadcast"),
+                meaning: "the value of the invocation with the given id",
+                types: Types::Any,
+                inputs: &WITH_ID[usize::from(axes.clamp(1, 3)) - 1],
+                ..VOTE
+            },
+            Self::Shuffle(Index) | Self::IntelShuffle(Index) => {
+                Row { meaning: "the value of lane n", ..SHUFFLE }
+            }
             Self::Shuffle(Xor) | Self::IntelShuffle(Xor) => {
-                ("the value of this lane xor n", SHUFFLE)
+                Row { meaning: "the value of this lane xor n", ..SHUFFLE }
             }
-            Self::Shuffle(Up) => ("the value n lanes below", SHUFFLE),
-            Self::Shuffle(Down) => ("the value n lanes above", SHUFFLE),
-            Self::IntelShuffle(Up) => {
-                ("the second value n lanes below, running on into the first", ACROSS_TWO)
-            }
-            Self::IntelShuffle(Down) => {
-                ("the first value n lanes above, running on into the second", ACROSS_TWO)
-            }
-            Self::Ballot => {
-                let outputs = const { &[Operand::new("lanes", Holds::Ballot)] };
-                (
-                    "128 bits, one for each lane's predicate",
-                    Row { types: Types::Only(Type::BOOL), outputs, ..BALLOT },
-                )
-            }
-            Self::BallotBitCount => {
-                let outputs = const { &[Operand::new("count", Holds::Word)] };
-                let row = Row {
-                    types: Types::Only(Type::BALLOT),
-                    operations: &Operation::ALL,
-                    outputs,
-                    ..BALLOT
-                };
-                ("how many of a ballot's bits are set", row)
-            }
-        };
-        Row { meaning, ..row }
+            Self::Shuffle(Up) => Row { meaning: "the value n lanes below", ..SHUFFLE },
+            Self::Shuffle(Down) => Row { meaning: "the value n lanes above", ..SHUFFLE },
+            Self::IntelShuffle(Up) => Row {
+                meaning: "the second value n lanes below, running on into the first",
+                ..ACROSS_TWO
+            },
+            Self::IntelShuffle(Down) => Row {
+                meaning: "the first value n lanes above, running on into the second",
+                ..ACROSS_TWO
+            },
+            Self::Ballot => Row {
+                meaning: "a mask of the lanes whose predicate is true",
+                types: Types::Only(Type::BOOL),
+                outputs: const { &[Operand::new("lanes", Holds::Ballot)] },
+                ..BALLOT
+            },
+            Self::BallotBitCount => Row {
+                meaning: "how many of a ballot's bits are set",
+                types: Types::Only(Type::BALLOT),
+                operations: &Operation::ALL,
+                outputs: const { &[Operand::new("count", Holds::Word)] },
+                ..BALLOT
+            },
+        }
     }
 
     /// The instruction with this meaning. Complex multiplication exists only as a symbol.
@@ -144,7 +147,7 @@ impl Kind {
         }
     }
 
-    /// Those that SPIR-V and OpenCL name.
+    /// The kinds that SPIR-V and OpenCL name.
     pub fn instructions() -> impl Iterator<Item = Self> {
         let operators = Operator::ALL.iter().copied();
         let divergent = operators.clone().filter(|operator| operator.row().divergent.is_some());
@@ -157,10 +160,10 @@ impl Kind {
             .chain([Self::Ballot, Self::BallotBitCount])
     }
 
-    /// Those that only our headers name.
+    /// The kinds that only our headers name.
     pub fn extensions() -> impl Iterator<Item = Self> {
         let all = Family::ALL.iter().flat_map(|family| family.extensions());
-        all.filter(|own| own.has_meaning()).map(Self::Extension)
+        all.filter(|extension| extension.has_meaning()).map(Self::Extension)
     }
 
     pub fn of_family(family: Family, choice: Choice) -> Self {
@@ -204,7 +207,7 @@ impl Kind {
         self.extension()?.keys()
     }
 
-    /// Whether it calls a function of the user's, and so takes any type of theirs.
+    /// Whether it calls one of the user's functions, and so can take any of the user's types.
     pub fn is_custom(self) -> bool {
         self.user_function().is_some()
     }
@@ -269,7 +272,8 @@ impl Kind {
         self.inputs().into_iter().filter(Operand::is_coordinate).map(words).sum()
     }
 
-    /// What to call the coordinate of this number, if the whole group must give the same.
+    /// If the whole group must give the same value for the coordinate of this number, its name in
+    /// messages.
     pub fn uniform_coordinate(self, number: usize) -> Option<&'static str> {
         let operand =
             self.inputs().into_iter().filter(Operand::is_coordinate).take(number + 1).last()?;
@@ -282,6 +286,7 @@ impl Kind {
             Types::Numbers => ty.components == 1 && ty.scalar.class() != Class::Bool,
             Types::Only(only) => ty == only,
         };
+        // `AllEqual` has the operator of its vote, which says nothing about the values that it compares.
         let compares = self == Self::Polyfill(LaneOp::AllEqual);
         has_type && (compares || self.operator().is_none_or(|operator| operator.accepts(ty)))
     }
@@ -299,16 +304,9 @@ impl Kind {
         self.row().outputs[0].holds.ty(ty)
     }
 
-    /// What it returns, for people.
+    /// What it returns, as a phrase for the manual.
     pub fn meaning(self) -> String {
-        let fold = self.operator().map_or(String::new(), |operator| {
-            let sign = match operator.row().sign {
-                Some(Sign::Signed) => "signed ",
-                Some(Sign::Unsigned) => "unsigned ",
-                None => "",
-            };
-            format!("{sign}{}", operator.stem().replace('_', " "))
-        });
-        self.row().meaning.replace("{}", &fold)
+        let result = self.operator().map(Operator::result_name).unwrap_or_default();
+        self.row().meaning.replace("{}", &result)
     }
 }

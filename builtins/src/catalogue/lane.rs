@@ -11,7 +11,7 @@ use super::{
 };
 use rspirv::spirv::{BuiltIn, Op};
 
-/// Which lanes a mask has, beside the caller's own.
+/// Which lanes a mask built-in has, by how they compare with the caller's lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LaneMask {
     Equal,
@@ -53,7 +53,7 @@ pub enum LaneOp {
 }
 
 impl LaneOp {
-    /// Those that are instructions. Where two share an opcode, the one with no cluster is first.
+    /// The operations that are instructions. Where two share an opcode, the one with no cluster is first.
     pub fn instructions() -> impl Iterator<Item = Self> {
         use LaneOp::*;
         let operators = || Operator::ALL.iter().copied().filter(|op| op.row().native.is_some());
@@ -138,7 +138,8 @@ impl LaneOp {
         const BOOL: Operands = &[Operand::new("holds", Holds::Bool)];
         const WORD: Operands = &[Operand::new("number", Holds::Word)];
         const LANES: Operands = &[Operand::new("lanes", Holds::Ballot)];
-        let (any, ballots) = (Types::Any, Types::Only(Type::BALLOT));
+        let any = Types::Any;
+        let ballots = Types::Only(Type::BALLOT);
         let (types, inputs, outputs): (Types, Operands, Operands) = match self {
             Elect => (any, &[], BOOL),
             All | Any | BroadcastFirst | Fold(_) => (any, X, X),

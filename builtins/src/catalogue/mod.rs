@@ -20,7 +20,7 @@ pub use family::Family;
 pub use group::{BitRange, Direction, Operation, Order, Scope};
 pub use kind::Kind;
 pub use lane::{LaneMask, LaneOp};
-pub use marker::{MAGIC, Marker};
+pub use marker::{MAGIC, Marker, Modifier};
 pub use operand::{Holds, Operand, Uniform};
 pub use operator::{Identity, Operator, Sign, Verb};
 pub use row::{Choices, Row, Spelling, Types};

@@ -5,9 +5,9 @@ use super::types::Type;
 /// What an operand or a result holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holds {
-    /// The call's own type.
+    /// The type of the call's data.
     Data,
-    /// A second type of the user's, which only moves.
+    /// A second type of the user's, which is only moved and never looked at.
     Payload,
     Bool,
     Word,
@@ -17,11 +17,11 @@ pub enum Holds {
 }
 
 impl Holds {
-    /// In a call whose own type is `data`.
+    /// Its type, in a call whose data have the type `data`.
     pub fn ty(self, data: Type) -> Type {
         match self {
             Self::Data => data,
-            // Where no call says otherwise.
+            // A real call gives the payload's scalars. This default is for conformance cases.
             Self::Payload => Type { components: 3, ..Type::WORD },
             Self::Bool => Type::BOOL,
             Self::Word => Type::WORD,
@@ -31,7 +31,8 @@ impl Holds {
     }
 }
 
-/// Whether the whole group has the same value. An input must, and a result does.
+/// Whether the whole group has the same value. For an input that is a requirement, and for a
+/// result it is a guarantee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Uniform {
     Never,
@@ -39,12 +40,12 @@ pub enum Uniform {
     Always,
 }
 
-/// An operand or a result. A result with an operand's name may take its place.
+/// An operand or a result. A result that has an operand's name may replace that operand in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
-    /// In headers.
+    /// Its name in headers.
     pub name: &'static str,
-    /// In messages.
+    /// Its name in messages.
     pub label: &'static str,
     pub holds: Holds,
     pub is_per_item: bool,
@@ -68,7 +69,7 @@ impl Operand {
         Self { label, ..Self::new(name, Holds::Word).uniform() }
     }
 
-    /// A single word or id. In a row these come after the other operands.
+    /// Whether it is a single word or id, such as a length. These come after a row's other operands.
     pub fn is_coordinate(&self) -> bool {
         !self.is_per_item && matches!(self.holds, Holds::Word | Holds::Id(_))
     }

@@ -3,7 +3,10 @@
 use super::types::{Class, Scalar, Type};
 use rspirv::spirv::Op;
 
-/// What an operator does, whatever the type. The numbers are fixed: markers hold them.
+/// What an operator does, whatever the type.
+///
+/// Markers hold these numbers, so they are fixed. There 7 means the user's operator, so the next
+/// verb is 8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verb {
     Add = 0,
@@ -39,11 +42,19 @@ pub enum Identity {
 
 impl Identity {
     pub fn bits(self, scalar: Scalar) -> u64 {
-        let (one, infinity) = match scalar {
-            Scalar::F16 => (0x3c00, 0x7c00),
-            Scalar::F32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
-            Scalar::F64 => (1f64.to_bits(), f64::INFINITY.to_bits()),
-            _ => (1, 0),
+        const HALF_ONE: u64 = 0x3c00;
+        const HALF_INFINITY: u64 = 0x7c00;
+        let one = match scalar {
+            Scalar::F16 => HALF_ONE,
+            Scalar::F32 => 1f32.to_bits().into(),
+            Scalar::F64 => 1f64.to_bits(),
+            _ => 1,
+        };
+        let infinity = match scalar {
+            Scalar::F16 => HALF_INFINITY,
+            Scalar::F32 => f32::INFINITY.to_bits().into(),
+            Scalar::F64 => f64::INFINITY.to_bits(),
+            _ => 0,
         };
         match self {
             Self::Zero => 0,
@@ -80,7 +91,7 @@ pub struct OperatorRow {
     pub divergent: Option<Op>,
     /// The subgroup instruction that a driver with `arithmetic` has.
     pub native: Option<Op>,
-    /// The atomic that folds words once each is xored with the identity.
+    /// The atomic that does the same job on words that have been xored with the identity.
     pub(crate) atomic: Option<Op>,
 }
 
@@ -122,8 +133,10 @@ macro_rules! operators {
     };
 }
 
-// name, verb, class, sign, identity, combination:
-//     group, divergent, native and atomic instructions; `_` for none.
+// Each row has two lines, in the order of `OperatorRow`'s fields. `_` means that there is none.
+//
+//     name  verb  class  sign  identity  combine:
+//         group  divergent  native  atomic;
 operators! {
     IAdd Add Integer _ Zero IAdd:
         GroupIAdd GroupIAddNonUniformAMD GroupNonUniformIAdd AtomicIAdd;
@@ -166,7 +179,9 @@ impl Operator {
     pub fn new(verb: Verb, class: Class, sign: Sign) -> Option<Self> {
         Self::ALL.iter().copied().find(|operator| {
             let row = operator.row();
-            (row.verb, row.class) == (verb, class) && row.sign.is_none_or(|own| own == sign)
+            row.verb == verb
+                && row.class == class
+                && row.sign.is_none_or(|required| required == sign)
         })
     }
 
@@ -184,6 +199,29 @@ impl Operator {
         format!("{prefix}{:?}", self.row().verb).to_lowercase()
     }
 
+    /// What the manual calls its result, such as "sum" or "signed minimum".
+    pub fn result_name(self) -> String {
+        let row = self.row();
+        let noun = match row.verb {
+            Verb::Add => "sum",
+            Verb::Mul => "product",
+            Verb::Min => "minimum",
+            Verb::Max => "maximum",
+            Verb::And => "and",
+            Verb::Or => "or",
+            Verb::Xor => "xor",
+        };
+        let adjective = match row.sign {
+            Some(Sign::Signed) => "signed ",
+            Some(Sign::Unsigned) => "unsigned ",
+            None if self.is_complex() => "complex ",
+            None if row.class == Class::Bool => "logical ",
+            None if matches!(row.verb, Verb::And | Verb::Or | Verb::Xor) => "bitwise ",
+            None => "",
+        };
+        format!("{adjective}{noun}")
+    }
+
     pub fn accepts(self, ty: Type) -> bool {
         ty.scalar.class() == self.row().class && (!self.is_complex() || ty.components == 2)
     }
@@ -193,7 +231,7 @@ impl Operator {
         self.row().class == Class::Float && !self.row().verb.chooses()
     }
 
-    /// The identity in words, for people.
+    /// The identity, as the manual gives it.
     pub fn identity_text(self) -> &'static str {
         match (self.row().class, self.row().identity) {
             (Class::Bool, Identity::Zero) => "false",

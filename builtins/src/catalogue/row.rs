@@ -1,4 +1,4 @@
-//! A row: all that the linker, the headers, the cases and the manual know of one collective.
+//! A row: everything that the linker, the headers, the tests and the manual know about a collective.
 
 use super::{
     group::{BitRange, Operation, Scope},
@@ -22,11 +22,11 @@ pub enum Choices {
     Keys,
 }
 
-/// The types that it takes, of those that its operator does.
+/// The types that a collective takes. Its operator may narrow them further.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Types {
     Any,
-    /// Scalars but booleans.
+    /// Any scalar except a boolean.
     Numbers,
     Only(Type),
 }
@@ -34,10 +34,10 @@ pub enum Types {
 /// One function of the headers.
 #[derive(Clone, Copy, Debug)]
 pub struct Spelling {
-    /// What follows the scope in its name. The call's choices take the places of `{operation}`,
-    /// `{operator}`, and `{order}` or `{end}`. One that starts with `Partial` takes a count of valid items too.
+    /// Its name after the scope. The call's choices replace `{operation}`, `{operator}`, `{order}`
+    /// and `{end}`. A function whose name starts with `Partial` also takes a count of valid items.
     pub name: &'static str,
-    /// It takes arrays of items, and not one.
+    /// It takes an array of items, instead of a single value.
     pub has_items: bool,
     /// The ranges of bits that it has an overload for.
     pub ranges: &'static [BitRange],
@@ -63,17 +63,18 @@ impl Spelling {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    /// As in "calls a workgroup vote". `None` for a fold, which its operation names.
+    /// What messages call it, as in "calls a workgroup vote". A fold has none, since its operation
+    /// names it.
     pub noun: Option<&'static str>,
-    /// What it gives, for people. Its operator takes the place of `{}`.
+    /// What it returns, as a phrase for the manual. Its operator replaces `{}`.
     pub meaning: &'static str,
     pub choices: Choices,
     pub types: Types,
     pub scopes: &'static [Scope],
-    /// Those that take none count as reductions.
+    /// A collective that takes no operation counts as a reduction.
     pub operations: &'static [Operation],
     pub inputs: &'static [Operand],
-    /// Those that are the same for the whole group come last.
+    /// The outputs that are the same for the whole group come last.
     pub outputs: &'static [Operand],
     pub spellings: &'static [Spelling],
 }
@@ -81,7 +82,7 @@ pub struct Row {
 impl Row {
     pub const SCANS: &[Operation] = &[Operation::InclusiveScan, Operation::ExclusiveScan];
 
-    /// What other rows say how they differ from.
+    /// The defaults, from which the other rows say how they differ.
     pub const PLAIN: Self = Self {
         noun: None,
         meaning: "",

@@ -50,7 +50,12 @@ impl Scalar {
         }
     }
 
-    /// Every bit of the type, set.
+    /// The number of 32-bit words that carry it.
+    pub fn words(self) -> u32 {
+        self.bits().div_ceil(32)
+    }
+
+    /// The value that has all of the type's bits set.
     pub fn ones(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
@@ -110,6 +115,7 @@ impl Type {
         Self { scalar, components }
     }
 
+    /// The type with the same number of components, and another scalar.
     pub fn with(self, scalar: Scalar) -> Self {
         Self { scalar, ..self }
     }
@@ -121,7 +127,7 @@ impl Type {
 
     /// The 32-bit words that carry it: one per component, or two for 64 bits.
     pub fn words(self) -> u32 {
-        u32::from(self.components) * self.scalar.bits().div_ceil(32)
+        u32::from(self.components) * self.scalar.words()
     }
 }
 

@@ -1,4 +1,4 @@
-//! A monoid inside a body, with what only the call knows.
+//! A monoid inside a body, together with the operands that only the call knows.
 
 use super::factor::{Factor, Monoid};
 use crate::{
@@ -6,13 +6,15 @@ use crate::{
     catalogue::{Operator, Scalar},
 };
 
+/// What a strategy needs in order to fold values: how they combine, and over which invocations.
 #[derive(Clone, Debug)]
 pub struct Folder {
     pub monoid: Monoid,
     pub identity: Vec<Value>,
     /// For a fold over rows or clusters, their length, which is at least 1.
     pub length: Option<Value>,
-    /// For a fold over some of a row, how far apart those are, which is at least 1.
+    /// For a strided fold, the distance between the invocations of a row that are folded together,
+    /// which is at least 1.
     pub stride: Option<Value>,
 }
 
@@ -21,42 +23,45 @@ impl Folder {
         Self { identity: monoid.identity(), monoid, length: None, stride: None }
     }
 
-    /// For a whole scan whose elements each start with a word that is 1 at a head.
+    /// The folder for one scan over the whole group, whose elements each begin with a word that
+    /// is 1 where a segment starts.
     pub fn segmented(&self) -> Self {
-        Self {
-            identity: [&[0.into()], &self.identity[..]].concat(),
-            ..Self::new(self.monoid.segmented())
-        }
+        let identity = [&[0.into()], &self.identity[..]].concat();
+        Self { identity, ..Self::new(self.monoid.segmented()) }
     }
 
-    /// `left` is from the earlier invocations.
+    /// Combines two elements. `left` must be the one from the earlier invocations.
     pub fn combine(&self, b: &Body, left: &[Value], right: &[Value]) -> Vec<Value> {
         self.monoid.combine(b, left, right)
     }
 
     /// The element where the condition holds, and the identity elsewhere.
-    pub fn only_if(&self, b: &Body, condition: Value, element: &[Value]) -> Vec<Value> {
-        b.choose(condition, element, &self.identity)
+    pub fn or_identity(&self, b: &Body, condition: Value, element: &[Value]) -> Vec<Value> {
+        b.select_each(condition, element, &self.identity)
     }
 
-    /// Runs a reduction that gives every lane the result. A least number goes one word at a time,
-    /// each a plain minimum among the lanes that tie so far, which costs far less than comparing
-    /// whole numbers at each step.
+    /// Runs `reduce`, which must give every lane the result.
+    ///
+    /// The least of some long numbers is found one word at a time, from the highest. Each word is
+    /// a plain minimum among the lanes that have tied so far. That costs far less than comparing
+    /// whole numbers at every step.
     pub fn reduce_with(
         &self,
         b: &Body,
         element: &[Value],
         reduce: impl Fn(&Self, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        let [Factor::Least { payload: None, .. }] = self.monoid.0[..] else {
+        let [Factor::Least { payload: None, .. }] = self.monoid.factors[..] else {
             return reduce(self, element);
         };
-        let (minimum, mut ties) = (Self::new(Monoid::of(Operator::UMin, Scalar::I32)), true.into());
-        let least = |word: &Value| {
-            let least = reduce(&minimum, &[b.select(ties, *word, u32::MAX)])[0];
-            ties = b.both(ties, b.equal(*word, least));
-            least
-        };
-        element.iter().map(least).collect()
+        let minimum = Self::new(Monoid::built_in(Operator::UMin, Scalar::I32));
+        let mut is_tied = Value::from(true);
+        let mut least = Vec::new();
+        for &word in element {
+            let least_word = reduce(&minimum, &[b.select(is_tied, word, u32::MAX)])[0];
+            is_tied = b.both(is_tied, b.equal(word, least_word));
+            least.push(least_word);
+        }
+        least
     }
 }

@@ -1,18 +1,18 @@
-//! What a plan needs, worked out from the plan alone.
+//! What a plan needs. This is worked out from the plan alone, without emitting it.
 
 use crate::build::{LaneCount, PrologueValue, Scratch, Slots};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Resources {
-    /// The strategy's name.
+    /// The strategy's name, as reports give it.
     pub name: &'static str,
     /// The strategies that it builds on, each as `role: outline`.
     parts: Vec<String>,
     pub scratch: Scratch,
     /// The most workgroup barriers in one pass through scratch.
     pub barriers: u32,
-    /// What the prologue must work out.
+    /// The values that the prologue must compute.
     pub precomputed: BTreeSet<PrologueValue>,
 }
 
@@ -21,59 +21,64 @@ impl Resources {
         Self { name, ..Self::default() }
     }
 
-    /// The tree, as in `partials { within: native, across: raking { join: native } }`.
+    /// The tree of strategies, as in `partials { within: native, across: raking { join: native } }`.
     pub fn outline(&self) -> String {
-        match self.parts.is_empty() {
-            true => self.name.to_owned(),
-            false => format!("{} {{ {} }}", self.name, self.parts.join(", ")),
+        if self.parts.is_empty() {
+            return self.name.to_owned();
         }
+        format!("{} {{ {} }}", self.name, self.parts.join(", "))
     }
 
-    pub fn slots(mut self, slots: &Slots) -> Self {
+    pub fn with_slots(mut self, slots: &Slots) -> Self {
         self.scratch.reserve(slots);
         self
     }
 
-    pub fn slots_each(mut self, slots: &Slots, each: u32) -> Self {
-        self.scratch.reserve_each(slots, each);
+    /// Adds slots of which a workgroup uses only `per_invocation` for each of its invocations.
+    /// Where the size is a specialisation constant, the array's length can then follow it.
+    pub fn with_slots_per_invocation(mut self, slots: &Slots, per_invocation: u32) -> Self {
+        self.scratch.reserve_per_invocation(slots, per_invocation);
         self
     }
 
-    pub fn barriers(mut self, barriers: u32) -> Self {
+    pub fn with_barriers(mut self, barriers: u32) -> Self {
         self.barriers += barriers;
         self
     }
 
-    pub fn prologue(mut self, which: PrologueValue) -> Self {
-        self.precomputed.insert(which);
+    pub fn with_prologue_value(mut self, value: PrologueValue) -> Self {
+        self.precomputed.insert(value);
         self
     }
 
-    pub fn counting(self, lane_count: Option<&LaneCount>) -> Self {
+    /// Adds what it takes to count the subgroup's lanes, if the strategy counts them.
+    pub fn with_lane_count(self, lane_count: Option<&LaneCount>) -> Self {
         match lane_count {
             None | Some(LaneCount::Trusted) => self,
-            Some(LaneCount::Asked) => self.prologue(PrologueValue::LaneCount),
+            Some(LaneCount::BySubgroupOps) => self.with_prologue_value(PrologueValue::LaneCount),
             Some(LaneCount::InScratch(slots)) => {
-                self.slots(slots).prologue(PrologueValue::LaneCount)
+                self.with_slots(slots).with_prologue_value(PrologueValue::LaneCount)
             }
         }
     }
 
-    /// Adds the needs of a step that is not worth naming.
-    pub fn with(mut self, step: Self) -> Self {
+    /// Adds the needs of a step that the outline does not show.
+    pub fn with_step(mut self, step: Self) -> Self {
         self.scratch.merge(&step.scratch);
         self.precomputed.extend(step.precomputed);
-        self.barriers(step.barriers)
+        self.with_barriers(step.barriers)
     }
 
-    pub fn part(mut self, role: &str, step: Self) -> Self {
+    /// Adds the needs of a step that the outline shows under `role`.
+    pub fn with_part(mut self, role: &str, step: Self) -> Self {
         self.parts.push(format!("{role}: {}", step.outline()));
-        self.with(step)
+        self.with_step(step)
     }
 
-    /// Adds a plan that runs in place of this one.
-    pub fn or(self, other: Self) -> Self {
-        let barriers = self.barriers.max(other.barriers);
-        Self { barriers, ..self.part("otherwise", other) }
+    /// Adds a plan that may run instead of this one. Only one of them runs, so their barriers do
+    /// not add up.
+    pub fn with_fallback(self, fallback: Self) -> Self {
+        let barriers = self.barriers.max(fallback.barriers);
+        Self { barriers, ..self.with_part("otherwise", fallback) }
     }
 }

@@ -1,4 +1,7 @@
-//! Reductions and scans, with their items, heads, totals and rows.
+//! Reductions and scans as whole calls, with their items, head flags, totals and rows.
+//!
+//! An invocation with several items first folds them in its own registers. The group then folds
+//! just one element from each invocation, and a scan adds that result back to each item.
 
 use super::items::{self, Arrangement};
 use crate::{
@@ -12,41 +15,42 @@ use crate::{
 #[derive(Debug)]
 pub struct Folding {
     pub encoding: Encoding,
-    /// Without any heads.
+    /// The monoid of one item, without any head flag.
     pub monoid: Monoid,
     pub operands: Operands,
-    /// With more than one item, each invocation first folds its own. For a scan, `plan` is then an
-    /// exclusive scan of those folds.
     pub items: usize,
     pub operation: Operation,
+    /// The fold across the group. For a scan of several items it is always exclusive.
     pub plan: FoldPlan,
 }
 
 impl Folding {
-    /// Each item's result or the one reduction, and then any total.
+    /// Returns a reduction's result, or a scan's result for each item, followed by any total.
     fn fold(&self, b: &Body, folder: &Folder, items: &[Vec<Value>]) -> Vec<Value> {
-        let mut sums: Vec<Vec<Value>> = Vec::new();
-        for item in items {
-            sums.push(sums.last().map_or(item.clone(), |sum| folder.combine(b, sum, item)));
+        // `local_prefixes[n]` is the fold of the items up to and including item `n`.
+        let mut local_prefixes = vec![items[0].clone()];
+        for (previous, item) in items[1..].iter().enumerate() {
+            local_prefixes.push(folder.combine(b, &local_prefixes[previous], item));
         }
-        let mut before = self.plan.emit(b, folder, &sums[self.items - 1]);
+        let folded = self.plan.emit(b, folder, &local_prefixes[self.items - 1]);
         if self.items == 1 || self.operation == Operation::Reduce {
-            return before;
+            return folded;
         }
-        let total = before.split_off(folder.identity.len());
-        let is_exclusive = self.operation == Operation::ExclusiveScan;
-        let through = sums[..self.items - usize::from(is_exclusive)]
-            .iter()
-            .map(|sum| folder.combine(b, &before, sum));
-        is_exclusive
-            .then(|| before.clone())
-            .into_iter()
-            .chain(through)
-            .chain([total])
-            .flatten()
-            .collect()
+
+        let (earlier_invocations, total) = folded.split_at(folder.identity.len());
+        let mut results = Vec::new();
+        if self.operation == Operation::ExclusiveScan {
+            results.extend(earlier_invocations);
+            local_prefixes.pop();
+        }
+        for prefix in &local_prefixes {
+            results.extend(folder.combine(b, earlier_invocations, prefix));
+        }
+        results.extend(total);
+        results
     }
 
+    /// A scan that starts again at each item whose head flag is true.
     fn fold_segments(
         &self,
         b: &Body,
@@ -54,18 +58,30 @@ impl Folding {
         items: &[Vec<Value>],
         heads: &[Value],
     ) -> Vec<Value> {
-        let flagged =
+        let add_flag =
             |(item, head): (&Vec<Value>, &Value)| [&[b.select(*head, 1, 0)], &item[..]].concat();
-        let scanned = self.fold(
-            b,
-            &folder.segmented(),
-            &items.iter().zip(heads).map(flagged).collect::<Vec<_>>(),
-        );
-        let result = |(own, head): (&[Value], &Value)| match self.operation {
-            Operation::ExclusiveScan => b.choose(*head, &folder.identity, &own[1..]),
-            _ => own[1..].to_vec(),
+        let flagged: Vec<Vec<Value>> = items.iter().zip(heads).map(add_flag).collect();
+        let scanned = self.fold(b, &folder.segmented(), &flagged);
+        let remove_flag = |(result, head): (&[Value], &Value)| match self.operation {
+            // At a head, an exclusive scan holds the fold of the previous segment.
+            Operation::ExclusiveScan => b.select_each(*head, &folder.identity, &result[1..]),
+            _ => result[1..].to_vec(),
         };
-        scanned.chunks(1 + folder.identity.len()).zip(heads).flat_map(result).collect()
+        scanned.chunks(1 + folder.identity.len()).zip(heads).flat_map(remove_flag).collect()
+    }
+
+    fn folder(&self, b: &Body, inputs: &[Value]) -> Folder {
+        let at_least_one = |operand| self.operands.word(inputs, operand).map(|word| b.max(word, 1));
+        let mut folder = Folder {
+            length: at_least_one(Operand::LENGTH),
+            stride: at_least_one(Operand::STRIDE),
+            ..Folder::new(self.monoid.clone())
+        };
+        // The identity of the user's operator is an operand. In a reduction of each of several
+        // items, every item is a factor with that same identity.
+        let user_identity = self.operands.get(inputs, Operand::IDENTITY);
+        folder.identity.extend(user_identity.repeat(self.monoid.factors.len()));
+        folder
     }
 }
 
@@ -75,26 +91,19 @@ impl Routine for Folding {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let get = |operand| self.operands.get(inputs, operand);
-        let at_least_one = |operand| self.operands.word(inputs, operand).map(|word| b.max(word, 1));
-        let (length, stride) = (at_least_one(Operand::LENGTH), at_least_one(Operand::STRIDE));
-        let mut folder = Folder { length, stride, ..Folder::new(self.monoid.clone()) };
-        // Each item of a fold of several with the user's operator has the same identity.
-        folder.identity.extend(get(Operand::IDENTITY).repeat(self.monoid.0.len()));
-        let data = [get(Operand::X), get(Operand::INDEX)].concat();
-        let valid = items::validity(
-            b,
-            Arrangement::Blocked,
-            self.items,
-            self.operands.word(inputs, Operand::VALID),
-        );
-        let lift = |(item, is_valid)| folder.only_if(b, is_valid, &self.encoding.lift(b, item));
+        let operand = |operand| self.operands.get(inputs, operand);
+        let folder = self.folder(b, inputs);
+        let data = [operand(Operand::X), operand(Operand::INDEX)].concat();
+        let valid_items = self.operands.word(inputs, Operand::VALID);
+        let validity = items::validity(b, Arrangement::Blocked, self.items, valid_items);
+        let encode =
+            |(item, is_valid)| folder.or_identity(b, is_valid, &self.encoding.encode(b, item));
         let items: Vec<Vec<Value>> =
-            data.chunks(data.len() / self.items).zip(valid).map(lift).collect();
-        let results = match get(Operand::HEADS) {
+            data.chunks(data.len() / self.items).zip(validity).map(encode).collect();
+        let results = match operand(Operand::HEADS) {
             [] => self.fold(b, &folder, &items),
             heads => self.fold_segments(b, &folder, &items, heads),
         };
-        self.encoding.lower(b, &results)
+        self.encoding.decode(b, &results)
     }
 }

@@ -1,11 +1,14 @@
-//! Whole collectives: each turns a call's operands into work for strategies, and back.
+//! Whole collectives. Each routine turns a call's operands into work for the strategies, and turns
+//! their results into the call's.
 
+pub(crate) mod ballot;
+pub(crate) mod by_size;
 pub(crate) mod decoding;
 pub(crate) mod folding;
 pub(crate) mod items;
 pub(crate) mod matching;
-pub(crate) mod moving;
 pub(crate) mod open_items;
 pub(crate) mod polyfill;
+pub(crate) mod shuffle;
 pub(crate) mod sorting;
 pub(crate) mod uniform;

@@ -1,4 +1,7 @@
-//! Folds of items whose number is a specialisation constant. They are loops, which the driver unrolls.
+//! Folds of items whose number is a specialisation constant.
+//!
+//! The items stay in an array, and the body loops over them. The driver knows the number when it
+//! compiles the pipeline, and so can unroll those loops.
 
 use super::folding::Folding;
 use crate::{
@@ -11,41 +14,71 @@ use crate::{
     plan::{Resources, Routine},
 };
 
-/// The items of a reduction of each that share their barriers.
+/// A reduction of each item takes this many at a time, so that they share their barriers.
 pub const BATCH: u32 = 4;
 
-/// `batch` is planned for `BATCH` items.
 #[derive(Debug)]
 pub struct OpenItems {
+    /// The same collective, planned for `BATCH` items.
     pub batch: Folding,
+    /// The type of one item.
     pub ty: Type,
-    pub is_each: bool,
+    /// Each item is reduced by itself, instead of all being folded together.
+    pub reduces_each: bool,
 }
 
 impl OpenItems {
-    fn get(&self, b: &Body, at: Value) -> Vec<Value> {
-        let item = b.evaluate(self.ty, Expression::Item(at));
+    fn get(&self, b: &Body, index: Value) -> Vec<Value> {
+        let item = b.evaluate(self.ty, Expression::Item(index));
         if self.ty.components == 1 { vec![item] } else { b.components(item) }
     }
 
-    fn set(&self, b: &Body, at: Value, parts: &[Value]) {
-        b.push(Statement::SetItem(at, if let [only] = parts { *only } else { b.vector(parts) }));
+    fn set(&self, b: &Body, index: Value, scalars: &[Value]) {
+        let item = if let [scalar] = scalars { *scalar } else { b.vector(scalars) };
+        b.push(Statement::SetItem(index, item));
     }
 
-    /// A short last batch repeats its last item.
     fn reduce_each(&self, b: &Body, count: Value) {
-        b.fold_range((count, BATCH), &[], |first, _| {
-            let places: Vec<Value> =
-                (0..BATCH).map(|step| b.min(b.add(first, step), b.sub(count, 1))).collect();
-            let results = self
-                .batch
-                .emit(b, &places.iter().flat_map(|at| self.get(b, *at)).collect::<Vec<_>>());
-            places
-                .iter()
-                .zip(results.chunks(self.ty.components.into()))
-                .for_each(|(at, own)| self.set(b, *at, own));
+        b.fold_range(count, BATCH, &[], |first, _| {
+            // A short last batch repeats its last item.
+            let index_of = |step| b.min(b.add(first, step), b.sub(count, 1));
+            let indices: Vec<Value> = (0..BATCH).map(index_of).collect();
+            let items: Vec<Value> = indices.iter().flat_map(|index| self.get(b, *index)).collect();
+            let results = self.batch.emit(b, &items);
+            for (index, result) in indices.iter().zip(results.chunks(self.ty.components.into())) {
+                self.set(b, *index, result);
+            }
             Vec::new()
         });
+    }
+
+    /// Folds all the items together. A scan's results replace the items, and it returns any total.
+    fn fold_all(&self, b: &Body, count: Value, valid_items: Option<Value>) -> Vec<Value> {
+        let Folding { encoding, operation, plan, monoid, .. } = &self.batch;
+        let folder = Folder::new(monoid.clone());
+        let element = |index| {
+            let is_valid = valid_items.map_or(true.into(), |valid_items| {
+                b.less(b.add(b.mul(b.index(), count), index), valid_items)
+            });
+            folder.or_identity(b, is_valid, &encoding.encode(b, &self.get(b, index)))
+        };
+        let local = b.fold_range(count, 1, &folder.identity, |index, sum| {
+            folder.combine(b, sum, &element(index))
+        });
+        let folded = plan.emit(b, &folder, &local);
+        if *operation == Operation::Reduce {
+            return encoding.decode(b, &folded);
+        }
+
+        let (earlier_invocations, total) = folded.split_at(local.len());
+        b.fold_range(count, 1, earlier_invocations, |index, exclusive| {
+            let inclusive = folder.combine(b, exclusive, &element(index));
+            let result =
+                if *operation == Operation::ExclusiveScan { exclusive } else { &inclusive };
+            self.set(b, index, &encoding.decode(b, result));
+            inclusive
+        });
+        encoding.decode(b, total)
     }
 }
 
@@ -54,39 +87,20 @@ impl Routine for OpenItems {
         self.batch.resources()
     }
 
-    /// An open array counts as one item among the inputs and the outputs, and that is not read.
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (count, unread) =
-            (b.evaluate(Type::WORD, Expression::ItemCount), &inputs[..self.ty.components.into()]);
-        if self.is_each {
+        let count = b.evaluate(Type::WORD, Expression::ItemCount);
+        // Among the inputs and the outputs, the array is represented by one item that nobody reads.
+        let placeholder = &inputs[..self.ty.components.into()];
+        if self.reduces_each {
             self.reduce_each(b, count);
-            return unread.to_vec();
+            return placeholder.to_vec();
         }
-        let (Folding { encoding, operation, plan, operands, .. }, folder) =
-            (&self.batch, Folder::new(self.batch.monoid.clone()));
-        let valid = operands.has(Operand::VALID).then(|| inputs[inputs.len() - 1]);
-        let item = |at| {
-            let is_valid = valid
-                .map_or(true.into(), |valid| b.less(b.add(b.mul(b.index(), count), at), valid));
-            folder.only_if(b, is_valid, &encoding.lift(b, &self.get(b, at)))
-        };
-        let own =
-            b.fold_range((count, 1), &folder.identity, |at, sum| folder.combine(b, sum, &item(at)));
-        let mut before = plan.emit(b, &folder, &own);
-        if *operation == Operation::Reduce {
-            return encoding.lower(b, &before);
+        let valid_items = self.batch.operands.has(Operand::VALID).then(|| inputs[inputs.len() - 1]);
+        let total = self.fold_all(b, count, valid_items);
+        if self.batch.operation == Operation::Reduce {
+            total
+        } else {
+            [placeholder, &total].concat()
         }
-        let total = before.split_off(own.len());
-        b.fold_range((count, 1), &before, |at, sum| {
-            let next = folder.combine(b, sum, &item(at));
-            self.set(
-                b,
-                at,
-                &encoding
-                    .lower(b, if *operation == Operation::ExclusiveScan { sum } else { &next }),
-            );
-            next
-        });
-        [unread, &encoding.lower(b, &total)].concat()
     }
 }

@@ -1,4 +1,7 @@
-//! Ranks, sorts and top-k. Each finds where every item goes, and the last two then move it there.
+//! Ranks, sorts and top-k as whole calls.
+//!
+//! Each of them first finds the place where every item belongs. A rank returns those places. A sort
+//! or a top-k then moves the keys there, and any values after them.
 
 use super::items::{self, Arrangement};
 use crate::{
@@ -10,17 +13,21 @@ use crate::{
     workgroup::{
         exchange::Exchange,
         merge::Merge,
-        radix_rank::{Digits, RadixRank},
+        radix_rank::{KeyBits, Places, RadixRank},
         radix_select::RadixSelect,
     },
 };
-use std::rc::Rc;
 
-/// How the items get their places.
+/// The strategy that finds the items' places.
 #[derive(Debug)]
 pub enum Placing {
-    /// With an exchange for the keys and one for the ranks, if the items are striped.
-    Merge(Merge, Option<[Exchange; 2]>),
+    Merge(Merge),
+    /// A merge needs blocked items, so striped keys are rearranged first, and their ranks afterwards.
+    StripedMerge {
+        merge: Merge,
+        keys: Exchange,
+        ranks: Exchange,
+    },
     Radix(RadixRank),
     Select(RadixSelect),
 }
@@ -28,13 +35,25 @@ pub enum Placing {
 #[derive(Debug)]
 pub struct Sorting {
     operands: Operands,
-    /// `None` under the user's comparator.
+    /// How the keys are read. With `None`, the user's comparator orders them.
     keys: Option<Keys>,
     items: usize,
     arrangement: Arrangement,
     placing: Placing,
-    /// One for the keys, and one for any values. They take the same slots in turn.
+    /// One exchange for the keys and one for any values, which use the same slots in turn. A rank
+    /// has none.
     exchanges: Vec<Exchange>,
+}
+
+/// The bits of the keys that can differ, given the call's operands for a range of bits.
+fn key_bits(b: &Body, scalar: Scalar, range: &[Value]) -> KeyBits {
+    let all_bits = keys::bits(scalar, !range.is_empty());
+    let first = if let [first, _] = range { b.min(*first, all_bits) } else { 0.into() };
+    KeyBits {
+        // A shift by 32 would be undefined. The count is then 0, so any smaller shift will do.
+        first: b.min(first, 31),
+        count: range.last().map_or(all_bits.into(), |count| b.min(*count, b.sub(all_bits, first))),
+    }
 }
 
 impl Sorting {
@@ -44,135 +63,107 @@ impl Sorting {
         arrangement: Arrangement,
         placing: Placing,
     ) -> Self {
-        let (collective, inputs) = (request.collective, request.collective.inputs());
-        let is_carried = matches!(&placing, Placing::Radix(radix) if radix.carries_keys);
-        let moved =
-            collective.outputs().into_iter().filter(|port| inputs.contains(port) && !is_carried);
+        let collective = request.collective;
+        let mut exchanges = Vec::new();
+        let moves_keys_itself = matches!(&placing, Placing::Radix(radix) if radix.returns_keys);
+        if !moves_keys_itself {
+            // What moves is whatever is both an input and an output.
+            let inputs = collective.inputs();
+            for port in collective.outputs().iter().filter(|port| inputs.contains(port)) {
+                exchanges.push(Exchange::for_items(planner, &request.item(port), collective.items));
+            }
+        }
         Self {
             operands: request.operands(),
             keys: collective.kind.keys(),
             items: collective.items as usize,
             arrangement,
             placing,
-            exchanges: moved
-                .map(|port| Exchange::of_items(planner, &request.item(&port), collective.items))
-                .collect(),
+            exchanges,
         }
     }
 
-    /// What each item is ordered by. Those that are not valid come last, and keep their order.
-    fn keys(&self, b: &Body, inputs: &[Value], range: &[Value]) -> Vec<Vec<Value>> {
-        let (data, valid) =
-            (self.operands.get(inputs, Operand::KEYS), self.operands.word(inputs, Operand::VALID));
-        let key = |(item, is_valid): (&[Value], Value)| match self.keys {
-            Some(keys) => keys::within(b, item[0], keys, range)
-                .into_iter()
-                .map(|word| b.select(is_valid, word, u32::MAX))
-                .collect(),
-            None => item.iter().copied().chain(valid.map(|_| is_valid)).collect(),
+    /// What each item is ordered by. Items that are not valid come last, and keep their order.
+    fn sort_keys(&self, b: &Body, inputs: &[Value], range: &[Value]) -> Vec<Vec<Value>> {
+        let data = self.operands.get(inputs, Operand::KEYS);
+        let valid_items = self.operands.word(inputs, Operand::VALID);
+        let validity = items::validity(b, self.arrangement, self.items, valid_items);
+        let sort_key = |(item, is_valid): (&[Value], Value)| match self.keys {
+            Some(keys) => {
+                let words = keys::in_range(b, item[0], keys, range);
+                words.into_iter().map(|word| b.select(is_valid, word, u32::MAX)).collect()
+            }
+            None if valid_items.is_some() => [item, &[is_valid]].concat(),
+            None => item.to_vec(),
         };
-        data.chunks(data.len() / self.items)
-            .zip(items::validity(b, self.arrangement, self.items, valid))
-            .map(key)
-            .collect()
+        data.chunks(data.len() / self.items).zip(validity).map(sort_key).collect()
     }
 
-    /// The bits of its keys that can differ.
-    fn digits(b: &Body, scalar: Scalar, range: &[Value]) -> Digits {
-        let all = keys::bits(scalar, !range.is_empty());
-        let first = if let [first, _] = range { b.min(*first, all) } else { 0.into() };
-        Digits {
-            first: b.min(first, 31),
-            bits: range.last().map_or(all.into(), |bits| b.min(*bits, b.sub(all, first))),
-        }
-    }
-
-    fn places(&self, b: &Body, inputs: &[Value], own: &[Value]) -> Vec<Value> {
+    /// The place where each item belongs. `places` says where the items are now.
+    fn new_places(&self, b: &Body, inputs: &[Value], places: &[Value]) -> Vec<Value> {
         let range = self.operands.bit_range(inputs);
-        let (keys, k) = (self.keys(b, inputs, &range), self.operands.word(inputs, Operand::K));
+        let keys = self.sort_keys(b, inputs, &range);
         match &self.placing {
-            Placing::Merge(merge, None) => merge.rank(b, &keys),
-            Placing::Merge(merge, Some([there, back])) => {
+            Placing::Merge(merge) => merge.rank(b, &keys),
+            Placing::StripedMerge { merge, keys: key_exchange, ranks: rank_exchange } => {
                 let blocked = Arrangement::Blocked.places(b, self.items);
-                let moved = there.move_all(b, &keys.concat(), own, &blocked);
-                let ranks = merge.rank(
-                    b,
-                    &moved.chunks(keys[0].len()).map(<[Value]>::to_vec).collect::<Vec<_>>(),
-                );
-                back.move_all(b, &ranks, &blocked, own)
+                let moved = key_exchange.run(b, &keys.concat(), places, &blocked);
+                let blocked_keys: Vec<Vec<Value>> =
+                    moved.chunks(keys[0].len()).map(<[Value]>::to_vec).collect();
+                rank_exchange.run(b, &merge.rank(b, &blocked_keys), &blocked, places)
             }
             Placing::Radix(radix) => {
-                let layout = (own, &Arrangement::Blocked.places(b, self.items)[..]);
-                radix.rank(b, &keys.concat(), layout, Self::digits(b, inputs[0].ty.scalar, &range))
+                let blocked = Arrangement::Blocked.places(b, self.items);
+                let bits = key_bits(b, inputs[0].ty.scalar, &range);
+                radix.rank(b, &keys.concat(), Places { given: places, blocked: &blocked }, bits)
             }
-            Placing::Select(select) => select.partition(b, &keys, own, k.unwrap_or(0.into())),
+            Placing::Select(select) => {
+                let k = self.operands.word(inputs, Operand::K).unwrap_or(0.into());
+                select.partition(b, &keys, places, k)
+            }
         }
     }
 }
 
 impl Routine for Sorting {
     fn resources(&self) -> Resources {
-        let placing = match &self.placing {
-            Placing::Merge(merge, exchanges) => exchanges
-                .iter()
-                .flatten()
-                .fold(merge.resources(), |all, own| all.with(own.resources())),
+        let mut resources = match &self.placing {
+            Placing::Merge(merge) => merge.resources(),
+            Placing::StripedMerge { merge, keys, ranks } => {
+                merge.resources().with_step(keys.resources()).with_step(ranks.resources())
+            }
             Placing::Radix(radix) => radix.resources(),
             Placing::Select(select) => select.resources(),
         };
-        self.exchanges.iter().fold(placing, |all, exchange| all.part("then", exchange.resources()))
+        for exchange in &self.exchanges {
+            resources = resources.with_part("then", exchange.resources());
+        }
+        resources
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (own, data) =
-            (self.arrangement.places(b, self.items), self.operands.get(inputs, Operand::KEYS));
+        let places = self.arrangement.places(b, self.items);
+        let data = self.operands.get(inputs, Operand::KEYS);
         if let (Placing::Radix(radix), Some(Keys { sign, order, .. })) = (&self.placing, self.keys)
-            && radix.carries_keys
+            && radix.returns_keys
         {
             let scalar = data[0].ty.scalar;
-            let sorted = radix.sort(
-                b,
-                &self.keys(b, inputs, &[]).concat(),
-                &own,
-                Self::digits(b, scalar, &[]),
-            );
+            let unsorted = self.sort_keys(b, inputs, &[]).concat();
+            let sorted = radix.sort(b, &unsorted, &places, key_bits(b, scalar, &[]));
             return sorted
                 .into_iter()
                 .map(|key| keys::value(b, &[key], scalar, sign, order))
                 .collect();
         }
-        let places = self.places(b, inputs, &own);
+
+        let new_places = self.new_places(b, inputs, &places);
+        if self.exchanges.is_empty() {
+            return new_places;
+        }
         let columns = [data, self.operands.get(inputs, Operand::VALUES)];
-        let moved = self
-            .exchanges
-            .iter()
-            .zip(columns)
-            .flat_map(|(exchange, column)| exchange.move_all(b, column, &places, &own));
-        if self.exchanges.is_empty() { places } else { moved.collect() }
-    }
-}
-
-/// One plan for workgroups of up to some size whose list is a multiple of 32 items, and another for
-/// the rest. The driver drops one.
-#[derive(Debug)]
-pub struct BySize {
-    pub invocations: u32,
-    pub items: u32,
-    pub within: Rc<dyn Routine>,
-    pub above: Rc<dyn Routine>,
-}
-
-impl Routine for BySize {
-    fn resources(&self) -> Resources {
-        self.within.resources().or(self.above.resources())
-    }
-
-    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let is_whole_words = b.divides(u32::BITS, b.mul(b.invocations(), self.items));
-        b.branch(
-            b.both(b.at_least(self.invocations, b.invocations()), is_whole_words),
-            || self.within.emit(b, inputs),
-            || self.above.emit(b, inputs),
-        )
+        let move_column = |(exchange, column): (&Exchange, &[Value])| {
+            exchange.run(b, column, &new_places, &places)
+        };
+        self.exchanges.iter().zip(columns).flat_map(move_column).collect()
     }
 }

@@ -1,30 +1,32 @@
-//! Makes a result that is the same everywhere provably so, where the compiler demands proof before
-//! it lets the result decide whether a barrier is reached.
+//! `uniform-load`: makes a result that is the same in every invocation provably so.
+//!
+//! A WGSL compiler refuses a barrier under a condition that it cannot prove uniform. Users branch on
+//! reductions and totals, so those results go through `workgroupUniformLoad`.
+//!
+//! - **Barriers and scratch:** two barriers and one slot, on top of the inner routine's.
 
 use crate::{
     build::{Body, Slots, Value},
-    plan::{Resources, Routine},
+    plan::{Resources, Routine, RoutinePlan},
 };
-use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Uniform {
-    pub inner: Rc<dyn Routine>,
+pub struct UniformResults {
+    pub inner: RoutinePlan,
     /// How many scalars of the outputs come before the uniform ones.
-    pub varying: usize,
+    pub varying_scalars: usize,
     pub slot: Slots,
 }
 
-impl Routine for Uniform {
+impl Routine for UniformResults {
     fn resources(&self) -> Resources {
-        self.inner
-            .resources()
-            .part("then", Resources::new("uniform-load").slots(&self.slot).barriers(2))
+        let load = Resources::new("uniform-load").with_slots(&self.slot).with_barriers(2);
+        self.inner.resources().with_part("then", load)
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let mut outputs = self.inner.emit(b, inputs);
-        let uniform = outputs.split_off(self.varying);
-        [outputs, b.announce(&self.slot, b.equal(b.index(), 0), &uniform)].concat()
+        let outputs = self.inner.emit(b, inputs);
+        let (varying, uniform) = outputs.split_at(self.varying_scalars);
+        [varying, &b.prove_uniform(&self.slot, uniform)].concat()
     }
 }

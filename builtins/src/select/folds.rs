@@ -1,91 +1,115 @@
-//! Reductions and scans: what they fold, and over what.
+//! Plans reductions and scans as whole calls: what is folded, and over which invocations.
 
 use super::{
     subgroup::subgroup_fold,
     workgroup::{strided_fold, workgroup_fold},
 };
 use crate::{
-    catalogue::{Collective, Family, Operand, Operation, Scalar, Scope},
-    monoid::{Encoding, Factor, Monoid},
-    plan::{Planner, Rows, Task},
+    catalogue::{Collective, Family, Operand, Operation, Operator, Scalar, Scope},
+    monoid::{Encoding, Factor, Monoid, UserOperator},
+    plan::{FoldPlan, Planner, Rows, Task},
     request::{Request, Result},
     routine::{
         folding::Folding,
         open_items::{self, OpenItems},
     },
-    subgroup::native::Native,
+    subgroup::{native::Native, scan_then_reduce::ScanThenReduce},
     target::{Config, Workaround},
-    workgroup::{reversed::Reversed, segmented::Transposed, single_subgroup::Twice},
+    workgroup::{reversed::Reversed, transposed::Transposed},
 };
 
-fn encoding(config: &Config, request: &Request) -> Encoding {
-    let Collective { kind, scope, ty, operation, .. } = request.collective;
-    let Some(operator) = kind.operator() else {
-        let factor =
-            if kind.family() == Some(Family::Reverse) { Factor::Flipped } else { Factor::Custom };
-        return if kind.is_custom() {
-            Encoding::Plain(Monoid(vec![factor(request.element())]))
-        } else {
-            Encoding::Count
-        };
-    };
-    let plain = Monoid::of(operator, ty.scalar);
-    // The driver's own min and max follow our rule for NaN, but for halves on lavapipe.
-    let is_trusted = !config.needs(Workaround::KeyedExtrema)
-        && ty.scalar != Scalar::F16
+/// Whether one of the driver's own instructions does the whole call, so that nothing need be encoded.
+fn is_one_instruction(config: &Config, collective: Collective, operator: Operator) -> bool {
+    let scalar = collective.ty.scalar;
+    // Vulkan's min and max follow our rule for NaN, except that one driver's do not for halves.
+    let follows_nan_rule = !config.needs(Workaround::KeyedExtrema) && scalar != Scalar::F16;
+    let is_plain_subgroup_fold = collective.scope == Scope::Subgroup
+        && !collective.kind.has_length()
         && !operator.is_complex();
-    let is_native = || Native::plan(config, &Task::new(plain.clone(), operation)).is_some();
-    if kind.family() == Some(Family::Arg) {
-        Encoding::Arg(operator, ty.scalar)
-    } else if scope == Scope::Subgroup && !kind.has_length() && is_trusted && is_native() {
-        Encoding::Plain(plain)
-    } else {
-        Encoding::new(operator, ty.scalar)
+    let task = Task::new(Monoid::built_in(operator, scalar), collective.operation);
+    is_plain_subgroup_fold && follows_nan_rule && Native::plan(config, &task).is_some()
+}
+
+fn encoding(config: &Config, request: &Request) -> Encoding {
+    let collective = request.collective;
+    let kind = collective.kind;
+    let scalar = collective.ty.scalar;
+    match kind.operator() {
+        None if kind.is_custom() => {
+            let operator = UserOperator {
+                scalars: request.element(),
+                is_flipped: kind.family() == Some(Family::Reverse),
+                commutes: request.commutes,
+            };
+            Encoding::Plain(Factor::Custom(operator).into())
+        }
+        // The only fold that names no operator is a compaction.
+        None => Encoding::Count,
+        Some(operator) if kind.family() == Some(Family::Arg) => Encoding::Arg(operator, scalar),
+        Some(operator) if is_one_instruction(config, collective, operator) => {
+            Encoding::Plain(Monoid::built_in(operator, scalar))
+        }
+        Some(operator) => Encoding::new(operator, scalar),
     }
 }
 
+/// Plans the fold of one element from each invocation.
+fn group_fold(planner: &Planner, request: &Request, task: &Task) -> Result<FoldPlan> {
+    let family = request.collective.kind.family();
+    Ok(if request.collective.scope == Scope::Subgroup {
+        ScanThenReduce::plan(task, |task| subgroup_fold(planner, task, request.reach))?
+    } else if family == Some(Family::Column) {
+        Transposed::plan(planner, task)
+    } else if family == Some(Family::Strided) {
+        strided_fold(planner, task)
+    } else if family == Some(Family::Reverse) {
+        Reversed::plan(planner, task)
+    } else {
+        workgroup_fold(planner, task)
+    })
+}
+
 pub fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
-    let Collective { kind, scope, operation, items, .. } = request.collective;
-    let (encoding, is) =
-        (encoding(planner.config, request), |family| kind.family() == Some(family));
-    let (items, each) = if is(Family::Each) { (1, items as usize) } else { (items as usize, 1) };
-    let (monoid, mut operands) =
-        (encoding.monoid(request.element().len() * each), request.operands());
-    let operation = if is(Family::Compact) { Operation::ExclusiveScan } else { operation };
-    let lengths = || Rows::Each(request.constants.get(Operand::LENGTH.name).cloned());
+    let collective = request.collective;
+    let kind = collective.kind;
+    let encoding = encoding(planner.config, request);
+
+    // A reduction of each item treats them all as one element, which has a factor for each.
+    let reduces_each = kind.family() == Some(Family::Each);
+    let items = if reduces_each { 1 } else { collective.items as usize };
+    let items_per_element = if reduces_each { collective.items as usize } else { 1 };
+    let monoid = encoding.monoid(request.element().len() * items_per_element);
+
+    let mut operands = request.operands();
+    if kind.family() == Some(Family::Column) {
+        // A column is a stride through one row that is the whole workgroup.
+        operands.rename(Operand::LENGTH, Operand::STRIDE);
+    }
+    let is_compaction = kind.family() == Some(Family::Compact);
+    let operation = if is_compaction { Operation::ExclusiveScan } else { collective.operation };
+    let is_scan = operation != Operation::Reduce;
+    let rows = if kind.has_length() {
+        Rows::Each(request.constants.get(Operand::LENGTH.name).cloned())
+    } else {
+        Rows::WholeGroup
+    };
     let task = Task {
         monoid: if operands.has(Operand::HEADS) { monoid.segmented() } else { monoid.clone() },
-        operation: if items > 1 && operation != Operation::Reduce {
-            Operation::ExclusiveScan
-        } else {
-            operation
-        },
-        with_total: operation != Operation::Reduce && kind.row().outputs.len() > 1,
-        rows: if kind.has_length() { lengths() } else { Rows::WholeGroup },
-        orders_memory: scope == Scope::Workgroup && kind.orders_shared_memory(),
+        // With several items, an invocation needs the fold of the invocations before it.
+        operation: if is_scan && items > 1 { Operation::ExclusiveScan } else { operation },
+        with_total: is_scan && kind.row().outputs.len() > 1,
+        rows,
+        orders_memory: collective.scope == Scope::Workgroup && kind.orders_shared_memory(),
     };
-    let plan = if scope == Scope::Subgroup {
-        Twice::plan(&task, |task| subgroup_fold(planner, task, request.reach))?
-    } else if is(Family::Column) {
-        // A column is a stride through one row of the whole workgroup.
-        operands.rename(Operand::LENGTH, Operand::STRIDE);
-        Transposed::plan(planner, &task)
-    } else if is(Family::Strided) {
-        strided_fold(planner, &task)
-    } else if is(Family::Reverse) {
-        Reversed::plan(planner, &task)
-    } else {
-        workgroup_fold(planner, &task)
-    };
+    let plan = group_fold(planner, request, &task)?;
     Ok(Folding { encoding, monoid, operands, items, operation, plan })
 }
 
 pub fn open_items(planner: &Planner, request: &Request) -> Result<OpenItems> {
     let collective = Collective { items: open_items::BATCH, ..request.collective };
-    let batch = folding(planner, &Request { collective, ..request.clone() })?;
     Ok(OpenItems {
-        batch,
+        batch: folding(planner, &Request { collective, ..request.clone() })?,
         ty: collective.ty,
-        is_each: collective.kind.family() == Some(Family::Each),
+        reduces_each: collective.kind.family() == Some(Family::Each),
     })
 }

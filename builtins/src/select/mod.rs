@@ -1,6 +1,7 @@
 //! Chooses a plan for a request. This is the only place that knows every strategy.
 //!
-//! Each list is in order of preference, and each strategy's constructor says whether it suits.
+//! A strategy's constructor says whether it is legal. The order of preference and the thresholds
+//! come from the tuning's `Policy`, wherever they differ between devices.
 
 mod folds;
 mod keys;
@@ -10,34 +11,33 @@ mod workgroup;
 
 use crate::{
     build::{Region, Slots},
-    catalogue::{Collective, Extension, Family, Keys, Kind, Scope},
-    plan::{Planner, Routine},
+    catalogue::{Extension, Family, Keys, Kind, Scope},
+    plan::{Planner, RoutinePlan},
     request::{Request, Result, Unsupported},
     routine::{
         decoding::Decoding,
         items::{Arrangement, Rearranging},
         matching::Matching,
-        uniform::Uniform,
+        uniform::UniformResults,
     },
     target::Config,
-    workgroup::{exchange::Exchange, histogram},
+    workgroup::{exchange::Exchange, histogram::Histogram},
 };
 use std::rc::Rc;
-use {subgroup::quick_fold, workgroup::workgroup_fold};
 
-fn extension(
+fn rearranging(
     planner: &Planner,
     request: &Request,
-    extension: Extension,
-) -> Result<Rc<dyn Routine>> {
-    use Family::*;
+    from: Arrangement,
+    to: Arrangement,
+) -> RoutinePlan {
     let items = request.collective.items;
-    let rearranging = |from, to| Rearranging {
-        exchange: Exchange::of_items(planner, &request.element(), items),
-        items: items as usize,
-        from,
-        to,
-    };
+    let exchange = Exchange::for_items(planner, &request.element(), items);
+    Rc::new(Rearranging { exchange, items: items as usize, from, to })
+}
+
+fn extension(planner: &Planner, request: &Request, extension: Extension) -> Result<RoutinePlan> {
+    use {Arrangement::*, Family::*};
     Ok(match extension.family {
         Scan | ScanItems | ReduceItems | Each if request.has_open_items => {
             Rc::new(folds::open_items(planner, request)?)
@@ -46,55 +46,65 @@ fn extension(
         | Reverse | Compact | Custom | CustomWithTotal => {
             Rc::new(folds::folding(planner, request)?)
         }
-        Rank | Sort | SortPairs | SortBy | SortPairsBy => {
-            keys::sorting(planner, request, Arrangement::Blocked)
-        }
-        RankStriped => keys::sorting(planner, request, Arrangement::Striped),
+        Rank | Sort | SortPairs | SortBy | SortPairsBy => keys::sorting(planner, request, Blocked),
+        RankStriped => keys::sorting(planner, request, Striped),
         TopK => keys::top_k(planner, request),
-        Histogram | WeightedHistogram | WideHistogram => {
-            histogram::Histogram::plan(planner, request, extension.keys().unwrap_or(Keys::PLAIN))
+        Family::Histogram | WeightedHistogram | WideHistogram => {
+            self::Histogram::plan(planner, request, extension.keys().unwrap_or(Keys::PLAIN))
         }
-        BlockedToStriped => Rc::new(rearranging(Arrangement::Blocked, Arrangement::Striped)),
-        StripedToBlocked => Rc::new(rearranging(Arrangement::Striped, Arrangement::Blocked)),
+        BlockedToStriped => rearranging(planner, request, Blocked, Striped),
+        StripedToBlocked => rearranging(planner, request, Striped, Blocked),
         RunLengthDecode => Rc::new(Decoding::new(planner, request)),
         Match | MatchBits => Rc::new(Matching { ballot: lanes::ballot(planner, request)? }),
     })
 }
 
-fn routine(planner: &Planner, request: &Request) -> Result<Rc<dyn Routine>> {
-    Ok(match request.collective.kind {
+fn routine(planner: &Planner, request: &Request) -> Result<RoutinePlan> {
+    match request.collective.kind {
         Kind::Fold(_) | Kind::DivergentFold(_) | Kind::All | Kind::Any => {
-            Rc::new(folds::folding(planner, request)?)
+            Ok(Rc::new(folds::folding(planner, request)?))
         }
-        Kind::Broadcast(axes) => Rc::new(lanes::broadcast(planner, request, axes)?),
-        Kind::Shuffle(way) | Kind::IntelShuffle(way) => {
-            Rc::new(lanes::shuffle(planner, request, way)?)
+        Kind::Broadcast(axes) => lanes::broadcast(planner, request, axes),
+        Kind::Shuffle(direction) | Kind::IntelShuffle(direction) => {
+            lanes::shuffle(planner, request, direction)
         }
-        Kind::Ballot => Rc::new(lanes::ballot(planner, request)?),
-        Kind::BallotBitCount => Rc::new(lanes::bit_count(planner, request)?),
-        Kind::Extension(own) => extension(planner, request, own)?,
-        Kind::Polyfill(op) => lanes::polyfill(planner, request, op)?,
-    })
+        Kind::Ballot => Ok(Rc::new(lanes::ballot(planner, request)?)),
+        Kind::BallotBitCount => lanes::bit_count(planner, request),
+        Kind::Extension(which) => extension(planner, request, which),
+        Kind::Polyfill(op) => lanes::polyfill(planner, request, op),
+    }
 }
 
-/// The plan for a request, with scratch of about `budget` words at most where it can shrink.
-pub fn select(config: &Config, budget: u32, request: &Request) -> Result<Rc<dyn Routine>> {
-    if let Some(scalar) =
-        request.inputs().into_iter().find(|scalar| !config.features.has_type(*scalar))
-    {
+/// Where the compiler demands proof of uniformity, passes a call's uniform results through a load
+/// that proves it.
+fn with_uniform_results(config: &Config, request: &Request, inner: RoutinePlan) -> RoutinePlan {
+    let collective = request.collective;
+    // A broadcast already goes through such a load.
+    let needs_proof = config.features.demands_uniformity
+        && collective.scope == Scope::Workgroup
+        && !matches!(collective.kind, Kind::Broadcast(_));
+    match request.varying_output_scalars() {
+        Some(varying_scalars) if needs_proof => {
+            let slot =
+                Slots::new(config, Region::Uniform, 1, &request.outputs()[varying_scalars..]);
+            Rc::new(UniformResults { inner, varying_scalars, slot })
+        }
+        _ => inner,
+    }
+}
+
+/// The plan for a request. Scratch that can shrink is kept within about `budget` words.
+pub fn select(config: &Config, budget: u32, request: &Request) -> Result<RoutinePlan> {
+    let missing_type =
+        request.inputs().into_iter().find(|scalar| !config.features.has_type(*scalar));
+    if let Some(scalar) = missing_type {
         return Err(Unsupported::Untranslatable(scalar));
     }
-    let planner = Planner { config, budget, in_lanes: quick_fold, in_workgroup: workgroup_fold };
-    let (inner, Collective { kind, scope, .. }) = (routine(&planner, request)?, request.collective);
-    // A broadcast through shared memory proves its own result uniform.
-    let needs_proof = config.features.demands_uniformity
-        && scope == Scope::Workgroup
-        && !matches!(kind, Kind::Broadcast(_));
-    Ok(match request.varying_outputs().filter(|_| needs_proof) {
-        Some(varying) => {
-            let slot = Slots::new(config, Region::Uniform, 1, &request.outputs()[varying..]);
-            Rc::new(Uniform { inner, varying, slot })
-        }
-        None => inner,
-    })
+    let planner = Planner {
+        config,
+        budget,
+        select_lane_fold: subgroup::linear_lane_fold,
+        select_workgroup_fold: workgroup::workgroup_fold,
+    };
+    Ok(with_uniform_results(config, request, routine(&planner, request)?))
 }

@@ -1,6 +1,19 @@
-//! `butterfly`: a reduction in log2(width) shuffles, with no masks and no final broadcast.
+//! `butterfly`: a subgroup reduction in log2(width) shuffles, with no masks.
 //!
-//! Needs shuffles, a width that is a power of two, and every lane running. No scratch.
+//! At each distance 1, 2, 4 and so on, every lane combines its value with that of a lane in the
+//! neighbouring block of that size. For a sum over four lanes:
+//!
+//! ```text
+//! values        1   2   3   4
+//! distance 1    3   3   7   7
+//! distance 2   10  10  10  10
+//! ```
+//!
+//! If the operator does not commute, only the last lane has the values in the right order, and one
+//! more shuffle gives its result to the others.
+//!
+//! - **Preconditions:** shuffles, a promised width that is a power of two, and full subgroups.
+//! - **Barriers and scratch:** none.
 
 use crate::{
     build::{Body, Value},
@@ -8,7 +21,11 @@ use crate::{
     plan::{Fold, FoldPlan, Resources, Task},
     target::Config,
 };
-use std::rc::Rc;
+use std::{ops::Range, rc::Rc};
+
+/// At these distances a lane may read its mirror image in the neighbouring block, instead of the
+/// lane at the same position. Some GPUs do that as part of the arithmetic instruction itself.
+const MIRRORED_DISTANCES: Range<u32> = 4..16;
 
 #[derive(Debug)]
 pub struct Butterfly {
@@ -18,46 +35,48 @@ pub struct Butterfly {
 impl Butterfly {
     pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
         let width = config.full_width().filter(|width| width.is_power_of_two())?;
-        let suits = config.can_shuffle() && task.is_whole() && !task.is_scan();
-        suits.then(|| Rc::new(Self { width }) as _)
+        if !config.can_shuffle() || !task.is_whole_group() || task.is_scan() {
+            return None;
+        }
+        Some(Rc::new(Self { width }))
     }
 }
 
-/// Folds each aligned block of `lanes` lanes, a power of two up to `most`. The block's last lane
-/// gets the result, and if the monoid commutes, so do the others.
+/// Reduces each aligned block of `lanes` lanes, where `lanes` is a power of two up to `max_lanes`.
 ///
-/// After the step at `distance`, that is so of blocks of `2 * distance`.
+/// The block's last lane gets the result. If the monoid commutes, so do the other lanes.
 pub fn reduce_blocks(
     b: &Body,
     folder: &Folder,
     value: &[Value],
     lanes: Value,
-    most: u32,
+    max_lanes: u32,
 ) -> Vec<Value> {
     folder.reduce_with(b, value, |folder, value| {
-        b.fold_doubling(most.into(), value, |distance, value| {
-            // Any lane of the other half will do if they all agree. Within 16 lanes, GPUs read
-            // the mirror image as part of the arithmetic instruction itself.
-            let mirrors =
-                folder.monoid.commutes() && distance.known().is_some_and(|d| (4..16).contains(&d));
-            let partner = if mirrors { b.sub(b.add(distance, distance), 1) } else { distance };
-            b.update(b.less(distance, lanes), value, || {
-                folder.combine(b, &b.shuffle_xor(value, partner), value)
+        // After the step at `distance`, blocks of `2 * distance` lanes have been reduced.
+        b.fold_doubling(max_lanes.into(), value, |distance, value| {
+            // If the monoid commutes, all the lanes of the other block agree, so any will do.
+            let is_mirrored = folder.monoid.commutes()
+                && distance.known().is_some_and(|distance| MIRRORED_DISTANCES.contains(&distance));
+            let mask = if is_mirrored { b.sub(b.add(distance, distance), 1) } else { distance };
+            b.update_if(b.less(distance, lanes), value, || {
+                folder.combine(b, &b.shuffle_xor(value, mask), value)
             })
         })
     })
 }
 
-/// The fold of the first `lanes` lanes, in every lane. Each later block must repeat the first.
+/// Gives every lane the reduction of the first `lanes` lanes. Each later block of that many lanes
+/// must hold the same values as the first.
 pub fn reduce_repeated(
     b: &Body,
     folder: &Folder,
     value: &[Value],
     lanes: Value,
-    most: u32,
+    max_lanes: u32,
 ) -> Vec<Value> {
-    let folded = reduce_blocks(b, folder, value, lanes, most);
-    if folder.monoid.commutes() { folded } else { b.shuffle(&folded, b.sub(lanes, 1)) }
+    let reduced = reduce_blocks(b, folder, value, lanes, max_lanes);
+    if folder.monoid.commutes() { reduced } else { b.shuffle(&reduced, b.sub(lanes, 1)) }
 }
 
 impl Fold for Butterfly {

@@ -1,7 +1,19 @@
-//! `kogge-stone`: a doubling scan. A reduction reads the last lane's result.
+//! `kogge-stone`: a subgroup scan in log2(width) shuffles.
 //!
-//! Needs shuffles, and running lanes numbered from 0 without gaps: a lane only ever uses lanes
-//! below it, so short subgroups are safe. No scratch, unless the count of lanes needs it.
+//! At each distance 1, 2, 4 and so on, every lane combines its value with that of the lane so far
+//! below it, if there is one. For a sum over four lanes:
+//!
+//! ```text
+//! values       1  2  3   4
+//! distance 1   1  3  5   7
+//! distance 2   1  3  6  10
+//! ```
+//!
+//! An exclusive scan then shifts the results up by one lane, and a reduction reads the last lane's.
+//!
+//! - **Preconditions:** shuffles, and running lanes that are numbered from 0 without gaps. A lane
+//!   only uses lanes below it, so a short subgroup is safe.
+//! - **Barriers and scratch:** none, unless the lanes must be counted in scratch.
 
 use crate::{
     build::{Body, LaneCount, PrologueValue, Value},
@@ -15,78 +27,86 @@ use std::rc::Rc;
 #[derive(Debug)]
 pub struct KoggeStone {
     operation: Operation,
-    /// For a reduction's last lane, and for the guard.
+    /// A reduction needs this to find the last lane, and the guard needs it to look for gaps.
     lane_count: Option<LaneCount>,
     is_guarded: bool,
 }
 
 impl KoggeStone {
-    /// For a subgroup that is known to be linear.
+    /// Plans for a subgroup that is known to have no gaps.
     pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::with_guard(config, task, false)
+        Self::new(config, task, false)
     }
 
-    /// For any whole subgroup, behind a test of its lanes.
+    /// Plans for any whole subgroup. Unless the target rules gaps out, a guard checks for them.
     pub fn guarded(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::with_guard(config, task, !matches!(LaneCount::new(config)?, LaneCount::Trusted))
+        Self::new(config, task, !LaneCount::new(config)?.is_trusted())
     }
 
-    fn with_guard(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
-        let lane_count =
-            if task.is_scan() && !is_guarded { None } else { Some(LaneCount::new(config)?) };
-        let suits = config.can_shuffle() && config.has_workgroup && task.is_whole();
-        suits.then(|| Rc::new(Self { operation: task.operation, lane_count, is_guarded }) as _)
+    fn new(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
+        if !config.can_shuffle() || !config.has_workgroup || !task.is_whole_group() {
+            return None;
+        }
+        let counts_lanes = is_guarded || !task.is_scan();
+        let lane_count = if counts_lanes { Some(LaneCount::new(config)?) } else { None };
+        Some(Rc::new(Self { operation: task.operation, lane_count, is_guarded }))
     }
 }
 
-/// Scans runs of at most `length` lanes. `place` is how many lanes of the caller's come before it.
-///
-/// After the step at `distance`, a lane holds the fold of the `2 * distance` lanes that end at it.
+/// Scans runs of at most `length` lanes. `position` is the caller's position within its run.
+/// For `Operation::Reduce` it returns the inclusive scan.
 pub fn scan(
     b: &Body,
     folder: &Folder,
     value: &[Value],
     operation: Operation,
-    (place, length): (Value, Value),
+    position: Value,
+    length: Value,
 ) -> Vec<Value> {
+    // After the step at `distance`, a lane holds the fold of the `2 * distance` lanes that end at it.
     let inclusive = b.fold_doubling(length, value, |distance, value| {
-        let has_partner = b.at_least(place, distance);
+        let has_partner = b.at_least(position, distance);
         let mut below = b.shuffle_up(value, distance);
         if folder.monoid.is_custom() {
-            below = folder.only_if(b, has_partner, &below);
+            below = folder.or_identity(b, has_partner, &below);
         }
-        b.choose(has_partner, &folder.combine(b, &below, value), value)
+        b.select_each(has_partner, &folder.combine(b, &below, value), value)
     });
-    match operation {
-        Operation::ExclusiveScan => {
-            folder.only_if(b, b.differs(place, 0), &b.shuffle_up(&inclusive, 1.into()))
-        }
-        _ => inclusive,
+    if operation != Operation::ExclusiveScan {
+        return inclusive;
     }
+    let has_earlier = b.differs(position, 0);
+    folder.or_identity(b, has_earlier, &b.shuffle_up(&inclusive, 1.into()))
 }
 
 impl Fold for KoggeStone {
     fn resources(&self) -> Resources {
-        let resources = Resources::new("kogge-stone").counting(self.lane_count.as_ref());
-        if self.is_guarded { resources.prologue(PrologueValue::Dense) } else { resources }
+        let resources = Resources::new("kogge-stone").with_lane_count(self.lane_count.as_ref());
+        if self.is_guarded {
+            resources.with_prologue_value(PrologueValue::IsDense)
+        } else {
+            resources
+        }
     }
 
     fn is_guarded(&self) -> bool {
         self.is_guarded
     }
 
-    fn holds(&self, b: &Body, _: &Folder) -> Value {
+    fn guard(&self, b: &Body, _: &Folder) -> Value {
         self.lane_count.as_ref().map_or(true.into(), |lane_count| lane_count.is_dense(b))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let scanned = scan(b, folder, value, self.operation, (b.lane(), b.width()));
+        let scanned = scan(b, folder, value, self.operation, b.lane(), b.width());
         let (Some(lane_count), Operation::Reduce) = (&self.lane_count, self.operation) else {
             return scanned;
         };
-        let last = b.sub(lane_count.count(b), 1);
-        // No lane is above the last, so the maximum only hides that the source is uniform.
-        let hides = b.config.needs(Workaround::HiddenUniformSource) && scanned.len() > 1;
-        b.shuffle(&scanned, if hides { b.max(last, b.lane()) } else { last })
+        let mut last_lane = b.sub(lane_count.count(b), 1);
+        if b.config.needs(Workaround::HiddenUniformSource) && scanned.len() > 1 {
+            // No lane is above the last, so this changes nothing but what the compiler can see.
+            last_lane = b.max(last_lane, b.lane());
+        }
+        b.shuffle(&scanned, last_lane)
     }
 }

@@ -1,54 +1,67 @@
-//! Sets of lanes, as a ballot's four words.
+//! Sets of lanes, held as the four words of a ballot. Lane 0 is the lowest bit of the first word.
 
 use crate::build::{Body, Value};
+use std::ops::Range;
 
-/// What `highest` and `lowest` give for the empty set.
+/// What `highest` and `lowest` return for the empty set.
 pub const NO_LANE: u32 = u32::MAX;
+
+const WORDS: Range<u32> = 0..4;
 
 /// The lanes from `first` up to, but not including, `end`.
 pub fn range(b: &Body, first: Value, end: Value) -> Vec<Value> {
-    (0..4).map(|word| b.xor(b.bits_below(end, word), b.bits_below(first, word))).collect()
+    WORDS.map(|word| b.xor(b.bits_below(end, word), b.bits_below(first, word))).collect()
 }
 
+/// The members of a set that are in that range.
 pub fn within(b: &Body, lanes: &[Value], first: Value, end: Value) -> Vec<Value> {
-    lanes.iter().zip(range(b, first, end)).map(|(word, mask)| b.mask(*word, mask)).collect()
+    lanes.iter().zip(range(b, first, end)).map(|(word, mask)| b.bit_and(*word, mask)).collect()
 }
 
 /// The set of just `lane` where the condition holds, and the empty set elsewhere.
 pub fn single(b: &Body, lane: Value, condition: Value) -> Vec<Value> {
-    let bit = b.select(condition, b.shift_left(1, b.mask(lane, 31)), 0);
-    (0..4).map(|word: u32| b.select(b.equal(b.shift_right(lane, 5), word), bit, 0)).collect()
+    let bit = b.select(condition, b.shift_left(1, b.bit_and(lane, 31)), 0);
+    let is_in_word = |word: u32| b.equal(b.shift_right(lane, u32::BITS.ilog2()), word);
+    WORDS.map(|word| b.select(is_in_word(word), bit, 0)).collect()
 }
 
 pub fn contains(b: &Body, lanes: &[Value], lane: Value) -> Value {
-    let bits = lanes.iter().zip(single(b, lane, true.into()));
-    b.differs(bits.fold(0.into(), |all, (word, bit)| b.or(b.mask(*word, bit), all)), 0)
+    let mut shared_bits = Value::from(0);
+    for (word, bit) in lanes.iter().zip(single(b, lane, true.into())) {
+        shared_bits = b.bit_or(b.bit_and(*word, bit), shared_bits);
+    }
+    b.differs(shared_bits, 0)
 }
 
-/// How many of the lanes are below `end`.
+/// How many members of a set are below `end`.
 pub fn count(b: &Body, lanes: &[Value], end: Value) -> Value {
     b.count_bits(&within(b, lanes, 0.into(), end))
 }
 
-/// The last of these words that is not 0, with the lane of its bit 0, run through `find`.
+/// Finds the last of these numbered words that is not 0, and returns the lane of the bit that
+/// `find_bit` chooses in it.
 fn search(
     b: &Body,
     words: impl Iterator<Item = (u32, Value)>,
-    find: impl Fn(Value) -> Value,
+    find_bit: impl Fn(Value) -> Value,
 ) -> Value {
-    let start: (Value, Value) = (0.into(), 0.into());
-    let (first, word) = words.fold(start, |(first, found), (at, word)| {
+    let mut first_lane = Value::from(0);
+    let mut found = Value::from(0);
+    for (number, word) in words {
         let has_lanes = b.differs(word, 0);
-        (b.select(has_lanes, 32 * at, first), b.select(has_lanes, word, found))
-    });
-    b.select(b.equal(word, 0), NO_LANE, b.add(first, find(word)))
+        first_lane = b.select(has_lanes, u32::BITS * number, first_lane);
+        found = b.select(has_lanes, word, found);
+    }
+    b.select(b.equal(found, 0), NO_LANE, b.add(first_lane, find_bit(found)))
 }
 
 pub fn highest(b: &Body, lanes: &[Value]) -> Value {
-    search(b, (0..4).zip(lanes.iter().copied()), |word| b.sub(b.count_bits(&[b.smear(word)]), 1))
+    let highest_bit = |word| b.sub(b.count_bits(&[b.fill_below_highest_bit(word)]), 1);
+    search(b, WORDS.zip(lanes.iter().copied()), highest_bit)
 }
 
 pub fn lowest(b: &Body, lanes: &[Value]) -> Value {
-    let trailing_zeros = |word| b.sub(b.count_bits(&[b.xor(word, b.sub(word, 1))]), 1);
-    search(b, (0..4).zip(lanes.iter().copied()).rev(), trailing_zeros)
+    // `word ^ (word - 1)` has the lowest set bit, and every bit below that.
+    let lowest_bit = |word| b.sub(b.count_bits(&[b.xor(word, b.sub(word, 1))]), 1);
+    search(b, WORDS.zip(lanes.iter().copied()).rev(), lowest_bit)
 }

@@ -1,6 +1,12 @@
-//! `serial`: each lane's turn is a vote on whether it runs, and a broadcast. No scratch.
+//! `serial`: a loop over the lanes, for `lane_by_lane`, that uses votes and broadcasts.
+//!
+//! For each possible lane, a vote says whether that lane is running, and a broadcast gives its
+//! element to the others. So at width 32 a fold takes 32 votes and 32 broadcasts.
+//!
+//! - **Preconditions:** some way to vote. It is right for any set of running lanes.
+//! - **Barriers and scratch:** none.
 
-use super::one_by_one::{Hear, Turns};
+use super::lane_by_lane::{LaneLoop, Visit};
 use crate::{
     build::{Body, LaneCount, Value},
     plan::Resources,
@@ -9,33 +15,41 @@ use crate::{
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Serial(LaneCount);
+pub struct Serial {
+    lane_count: LaneCount,
+}
 
 impl Serial {
-    pub fn plan(config: &Config) -> Option<Rc<dyn Turns>> {
-        let lane_count = LaneCount::new(config)?;
-        (config.features.can_vote() && config.can_broadcast())
-            .then(|| Rc::new(Self(lane_count)) as _)
+    /// Plans for a target that has an instruction to broadcast with.
+    pub fn with_broadcasts(config: &Config) -> Option<Rc<dyn LaneLoop>> {
+        Self::new(config).filter(|_| config.can_broadcast())
     }
 
-    /// Without a broadcast, each word takes 32 votes.
-    pub fn by_votes(config: &Config) -> Option<Rc<dyn Turns>> {
-        let lane_count = LaneCount::new(config)?;
-        (config.features.can_vote() && config.knows_lane()).then(|| Rc::new(Self(lane_count)) as _)
+    /// Plans for a target that may have only votes. Each word of a broadcast then takes 32 of them.
+    pub fn with_votes(config: &Config) -> Option<Rc<dyn LaneLoop>> {
+        Self::new(config).filter(|_| config.knows_lane())
+    }
+
+    fn new(config: &Config) -> Option<Rc<dyn LaneLoop>> {
+        if !config.features.can_vote() {
+            return None;
+        }
+        Some(Rc::new(Self { lane_count: LaneCount::new(config)? }))
     }
 }
 
-impl Turns for Serial {
+impl LaneLoop for Serial {
     fn resources(&self) -> Resources {
-        Resources::new("serial").counting(Some(&self.0))
+        Resources::new("serial").with_lane_count(Some(&self.lane_count))
     }
 
-    fn each_lane(&self, b: &Body, element: &[Value], kept: &[Value], hear: Hear) -> Vec<Value> {
+    fn emit(&self, b: &Body, element: &[Value], start: &[Value], visit: Visit) -> Vec<Value> {
         let lane = b.lane();
-        b.fold_range((self.0.bound(b), 1), kept, |speaker, kept| {
-            let runs = b.any(b.equal(lane, speaker));
-            let heard = b.choose(runs, &b.broadcast(element, speaker), element);
-            b.choose(runs, &hear(kept, speaker, &heard), kept)
+        b.fold_range(self.lane_count.bound(b), 1, start, |source, state| {
+            let is_running = b.any(b.equal(lane, source));
+            // A missing lane's element is undefined, and the user's operator must not see it.
+            let received = b.select_each(is_running, &b.broadcast(element, source), element);
+            b.select_each(is_running, &visit(state, source, &received), state)
         })
     }
 }

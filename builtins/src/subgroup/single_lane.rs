@@ -1,18 +1,26 @@
-//! `single-lane`: on a device with no subgroups, each invocation is a subgroup of its own.
+//! `single-lane`: each invocation is a subgroup by itself.
+//!
+//! A reduction or an inclusive scan returns the invocation's own value, and an exclusive scan
+//! returns the identity.
+//!
+//! - **Preconditions:** an emulated width of 1, which is for devices that have no subgroups.
+//! - **Barriers and scratch:** none.
 
 use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, Pick, Resources},
+    plan::{Fold, LaneRead, Resources},
 };
 
-#[derive(Debug)]
-pub struct SingleLane(pub Operation);
+const NAME: &str = "single-lane";
 
-impl Fold for SingleLane {
+#[derive(Debug)]
+pub struct SingleLaneFold(pub Operation);
+
+impl Fold for SingleLaneFold {
     fn resources(&self) -> Resources {
-        Resources::new("single-lane")
+        Resources::new(NAME)
     }
 
     fn emit(&self, _: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -20,12 +28,15 @@ impl Fold for SingleLane {
     }
 }
 
-impl Pick for SingleLane {
+#[derive(Debug)]
+pub struct SingleLaneRead;
+
+impl LaneRead for SingleLaneRead {
     fn resources(&self) -> Resources {
-        Fold::resources(self)
+        Resources::new(NAME)
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {
-        b.choose(b.equal(source, 0), element, otherwise)
+        b.select_each(b.equal(source, 0), element, otherwise)
     }
 }

@@ -1,8 +1,9 @@
-//! Everything that a plan may depend on, and what follows from it.
+//! A configuration: everything that a plan may depend on, and the facts that follow from it.
 
 use super::{
     features::Features,
     layout::Layout,
+    policy::Policy,
     subgroup_ops::SubgroupOps,
     tuning::Tuning,
     workarounds::{Workaround, Workarounds},
@@ -12,10 +13,12 @@ use crate::catalogue::Scalar;
 /// Where a body learns the workgroup's extents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
+    /// They are known at link time.
     Fixed([u32; 3]),
-    /// Each entry point stores its own on entry: they differ, or are specialisation constants.
+    /// Each entry point stores its extents when it starts. This is for extents that are
+    /// specialisation constants, or that differ between entry points.
     Stored,
-    /// A Kernel's `WorkgroupSize` built-in.
+    /// A Kernel reads its `WorkgroupSize` built-in.
     Launched,
     /// A Shader library has no entry point to ask, so its first call measures the workgroup.
     Measured,
@@ -28,16 +31,18 @@ pub struct Config {
     pub layout: Layout,
     pub workarounds: Workarounds,
     pub tuning: Tuning,
+    /// Floating-point folds must combine their values in the one documented order.
     pub deterministic: bool,
     /// The promised width is a specialisation constant, which each entry point stores.
     pub has_open_width: bool,
-    /// Scratch is in an array of the host's, which the host uses between calls.
+    /// Scratch is in one of the user's arrays, which the user's code also uses between calls.
     pub borrows_scratch: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
     pub has_int64: bool,
     /// The user's code may have shared memory, which a call over the whole workgroup must order.
     pub host_has_shared_memory: bool,
     pub shape: Shape,
+    /// An upper bound on the workgroup's size, if one is known.
     pub max_invocations: Option<u32>,
     /// Every caller is a compute, task or mesh shader, or a kernel.
     pub has_workgroup: bool,
@@ -46,6 +51,10 @@ pub struct Config {
 }
 
 impl Config {
+    pub(crate) fn policy(&self) -> &'static Policy {
+        self.tuning.policy()
+    }
+
     pub(crate) fn needs(&self, workaround: Workaround) -> bool {
         self.workarounds.has(workaround)
     }
@@ -59,15 +68,16 @@ impl Config {
         self.closed && self.features.private_storage
     }
 
-    /// Whether the prologue can find out if the caller's subgroup is linear, and keep the answer.
+    /// Whether the prologue can test for a linear layout, and keep the answer.
     pub(crate) fn can_test_layout(&self) -> bool {
         self.keeps_state() && self.has(SubgroupOps::ARITHMETIC)
     }
 
-    /// Whether scratch holds this scalar as it is, and not as words.
+    /// Whether scratch holds this scalar in its own type, instead of as 32-bit words.
     pub(crate) fn keeps_whole(&self, scalar: Scalar) -> bool {
         match scalar {
-            // Its way to a word would be a conversion, which may change a NaN's bits.
+            // Without a bitcast, a half could become a word only by a conversion to a float,
+            // which may change a NaN's bits.
             Scalar::F16 => !self.features.resizing_bitcasts,
             _ => scalar.bits() == 64 && self.needs(Workaround::WholeWideValues),
         }
@@ -79,44 +89,55 @@ impl Config {
         Some(extents.iter().product())
     }
 
-    /// The width, where an invocation's lane and subgroup follow from its index.
+    /// The width, if it is promised along with a linear layout. An invocation's lane and subgroup
+    /// then follow from its index.
     pub(crate) fn linear_width(&self) -> Option<u32> {
         self.layout.linear_width().filter(|_| self.has_workgroup)
     }
 
     /// Whether the layout is promised to be linear at `Body::width`.
     pub(crate) fn is_promised_linear(&self) -> bool {
-        self.linear_width().is_some()
-            || self.has_open_width && self.has_workgroup && self.layout == Layout::Linear
+        let is_linear_at_open_width =
+            self.has_open_width && self.has_workgroup && self.layout == Layout::Linear;
+        self.linear_width().is_some() || is_linear_at_open_width
     }
 
-    /// The width, where every subgroup is promised to have that many lanes.
+    /// Whether the promises and the size show that the whole workgroup is one subgroup.
+    pub(crate) fn is_promised_single_subgroup(&self) -> bool {
+        self.layout.is_linear() && self.max_subgroups() == Some(1)
+    }
+
+    /// The width, if the promises show that no subgroup is short.
     pub(crate) fn full_width(&self) -> Option<u32> {
-        let divides = |width: u32| match self.shape {
+        // Without a linear layout, each row of the workgroup may start a new subgroup.
+        let fills_subgroups = |width: u32| match self.shape {
             Shape::Fixed([x, y, z]) if self.layout.is_linear() => (x * y * z).is_multiple_of(width),
             Shape::Fixed([x, ..]) => x.is_multiple_of(width),
             _ => false,
         };
-        self.layout.width().filter(|&width| width == 1 || self.has_workgroup && divides(width))
+        self.layout
+            .width()
+            .filter(|&width| width == 1 || (self.has_workgroup && fills_subgroups(width)))
     }
 
     /// The most subgroups that a workgroup can have.
     pub(crate) fn max_subgroups(&self) -> Option<u32> {
-        let packed = self.linear_width().or(self.full_width());
-        Some(self.max_invocations?.div_ceil(packed.unwrap_or(1)))
+        let lanes_per_subgroup = self.linear_width().or(self.full_width()).unwrap_or(1);
+        Some(self.max_invocations?.div_ceil(lanes_per_subgroup))
     }
 
     /// Whether a whole subgroup's lanes are sure to be numbered from 0 without gaps.
     pub(crate) fn has_gapless_lanes(&self) -> bool {
         self.features.counted_lanes
-            || self.has_workgroup && self.layout.is_linear()
+            || (self.has_workgroup && self.layout.is_linear())
             || self.full_width().is_some()
     }
 
+    /// Whether bodies may read `SubgroupLocalInvocationId`.
     pub(crate) fn has_lane_builtin(&self) -> bool {
         let is_one_row = matches!(self.shape, Shape::Fixed([_, 1, 1]));
-        !matches!(self.layout, Layout::Emulated(_))
-            && (!self.needs(Workaround::LaneInOneRow) || !self.has_workgroup || is_one_row)
+        let is_refused = self.needs(Workaround::LaneInOneRow) && self.has_workgroup && !is_one_row;
+        !is_refused && !matches!(self.layout, Layout::Emulated(_))
     }
 
     /// Whether an invocation can learn the number by which a shuffle names it.
@@ -137,10 +158,10 @@ impl Config {
         (self.has(SubgroupOps::SHUFFLE) || by_distance) && self.knows_lane()
     }
 
-    /// Whether all lanes can read one that is chosen at run time.
+    /// Whether all the lanes can read the same lane, when that lane is chosen at run time.
     pub(crate) fn can_broadcast(&self) -> bool {
         self.can_shuffle()
-            || self.has(SubgroupOps::BALLOT) && self.features.dynamic_broadcast
+            || (self.has(SubgroupOps::BALLOT) && self.features.dynamic_broadcast)
             || self.has(SubgroupOps::ARITHMETIC)
     }
 }

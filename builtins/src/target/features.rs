@@ -1,4 +1,4 @@
-//! What the output's language and the device offer, by their specifications.
+//! What the output's language and API offer, according to their specifications.
 
 use super::subgroup_ops::SubgroupOps;
 use crate::catalogue::{Scalar, Verb};
@@ -20,7 +20,7 @@ pub enum Consumer {
     Direct3d,
 }
 
-/// The language that bodies are written in, which a translator may then take further.
+/// The language that bodies are written in. A translator may then turn that into MSL or HLSL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     /// At least SPIR-V 1.`minor`.
@@ -30,16 +30,18 @@ pub enum Dialect {
     Wgsl,
 }
 
+/// The instructions, types and guarantees that bodies may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
     pub ops: SubgroupOps,
-    /// Ballot may be used for a ballot even if `ops` lacks it.
+    /// A call that asks for a ballot may use the instruction, even if `ops` lacks its class.
     pub ballot_on_demand: bool,
     /// Subgroup operations take 8-, 16- and 64-bit integers, and halves.
     pub extended_types: bool,
     /// A broadcast's lane need not be a constant.
     pub dynamic_broadcast: bool,
-    /// There are scans beyond sums and products, and subgroup operations on 64 bits.
+    /// Every operator has a scan, not just add and multiply, and subgroup operations take
+    /// 64-bit values.
     pub(crate) every_fold: bool,
     /// The bitwise folds take 16-bit integers. DXC's do not.
     narrow_bitwise_folds: bool,
@@ -47,6 +49,7 @@ pub struct Features {
     pub(crate) varying_distances: bool,
     /// Part of a subgroup may reach a shuffle or a subgroup barrier without the rest.
     pub(crate) divergent_shuffles: bool,
+    /// An instruction elects one lane of a subgroup.
     pub(crate) election: bool,
     /// An instruction counts a ballot's bits.
     pub(crate) ballot_counts: bool,
@@ -61,11 +64,11 @@ pub struct Features {
     pub(crate) private_storage: bool,
     /// The compiler refuses a barrier unless it can prove that the whole workgroup reaches it.
     pub(crate) demands_uniformity: bool,
-    /// Memory that atomics reach has a type of its own.
+    /// Memory that is accessed by atomics must be declared with an atomic type.
     pub(crate) typed_atomics: bool,
-    /// The driver folds what depends only on specialisation constants, arrays' lengths included.
+    /// The driver folds expressions of specialisation constants, including the lengths of arrays.
     pub specialises: bool,
-    /// An atomic store may go to any word of shared memory, and is an ordinary store there.
+    /// An atomic store may go to any word of shared memory, and costs no more than a plain store.
     pub cheap_atomic_stores: bool,
     /// A bitcast may change the number of components.
     pub(crate) resizing_bitcasts: bool,
@@ -122,7 +125,7 @@ impl Features {
         self.extended_types || !scalar.is_extended()
     }
 
-    /// Whether the instruction that folds with this verb does.
+    /// Whether the subgroup instruction that folds with this verb takes a scalar as it is.
     pub(crate) fn folds(&self, verb: Verb, scalar: Scalar) -> bool {
         let is_narrow_bitwise =
             scalar == Scalar::I16 && matches!(verb, Verb::And | Verb::Or | Verb::Xor);
@@ -131,6 +134,7 @@ impl Features {
             && (self.narrow_bitwise_folds || !is_narrow_bitwise)
     }
 
+    /// Whether some instruction can tell if a condition holds in any lane.
     pub(crate) fn can_vote(&self) -> bool {
         self.ops.intersects(SubgroupOps::VOTE | SubgroupOps::ARITHMETIC | SubgroupOps::BALLOT)
     }

@@ -1,18 +1,19 @@
-//! What is promised of how invocations fall into subgroups.
+//! What the user has promised about how a workgroup is divided into subgroups.
 
 /// The most lanes that a subgroup can have.
 pub const MAX_WIDTH: u32 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
+    /// Nothing is promised.
     Any,
     /// A full subgroup has this many lanes.
     Width(u32),
     /// Subgroups are consecutive runs of invocations, and only the last is short.
     Linear,
-    /// Both of those.
+    /// The layout is linear, and a full subgroup has this many lanes.
     LinearWidth(u32),
-    /// Runs of this many invocations stand in for subgroups, and the device's own are not used.
+    /// Runs of this many invocations act as subgroups. The device's subgroups are not used.
     Emulated(u32),
 }
 

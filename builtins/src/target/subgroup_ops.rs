@@ -55,7 +55,8 @@ impl SubgroupOps {
 }
 
 impl LaneOp {
-    /// `None` for rotation, which is no class here.
+    /// The class that a device needs for this operation. Rotation has none, since it is a separate
+    /// feature.
     pub fn class(self) -> Option<SubgroupOps> {
         use LaneOp::*;
         Some(match self {

@@ -1,25 +1,27 @@
-//! Faults of drivers and translators that bodies keep clear of.
+//! Bugs in drivers and translators, and what bodies do to avoid them.
 //!
-//! A module does not say which driver will run it, so a workaround holds for every driver of its API.
+//! A module does not say which driver will run it, so a workaround applies to every driver of its
+//! API. Each row's `remedy` lists everything that the workaround changes, including any strategy
+//! that it rules out. `docs/drivers.md` is generated from these rows.
 
 use super::features::Consumer::{self, *};
 
-/// One fault, and what bodies do about it.
+/// One bug, and what bodies do about it.
 #[derive(Clone, Copy, Debug)]
 pub struct WorkaroundRow {
-    /// In a report.
+    /// Its name in a report.
     pub name: &'static str,
     pub driver: &'static str,
     pub symptom: &'static str,
     pub remedy: &'static str,
-    /// A file in `docs/reproducers`, with none of our code.
+    /// A file in `docs/reproducers` that shows the bug and contains none of our code.
     pub reproducer: Option<&'static str>,
-    /// The outputs that get it.
+    /// The APIs whose output gets the workaround.
     pub consumers: &'static [Consumer],
 }
 
 macro_rules! workarounds {
-    ($($variant:ident $name:literal for $consumers:tt on $driver:literal, $reproducer:expr, $symptom:literal => $remedy:literal;)*) => {
+    ($($variant:ident { $($field:ident: $value:expr,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Workaround { $($variant),* }
 
@@ -27,88 +29,201 @@ macro_rules! workarounds {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             pub fn row(self) -> WorkaroundRow {
-                match self {
-                    $(Self::$variant => WorkaroundRow {
-                        name: $name,
-                        driver: $driver,
-                        symptom: $symptom,
-                        remedy: $remedy,
-                        reproducer: $reproducer,
-                        consumers: &$consumers,
-                    }),*
-                }
+                match self { $(Self::$variant => WorkaroundRow { $($field: $value),* }),* }
             }
         }
     };
 }
 
+const INTEL_CPU: &str = "Intel CPU runtime 2026.2";
+
 workarounds! {
-    KeyedExtrema "keyed-extrema" for [OpenCl, WebGpu, Metal, Direct3d] on "any but Vulkan's, which must not", None,
-        "A subgroup min or max may give NaN though some lane has a number."
-        => "Floats are compared as integer keys.";
-    WholeWideValues "whole-wide-values" for [Vulkan, WebGpu, Metal, Direct3d] on "lavapipe 26", None,
-        "From width 16, `packUint2x32` or `packDouble2x32` alone crashes its compiler."
-        => "64-bit values stay whole, or are joined with shifts.";
-    NoNegativeLanes "no-negative-lanes" for [Vulkan] on "lavapipe 22.3", Some("lavapipe-shuffle-up.comp"),
-        "Without AVX-512, its compiler crashes on a shuffle up by a constant of 2 or more, of 64 bits or at width 16."
-        => "Such a shuffle's source stays at lane 0 or above.";
-    UniformSubgroupBarriers "uniform-subgroup-barriers" for [Vulkan] on "lavapipe 26", None,
-        "It drops invocations when only some subgroups reach a subgroup barrier, as `devices` shows."
-        => "`shared-exchange` is used only where the whole workgroup makes the call.";
-    LaneInOneRow "lane-in-one-row" for [WebGpu, Metal, Direct3d] on "naga 31", None,
-        "It refuses the lane's number in a workgroup of several rows."
-        => "WGSL that goes through it uses the lane's rank there.";
-    HalvesAsIntegers "halves-as-integers" for [OpenCl] on "Intel CPU runtime 2026.2", None,
-        "Its compiler can crash on a choice between halves."
-        => "They are chosen and split as 16-bit integers.";
-    BuiltInsReadOnce "built-ins-read-once" for [OpenCl] on "Intel CPU runtime 2026.2", None,
-        "Its compiler can crash when it reads a subgroup built-in again after a subgroup barrier in a loop."
-        => "The loop carries the value.";
-    VolatileFloatLoops "volatile-float-loops" for [OpenCl] on "Intel CPU runtime 2026.2", None,
-        "It vectorises a loop of float additions, which reorders them."
-        => "Under `--deterministic`, scratch is volatile.";
-    SerialLoops "serial-loops" for [OpenCl] on "Intel CPU runtime 2026.2", None,
-        "It runs a branch's straight code in every subgroup, masked, and skips only loops."
-        => "What few invocations do stays a loop.";
-    OneRakingPass "one-raking-pass" for [OpenCl] on "Intel CPU runtime 2026.2", Some("intel-barriers.cl"),
-        "Its compiler uses freed memory on a kernel with many conditional barriers, and sometimes crashes."
-        => "`partials` is used only where one pass is enough.";
-    HiddenUniformSource "hidden-uniform-source" for [OpenCl] on "Intel CPU runtime 2026.2", None,
-        "At width 4 its compiler can crash on two shuffles from one uniform lane."
-        => "The lane is made to look as if it varied.";
-    InlineCalls "inline-calls" for [OpenCl] on "rusticl 26.2", Some("rusticl-call.cl"),
-        "It crashes where a function that it does not inline reads a subgroup built-in."
-        => "Bodies are marked `Inline`.";
-    InlineHelpers "inline-helpers" for [OpenCl] on "Intel CPU runtime 2026.2", Some("intel-nested-barriers.cl"),
-        "A barrier two calls deep gives wrong results in a workgroup of several rows."
-        => "The helpers that reach a collective are marked `Inline`.";
-    VolatileReads "volatile-reads" for [OpenCl] on "PoCL 7.1", Some("pocl-reads.cl"),
-        "It repeats a read of local memory where the value is used, even after barriers."
-        => "A read is volatile if its value can outlast its slot.";
-    CountShortSubgroup "count-short-subgroup" for [OpenCl] on "PoCL 7.1, rusticl 26.2", None,
-        "A short last subgroup reports the full width, as `devices` shows. PoCL also gives it ballot bits, and leaves it out of `NumSubgroups`."
-        => "Its size is worked out from the workgroup's, and those bits are cleared.";
-    UniformShuffles "uniform-shuffles" for [OpenCl] on "PoCL 7.1", Some("pocl-shuffle.cl"),
-        "A shuffle that only some subgroups reach gives wrong values."
-        => "One invocation combines the subgroups' results.";
+    KeyedExtrema {
+        name: "keyed-extrema",
+        consumers: &[OpenCl, WebGpu, Metal, Direct3d],
+        driver: "any driver of an API other than Vulkan",
+        reproducer: None,
+        symptom: "Only Vulkan requires a subgroup min or max to return a number when some lane \
+                  has one and others have NaN.",
+        remedy: "A subgroup min or max never uses the instruction for floats or for signed \
+                 integers. It compares unsigned integer keys instead.",
+    }
+    WholeWideValues {
+        name: "whole-wide-values",
+        consumers: &[Vulkan, WebGpu, Metal, Direct3d],
+        driver: "lavapipe 26",
+        reproducer: None,
+        symptom: "At widths of 16 and more, `packUint2x32` and `packDouble2x32` crash its compiler.",
+        remedy: "Each 64-bit type gets scratch of its own, and is shuffled whole where the target \
+                 allows. Where two words must be joined, shifts join them.",
+    }
+    NoNegativeLanes {
+        name: "no-negative-lanes",
+        consumers: &[Vulkan],
+        driver: "lavapipe 22.3",
+        reproducer: Some("lavapipe-shuffle-up.comp"),
+        symptom: "Without AVX-512, its compiler crashes on a shuffle up by a constant of 2 or \
+                  more, if the value has 64 bits or the width is 16.",
+        remedy: "Such a shuffle becomes a shuffle by index, whose source is clamped to lane 0. A \
+                 shuffle that is rebuilt, or that stands for a broadcast, has its source masked to \
+                 128 lanes.",
+    }
+    UnbranchedShortSubgroups {
+        name: "unbranched-short-subgroups",
+        consumers: &[Vulkan],
+        driver: "lavapipe 22.3",
+        reproducer: Some("lavapipe-short-subgroup.comp"),
+        symptom: "Inside a branch, the lanes that a short subgroup lacks load zeros and go on \
+                  running. If that takes them round a loop with barriers, the whole subgroup is lost.",
+        remedy: "An entry point is wrapped in a branch on the test of the layout only if the \
+                 workgroup's X extent is a multiple of 16. For an open size the branch checks that \
+                 too, so the driver can drop it.",
+    }
+    UniformSubgroupBarriers {
+        name: "uniform-subgroup-barriers",
+        consumers: &[Vulkan],
+        driver: "lavapipe 26",
+        reproducer: None,
+        symptom: "It drops invocations when only some subgroups reach a subgroup barrier. The \
+                  `devices` command shows this.",
+        remedy: "`shared-exchange` is used only where the whole workgroup makes the call. \
+                 Elsewhere the call uses votes, or is refused if the target has none.",
+    }
+    LaneInOneRow {
+        name: "lane-in-one-row",
+        consumers: &[WebGpu, Metal, Direct3d],
+        driver: "naga 31",
+        reproducer: None,
+        symptom: "It refuses `subgroup_invocation_id` in a workgroup of several rows.",
+        remedy: "In such a workgroup, WGSL that goes through naga takes the lane's number from \
+                 the index if the layout is promised. Otherwise it uses the lane's rank among the \
+                 running lanes, no strategy that shuffles is chosen, and a call that must name a \
+                 lane is refused.",
+    }
+    HalvesAsIntegers {
+        name: "halves-as-integers",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: None,
+        symptom: "Its compiler can crash on a select between two halves.",
+        remedy: "Halves are selected as 16-bit integers, and converted to and from words that way.",
+    }
+    BuiltInsReadOnce {
+        name: "built-ins-read-once",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: None,
+        symptom: "Its compiler can crash when a loop reads a subgroup built-in again after a \
+                  subgroup barrier.",
+        remedy: "The loop of `shared-exchange` carries the built-ins' values, and makes them \
+                 appear to depend on memory.",
+    }
+    VolatileFloatLoops {
+        name: "volatile-float-loops",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: None,
+        symptom: "It vectorises a loop of floating-point additions, which reorders them.",
+        remedy: "Under `--deterministic`, every access to scratch is volatile.",
+    }
+    SerialLoops {
+        name: "serial-loops",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: None,
+        symptom: "Every subgroup runs the straight-line code of a branch, with its lanes masked \
+                  off. Only loops are skipped.",
+        remedy: "In `shared-memory`, serial sections are not unrolled, and one invocation folds \
+                 the segments' totals. `tree` and `doubling`, which are straight-line code, are \
+                 not used.",
+    }
+    OneRakingPass {
+        name: "one-raking-pass",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: Some("intel-barriers.cl"),
+        symptom: "On a kernel with many conditional barriers, its compiler uses freed memory and \
+                  sometimes crashes.",
+        remedy: "`partials` is used only where one pass is enough. Ranks and sorts use `merge`, \
+                 and never `radix`.",
+    }
+    HiddenUniformSource {
+        name: "hidden-uniform-source",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: None,
+        symptom: "At width 4, its compiler can crash on two shuffles that read the same uniform lane.",
+        remedy: "When `kogge-stone` reduces several scalars, it computes the last lane's number in \
+                 a way that appears to vary between lanes.",
+    }
+    InlineCalls {
+        name: "inline-calls",
+        consumers: &[OpenCl],
+        driver: "rusticl 26.2",
+        reproducer: Some("rusticl-call.cl"),
+        symptom: "It crashes when a function that it does not inline reads a subgroup built-in.",
+        remedy: "Bodies are marked `Inline`.",
+    }
+    InlineHelpers {
+        name: "inline-helpers",
+        consumers: &[OpenCl],
+        driver: INTEL_CPU,
+        reproducer: Some("intel-nested-barriers.cl"),
+        symptom: "A barrier that is two calls deep gives wrong results in a workgroup of several rows.",
+        remedy: "Your functions that reach a collective are marked `Inline`.",
+    }
+    VolatileReads {
+        name: "volatile-reads",
+        consumers: &[OpenCl],
+        driver: "PoCL 7.1",
+        reproducer: Some("pocl-reads.cl"),
+        symptom: "It repeats a read of local memory at the place where the value is used, even \
+                  after barriers.",
+        remedy: "A read of scratch is volatile if its value may be used after the slot is written \
+                 again. `shared-exchange` instead moves each word in its own trip of a loop.",
+    }
+    CountShortSubgroup {
+        name: "count-short-subgroup",
+        consumers: &[OpenCl],
+        driver: "PoCL 7.1, rusticl 26.2",
+        reproducer: None,
+        symptom: "A short last subgroup reports the full width, which the `devices` command shows. \
+                  PoCL also sets ballot bits for its missing lanes, and leaves it out of \
+                  `NumSubgroups`.",
+        remedy: "That subgroup's size is computed from the workgroup's, and the extra ballot bits \
+                 are cleared.",
+    }
+    UniformShuffles {
+        name: "uniform-shuffles",
+        consumers: &[OpenCl],
+        driver: "PoCL 7.1",
+        reproducer: Some("pocl-shuffle.cl"),
+        symptom: "A shuffle that only some subgroups reach gives wrong values.",
+        remedy: "In `partials`, one invocation combines the subgroups' results, in place of a \
+                 raking subgroup.",
+    }
 }
 
-/// The workarounds in force.
+/// The set of workarounds that are in force, with one bit for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Workarounds(u32);
 
 impl Workarounds {
-    pub fn new(consumer: Consumer, meets_naga: bool) -> Self {
-        let theirs = Workaround::ALL.iter().filter(|own| own.row().consumers.contains(&consumer));
-        let all = Self(theirs.map(|own| 1 << *own as u32).sum());
-        if meets_naga { all } else { all.without(Workaround::LaneInOneRow) }
+    pub fn new(consumer: Consumer, goes_through_naga: bool) -> Self {
+        let applies = |workaround: &&Workaround| workaround.row().consumers.contains(&consumer);
+        let all = Self(Workaround::ALL.iter().filter(applies).copied().map(Self::bit).sum());
+        if goes_through_naga { all } else { all.without(Workaround::LaneInOneRow) }
+    }
+
+    fn bit(workaround: Workaround) -> u32 {
+        1 << workaround as u32
     }
 
     pub fn has(self, workaround: Workaround) -> bool {
-        self.0 >> workaround as u32 & 1 == 1
+        self.0 & Self::bit(workaround) != 0
     }
 
     pub(crate) fn without(self, workaround: Workaround) -> Self {
-        Self(self.0 & !(1 << workaround as u32))
+        Self(self.0 & !Self::bit(workaround))
     }
 }

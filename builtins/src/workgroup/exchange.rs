@@ -1,100 +1,92 @@
-//! Moves elements between invocations through shared memory. Two barriers in each pass.
+//! `exchange`: moves elements between invocations through shared memory.
+//!
+//! 1. Each invocation writes its elements to their places in one list, and there is a barrier.
+//! 2. It reads the places that it wants, and a second barrier frees the slots.
+//!
+//! If three invocations write `a b c` to the places `2 0 1`, the list is `b c a`.
+//!
+//! - **Preconditions:** the places that are written fill the list exactly. Any layout will do.
+//! - **Barriers:** two in each pass.
+//! - **Scratch:** a slot for each element. With fewer slots, the list takes several passes.
 
 use super::passes::Passes;
 use crate::{
     build::{Body, Region, Slots, Value},
-    catalogue::{Scalar, Type},
+    catalogue::Scalar,
     plan::{Planner, Resources},
 };
 
-/// The invocations that have slots where the workgroup's size is open.
-pub const DEFAULT_INVOCATIONS: u32 = 256;
-
 #[derive(Debug)]
 pub struct Exchange {
+    /// The number of elements that each invocation has.
     items: u32,
     passes: Passes,
     slots: Slots,
 }
 
-/// For `items` elements in each invocation, of this many words each.
-pub fn passes(planner: &Planner, words: u32, items: u32) -> Passes {
-    let config = planner.config;
-    let most = config.max_invocations.map(|size| size.saturating_mul(items));
-    let wanted = config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
-    Passes::new(config, most, wanted.min(planner.budget / words))
-}
-
 impl Exchange {
-    fn within(planner: &Planner, region: Region, parts: &[Scalar], items: u32) -> Self {
-        let passes =
-            passes(planner, parts.iter().map(|part| Type::from(*part).words()).sum(), items);
-        // Only then does a smaller workgroup use just the start of the array.
-        let lay_out = if planner.config.invocations().is_none() && parts.len() == 2 {
-            Slots::interleaved
+    fn new(planner: &Planner, region: Region, parts: &[Scalar], items: u32) -> Self {
+        let config = planner.config;
+        let words = parts.iter().map(|part| part.words()).sum();
+        let passes = Passes::for_items(planner, words, items);
+        // An array's length can follow an open workgroup size only if a smaller workgroup uses
+        // just the start of the array. For pairs, interleaving makes that so.
+        let slots = if config.invocations().is_none() && parts.len() == 2 {
+            Slots::interleaved(config, region, passes.capacity, parts)
         } else {
-            Slots::new
+            Slots::new(config, region, passes.capacity, parts)
         };
-        Self { slots: lay_out(planner.config, region, passes.capacity, parts), passes, items }
+        Self { items, passes, slots }
     }
 
-    /// For a step of a fold, whose scratch it shares.
-    pub fn new(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
-        Self::within(planner, Region::Partials, parts, items)
+    /// Plans for one element in each invocation, as a step of a fold whose scratch it shares.
+    pub fn for_fold(planner: &Planner, parts: &[Scalar]) -> Self {
+        Self::new(planner, Region::Partials, parts, 1)
     }
 
-    pub fn of_items(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
-        Self::within(planner, Region::Items, parts, items)
-    }
-
-    /// `run`, on the scalars of several elements in a row.
-    pub fn move_all(
-        &self,
-        b: &Body,
-        scalars: &[Value],
-        places: &[Value],
-        wanted: &[Value],
-    ) -> Vec<Value> {
-        let elements = scalars.chunks(scalars.len() / places.len()).map(<[Value]>::to_vec);
-        self.run(b, &places.iter().copied().zip(elements).collect::<Vec<_>>(), wanted).concat()
+    /// Plans for `items` elements in each invocation.
+    pub fn for_items(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
+        Self::new(planner, Region::Items, parts, items)
     }
 
     pub fn resources(&self) -> Resources {
         Resources::new("exchange")
-            .with(self.passes.resources())
-            .slots_each(&self.slots, self.items)
-            .barriers(2)
+            .with_step(self.passes.resources())
+            .with_slots_per_invocation(&self.slots, self.items)
+            .with_barriers(2)
     }
 
-    /// Puts each element at its place in a list, and gives those at the places `wanted`. The
-    /// workgroup's places must fill the list.
+    /// Writes the invocation's elements to `places`, and returns the elements at `wanted`.
+    /// `elements` and the result both hold the scalars of one element after another.
     pub fn run(
         &self,
         b: &Body,
-        given: &[(Value, Vec<Value>)],
+        elements: &[Value],
+        places: &[Value],
         wanted: &[Value],
-    ) -> Vec<Vec<Value>> {
-        let (parts, count) = (given[0].1.len(), b.mul(b.invocations(), given.len() as u32));
-        let start: Vec<Value> = given.iter().flat_map(|(_, element)| element.clone()).collect();
-        let end = self.passes.run(b, count, &start, |tile, found| {
-            for (place, element) in given {
-                let (is_due, slot) = tile.place(b, *place);
-                b.when(is_due, || b.write(&self.slots, slot, element));
+    ) -> Vec<Value> {
+        let scalars_per_element = elements.len() / places.len();
+        let list_len = b.mul(b.invocations(), places.len() as u32);
+        // The state is what has been found so far. Its first values are never returned.
+        self.passes.run(b, list_len, elements, |tile, found| {
+            for (place, element) in places.iter().zip(elements.chunks(scalars_per_element)) {
+                let target = tile.locate(b, *place);
+                b.when(target.is_inside, || b.write(&self.slots, target.slot, element));
             }
             b.barrier();
             let fetch = |(place, found): (&Value, &[Value])| {
-                let (is_due, slot) = tile.place(b, *place);
-                b.choose(is_due, &b.read(&self.slots, slot), found)
+                let source = tile.locate(b, *place);
+                b.select_each(source.is_inside, &b.read(&self.slots, source.slot), found)
             };
-            let found = wanted.iter().zip(found.chunks(parts)).flat_map(fetch).collect();
+            let found =
+                wanted.iter().zip(found.chunks(scalars_per_element)).flat_map(fetch).collect();
             b.barrier();
             found
-        });
-        end.chunks(parts).map(<[Value]>::to_vec).collect()
+        })
     }
 
-    /// The element of invocation `source`.
+    /// Returns the element of invocation `source`.
     pub fn gather(&self, b: &Body, element: &[Value], source: Value) -> Vec<Value> {
-        self.run(b, &[(b.index(), element.to_vec())], &[source]).concat()
+        self.run(b, element, &[b.index()], &[source])
     }
 }

@@ -1,4 +1,4 @@
-//! A strategy that works only sometimes, with another for the rest.
+//! A branch between a guarded strategy and another that serves when the guard is false.
 
 use crate::{
     build::{Body, Value},
@@ -8,18 +8,20 @@ use crate::{
 
 #[derive(Debug)]
 pub struct Fallback {
-    pub first: FoldPlan,
+    pub guarded: FoldPlan,
     pub otherwise: FoldPlan,
 }
 
 impl Fold for Fallback {
     fn resources(&self) -> Resources {
-        self.first.resources().or(self.otherwise.resources())
+        self.guarded.resources().with_fallback(self.otherwise.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let [first, otherwise] =
-            [&self.first, &self.otherwise].map(|plan| || plan.emit(b, folder, value));
-        b.branch(self.first.holds(b, folder), first, otherwise)
+        b.branch(
+            self.guarded.guard(b, folder),
+            || self.guarded.emit(b, folder, value),
+            || self.otherwise.emit(b, folder, value),
+        )
     }
 }

@@ -1,13 +1,21 @@
-//! `bins`: a histogram, by an atomic addition for each key.
+//! `bins`: a histogram, with one atomic addition for each key.
 //!
-//! On any layout. A word per bin, and three barriers in each pass.
+//! 1. Each invocation clears the bins that it will report, and there is a barrier.
+//! 2. Each key adds 1, or its weight, to its bin, and there is a barrier.
+//! 3. Each invocation reads its bins, and a third barrier frees them.
+//!
+//! If four invocations have the keys `3 1 1 0`, they get the counts `1 2 0 1`.
+//!
+//! - **Preconditions:** none. Any layout will do.
+//! - **Barriers:** three in each pass.
+//! - **Scratch:** a word for each bin. With fewer words, the bins take several passes.
 
-use super::{exchange, passes::Passes};
+use super::passes::{Location, Passes, Tile};
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::{Keys, Operand},
     monoid::keys,
-    plan::{Planner, Resources, Routine},
+    plan::{Planner, Resources, Routine, RoutinePlan},
     request::{Operands, Request},
 };
 use rspirv::spirv::Op;
@@ -17,84 +25,81 @@ use std::rc::Rc;
 pub struct Histogram {
     keys: Keys,
     operands: Operands,
-    /// The bins that each invocation takes the counts of.
-    share: u32,
+    /// The number of consecutive bins whose counts each invocation gets.
+    bins_per_invocation: u32,
     passes: Passes,
     bins: Slots,
 }
 
 impl Histogram {
-    pub fn plan(planner: &Planner, request: &Request, keys: Keys) -> Rc<dyn Routine> {
-        let (config, operands, share) =
-            (planner.config, request.operands(), request.outputs().len() as u32);
-        let passes = exchange::passes(planner, 1, share);
-        Rc::new(Self {
-            share,
-            keys,
-            operands,
-            bins: Slots::words(config, Region::Bins, passes.capacity),
-            passes,
-        })
+    pub fn plan(planner: &Planner, request: &Request, keys: Keys) -> RoutinePlan {
+        let bins_per_invocation = request.outputs().len() as u32;
+        let passes = Passes::for_items(planner, 1, bins_per_invocation);
+        let bins = Slots::words(planner.config, Region::Bins, passes.capacity);
+        Rc::new(Self { keys, operands: request.operands(), bins_per_invocation, passes, bins })
+    }
+
+    /// The number of a key's bin. With no range of bits that is the key itself, and so a negative
+    /// key is in no bin.
+    fn bin_of(&self, b: &Body, key: Value, range: &[Value]) -> Value {
+        if range.is_empty() {
+            return key;
+        }
+        let bits = keys::in_range(b, key, self.keys, range)[0];
+        match *range {
+            [first_bit, _] => b.shift_right(bits, b.bit_and(first_bit, 31)),
+            _ => bits,
+        }
+    }
+
+    /// Step 2, for the bins of one pass.
+    fn count_keys(&self, b: &Body, inputs: &[Value], bins: &[Value], tile: Tile) {
+        let weights = self.operands.get(inputs, Operand::WEIGHTS);
+        let valid_items = self.operands.word(inputs, Operand::VALID);
+        for (item, bin) in bins.iter().enumerate() {
+            let slot = b.sub(*bin, tile.first);
+            let weight = weights.get(item).copied().unwrap_or(1.into());
+            let is_valid = valid_items.map_or(true.into(), |valid_items| {
+                let place = b.add(b.mul(b.index(), bins.len() as u32), item as u32);
+                b.less(place, valid_items)
+            });
+            let counts = b.both(is_valid, b.less(slot, tile.len));
+            b.when(counts, || b.atomic(&self.bins, Op::AtomicIAdd, slot, weight));
+        }
     }
 }
 
 impl Routine for Histogram {
     fn resources(&self) -> Resources {
         Resources::new("bins")
-            .with(self.passes.resources())
-            .slots_each(&self.bins, self.share)
-            .barriers(3)
+            .with_step(self.passes.resources())
+            .with_slots_per_invocation(&self.bins, self.bins_per_invocation)
+            .with_barriers(3)
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let (items, range) =
-            (self.operands.get(inputs, Operand::KEYS), &self.operands.bit_range(inputs)[..]);
-        // With no range of bits, a key is a bin as it stands, and a negative one names nobody.
-        let bin = |item: &Value| {
-            let key = || keys::within(b, *item, self.keys, range)[0];
-            match *range {
-                [first, _] => b.shift_right(key(), b.mask(first, 31)),
-                [_] => key(),
-                _ => *item,
+        let range = self.operands.bit_range(inputs);
+        let keys = self.operands.get(inputs, Operand::KEYS);
+        let bins: Vec<Value> = keys.iter().map(|key| self.bin_of(b, *key, &range)).collect();
+        let bin_count = b.mul(b.invocations(), self.bins_per_invocation);
+        let no_counts = vec![0.into(); self.bins_per_invocation as usize];
+        self.passes.run(b, bin_count, &no_counts, |tile, counts| {
+            let locate = |number: u32| {
+                tile.locate(b, b.add(b.mul(b.index(), self.bins_per_invocation), number))
+            };
+            let reported: Vec<Location> = (0..self.bins_per_invocation).map(locate).collect();
+            for bin in &reported {
+                b.when(bin.is_inside, || b.write(&self.bins, bin.slot, &[0.into()]));
             }
-        };
-        let bins: Vec<Value> = items.iter().map(bin).collect();
-        let (weights, valid) = (
-            self.operands.get(inputs, Operand::WEIGHTS),
-            self.operands.word(inputs, Operand::VALID),
-        );
-        let is_valid = |item: u32| {
-            valid.map_or(true.into(), |valid| {
-                b.less(b.add(b.mul(b.index(), items.len() as u32), item), valid)
-            })
-        };
-        self.passes.run(
-            b,
-            b.mul(b.invocations(), self.share),
-            &vec![0.into(); self.share as usize],
-            |tile, counts| {
-                let own: Vec<_> = (0..self.share)
-                    .map(|at| tile.place(b, b.add(b.mul(b.index(), self.share), at)))
-                    .collect();
-                own.iter().for_each(|(is_mine, slot)| {
-                    b.when(*is_mine, || b.write(&self.bins, *slot, &[0.into()]))
-                });
-                b.barrier();
-                for (item, bin) in bins.iter().enumerate() {
-                    let (slot, weight) =
-                        (b.sub(*bin, tile.first), weights.get(item).copied().unwrap_or(1.into()));
-                    b.when(b.both(is_valid(item as u32), b.less(slot, tile.len)), || {
-                        b.atomic(&self.bins, Op::AtomicIAdd, slot, weight)
-                    });
-                }
-                b.barrier();
-                let read = |((is_mine, slot), count): (&(Value, Value), &Value)| {
-                    b.select(*is_mine, b.read(&self.bins, *slot)[0], *count)
-                };
-                let counts = own.iter().zip(counts).map(read).collect();
-                b.barrier();
-                counts
-            },
-        )
+            b.barrier();
+            self.count_keys(b, inputs, &bins, tile);
+            b.barrier();
+            let read = |(bin, count): (&Location, &Value)| {
+                b.select(bin.is_inside, b.read_word(&self.bins, bin.slot), *count)
+            };
+            let counts = reported.iter().zip(counts).map(read).collect();
+            b.barrier();
+            counts
+        })
     }
 }

@@ -1,6 +1,14 @@
-//! `lane-rows`: rows that each lie within one subgroup, by shuffles alone.
+//! `lane-rows`: a fold over rows that each lie within one subgroup, by shuffles alone.
 //!
-//! Needs a linear layout. No barrier and no scratch.
+//! A reduction whose operator commutes, over rows whose length is a power of two, is a butterfly
+//! that stops at that length. Anything else is a Kogge-Stone scan that does not reach back past
+//! the start of a row, and a reduction then reads the row's last lane.
+//!
+//! With rows of 2, a sum of `1 2 3 4` takes one shuffle and gives `3 3 7 7`.
+//!
+//! - **Preconditions:** a linear layout and shuffles. The rows' length divides the width, or the
+//!   workgroup is one subgroup. Whatever is not known at link time is checked by a guard.
+//! - **Barriers and scratch:** none.
 
 use crate::{
     build::{Body, Value},
@@ -8,51 +16,75 @@ use crate::{
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Resources, Rows, Task},
     subgroup::{butterfly, kogge_stone},
-    target::MAX_WIDTH,
+    target::{Config, MAX_WIDTH},
 };
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
-/// Where the width is open, rows that do not divide this would rarely fit.
-const LIKELY_WIDTH: u32 = 64;
+/// With no promised width, a row can be expected to fit only if its length divides this.
+const LARGEST_COMMON_WIDTH: u32 = 64;
 
 #[derive(Debug)]
 pub struct LaneRows {
     operation: Operation,
-    /// It reduces each row as a whole block of a butterfly, of at most this many lanes.
-    block: Option<u32>,
-    /// The workgroup is not promised to be whole subgroups, so a last block may be short.
-    checks_last_block: bool,
+    butterfly: Option<RowButterfly>,
     is_guarded: bool,
 }
 
+/// A butterfly that reduces each row.
+#[derive(Clone, Copy, Debug)]
+struct RowButterfly {
+    /// The longest that a row can be.
+    max_lanes: u32,
+    /// The workgroup's last row may be short, and a butterfly would then read missing lanes.
+    checks_last_row: bool,
+}
+
+fn divides_width(config: &Config, length: u32) -> bool {
+    config.layout.width().unwrap_or(LARGEST_COMMON_WIDTH).is_multiple_of(length.max(1))
+}
+
+/// In a workgroup that is one subgroup, rows of any length are within it.
+fn takes_any_length(config: &Config) -> bool {
+    config.linear_width().is_some() && config.max_subgroups() == Some(1)
+}
+
+/// Plans a butterfly, if every row that gets past the guard has a power of two of lanes.
+fn plan_butterfly(config: &Config, lengths: Option<&BTreeSet<u32>>) -> Option<RowButterfly> {
+    // A length that divides a power of two is one itself, and full subgroups have no short row.
+    let full_width = config.linear_width().and(config.full_width());
+    let all_divide_width = !takes_any_length(config)
+        || lengths.is_some_and(|all| all.iter().all(|length| divides_width(config, *length)));
+    if let Some(width) = full_width.filter(|width| width.is_power_of_two() && all_divide_width) {
+        return Some(RowButterfly { max_lanes: width, checks_last_row: false });
+    }
+    // The check of the last row needs a guard. That is free only for a plan that has one anyway.
+    let has_guard_anyway = config.invocations().is_none() || config.linear_width().is_none();
+    let lengths = lengths?;
+    if !has_guard_anyway || !lengths.iter().all(|length| length.is_power_of_two()) {
+        return None;
+    }
+    Some(RowButterfly { max_lanes: MAX_WIDTH.min(*lengths.last()?), checks_last_row: true })
+}
+
 impl LaneRows {
+    /// The caller must make sure of the linear layout, as `IfLinear` does.
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         let config = planner.config;
         let Rows::Each(lengths) = &task.rows else { return None };
-        let promised = config.linear_width();
-        let width = config.layout.width().unwrap_or(LIKELY_WIDTH);
-        let is_one_subgroup = promised.is_some() && config.max_subgroups() == Some(1);
-        let divides = |length: &u32| width.is_multiple_of(*length.max(&1));
-        let fits = |length: &u32| is_one_subgroup || divides(length);
-        let is_guarded = match lengths {
-            Some(lengths) if !lengths.iter().any(fits) => return None,
-            Some(lengths) => !lengths.iter().all(fits),
-            None => !is_one_subgroup,
+        let fits = |length: &u32| takes_any_length(config) || divides_width(config, *length);
+        let none_fits = lengths.as_ref().is_some_and(|all| !all.iter().any(fits));
+        if !config.can_shuffle() || none_fits {
+            return None;
+        }
+        let all_fit = match lengths {
+            Some(lengths) => lengths.iter().all(fits),
+            None => takes_any_length(config),
         };
-        let whole_subgroups = config.full_width().filter(|width| {
-            let all_divide = lengths.as_ref().is_some_and(|all| all.iter().all(divides));
-            promised.is_some() && width.is_power_of_two() && (!is_one_subgroup || all_divide)
-        });
-        let powers = lengths.as_ref().filter(|all| all.iter().all(|own| own.is_power_of_two()));
-        let longest = powers
-            .and_then(|all| all.last())
-            .filter(|_| config.invocations().is_none() || promised.is_none());
-        let block = whole_subgroups.or(longest.map(|own| MAX_WIDTH.min(*own)));
-        let block = block.filter(|_| !task.is_scan() && task.monoid.commutes());
-        let checks_last_block = block.is_some() && whole_subgroups.is_none();
-        let is_guarded = is_guarded || checks_last_block || config.layout.width().is_none();
-        let plan = Self { operation: task.operation, block, checks_last_block, is_guarded };
-        config.can_shuffle().then(|| Rc::new(plan) as _)
+        let may_use_butterfly = !task.is_scan() && task.monoid.commutes();
+        let butterfly = plan_butterfly(config, lengths.as_ref()).filter(|_| may_use_butterfly);
+        let checks_last_row = butterfly.is_some_and(|butterfly| butterfly.checks_last_row);
+        let is_guarded = !all_fit || checks_last_row || config.layout.width().is_none();
+        Some(Rc::new(Self { operation: task.operation, butterfly, is_guarded }))
     }
 }
 
@@ -65,23 +97,29 @@ impl Fold for LaneRows {
         self.is_guarded
     }
 
-    fn holds(&self, b: &Body, folder: &Folder) -> Value {
+    fn guard(&self, b: &Body, folder: &Folder) -> Value {
         let length = folder.length.unwrap_or(1.into());
         let fits = b.divides(length, b.width());
-        if self.checks_last_block { b.both(fits, b.divides(length, b.invocations())) } else { fits }
+        if self.butterfly.is_some_and(|butterfly| butterfly.checks_last_row) {
+            return b.both(fits, b.divides(length, b.invocations()));
+        }
+        fits
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
         let length = b.min(folder.length.unwrap_or(1.into()), b.width());
-        if let Some(most) = self.block {
-            return butterfly::reduce_blocks(b, folder, value, length, most);
+        if let Some(RowButterfly { max_lanes, .. }) = self.butterfly {
+            return butterfly::reduce_blocks(b, folder, value, length, max_lanes);
         }
-        let (index, place) = (b.index(), b.rem(b.index(), length));
-        let scanned = kogge_stone::scan(b, folder, value, self.operation, (place, length));
+        let index = b.index();
+        let position = b.rem(b.index(), length);
+        let scanned = kogge_stone::scan(b, folder, value, self.operation, position, length);
         if self.operation != Operation::Reduce {
             return scanned;
         }
-        let end = b.min(b.add(b.sub(index, place), length), b.invocations());
-        b.shuffle(&scanned, b.rem(b.sub(end, 1), b.width()))
+        let row_start = b.sub(index, position);
+        let row_end = b.min(b.add(row_start, length), b.invocations());
+        let last_lane = b.rem(b.sub(row_end, 1), b.width());
+        b.shuffle(&scanned, last_lane)
     }
 }

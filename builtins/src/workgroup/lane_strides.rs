@@ -1,6 +1,12 @@
-//! `lane-rows`, for a strided fold: the upper steps of a butterfly over rows within a subgroup.
+//! `lane-rows`, for a strided reduction over rows that each lie within one subgroup.
 //!
-//! Needs a linear layout. No barrier and no scratch.
+//! It is the later steps of a butterfly: those from the stride up to the row's length. With rows of
+//! 8 and a stride of 2, the steps are at distances 2 and 4, and a sum of `1 2 3 4 5 6 7 8` gives
+//! 16 in the even lanes and 20 in the odd ones.
+//!
+//! - **Preconditions:** a linear layout, shuffles, and an operator that commutes. A guard checks
+//!   that the stride and the length are powers of two, and that every row is whole and fits.
+//! - **Barriers and scratch:** none.
 
 use crate::{
     build::{Body, Value},
@@ -14,13 +20,11 @@ use std::rc::Rc;
 pub struct LaneStrides;
 
 impl LaneStrides {
+    /// The caller must make sure of the linear layout, as `IfLinear` does.
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        (planner.config.can_shuffle() && task.monoid.commutes()).then(|| Rc::new(Self) as _)
+        let is_legal = planner.config.can_shuffle() && task.monoid.commutes();
+        is_legal.then(|| Rc::new(Self) as FoldPlan)
     }
-}
-
-fn sizes(folder: &Folder) -> [Value; 2] {
-    [folder.length, folder.stride].map(|own| own.unwrap_or(1.into()))
 }
 
 impl Fold for LaneStrides {
@@ -32,24 +36,26 @@ impl Fold for LaneStrides {
         true
     }
 
-    fn holds(&self, b: &Body, folder: &Folder) -> Value {
-        let [length, stride] = sizes(folder);
-        let steps = [
-            (stride, length),
-            (length, MAX_WIDTH.into()),
-            (length, b.width()),
-            (length, b.invocations()),
-        ];
-        steps
-            .into_iter()
-            .fold(true.into(), |all, (part, whole)| b.both(all, b.divides(part, whole)))
+    fn guard(&self, b: &Body, folder: &Folder) -> Value {
+        let length = folder.length.unwrap_or(1.into());
+        let stride = folder.stride.unwrap_or(1.into());
+        // Whatever divides `MAX_WIDTH` is a power of two.
+        let multiples_of_length = [MAX_WIDTH.into(), b.width(), b.invocations()];
+        let mut fits = b.divides(stride, length);
+        for multiple in multiples_of_length {
+            fits = b.both(fits, b.divides(length, multiple));
+        }
+        fits
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let [length, stride] = sizes(folder);
+        let length = folder.length.unwrap_or(1.into());
+        let stride = folder.stride.unwrap_or(1.into());
         b.fold_doubling(MAX_WIDTH.into(), value, |distance, value| {
-            let is_due = b.both(b.at_least(distance, stride), b.less(distance, length));
-            b.update(is_due, value, || folder.combine(b, &b.shuffle_xor(value, distance), value))
+            let is_needed = b.both(b.at_least(distance, stride), b.less(distance, length));
+            b.update_if(is_needed, value, || {
+                folder.combine(b, &b.shuffle_xor(value, distance), value)
+            })
         })
     }
 }

@@ -1,9 +1,19 @@
-//! The prologue's test of the layout. It is linear if each subgroup is exactly one aligned segment
-//! of `width` invocations, or the workgroup's last few, in order.
+//! The prologue's test for a linear layout.
 //!
-//! Each subgroup counts its lanes that are in place, and an invocation of each segment writes that
-//! count to the segment's slot. Slots go by index, so every one is written on any layout. A full
-//! count in every slot leaves no lane over, and so proves the layout linear.
+//! The layout is linear if subgroup `s` is exactly the invocations from `s * width` on, in order.
+//! Only the last subgroup may be short. Vulkan does not promise this, but it is usually so.
+//!
+//! 1. Each subgroup counts its lanes that are where a linear layout would put them.
+//! 2. That count is written to the slot of each invocation's segment, and there is a barrier. Slots
+//!    are chosen by `LocalInvocationIndex`, so every slot is written whatever the layout is.
+//! 3. Every subgroup reads all the slots. If each holds a full count, then every invocation is in
+//!    place, and so the layout is linear.
+//!
+//! With 64 invocations at width 32, a linear layout gives the counts `32 32`. A layout that deals
+//! invocations to the two subgroups alternately gives counts of at most 1.
+//!
+//! - **Barriers:** one.
+//! - **Scratch:** a word for each segment. With more segments than words, the test fails.
 
 use crate::{
     build::{Body, Region, Slots, Value},
@@ -12,84 +22,102 @@ use crate::{
 };
 use rspirv::spirv::Op;
 
-/// Narrower subgroups have too many segments to test, and so count as out of place.
-const NARROWEST: u32 = 4;
-/// Where the size is open. They take 1,024 invocations of width 8.
+/// With no promised width, there are enough slots for this width. Narrower subgroups fail the test.
+const MIN_TESTED_WIDTH: u32 = 4;
+/// The slots for a workgroup of unknown size. They are enough for 1,024 invocations at width 8.
 const DEFAULT_SLOTS: u32 = 128;
+/// The most slots. They are enough for 1,024 invocations at width 4.
+const MAX_SLOTS: u32 = 256;
 
 pub fn slots(config: &Config, budget: u32) -> Slots {
-    let width = config.layout.width().unwrap_or(NARROWEST);
+    let width = config.layout.width().unwrap_or(MIN_TESTED_WIDTH);
     let wanted = config.max_invocations.map_or(DEFAULT_SLOTS, |size| size.div_ceil(width));
-    Slots::words(config, Region::Prefixes, wanted.min(budget / 2).clamp(1, 2 * DEFAULT_SLOTS))
+    Slots::words(config, Region::Prefixes, wanted.min(budget / 2).clamp(1, MAX_SLOTS))
 }
 
-/// One subgroup's findings. They take no barrier.
-pub struct Placed {
-    /// Whether the caller is where one segment, the same for all its lanes, would have it.
-    is_own: Value,
+/// The result of step 1, which takes no barrier.
+pub struct LanesInPlace {
+    /// Whether this invocation is where a linear layout would put it.
+    is_in_place: Value,
+    /// How many lanes of its subgroup are.
     count: Value,
 }
 
-impl Placed {
-    pub fn new(b: &Body) -> Self {
-        let (index, lane, width) = (b.index(), b.lane(), b.width());
+impl LanesInPlace {
+    pub fn measure(b: &Body) -> Self {
+        let index = b.index();
+        let lane = b.lane();
+        let width = b.width();
         let has_ballot = b.config.has(SubgroupOps::BALLOT) && b.config.knows_lane();
-        let own = b.div(index, width);
-        // Drivers repeat ids, but a wrong one can only fail the test.
-        let segment = match has_ballot {
-            _ if b.config.features.subgroup_ids => b.subgroup_id(),
-            true => b.subgroup(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[own]),
-            false => b.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, own),
+        let segment = b.div(index, width);
+        // The lanes must agree on one segment that the subgroup should be. Some drivers give two
+        // subgroups the same id, but a wrong id can only make the test fail.
+        let expected_segment = if b.config.features.subgroup_ids {
+            b.subgroup_id()
+        } else if has_ballot {
+            b.subgroup_op(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[segment])
+        } else {
+            b.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, segment)
         };
-        let is_own = b.both(b.equal(own, segment), b.equal(b.rem(index, width), lane));
-        let count = match has_ballot {
-            true => b.count_votes(is_own),
-            false => {
-                b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_own, 1, 0))
-            }
+        let is_in_place =
+            b.both(b.equal(segment, expected_segment), b.equal(b.rem(index, width), lane));
+        let count = if has_ballot {
+            b.count_votes(is_in_place)
+        } else {
+            b.native_fold(Op::GroupNonUniformIAdd, Operation::Reduce, b.select(is_in_place, 1, 0))
         };
-        Self { is_own, count }
+        Self { is_in_place, count }
     }
 
-    /// Whether the workgroup is one linear subgroup. If it is then all see that, and if not then none.
-    pub fn is_alone(&self, b: &Body) -> Value {
+    /// Whether the workgroup is one linear subgroup. All the invocations get the same answer, with
+    /// no barrier: if one subgroup has counted them all, then there is no other subgroup.
+    pub fn is_single_subgroup(&self, b: &Body) -> Value {
         b.both(b.at_least(b.width(), b.invocations()), b.equal(self.count, b.invocations()))
     }
 
-    /// Whether the whole workgroup's layout is linear. It has one barrier.
+    /// Steps 2 and 3: whether the whole workgroup's layout is linear.
     pub fn is_linear(&self, b: &Body, slots: &Slots) -> Value {
-        let (invocations, width) = (b.invocations(), b.width());
-        let (segments, is_even) = (b.div_ceil(invocations, width), b.divides(width, invocations));
-        let fits = b.at_least(slots.len, segments);
+        let invocations = b.invocations();
+        let width = b.width();
+        let segments = b.div_ceil(invocations, width);
+        let is_whole_subgroups = b.divides(width, invocations);
+        let has_enough_slots = b.at_least(slots.len, segments);
         let slot = b.div(b.index(), width);
-        let missing = b.select(
-            is_even,
-            0,
-            b.sub(width, b.min(width, b.sub(invocations, b.mul(slot, width)))),
-        );
-        let own = b.select(self.is_own, b.add(self.count, missing), 0);
-        match b.config.features.cheap_atomic_stores {
-            true => b.when(fits, || b.write_racing(slots, slot, &[own])),
-            false => b.when(b.both(fits, ends_segment(b, width)), || b.write(slots, slot, &[own])),
+
+        // A short last segment counts the lanes that it lacks, so that a full count is always `width`.
+        let segment_length = b.min(width, b.sub(invocations, b.mul(slot, width)));
+        let missing_lanes = b.select(is_whole_subgroups, 0, b.sub(width, segment_length));
+        let count = b.select(self.is_in_place, b.add(self.count, missing_lanes), 0);
+        if b.config.features.cheap_atomic_stores {
+            b.when(has_enough_slots, || b.write_racing(slots, slot, &[count]));
+        } else {
+            let writes = b.both(has_enough_slots, ends_segment(b, width));
+            b.when(writes, || b.write(slots, slot, &[count]));
         }
         b.barrier();
-        b.update(fits, &[false.into()], || {
-            // No count is above the width, so this equals one only if both are full.
-            let due = b.sub(b.add(width, width), own);
-            let shortest = b.select(is_even, width, b.rem(invocations, width));
-            let differs = b.fold_range((segments, shortest), &[false.into()], |first, found| {
-                let slot = b.min(b.add(first, b.lane()), b.sub(segments, 1));
-                vec![b.either(found[0], b.differs(b.read(slots, slot)[0], due))]
-            });
-            vec![b.not(b.any(differs[0]))]
+
+        b.update_if(has_enough_slots, &[false.into()], || {
+            // No count is above the width. So a slot equals this only if both the slot and this
+            // invocation's own count are full, and one comparison checks the two.
+            let expected = b.sub(b.add(width, width), count);
+            // Each lane reads one slot in a trip, and even the shortest subgroup must read them all.
+            let slots_per_trip = b.select(is_whole_subgroups, width, b.rem(invocations, width));
+            let any_differs =
+                b.fold_range(segments, slots_per_trip, &[false.into()], |first, found| {
+                    let slot = b.min(b.add(first, b.lane()), b.sub(segments, 1));
+                    vec![b.either(found[0], b.differs(b.read_word(slots, slot), expected))]
+                });
+            vec![b.not(b.any(any_differs[0]))]
         })[0]
     }
 }
 
-/// Whether the caller is the last of its segment of `length` invocations.
+/// Whether the invocation is the last of its segment of `length` invocations.
 pub fn ends_segment(b: &Body, length: Value) -> Value {
-    let (index, invocations) = (b.index(), b.invocations());
-    let ends_short =
-        b.both(b.not(b.divides(length, invocations)), b.equal(index, b.sub(invocations, 1)));
-    b.either(b.equal(b.rem(index, length), b.sub(length, 1)), ends_short)
+    let index = b.index();
+    let invocations = b.invocations();
+    let has_short_segment = b.not(b.divides(length, invocations));
+    let ends_short_segment = b.both(has_short_segment, b.equal(index, b.sub(invocations, 1)));
+    let ends_full_segment = b.equal(b.rem(index, length), b.sub(length, 1));
+    b.either(ends_full_segment, ends_short_segment)
 }

@@ -1,19 +1,27 @@
-//! `merge`: ranks keys by a merge sort in which no key leaves its registers.
+//! `merge`: ranks keys by a merge sort in which each key stays in its invocation's registers.
 //!
-//! Each key tracks its place among the keys of a run of invocations. In each round the keys are
-//! written to their places, and a binary search of the neighbouring run gives each its place in the
-//! two together. Equal keys keep their order: those of the earlier run count as smaller.
+//! Each key keeps track of its place within a sorted *run* of invocations. A run starts as one
+//! invocation, which ranks its own keys by comparing every pair. In each round:
 //!
-//! It uses no subgroup operation, so any layout will do. Two barriers in each of log2(invocations)
-//! rounds, and a slot per key. With fewer slots the workgroup goes in tiles, and everyone outside
-//! a tile searches it once it is sorted.
+//! 1. Every key is written to its place in its run, and there is a barrier.
+//! 2. A binary search of the neighbouring run counts the keys there that come before it. Adding
+//!    that count gives its place in the two runs together. A second barrier frees the slots.
+//!
+//! For the runs `2 5` and `1 5`, the key 2 has place 0 and finds one smaller key, so its new place
+//! is 1. An equal key counts only if it is in the earlier run. So the first 5 gets place 2 and the
+//! second gets place 3, and the sort is stable.
+//!
+//! With too few slots for all the keys, the workgroup is sorted one *tile* of invocations at a time.
+//! Once a tile is sorted, every other invocation searches it, and a key's rank is the sum of its
+//! counts over all the tiles.
+//!
+//! - **Preconditions:** none. It uses no subgroup operation, so any layout will do.
+//! - **Barriers:** two in each of log2(N) rounds.
+//! - **Scratch:** a slot for each key.
 
-use super::{
-    exchange::DEFAULT_INVOCATIONS,
-    passes::{Passes, Tile},
-};
+use super::passes::{DEFAULT_INVOCATIONS, Passes, Tile};
 use crate::{
-    build::{Body, Region, Slots, Unrolling, Value, code::Statement},
+    build::{Body, Region, Slots, Trip, Unrolling, Value},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
@@ -21,186 +29,244 @@ use crate::{
 #[derive(Debug)]
 pub struct Merge {
     items: u32,
-    order: Order,
-    /// Over invocations.
+    comparison: Comparison,
+    /// These passes are over invocations, not keys.
     tiles: Passes,
     slots: Slots,
-    /// Every run is full and has a power of two of keys, so searches need no bounds.
-    is_even: bool,
+    /// Every run is full and has a power of two of keys, so a search needs no check of bounds.
+    has_full_runs: bool,
 }
 
-/// What says which of two keys is first.
+/// How two keys are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
+pub enum Comparison {
+    /// As unsigned numbers, whose highest word comes first.
     Words,
-    /// The user's comparator.
+    /// By the user's comparator.
     Custom,
-    /// That, on keys that each end in whether they are valid.
-    CustomOrInvalid,
+    /// By the user's comparator, but each key ends with a boolean that says whether it is valid.
+    /// Invalid keys come last, and the comparator never sees them.
+    CustomWithValidity,
 }
 
-/// Sorted keys in scratch.
+/// A sorted run of keys in scratch.
 #[derive(Clone, Copy)]
-struct Sorted {
-    first: Value,
+struct SortedRun {
+    first_slot: Value,
+    /// The number of keys.
     len: Value,
-    /// The invocations that it would have if full: a power of two.
-    run: Value,
-    /// It comes before the searcher, so its equal keys count.
+    /// The number of invocations that it would have if it were full, which is a power of two.
+    full_invocations: Value,
+    /// It comes before the invocation that searches it, so its equal keys count as smaller.
     is_earlier: Value,
 }
 
 impl Merge {
-    pub fn new(planner: &Planner, parts: &[Scalar], order: Order, items: u32) -> Self {
-        let (config, words) =
-            (planner.config, parts.iter().map(|part| part.bits().div_ceil(32)).sum::<u32>());
+    pub fn new(planner: &Planner, parts: &[Scalar], comparison: Comparison, items: u32) -> Self {
+        let config = planner.config;
+        let words: u32 = parts.iter().map(|part| part.words()).sum();
         let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
-        let affordable = (planner.budget / (items * words)).max(1);
-        let fits = config.max_invocations.is_some_and(|most| most <= wanted.min(affordable));
-        let tile = if fits { wanted } else { 1 << wanted.min(affordable).ilog2() };
-        let tiles = Passes::new(config, config.max_invocations, tile).with_uniform_length(config);
+        let affordable = wanted.min((planner.budget / (items * words)).max(1));
+        let is_one_tile = config.max_invocations.is_some_and(|size| size <= affordable);
+        let tile_invocations = if is_one_tile { wanted } else { 1 << affordable.ilog2() };
+        let tiles = Passes::new(config, config.max_invocations, tile_invocations)
+            .with_uniform_length(config);
         let slots = Slots::new(config, Region::Items, tiles.capacity * items, parts);
-        let is_even =
-            fits && config.invocations().is_some_and(|size| (size * items).is_power_of_two());
-        Self { items, order, tiles, slots, is_even }
-    }
-
-    fn precedes(&self, b: &Body, left: &[Value], right: &[Value]) -> Value {
-        let compare = |len: usize| {
-            let results = vec![b.fresh(Scalar::Bool)];
-            b.push(Statement::Combine {
-                operands: [left[..len].to_vec(), right[..len].to_vec()],
-                results: results.clone(),
-            });
-            results
-        };
-        let last = left.len() - 1;
-        match self.order {
-            Order::Words => b.precedes(left, right),
-            Order::Custom => compare(left.len())[0],
-            Order::CustomOrInvalid => {
-                b.update(b.both(left[last], right[last]), &left[last..], || compare(last))[0]
-            }
-        }
+        let has_full_runs = is_one_tile
+            && config.invocations().is_some_and(|size| (size * items).is_power_of_two());
+        Self { items, comparison, tiles, slots, has_full_runs }
     }
 
     pub fn resources(&self) -> Resources {
-        let rounds = self.tiles.capacity.next_power_of_two().ilog2().max(1)
-            + u32::from(!self.tiles.is_single);
+        let merge_rounds = self.tiles.capacity.next_power_of_two().ilog2().max(1);
+        let search_rounds = u32::from(!self.tiles.is_single);
         Resources::new("merge")
-            .with(self.tiles.resources())
-            .slots_each(&self.slots, self.items)
-            .barriers(2 * rounds)
+            .with_step(self.tiles.resources())
+            .with_slots_per_invocation(&self.slots, self.items)
+            .with_barriers(2 * (merge_rounds + search_rounds))
     }
 
-    /// For each key, how many of the sorted ones come before it.
-    fn search(&self, b: &Body, sorted: Sorted, keys: &[Vec<Value>]) -> Vec<Value> {
-        let tie = b.select(sorted.is_earlier, 1, 0);
-        // For one word, "below key + tie" is "at most key + tie - 1", unless that wraps.
-        let is_one_word = self.order == Order::Words && keys[0].len() == 1;
-        let bounds: Vec<Value> =
-            keys.iter().filter(|_| is_one_word).map(|key| b.add(key[0], b.sub(tie, 1))).collect();
-        let is_before = |probe: &[Value], item: usize| match probe {
-            [word] if is_one_word => b.at_least(bounds[item], *word),
-            _ if self.order != Order::Words => {
-                let [left, right] = [[&keys[item][..], probe], [probe, &keys[item]]]
-                    .map(|[x, y]| b.choose(sorted.is_earlier, x, y));
-                let is_first = self.precedes(b, &left, &right);
-                b.select(sorted.is_earlier, b.not(is_first), is_first)
+    /// Whether the key `left` comes strictly before the key `right`.
+    fn precedes(&self, b: &Body, left: &[Value], right: &[Value]) -> Value {
+        let call_comparator = |scalars: usize| {
+            let result = vec![b.fresh(Scalar::Bool)];
+            b.call_user_function(&left[..scalars], &right[..scalars], &result);
+            result
+        };
+        match self.comparison {
+            Comparison::Words => b.long_less(left, right),
+            Comparison::Custom => call_comparator(left.len())[0],
+            Comparison::CustomWithValidity => {
+                // If either key is invalid, then `left` comes first exactly when it is valid.
+                let validity = left.len() - 1;
+                let are_valid = b.both(left[validity], right[validity]);
+                b.update_if(are_valid, &[left[validity]], || call_comparator(validity))[0]
             }
-            _ => b.precedes(&[probe, &[0.into()]].concat(), &[&keys[item][..], &[tie]].concat()),
-        };
-        let end = b.add(sorted.first, sorted.len);
+        }
+    }
+
+    /// Whether `probe`, a key of the run, comes before `key`. `tie` is 1 if the run is earlier.
+    fn probe_precedes(
+        &self,
+        b: &Body,
+        run: SortedRun,
+        tie: Value,
+        probe: &[Value],
+        key: &[Value],
+    ) -> Value {
+        if self.comparison == Comparison::Words {
+            // One more low word breaks the tie.
+            return b.long_less(&[probe, &[0.into()]].concat(), &[key, &[tie]].concat());
+        }
+        // An earlier probe comes first unless the key is strictly less, and a later one only if it
+        // is strictly less itself. Swapping the operands makes that one call of the comparator.
+        let left = b.select_each(run.is_earlier, key, probe);
+        let right = b.select_each(run.is_earlier, probe, key);
+        let is_less = self.precedes(b, &left, &right);
+        b.select(run.is_earlier, b.not(is_less), is_less)
+    }
+
+    /// For each key, the number of the run's keys that come before it.
+    fn search(&self, b: &Body, run: SortedRun, keys: &[Vec<Value>]) -> Vec<Value> {
+        let tie = b.select(run.is_earlier, 1, 0);
+        // For keys of one word, a probe comes first if it is at most `key + tie - 1`. That takes one
+        // comparison. It wraps when the key and the tie are both 0, which is put right at the end.
+        let is_one_word = self.comparison == Comparison::Words && keys[0].len() == 1;
+        let mut largest_earlier = Vec::new();
+        if is_one_word {
+            largest_earlier.extend(keys.iter().map(|key| b.add(key[0], b.sub(tie, 1))));
+        }
+        let end = b.add(run.first_slot, run.len);
+
+        // One step of the search moves each place on by `step`, if the last key skipped comes first.
         let advance = |step: Value, places: &[Value]| {
-            let one = |(item, place): (usize, &Value)| {
-                let next = b.add(*place, step);
-                let fits = if self.is_even { true.into() } else { b.at_least(end, next) };
-                let probe = b.read(&self.slots, b.select(fits, b.add(*place, b.sub(step, 1)), 0));
-                b.select(fits, b.select(is_before(&probe, item), next, *place), *place)
-            };
-            places.iter().enumerate().map(one).collect::<Vec<_>>()
+            let mut advanced = Vec::new();
+            for (item, &place) in places.iter().enumerate() {
+                let next = b.add(place, step);
+                let is_in_run =
+                    if self.has_full_runs { true.into() } else { b.at_least(end, next) };
+                let slot = b.select(is_in_run, b.add(place, b.sub(step, 1)), 0);
+                let probe = b.read(&self.slots, slot);
+                let comes_first = if is_one_word {
+                    b.at_least(largest_earlier[item], probe[0])
+                } else {
+                    self.probe_precedes(b, run, tie, &probe, &keys[item])
+                };
+                advanced.push(b.select(is_in_run, b.select(comes_first, next, place), place));
+            }
+            advanced
         };
-        let mut places = vec![sorted.first; keys.len()];
-        let widest = b.mul(sorted.run, 1u32 << self.items.ilog2());
-        let first_step = if self.is_even { b.div(widest, 2) } else { widest };
+
+        // A full run of 8 keys takes the steps 4, 2, 1 and 1, which never pass its end. Any other
+        // run starts from the largest power of two that it can hold, and checks its bounds.
+        let mut places = vec![run.first_slot; keys.len()];
+        let largest_step = b.mul(run.full_invocations, 1u32 << self.items.ilog2());
+        let first_step = if self.has_full_runs { b.div(largest_step, 2) } else { largest_step };
         if first_step.known() != Some(0) {
-            places = b.repeat(Unrolling::Allowed, (first_step, &places), |step, places| {
-                let next = b.shift_right(step, 1);
-                (next, advance(step, places), b.differs(next, 0))
+            places = b.repeat(Unrolling::Allowed, first_step, &places, |step, places| {
+                let next_step = b.shift_right(step, 1);
+                let state = advance(step, places);
+                Trip { counter: next_step, state, repeats: b.differs(next_step, 0) }
             });
         }
-        if self.is_even {
+        if self.has_full_runs {
             places = advance(1.into(), &places);
         }
+
         let count = |(place, key): (Value, &Vec<Value>)| {
-            let wrapped = if is_one_word { b.equal(b.or(key[0], tie), 0) } else { false.into() };
-            b.select(wrapped, 0, b.sub(place, sorted.first))
+            let has_wrapped =
+                if is_one_word { b.equal(b.bit_or(key[0], tie), 0) } else { false.into() };
+            b.select(has_wrapped, 0, b.sub(place, run.first_slot))
         };
         places.into_iter().zip(keys).map(count).collect()
     }
 
-    /// Writes the keys of a tile's invocations to their places, and lets everyone search.
+    /// One round. The invocations that are in the tile write their keys, and all search `run`.
     fn round(
         &self,
         b: &Body,
-        is_inside: Value,
+        is_in_tile: Value,
         keys: &[Vec<Value>],
         places: &[Value],
-        sorted: Sorted,
+        run: SortedRun,
     ) -> Vec<Value> {
-        b.when(is_inside, || {
-            keys.iter().zip(places).for_each(|(key, place)| b.write(&self.slots, *place, key))
+        b.when(is_in_tile, || {
+            for (key, place) in keys.iter().zip(places) {
+                b.write(&self.slots, *place, key);
+            }
         });
         b.barrier();
-        let counts = self.search(b, sorted, keys);
+        let counts = self.search(b, run, keys);
         b.barrier();
         counts
     }
 
-    /// For each key, how many of the tile's come before it.
-    fn rank_in_tile(&self, b: &Body, tile: Tile, keys: &[Vec<Value>], own: &[Value]) -> Vec<Value> {
-        let (is_inside, member) = tile.place(b, b.index());
-        let keys_of = |invocations| b.mul(invocations, self.items);
-        let start: Vec<Value> = own.iter().map(|rank| b.add(keys_of(member), *rank)).collect();
-        let places = b.fold_doubling(tile.len, &start, |run, places| {
-            let is_later = b.differs(b.mask(member, run), 0);
-            let first = b.xor(b.sub(member, b.rem(member, run)), run);
-            let len = b.min(run, b.sub(tile.len, b.min(first, tile.len)));
-            let sorted =
-                Sorted { first: keys_of(first), len: keys_of(len), run, is_earlier: is_later };
-            let shift = b.select(is_later, keys_of(run), 0);
-            let counts = self.round(b, is_inside, keys, places, sorted);
-            places
-                .iter()
-                .zip(counts)
-                .map(|(place, count)| b.add(b.sub(*place, shift), count))
-                .collect()
+    /// For each key, the number of the tile's keys that come before it.
+    fn rank_in_tile(
+        &self,
+        b: &Body,
+        tile: Tile,
+        keys: &[Vec<Value>],
+        local_ranks: &[Value],
+    ) -> Vec<Value> {
+        let location = tile.locate(b, b.index());
+        let member = location.slot;
+        let keys_in = |invocations| b.mul(invocations, self.items);
+
+        // A place is a slot of the tile: the first slot of the key's run, plus its rank in that run.
+        let start: Vec<Value> =
+            local_ranks.iter().map(|rank| b.add(keys_in(member), *rank)).collect();
+        let places = b.fold_doubling(tile.len, &start, |run_length, places| {
+            let is_second_run = b.differs(b.bit_and(member, run_length), 0);
+            let run_start = b.sub(member, b.rem(member, run_length));
+            let neighbour_start = b.xor(run_start, run_length);
+            let remaining = b.sub(tile.len, b.min(neighbour_start, tile.len));
+            let neighbour_length = b.min(run_length, remaining);
+            let neighbour = SortedRun {
+                first_slot: keys_in(neighbour_start),
+                len: keys_in(neighbour_length),
+                full_invocations: run_length,
+                is_earlier: is_second_run,
+            };
+            // The merged run starts where the first of the two did.
+            let shift = b.select(is_second_run, keys_in(run_length), 0);
+            let counts = self.round(b, location.is_inside, keys, places, neighbour);
+            let merged = |(place, count): (&Value, Value)| b.add(b.sub(*place, shift), count);
+            places.iter().zip(counts).map(merged).collect()
         });
         if self.tiles.is_single {
             return places;
         }
+
         let is_earlier = b.less(tile.first, b.index());
-        let sorted = Sorted {
-            first: 0.into(),
-            len: keys_of(tile.len),
-            run: self.tiles.capacity.into(),
+        let whole_tile = SortedRun {
+            first_slot: 0.into(),
+            len: keys_in(tile.len),
+            full_invocations: self.tiles.capacity.into(),
             is_earlier,
         };
-        b.choose(is_inside, &places, &self.round(b, is_inside, keys, &places, sorted))
+        let counts = self.round(b, location.is_inside, keys, &places, whole_tile);
+        b.select_each(location.is_inside, &places, &counts)
     }
 
-    /// Each key's place in a stable sort of the workgroup's.
-    pub fn rank(&self, b: &Body, keys: &[Vec<Value>]) -> Vec<Value> {
-        let mut own: Vec<Value> = (0..self.items).map(Value::from).collect();
+    /// Each key's rank among the keys of its own invocation.
+    fn local_ranks(&self, b: &Body, keys: &[Vec<Value>]) -> Vec<Value> {
+        let mut ranks: Vec<Value> = (0..self.items).map(Value::from).collect();
         for later in 0..keys.len() {
             for earlier in 0..later {
                 let overtakes = b.select(self.precedes(b, &keys[later], &keys[earlier]), 1, 0);
-                (own[earlier], own[later]) =
-                    (b.add(own[earlier], overtakes), b.sub(own[later], overtakes));
+                ranks[earlier] = b.add(ranks[earlier], overtakes);
+                ranks[later] = b.sub(ranks[later], overtakes);
             }
         }
+        ranks
+    }
+
+    /// Each key's place in a stable sort of all the workgroup's keys, which must be blocked.
+    pub fn rank(&self, b: &Body, keys: &[Vec<Value>]) -> Vec<Value> {
+        let local_ranks = self.local_ranks(b, keys);
         self.tiles.run(b, b.invocations(), &vec![0.into(); keys.len()], |tile, ranks| {
-            let counts = self.rank_in_tile(b, tile, keys, &own);
+            let counts = self.rank_in_tile(b, tile, keys, &local_ranks);
             ranks.iter().zip(counts).map(|(rank, count)| b.add(*rank, count)).collect()
         })
     }

@@ -1,9 +1,11 @@
-//! Strategies at workgroup scope. Every one leaves scratch ready for the next call.
+//! Strategies at workgroup scope, and the steps that they share.
+//!
+//! Every strategy leaves its scratch ready for the next call, so calls need no barrier between them.
+//! In the files' headers, N is the number of invocations in the workgroup.
 
 pub(crate) mod atomic;
-pub(crate) mod counting;
 pub(crate) mod double_buffered;
-pub mod doubling;
+pub(crate) mod doubling;
 pub(crate) mod emulated;
 pub(crate) mod exchange;
 pub(crate) mod fallback;
@@ -15,13 +17,16 @@ pub(crate) mod linearity;
 pub(crate) mod merge;
 pub(crate) mod partials;
 pub(crate) mod passes;
+pub(crate) mod prefix_sum;
 pub(crate) mod radix_rank;
 pub(crate) mod radix_select;
 pub(crate) mod raking;
 pub(crate) mod reversed;
+pub(crate) mod segmentation;
 pub(crate) mod segmented;
 pub(crate) mod shared_broadcast;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
 pub(crate) mod split;
+pub(crate) mod transposed;
 pub(crate) mod tree;

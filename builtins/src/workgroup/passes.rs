@@ -1,81 +1,111 @@
-//! Takes a list through fewer slots than it has items, a tile at a time.
+//! Takes a list through scratch that has fewer slots than the list has items.
+//!
+//! Each pass handles one *tile* of consecutive items. A list of 600 items goes through 256 slots in
+//! three passes, of 256, 256 and 88. If the list is known to fit, there is one pass and no loop.
 
 use crate::{
     build::{Body, Region, Slots, Value},
-    plan::Resources,
+    plan::{Planner, Resources},
     target::{Config, Shape},
 };
 
+/// Where the workgroup's size has no known bound, scratch is sized for this many invocations.
+pub const DEFAULT_INVOCATIONS: u32 = 256;
+
 #[derive(Clone, Debug)]
 pub struct Passes {
+    /// The number of items in a full tile.
     pub capacity: u32,
     /// The list is sure to fit, so there is no loop.
     pub is_single: bool,
-    /// A slot that the list's length goes through, where barriers need it to be provably uniform.
-    proof: Option<Slots>,
+    /// WGSL allows barriers in a loop only if its bounds are provably uniform. If that needs proof,
+    /// the list's length goes through this slot.
+    uniform_length: Option<Slots>,
 }
 
 /// The part of the list that one pass takes.
 #[derive(Clone, Copy)]
 pub struct Tile {
+    /// The place in the list of the tile's first item.
     pub first: Value,
     pub len: Value,
-    is_whole: bool,
+    is_whole_list: bool,
+}
+
+/// Where an item of the list is, relative to a tile.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub is_inside: Value,
+    /// The item's slot. For an item outside the tile this is 0, so it is always safe to read.
+    pub slot: Value,
 }
 
 impl Tile {
-    /// Whether an item of the list is in it, and the item's slot, which is in range even if not.
-    pub fn place(self, b: &Body, item: Value) -> (Value, Value) {
-        if self.is_whole {
-            return (true.into(), item);
+    pub fn locate(self, b: &Body, place: Value) -> Location {
+        if self.is_whole_list {
+            return Location { is_inside: true.into(), slot: place };
         }
-        let slot = b.sub(item, self.first);
+        // For an item before the tile, the subtraction wraps round to a large number.
+        let slot = b.sub(place, self.first);
         let is_inside = b.less(slot, self.len);
-        (is_inside, b.select(is_inside, slot, 0))
+        Location { is_inside, slot: b.select(is_inside, slot, 0) }
     }
 }
 
 impl Passes {
-    /// For a list of at most `most` items, through at most `capacity` slots.
-    pub fn new(config: &Config, most: Option<u32>, capacity: u32) -> Self {
-        let is_single = most.is_some_and(|most| most <= capacity);
-        let passes = Self {
-            capacity: capacity.min(most.unwrap_or(capacity)).max(1),
-            is_single,
-            proof: None,
-        };
+    /// Plans for a list of at most `max_len` items, if that is known, and at most `max_slots` slots.
+    pub fn new(config: &Config, max_len: Option<u32>, max_slots: u32) -> Self {
+        let is_single = max_len.is_some_and(|len| len <= max_slots);
+        let capacity = max_slots.min(max_len.unwrap_or(max_slots)).max(1);
+        let passes = Self { capacity, is_single, uniform_length: None };
         if is_single { passes } else { passes.with_uniform_length(config) }
     }
 
-    /// For a strategy that has barriers in a loop over a tile's length.
+    /// Plans for a list with `items` elements from each invocation, each of `words` words.
+    pub fn for_items(planner: &Planner, words: u32, items: u32) -> Self {
+        let config = planner.config;
+        let max_len = config.max_invocations.map(|size| size.saturating_mul(items));
+        let wanted = config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
+        Self::new(config, max_len, wanted.min(planner.budget / words))
+    }
+
+    /// Makes a tile's length provably uniform even with one pass. This is for a strategy that has
+    /// barriers in a loop over that length.
     pub fn with_uniform_length(self, config: &Config) -> Self {
         let needs_proof =
             config.features.demands_uniformity && !matches!(config.shape, Shape::Fixed(_));
-        Self { proof: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)), ..self }
+        Self {
+            uniform_length: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
+            ..self
+        }
     }
 
     pub fn resources(&self) -> Resources {
-        self.proof
-            .iter()
-            .fold(Resources::default(), |resources, slots| resources.slots(slots).barriers(2))
+        match &self.uniform_length {
+            Some(slot) => Resources::default().with_slots(slot).with_barriers(2),
+            None => Resources::default(),
+        }
     }
 
+    /// Runs `pass` on each tile of a list of `len` items. Each pass gets the state that the previous
+    /// one returned, and the last state is the result.
     pub fn run(
         &self,
         b: &Body,
-        mut count: Value,
+        len: Value,
         start: &[Value],
         pass: impl FnOnce(Tile, &[Value]) -> Vec<Value>,
     ) -> Vec<Value> {
-        if let Some(slots) = &self.proof {
-            count = b.announce(slots, b.equal(b.index(), 0), &[count])[0];
-        }
+        let len = match &self.uniform_length {
+            Some(slot) => b.prove_uniform(slot, &[len])[0],
+            None => len,
+        };
         if self.is_single {
-            return pass(Tile { first: 0.into(), len: count, is_whole: true }, start);
+            return pass(Tile { first: 0.into(), len, is_whole_list: true }, start);
         }
-        b.fold_range((count, self.capacity), start, |first, state| {
-            let len = b.min(self.capacity, b.sub(count, first));
-            pass(Tile { first, len, is_whole: false }, state)
+        b.fold_range(len, self.capacity, start, |first, state| {
+            let tile_len = b.min(self.capacity, b.sub(len, first));
+            pass(Tile { first, len: tile_len, is_whole_list: false }, state)
         })
     }
 }

@@ -1,247 +1,297 @@
-//! `radix`: ranks keys of one word a digit at a time, from the lowest.
+//! `radix`: ranks keys of one word, a digit at a time, from the lowest digit up.
 //!
-//! For each digit's value there is a bit for every key of the list, 32 to a word.
+//! Scratch holds a *row* of bits for each value that a digit can have. A row has one bit for each
+//! key of the workgroup, packed 32 to a word. A round ranks the keys by one digit:
 //!
-//! 1. Each key sets its bit under its own digit, and then counts the bits below its own in that word.
-//! 2. A scan of the words' counts, in order of digit and then of place, replaces each word with how
-//!    many keys come before it. The two counts add up to the key's rank.
-//! 3. If there are more digits, the keys move to their ranks.
+//! 1. The rows are cleared, and each key sets its own bit in the row of its digit.
+//! 2. Each key counts the set bits below its own in that word.
+//! 3. A scan over the words' bit counts, row after row, replaces each word with the number of keys
+//!    that come before it. That number and the count from step 2 add up to the key's rank.
+//! 4. If there is another digit, the keys move to their ranks, and the next round starts.
 //!
-//! It needs no particular layout, and no subgroup operation beyond those that the scan may use.
-//! Four barriers and the scan's for each digit, and two more for each move.
+//! For four keys whose digits are `1 0 1 0`:
+//!
+//! ```text
+//!          keys in it   keys before it
+//! row 0    1 and 3      0
+//! row 1    0 and 2      2                 so the ranks are 2 0 3 1
+//! ```
+//!
+//! A rank is wanted by the invocation that first had the key. So with several rounds, each key is
+//! tagged with the place that it came from, and one more exchange sends the rank back there.
+//!
+//! - **Preconditions:** a bound on the workgroup's size. If the size is open, the number of keys must
+//!   be a multiple of 32. Any layout will do.
+//! - **Barriers:** four and a scan's in each round, and two for each move.
+//! - **Scratch:** a bit for each key and each value of a digit, and a slot for each key that moves.
 
-use super::{counting::Counting, exchange::Exchange};
+use super::{exchange::Exchange, prefix_sum::PrefixSum};
 use crate::{
-    build::{Body, Region, Slots, Unrolling, Value},
+    build::{Body, Region, Slots, Trip, Unrolling, Value},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
 use rspirv::spirv::Op;
 
-const WORD: u32 = u32::BITS;
+const WORD_BITS: u32 = u32::BITS;
+const MIN_DIGIT_BITS: u32 = 2;
+const MAX_DIGIT_BITS: u32 = 8;
+/// Each invocation clears and scans a share of the rows' words, which it holds in registers. It may
+/// take this many, or as many as it has keys if that is more.
+const MAX_SHARE: u32 = 4;
+/// A larger share is worthwhile if it lets one round do everything, since no key then has to move.
+const MAX_SHARE_FOR_ONE_ROUND: u32 = 8;
 
-/// The bits that count.
+/// The bits of a key that count: `count` of them, from bit `first` up.
 #[derive(Clone, Copy)]
-pub struct Digits {
+pub struct KeyBits {
     pub first: Value,
-    pub bits: Value,
+    pub count: Value,
 }
 
 /// What is to be ranked.
 #[derive(Clone, Copy)]
-pub struct Job {
+pub struct RankJob {
+    /// The number of keys in each invocation.
     pub items: u32,
-    /// The most bits that may count.
-    pub bits: u32,
+    /// The most bits of a key that may count.
+    pub max_bits: u32,
+    /// The range of bits is known at link time.
     pub has_constant_bits: bool,
-    /// The keys themselves are wanted in order, and not their ranks.
-    pub carries_keys: bool,
-    /// The most that there are.
-    pub invocations: u32,
+    /// The sorted keys are wanted, instead of their ranks.
+    pub returns_keys: bool,
+    pub max_invocations: u32,
+}
+
+/// How the bits of a key are divided into digits.
+#[derive(Clone, Copy, Debug)]
+pub struct Digits {
+    pub bits: u32,
+    pub rounds: u32,
+}
+
+/// Where an invocation's items are in the workgroup's list.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    /// Their places when the call starts.
+    pub given: &'a [Value],
+    /// Their places after any move, which always leaves them blocked.
+    pub blocked: &'a [Value],
+}
+
+/// The state after the last round, which ranks the items and does not move them.
+struct Ranked {
+    ranks: Vec<Value>,
+    /// The words of one item after another. Each item starts with its key.
+    items: Vec<Value>,
+}
+
+/// One key's bit in the rows.
+struct RowBit {
+    slot: Value,
+    mask: Value,
 }
 
 #[derive(Debug)]
 pub struct RadixRank {
-    pub carries_keys: bool,
-    scan: Counting,
+    pub returns_keys: bool,
     items: u32,
-    digit: u32,
-    rounds: u32,
-    /// The words of `masks` that each invocation scans.
+    digits: Digits,
+    /// The number of the rows' words that each invocation clears and scans.
     share: u32,
-    masks: Slots,
-    /// With more than one round: it moves each key, with the place that it came from.
+    rows: Slots,
+    scan: PrefixSum,
+    /// Moves the items between rounds, and moves sorted keys to their places at the end.
     exchange: Option<Exchange>,
-    /// Where in the key's own word that place goes, if it fits there.
-    origin_shift: Option<u32>,
-    back: Option<Exchange>,
-    /// A slot that the number of rounds goes through, where that must be provably uniform.
-    proof: Option<Slots>,
+    /// If a key's tag fits in the key's own word, it starts at this bit. Otherwise it is a second word.
+    tag_shift: Option<u32>,
+    /// Sends each rank back to where its key came from.
+    return_exchange: Option<Exchange>,
+    /// In WGSL, the number of bits goes through this slot, to make the loop provably uniform.
+    uniform_bits: Option<Slots>,
 }
 
-impl Job {
-    /// A list that ends within a word leaves the rest of that word unused.
-    fn share(self, digit: u32, is_exact: bool) -> u32 {
-        let words = (self.invocations * self.items).div_ceil(WORD) << digit;
-        if is_exact {
-            words.div_ceil(self.invocations)
-        } else {
-            (self.items << digit).div_ceil(WORD)
+impl RankJob {
+    /// The words of the rows that each invocation takes, for digits of this many bits.
+    fn share(self, planner: &Planner, digit_bits: u32) -> u32 {
+        if planner.config.invocations().is_none() {
+            // The keys are a multiple of 32, so the share does not depend on the size.
+            return (self.items << digit_bits).div_ceil(WORD_BITS);
         }
+        let words_per_row = (self.max_invocations * self.items).div_ceil(WORD_BITS);
+        (words_per_row << digit_bits).div_ceil(self.max_invocations)
     }
 
-    /// The bits of a digit, and the rounds that they take. A single round is worth more memory.
-    pub fn digits(self, planner: &Planner) -> Option<(u32, u32)> {
-        let fits = |digit: u32, most: u32| {
-            let share = self.share(digit, planner.config.invocations().is_some());
-            share <= most && share * self.invocations <= planner.budget
+    /// The fewest rounds that fit the budget, with the narrowest digit that allows so few.
+    pub fn digits(self, planner: &Planner) -> Option<Digits> {
+        let fits = |digit_bits: u32, max_share: u32| {
+            let share = self.share(planner, digit_bits);
+            share <= max_share.max(self.items) && share * self.max_invocations <= planner.budget
         };
-        if self.bits <= 8 && fits(self.bits, self.items.max(8)) {
-            return Some((self.bits, 1));
+        if self.max_bits <= MAX_DIGIT_BITS && fits(self.max_bits, MAX_SHARE_FOR_ONE_ROUND) {
+            return Some(Digits { bits: self.max_bits, rounds: 1 });
         }
-        let rounds =
-            self.bits.div_ceil((2..=8).rev().find(|digit| fits(*digit, self.items.max(4)))?);
-        Some((self.bits.div_ceil(rounds), rounds))
+        let widest = (MIN_DIGIT_BITS..=MAX_DIGIT_BITS).rev().find(|bits| fits(*bits, MAX_SHARE))?;
+        let rounds = self.max_bits.div_ceil(widest);
+        Some(Digits { bits: self.max_bits.div_ceil(rounds), rounds })
     }
 }
 
 impl RadixRank {
-    /// Where the size is open, the list must be whole words.
-    pub fn new(planner: &Planner, job: Job) -> Option<Self> {
-        let (config, (digit, rounds)) = (planner.config, job.digits(planner)?);
-        let share = job.share(digit, config.invocations().is_some());
-        let region = if config.features.typed_atomics || config.borrows_scratch {
-            Region::Bins
-        } else {
-            Region::Items
-        };
-        let place_bits = (job.invocations * job.items).next_power_of_two().ilog2();
-        let origin_shift = Some(digit * rounds)
-            .filter(|shift| !job.carries_keys && shift + place_bits.max(1) <= WORD);
-        let words = if job.carries_keys || origin_shift.is_some() { 1 } else { 2 };
-        let exchange = |words| Exchange::of_items(planner, &vec![Scalar::I32; words], job.items);
-        let needs_proof =
-            rounds > 1 && !job.has_constant_bits && config.features.demands_uniformity;
-        Some(Self {
-            carries_keys: job.carries_keys,
+    pub fn new(planner: &Planner, job: RankJob, digits: Digits) -> Self {
+        let config = planner.config;
+        let share = job.share(planner, digits.bits);
+        // The rows share the exchange's array, unless atomics need an array of their own.
+        let needs_atomic_array = config.features.typed_atomics || config.borrows_scratch;
+        let region = if needs_atomic_array { Region::Bins } else { Region::Items };
 
-            scan: Counting::new(planner, false),
+        let key_bits = digits.bits * digits.rounds;
+        let tag_bits = (job.max_invocations * job.items).next_power_of_two().ilog2().max(1);
+        let tag_fits_in_key = !job.returns_keys && key_bits + tag_bits <= WORD_BITS;
+        let item_words = if job.returns_keys || tag_fits_in_key { 1 } else { 2 };
+        let exchange = |words| Exchange::for_items(planner, &vec![Scalar::I32; words], job.items);
+
+        let has_several_rounds = digits.rounds > 1;
+        let needs_proof =
+            has_several_rounds && !job.has_constant_bits && config.features.demands_uniformity;
+        Self {
+            returns_keys: job.returns_keys,
             items: job.items,
-            digit,
-            rounds,
+            digits,
             share,
-            masks: Slots::words(config, region, share * job.invocations),
-            exchange: (rounds > 1 || job.carries_keys).then(|| exchange(words)),
-            origin_shift,
-            back: (rounds > 1 && !job.carries_keys).then(|| exchange(1)),
-            proof: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
-        })
+            rows: Slots::words(config, region, share * job.max_invocations),
+            scan: PrefixSum::new(planner),
+            exchange: (has_several_rounds || job.returns_keys).then(|| exchange(item_words)),
+            tag_shift: tag_fits_in_key.then_some(key_bits),
+            return_exchange: (has_several_rounds && !job.returns_keys).then(|| exchange(1)),
+            uniform_bits: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
+        }
     }
 
     pub fn resources(&self) -> Resources {
-        let own = Resources::new("radix")
-            .slots_each(&self.masks, self.share)
-            .part("scan", self.scan.resources());
-        let own = self.proof.iter().fold(own, |all, own| all.slots(own).barriers(2));
-        let all =
-            self.exchange.iter().chain(&self.back).fold(own, |all, own| all.with(own.resources()));
-        let moves = 2 * (self.rounds - 1).saturating_sub(u32::from(!self.carries_keys));
-        all.barriers(4 * self.rounds + (self.rounds - 1) * self.scan.resources().barriers + moves)
+        let rounds = self.digits.rounds;
+        let scan = self.scan.resources();
+        // The first scan and the first use of each exchange are counted when they are added below.
+        let later_scans = (rounds - 1) * scan.barriers;
+        let later_moves = (rounds - 1).saturating_sub(u32::from(!self.returns_keys));
+        let mut resources = Resources::new("radix")
+            .with_slots_per_invocation(&self.rows, self.share)
+            .with_part("scan", scan)
+            .with_barriers(4 * rounds + later_scans + 2 * later_moves);
+        if let Some(slot) = &self.uniform_bits {
+            resources = resources.with_slots(slot).with_barriers(2);
+        }
+        for exchange in self.exchange.iter().chain(&self.return_exchange) {
+            resources = resources.with_step(exchange.resources());
+        }
+        resources
     }
 
-    /// Steps 1 and 2, for the digit at the bottom of each of these words.
-    fn round(&self, b: &Body, words: &[Value], places: &[Value]) -> Vec<Value> {
-        let row = b.div_ceil(b.mul(b.invocations(), self.items), WORD);
-        let first = b.mul(b.index(), self.share);
-        let own: Vec<Value> = (0..self.share).map(|step| b.add(first, step)).collect();
+    /// Steps 1 to 3. It ranks the keys at `places` by the digit in the low bits of each of `words`.
+    fn rank_by_digit(&self, b: &Body, words: &[Value], places: &[Value]) -> Vec<Value> {
+        let words_per_row = b.div_ceil(b.mul(b.invocations(), self.items), WORD_BITS);
+        let first_of_share = b.mul(b.index(), self.share);
+        let share: Vec<Value> = (0..self.share).map(|step| b.add(first_of_share, step)).collect();
         let locate = |(word, place): (&Value, &Value)| {
-            let slot = b.add(
-                b.mul(b.mask(*word, (1u32 << self.digit) - 1), row),
-                b.shift_right(*place, WORD.ilog2()),
-            );
-            (slot, b.shift_left(1, b.mask(*place, WORD - 1)))
+            let digit = b.bit_and(*word, (1u32 << self.digits.bits) - 1);
+            let slot = b.add(b.mul(digit, words_per_row), b.shift_right(*place, WORD_BITS.ilog2()));
+            RowBit { slot, mask: b.shift_left(1, b.bit_and(*place, WORD_BITS - 1)) }
         };
-        let bits: Vec<(Value, Value)> = words.iter().zip(places).map(locate).collect();
-        own.iter().for_each(|slot| b.write(&self.masks, *slot, &[0.into()]));
+        let bits: Vec<RowBit> = words.iter().zip(places).map(locate).collect();
+        let read = |slot: Value| b.read_word(&self.rows, slot);
+
+        for &slot in &share {
+            b.write(&self.rows, slot, &[0.into()]);
+        }
         b.barrier();
-        bits.iter().for_each(|(slot, bit)| b.atomic(&self.masks, Op::AtomicOr, *slot, *bit));
+        for bit in &bits {
+            b.atomic(&self.rows, Op::AtomicOr, bit.slot, bit.mask);
+        }
         b.barrier();
-        let read = |slot: Value| b.read(&self.masks, slot)[0];
-        let below: Vec<Value> = bits
-            .iter()
-            .map(|(slot, bit)| b.count_bits(&[b.mask(read(*slot), b.sub(*bit, 1))]))
-            .collect();
-        let counts: Vec<Value> = own.iter().map(|slot| b.count_bits(&[read(*slot)])).collect();
-        let before = self.scan.scan_across_barrier(b, &counts);
-        own.iter().zip(before).for_each(|(slot, before)| b.write(&self.masks, *slot, &[before]));
+
+        let count_below =
+            |bit: &RowBit| b.count_bits(&[b.bit_and(read(bit.slot), b.sub(bit.mask, 1))]);
+        let ranks_in_word: Vec<Value> = bits.iter().map(count_below).collect();
+        let counts: Vec<Value> = share.iter().map(|slot| b.count_bits(&[read(*slot)])).collect();
+        // The scan's barrier keeps the reads above apart from the writes below.
+        let keys_before = self.scan.scan_across_barrier(b, &counts);
+        for (slot, count) in share.iter().zip(keys_before) {
+            b.write(&self.rows, *slot, &[count]);
+        }
         b.barrier();
-        let ranks =
-            bits.iter().zip(below).map(|((slot, _), below)| b.add(below, read(*slot))).collect();
+        let rank = |(bit, rank_in_word): (&RowBit, Value)| b.add(rank_in_word, read(bit.slot));
+        let ranks = bits.iter().zip(ranks_in_word).map(rank).collect();
         b.barrier();
         ranks
     }
 
-    /// Runs the rounds on items that each start with their key. It gives each item's rank in the
-    /// last round, which does not move them, and the items.
-    fn rounds(
-        &self,
-        b: &Body,
-        items: &[Value],
-        (own, blocked): (&[Value], &[Value]),
-        bits: Value,
-    ) -> (Vec<Value>, Vec<Value>) {
-        let (count, words) = (self.items as usize, items.len() / self.items as usize);
-        let round = |shift: Value, items: &[Value], places: &[Value]| {
-            self.round(
-                b,
-                &items
-                    .iter()
-                    .step_by(words)
-                    .map(|key| b.shift_right(*key, shift))
-                    .collect::<Vec<_>>(),
-                places,
-            )
-        };
-        let Some(exchange) = self.exchange.as_ref().filter(|_| self.rounds > 1) else {
-            return (round(0.into(), items, own), items.to_vec());
-        };
-        let step = |shift: Value, items: &[Value], places: &[Value]| {
-            exchange.move_all(b, items, &round(shift, items, places), blocked)
-        };
-        if self.rounds == 2 {
-            let moved = step(0.into(), items, own);
-            return (round(self.digit.into(), &moved, blocked), moved);
-        }
-        let bits = self
-            .proof
-            .as_ref()
-            .map_or(bits, |slot| b.announce(slot, b.equal(b.index(), 0), &[bits])[0]);
-        let end =
-            b.repeat(Unrolling::Allowed, (0.into(), &[own, items].concat()), |shift, state| {
-                let (ranks, next) =
-                    (round(shift, &state[count..], &state[..count]), b.add(shift, self.digit));
-                let again = b.less(next, bits);
-                let moved =
-                    || [blocked, &exchange.move_all(b, &state[count..], &ranks, blocked)].concat();
-                (next, b.update(again, &[&ranks, &state[count..]].concat(), moved), again)
-            });
-        (end[..count].to_vec(), end[count..].to_vec())
+    /// One round, for the digit that starts at bit `shift` of each item's key.
+    fn round(&self, b: &Body, shift: Value, items: &[Value], places: &[Value]) -> Vec<Value> {
+        let keys = items.iter().step_by(items.len() / places.len());
+        let shifted: Vec<Value> = keys.map(|key| b.shift_right(*key, shift)).collect();
+        self.rank_by_digit(b, &shifted, places)
     }
 
-    /// Each key's place in a stable sort. `layout` has its place in the list, and the blocked places.
-    pub fn rank(
-        &self,
-        b: &Body,
-        keys: &[Value],
-        layout: (&[Value], &[Value]),
-        Digits { first, bits }: Digits,
-    ) -> Vec<Value> {
-        let keep = b.bits_below(bits, 0);
-        let keys = keys.iter().map(|key| b.mask(b.shift_right(*key, first), keep));
-        let Some(back) = &self.back else {
-            return self.rounds(b, &keys.collect::<Vec<_>>(), layout, bits).0;
+    /// Runs every round, on keys of which the low `bit_count` bits count.
+    fn all_rounds(&self, b: &Body, items: &[Value], places: Places, bit_count: Value) -> Ranked {
+        let Some(exchange) = self.exchange.as_ref().filter(|_| self.digits.rounds > 1) else {
+            let ranks = self.round(b, 0.into(), items, places.given);
+            return Ranked { ranks, items: items.to_vec() };
         };
-        let tagged = |(key, place): (Value, &Value)| match self.origin_shift {
-            Some(shift) => vec![b.or(key, b.shift_left(*place, shift))],
+        if self.digits.rounds == 2 {
+            let first_ranks = self.round(b, 0.into(), items, places.given);
+            let items = exchange.run(b, items, &first_ranks, places.blocked);
+            let ranks = self.round(b, self.digits.bits.into(), &items, places.blocked);
+            return Ranked { ranks, items };
+        }
+
+        let bit_count = match &self.uniform_bits {
+            Some(slot) => b.prove_uniform(slot, &[bit_count])[0],
+            None => bit_count,
+        };
+        // The state is the items' places followed by the items. The last round leaves the items
+        // where they are, and puts their ranks in place of their places.
+        let start = [places.given, items].concat();
+        let end = b.repeat(Unrolling::Allowed, 0.into(), &start, |shift, state| {
+            let (current_places, items) = state.split_at(self.items as usize);
+            let ranks = self.round(b, shift, items, current_places);
+            let next_shift = b.add(shift, self.digits.bits);
+            let repeats = b.less(next_shift, bit_count);
+            let state = b.update_if(repeats, &[&ranks, items].concat(), || {
+                [places.blocked, &exchange.run(b, items, &ranks, places.blocked)].concat()
+            });
+            Trip { counter: next_shift, state, repeats }
+        });
+        let (ranks, items) = end.split_at(self.items as usize);
+        Ranked { ranks: ranks.to_vec(), items: items.to_vec() }
+    }
+
+    /// Each key's place in a stable sort.
+    pub fn rank(&self, b: &Body, keys: &[Value], places: Places, bits: KeyBits) -> Vec<Value> {
+        let mask = b.bits_below(bits.count, 0);
+        let keys = keys.iter().map(|key| b.bit_and(b.shift_right(*key, bits.first), mask));
+        let Some(return_exchange) = &self.return_exchange else {
+            return self.all_rounds(b, &keys.collect::<Vec<_>>(), places, bits.count).ranks;
+        };
+        let tag = |(key, place): (Value, &Value)| match self.tag_shift {
+            Some(shift) => vec![b.bit_or(key, b.shift_left(*place, shift))],
             None => vec![key, *place],
         };
-        let (ranks, items) =
-            self.rounds(b, &keys.zip(layout.0).flat_map(tagged).collect::<Vec<_>>(), layout, bits);
-        let origin =
-            |item: &[Value]| b.shift_right(item[item.len() - 1], self.origin_shift.unwrap_or(0));
-        back.move_all(
-            b,
-            &ranks,
-            &items.chunks(items.len() / ranks.len()).map(origin).collect::<Vec<_>>(),
-            layout.0,
-        )
+        let tagged: Vec<Value> = keys.zip(places.given).flat_map(tag).collect();
+        let ranked = self.all_rounds(b, &tagged, places, bits.count);
+        let untag =
+            |item: &[Value]| b.shift_right(item[item.len() - 1], self.tag_shift.unwrap_or(0));
+        let item_words = ranked.items.len() / ranked.ranks.len();
+        let origins: Vec<Value> = ranked.items.chunks(item_words).map(untag).collect();
+        return_exchange.run(b, &ranked.ranks, &origins, places.given)
     }
 
-    /// Blocked keys, in order.
-    pub fn sort(&self, b: &Body, keys: &[Value], own: &[Value], digits: Digits) -> Vec<Value> {
-        let (ranks, keys) = self.rounds(b, keys, (own, own), digits.bits);
-        self.exchange
-            .as_ref()
-            .map_or(Vec::new(), |exchange| exchange.move_all(b, &keys, &ranks, own))
+    /// Sorts blocked keys, for a plan that `returns_keys`.
+    pub fn sort(&self, b: &Body, keys: &[Value], blocked: &[Value], bits: KeyBits) -> Vec<Value> {
+        let ranked = self.all_rounds(b, keys, Places { given: blocked, blocked }, bits.count);
+        match &self.exchange {
+            Some(exchange) => exchange.run(b, &ranked.items, &ranked.ranks, blocked),
+            None => Vec::new(),
+        }
     }
 }

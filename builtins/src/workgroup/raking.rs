@@ -1,5 +1,17 @@
-//! `raking`: the first subgroup's turn between two barriers. Each lane folds a stretch of the slots,
-//! and one subgroup operation joins the stretches. A single raking invocation needs no such operation.
+//! `raking`: the step of `partials` in which the first subgroup folds all the slots by itself.
+//!
+//! 1. Each lane folds a stretch of consecutive slots.
+//! 2. One subgroup operation combines the lanes' results.
+//! 3. For a scan, each lane goes over its stretch again, starting from the fold of the earlier
+//!    lanes, and so finds each slot's prefix.
+//!
+//! With two lanes and the slots `1 2 3 4`, the lanes' results are 3 and 7. They start step 3 from
+//! 0 and 3, and find the prefixes `0 1 3 6`.
+//!
+//! If the target has no suitable subgroup operation, invocation 0 goes over all the slots once.
+//! A report calls that `one-invocation`.
+//!
+//! - **Barriers and scratch:** none of its own. It runs between the caller's two barriers.
 
 use crate::{
     build::{Body, Unrolling, Value},
@@ -11,32 +23,34 @@ use rspirv::spirv::Op;
 
 #[derive(Debug)]
 pub enum Raking {
-    /// Invocation 0.
-    Alone,
-    /// With its reduction, and for a scan its exclusive scan.
-    Subgroup(FoldPlan, Option<FoldPlan>),
+    OneInvocation,
+    Subgroup {
+        reduce: FoldPlan,
+        /// An exclusive scan, if the task is a scan.
+        scan: Option<FoldPlan>,
+    },
 }
 
-/// A member's place in the raking subgroup.
+/// An invocation's position among those that rake.
 #[derive(Clone, Copy)]
-pub struct RakingLane {
+pub struct Raker {
     pub rank: Value,
-    pub members: Value,
+    pub count: Value,
 }
 
-impl RakingLane {
+impl Raker {
     pub fn alone() -> Self {
-        Self { rank: 0.into(), members: 1.into() }
+        Self { rank: 0.into(), count: 1.into() }
     }
 
-    /// In the caller's subgroup, whichever of its lanes run.
-    pub fn counted(b: &Body) -> Self {
-        let count = |operation| b.native_fold(Op::GroupNonUniformIAdd, operation, 1.into());
-        Self { rank: count(Operation::ExclusiveScan), members: count(Operation::Reduce) }
+    /// The caller's position among whichever lanes of its subgroup are running.
+    pub fn among_running_lanes(b: &Body) -> Self {
+        let sum_ones = |operation| b.native_fold(Op::GroupNonUniformIAdd, operation, 1.into());
+        Self { rank: sum_ones(Operation::ExclusiveScan), count: sum_ones(Operation::Reduce) }
     }
 }
 
-/// The slots that a raking subgroup folds.
+/// The slots that are to be folded.
 pub struct List<'a> {
     pub len: Value,
     pub read: &'a dyn Fn(Value) -> Vec<Value>,
@@ -44,67 +58,81 @@ pub struct List<'a> {
     pub carry: Option<&'a [Value]>,
 }
 
-/// Takes a slot, and the fold of all before it.
-pub type Visit<'a> = &'a dyn Fn(Value, &[Value]);
+/// Receives a slot's number, and the fold of everything before that slot.
+pub type WritePrefix<'a> = &'a dyn Fn(Value, &[Value]);
 
 impl Raking {
-    /// A subgroup if `join` can plan its folds, and else one invocation.
-    pub fn new(task: &Task, join: impl Fn(&Task) -> Option<FoldPlan>) -> Self {
-        match (join(&task.step(Operation::Reduce)), join(&task.step(Operation::ExclusiveScan))) {
-            (Some(reduce), _) if !task.is_scan() => Self::Subgroup(reduce, None),
-            (Some(reduce), scan @ Some(_)) => Self::Subgroup(reduce, scan),
-            _ => Self::Alone,
+    /// Rakes with a subgroup if `plan` can plan the subgroup folds, and otherwise with one invocation.
+    pub fn new(task: &Task, plan: impl Fn(&Task) -> Option<FoldPlan>) -> Self {
+        let Some(reduce) = plan(&task.step(Operation::Reduce)) else { return Self::OneInvocation };
+        if !task.is_scan() {
+            return Self::Subgroup { reduce, scan: None };
+        }
+        match plan(&task.step(Operation::ExclusiveScan)) {
+            Some(scan) => Self::Subgroup { reduce, scan: Some(scan) },
+            None => Self::OneInvocation,
         }
     }
 
-    pub fn is_alone(&self) -> bool {
-        matches!(self, Self::Alone)
+    pub fn is_one_invocation(&self) -> bool {
+        matches!(self, Self::OneInvocation)
     }
 
     pub fn resources(&self) -> Resources {
         match self {
-            Self::Alone => Resources::new("one-invocation"),
-            Self::Subgroup(reduce, None) => {
-                Resources::new("raking").part("join", reduce.resources())
+            Self::OneInvocation => Resources::new("one-invocation"),
+            Self::Subgroup { reduce, scan: None } => {
+                Resources::new("raking").with_part("join", reduce.resources())
             }
-            Self::Subgroup(reduce, Some(scan)) => {
-                Resources::new("raking").part("join", scan.resources()).with(reduce.resources())
-            }
+            Self::Subgroup { reduce, scan: Some(scan) } => Resources::new("raking")
+                .with_part("join", scan.resources())
+                .with_step(reduce.resources()),
         }
     }
 
-    /// Gives the fold of the carry and the list. With `visit`, the lanes may have parted by then.
+    /// Returns the fold of the carry and the whole list.
+    ///
+    /// `write_prefix` is called inside a branch, so the lanes may have diverged when this returns.
     pub fn fold(
         &self,
         b: &Body,
         folder: &Folder,
-        raker: RakingLane,
+        raker: Raker,
         list: &List,
-        visit: Option<Visit>,
+        write_prefix: Option<WritePrefix>,
     ) -> Vec<Value> {
-        let walk = |unrolling, start: &[Value], visit: Option<Visit>| {
-            let stretch = b.div_ceil(list.len, raker.members);
-            let is_even = self.is_alone() || b.divides(raker.members, list.len).known() == Some(1);
-            b.fold_range_with(unrolling, (stretch, 1.into()), start, |step, sum| {
+        let fold_stretch = |unrolling, start: &[Value], write_prefix: Option<WritePrefix>| {
+            let stretch = b.div_ceil(list.len, raker.count);
+            let all_exist =
+                self.is_one_invocation() || b.divides(raker.count, list.len).known() == Some(1);
+            b.fold_range_with(unrolling, stretch, 1, start, |step, sum| {
                 let slot = b.add(b.mul(raker.rank, stretch), step);
-                let exists = if is_even { true.into() } else { b.less(slot, list.len) };
-                let item = (list.read)(b.select(exists, slot, 0));
-                visit.inspect(|visit| b.when(exists, || visit(slot, sum)));
-                b.choose(exists, &folder.combine(b, sum, &item), sum)
+                let exists = if all_exist { true.into() } else { b.less(slot, list.len) };
+                let partial = (list.read)(b.select(exists, slot, 0));
+                if let Some(write_prefix) = write_prefix {
+                    b.when(exists, || write_prefix(slot, sum));
+                }
+                b.select_each(exists, &folder.combine(b, sum, &partial), sum)
             })
         };
-        let Self::Subgroup(reduce, scan) = self else {
-            return walk(Unrolling::Allowed, list.carry.unwrap_or(&folder.identity), visit);
+        let Self::Subgroup { reduce, scan } = self else {
+            let start = list.carry.unwrap_or(&folder.identity);
+            return fold_stretch(Unrolling::Allowed, start, write_prefix);
         };
-        let own = walk(Unrolling::Allowed, &folder.identity, None);
-        let join = |plan: &FoldPlan| {
-            let joined = plan.emit(b, folder, &own);
-            list.carry.map_or(joined.clone(), |carry| folder.combine(b, carry, &joined))
+
+        let stretch_total = fold_stretch(Unrolling::Allowed, &folder.identity, None);
+        let across_lanes = |plan: &FoldPlan| {
+            let folded = plan.emit(b, folder, &stretch_total);
+            match list.carry {
+                Some(carry) => folder.combine(b, carry, &folded),
+                None => folded,
+            }
         };
-        let total = join(reduce);
+        let total = across_lanes(reduce);
         if let Some(scan) = scan {
-            // With no loop left in the body, drivers unroll the caller's loop, barriers and all.
-            walk(Unrolling::Forbidden, &join(scan), visit);
+            // This loop must stay a loop. If none is left in the body, drivers unroll the user's
+            // loop around the call instead, and copy its barriers many times.
+            fold_stretch(Unrolling::Forbidden, &across_lanes(scan), write_prefix);
         }
         total
     }

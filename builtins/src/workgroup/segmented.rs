@@ -1,8 +1,14 @@
-//! `segmented` and `transposed`: rows and columns of any length, on any layout.
+//! `segmented`: a fold over rows of any length, as one scan of the whole workgroup.
 //!
-//! Rows are one scan of the whole workgroup, under a monoid that starts again at each row. A
-//! reduction then fetches the result of its row's last invocation. Columns first move the values so
-//! that each column is a row.
+//! 1. Each value gets a flag that says whether it starts a row, and the workgroup is scanned with a
+//!    monoid that starts again at every flag.
+//! 2. For a reduction, each invocation then fetches the result of its row's last invocation.
+//!
+//! With rows of 3, an inclusive sum of `1 2 3 4 5` gives `1 3 6 4 9`, and a reduction `6 6 6 9 9`.
+//!
+//! - **Preconditions:** none. Any layout will do.
+//! - **Barriers:** a scan's, and two more for a reduction.
+//! - **Scratch:** a scan's, with a word more in each slot. A reduction needs a slot for each invocation.
 
 use super::exchange::Exchange;
 use crate::{
@@ -17,98 +23,62 @@ use std::rc::Rc;
 pub struct Segmented {
     operation: Operation,
     scan: FoldPlan,
-    /// Only a reduction needs it.
+    /// The exchange of step 2. Only a reduction has one.
     exchange: Option<Exchange>,
 }
 
 impl Segmented {
-    fn new(planner: &Planner, task: &Task) -> Self {
+    pub fn new(planner: &Planner, task: &Task) -> Self {
         let scan = if task.is_scan() { task.operation } else { Operation::InclusiveScan };
         Self {
             operation: task.operation,
-            scan: planner.workgroup(&Task::new(task.monoid.segmented(), scan)),
-            exchange: (!task.is_scan()).then(|| Exchange::new(planner, &task.monoid.parts(), 1)),
+            scan: planner.workgroup_fold(&Task::new(task.monoid.segmented(), scan)),
+            exchange: (!task.is_scan()).then(|| Exchange::for_fold(planner, &task.monoid.parts())),
         }
     }
 
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        (!task.is_whole()).then(|| Rc::new(Self::new(planner, task)) as _)
+        (!task.is_whole_group()).then(|| Rc::new(Self::new(planner, task)) as FoldPlan)
     }
 
-    /// `starts` says whether the caller starts a segment, and `last` where the wanted one ends.
-    fn fold(
+    /// Folds segments of any lengths. `starts_segment` says whether this invocation's value starts
+    /// one. A reduction returns the fold of the segment that ends at invocation `last`.
+    pub fn fold_segments(
         &self,
         b: &Body,
         folder: &Folder,
         value: &[Value],
-        starts: Value,
+        starts_segment: Value,
         last: Value,
     ) -> Vec<Value> {
-        let scanned =
-            self.scan.emit(b, &folder.segmented(), &[&[b.select(starts, 1, 0)], value].concat());
-        match (&self.exchange, self.operation) {
-            (Some(exchange), _) => exchange.gather(b, &scanned[1..], last),
-            (_, Operation::ExclusiveScan) => b.choose(starts, &folder.identity, &scanned[1..]),
-            _ => scanned[1..].to_vec(),
+        let flagged = [&[b.select(starts_segment, 1, 0)], value].concat();
+        let scanned = &self.scan.emit(b, &folder.segmented(), &flagged)[1..];
+        match &self.exchange {
+            Some(exchange) => exchange.gather(b, scanned, last),
+            // At a segment's start, an exclusive scan holds the fold of the previous segment.
+            None if self.operation == Operation::ExclusiveScan => {
+                b.select_each(starts_segment, &folder.identity, scanned)
+            }
+            None => scanned.to_vec(),
         }
     }
 }
 
 impl Fold for Segmented {
     fn resources(&self) -> Resources {
-        let resources = Resources::new("segmented").part("scan", self.scan.resources());
-        self.exchange
-            .iter()
-            .fold(resources, |resources, exchange| resources.part("then", exchange.resources()))
+        let resources = Resources::new("segmented").with_part("scan", self.scan.resources());
+        match &self.exchange {
+            Some(exchange) => resources.with_part("then", exchange.resources()),
+            None => resources,
+        }
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let (index, invocations) = (b.index(), b.invocations());
+        let index = b.index();
+        let invocations = b.invocations();
         let length = b.min(folder.length.unwrap_or(invocations), invocations);
-        let place = b.rem(index, length);
-        let end = b.min(b.add(b.sub(index, place), length), invocations);
-        self.fold(b, folder, value, b.equal(place, 0), b.sub(end, 1))
-    }
-}
-
-#[derive(Debug)]
-pub struct Transposed {
-    rows: Segmented,
-    exchange: Exchange,
-}
-
-impl Transposed {
-    pub fn plan(planner: &Planner, task: &Task) -> FoldPlan {
-        let exchange = Exchange::new(planner, &task.monoid.parts(), 1);
-        Rc::new(Self { rows: Segmented::new(planner, task), exchange })
-    }
-}
-
-impl Fold for Transposed {
-    fn resources(&self) -> Resources {
-        Resources::new("transposed")
-            .part("first", self.exchange.resources())
-            .part("rows", self.rows.resources())
-    }
-
-    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let row = b.min(folder.length.unwrap_or(b.invocations()), b.invocations());
-        let index = folder.length.map_or(b.index(), |_| b.rem(b.index(), row));
-        let first = folder.length.map_or(0.into(), |_| b.sub(b.index(), index));
-        let members = b.min(row, b.sub(b.invocations(), first));
-        let stride = b.min(folder.stride.unwrap_or(members), members);
-        // The first `tall` columns have one invocation more than the others' `height`.
-        let (height, tall) = (b.div(members, stride), b.rem(members, stride));
-        let start = |column: Value| b.add(b.mul(column, height), b.min(column, tall));
-        let column = b.rem(index, stride);
-        let place = b.add(first, b.add(start(column), b.div(index, stride)));
-        let moved = self.exchange.run(b, &[(place, value.to_vec())], &[b.index()]).concat();
-        let boundary = start(tall);
-        let starts = b.select(
-            b.less(index, boundary),
-            b.divides(b.add(height, 1), index),
-            b.divides(height, b.sub(index, boundary)),
-        );
-        self.rows.fold(b, folder, &moved, starts, b.add(first, b.sub(start(b.add(column, 1)), 1)))
+        let position = b.rem(index, length);
+        let row_end = b.min(b.add(b.sub(index, position), length), invocations);
+        self.fold_segments(b, folder, value, b.equal(position, 0), b.sub(row_end, 1))
     }
 }

@@ -1,49 +1,56 @@
-//! `shared-broadcast`: the source writes, and everyone reads.
+//! `shared-broadcast`: a broadcast to the whole workgroup.
 //!
-//! For broadcasts, on any layout. Calls take two slots in turn, so one barrier is enough. Where
-//! there is no state to hold the turn, one slot and a second barrier do instead.
+//! The source writes its value to a slot, and after a barrier every invocation reads it. With the
+//! values `5 6 7` and the source 1, all get 6.
+//!
+//! - **Preconditions:** none. Any layout will do.
+//! - **Barriers and scratch:** one barrier and two slots, which calls use in turn. Kernels and
+//!   libraries cannot remember whose turn it is, and WGSL must prove the result uniform, so they
+//!   take two barriers and one slot.
 
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Scalar,
-    plan::{Pick, PickPlan, Resources},
+    plan::{LaneRead, LaneReadPlan, Resources},
     target::Config,
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SharedBroadcast {
-    slots: Slots,
+    slot: Slots,
 }
 
 impl SharedBroadcast {
-    pub fn plan(config: &Config, parts: &[Scalar]) -> PickPlan {
-        let (region, len) = match config.keeps_state() {
-            _ if config.features.demands_uniformity => (Region::Uniform, 1),
-            true => (Region::DoubleBuffer, 1),
-            false => (Region::Partials, 1),
+    pub fn plan(config: &Config, parts: &[Scalar]) -> LaneReadPlan {
+        let region = if config.features.demands_uniformity {
+            Region::Uniform
+        } else if config.keeps_state() {
+            Region::DoubleBuffer
+        } else {
+            Region::Partials
         };
-        Rc::new(Self { slots: Slots::new(config, region, len, parts) })
+        Rc::new(Self { slot: Slots::new(config, region, 1, parts) })
     }
 }
 
-impl Pick for SharedBroadcast {
+impl LaneRead for SharedBroadcast {
     fn resources(&self) -> Resources {
-        let barriers = if self.slots.region == Region::DoubleBuffer { 1 } else { 2 };
-        Resources::new("shared-broadcast").slots(&self.slots).barriers(barriers)
+        let barriers = if self.slot.region == Region::DoubleBuffer { 1 } else { 2 };
+        Resources::new("shared-broadcast").with_slots(&self.slot).with_barriers(barriers)
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, _: &[Value]) -> Vec<Value> {
         let is_source = b.equal(b.index(), source);
-        let slots = match self.slots.region {
-            Region::Uniform => return b.announce(&self.slots, is_source, element),
-            Region::DoubleBuffer => &b.take_buffer(&self.slots),
-            _ => &self.slots,
+        let slot = match self.slot.region {
+            Region::Uniform => return b.uniform_broadcast(&self.slot, is_source, element),
+            Region::DoubleBuffer => &b.take_buffer(&self.slot),
+            _ => &self.slot,
         };
-        b.when(is_source, || b.write(slots, 0, element));
+        b.when(is_source, || b.write(slot, 0, element));
         b.barrier();
-        let result = b.read(slots, 0);
-        if self.slots.region == Region::Partials {
+        let result = b.read(slot, 0);
+        if self.slot.region == Region::Partials {
             b.barrier();
         }
         result

@@ -1,32 +1,54 @@
-//! `single-subgroup`: the workgroup is one subgroup, so subgroup strategies serve, with no barrier.
+//! `single-subgroup`: the workgroup is one subgroup, so a subgroup strategy does the whole job.
 //!
-//! Where the promises do not say so, the size or the prologue's test does.
+//! For example, a sum over 32 invocations at width 32 is one subgroup addition.
+//!
+//! - **Preconditions:** the workgroup is one linear subgroup. Either the promises show that, or a
+//!   guard checks it.
+//! - **Barriers:** none for itself. It takes one if the user's code has shared memory, since a call
+//!   over the whole workgroup promises to order that memory.
+//! - **Scratch:** that of the subgroup strategy, which is usually none.
 
 use crate::{
     build::{Body, PrologueValue, Value},
-    catalogue::Operation,
     monoid::Folder,
-    plan::{Fold, FoldPlan, Pick, PickPlan, Resources, Task},
-    target::{Config, Tuning},
+    plan::{Fold, FoldPlan, LaneRead, LaneReadPlan, Resources, Task},
+    target::Config,
 };
 use std::rc::Rc;
+
+/// How the strategy knows that the workgroup is one subgroup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Evidence {
+    /// The promises and the size show it at link time.
+    Promised,
+    /// The layout is promised to be linear, and a guard compares the size with the width.
+    Size,
+    /// The prologue tests it, which takes no barrier.
+    Tested,
+}
 
 #[derive(Debug)]
 pub struct SingleSubgroup<Plan> {
     within: Plan,
-    /// The strategy needs no barrier itself. This one orders the user's shared memory.
+    evidence: Evidence,
     has_barrier: bool,
 }
 
 impl<Plan> SingleSubgroup<Plan> {
-    pub fn new(config: &Config, within: Plan, orders_memory: bool) -> Self {
+    fn new(config: &Config, within: Plan, evidence: Evidence, orders_memory: bool) -> Self {
         let has_other_invocations = config.max_invocations != Some(1);
         let has_barrier = orders_memory && config.host_has_shared_memory && has_other_invocations;
-        Self { within, has_barrier }
+        Self { within, evidence, has_barrier }
     }
 
-    fn resources_with(&self, within: Resources) -> Resources {
-        Resources::new("single-subgroup").part("within", within).barriers(self.has_barrier.into())
+    fn resources_around(&self, within: Resources) -> Resources {
+        let resources = Resources::new("single-subgroup")
+            .with_part("within", within)
+            .with_barriers(self.has_barrier.into());
+        match self.evidence {
+            Evidence::Tested => resources.with_prologue_value(PrologueValue::IsSingleSubgroup),
+            Evidence::Promised | Evidence::Size => resources,
+        }
     }
 
     fn order_user_memory(&self, b: &Body) {
@@ -36,89 +58,35 @@ impl<Plan> SingleSubgroup<Plan> {
     }
 }
 
-/// Few devices have wider subgroups.
-const LARGEST: u32 = 64;
-
-#[derive(Debug)]
-struct IfAlone {
-    inner: SingleSubgroup<FoldPlan>,
-    is_tested: bool,
-}
-
 impl SingleSubgroup<FoldPlan> {
+    /// `within` must do the task over one linear subgroup.
     pub fn plan(config: &Config, task: &Task, within: FoldPlan) -> Option<FoldPlan> {
-        let inner = Self::new(config, within, task.orders_memory);
-        if is_promised(config) {
-            return Some(Rc::new(inner));
-        }
-        let may_fit = match config.invocations() {
-            Some(size) => size <= config.layout.width().unwrap_or(LARGEST),
-            None => config.tuning != Tuning::Cpu,
+        let evidence = if config.is_promised_single_subgroup() {
+            Evidence::Promised
+        } else if config.is_promised_linear() {
+            config.keeps_state().then_some(Evidence::Size)?
+        } else {
+            config.can_test_layout().then_some(Evidence::Tested)?
         };
-        let is_tested = !config.is_promised_linear();
-        let can_know = if is_tested { config.can_test_layout() } else { config.keeps_state() };
-        (may_fit && can_know).then(|| Rc::new(IfAlone { inner, is_tested }) as _)
-    }
-}
-
-impl Fold for IfAlone {
-    fn resources(&self) -> Resources {
-        let resources = self.inner.resources();
-        if self.is_tested { resources.prologue(PrologueValue::Alone) } else { resources }
-    }
-
-    fn is_guarded(&self) -> bool {
-        true
-    }
-
-    fn holds(&self, b: &Body, _: &Folder) -> Value {
-        if self.is_tested {
-            b.prologue(PrologueValue::Alone)
-        } else {
-            b.at_least(b.width(), b.invocations())
-        }
-    }
-
-    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        self.inner.emit(b, folder, value)
-    }
-}
-
-pub fn is_promised(config: &Config) -> bool {
-    config.layout.is_linear() && config.max_subgroups() == Some(1)
-}
-
-/// A scan and then a reduction, for strategies that give no total of their own.
-#[derive(Debug)]
-pub struct Twice(FoldPlan, FoldPlan);
-
-impl Twice {
-    pub fn plan<E>(
-        task: &Task,
-        plan: impl Fn(&Task) -> Result<FoldPlan, E>,
-    ) -> Result<FoldPlan, E> {
-        let once = plan(&Task { with_total: false, ..task.clone() })?;
-        Ok(if task.with_total {
-            Rc::new(Self(once, plan(&task.step(Operation::Reduce))?))
-        } else {
-            once
-        })
-    }
-}
-
-impl Fold for Twice {
-    fn resources(&self) -> Resources {
-        self.0.resources().part("total", self.1.resources())
-    }
-
-    fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        [self.0.emit(b, folder, value), self.1.emit(b, folder, value)].concat()
+        Some(Rc::new(Self::new(config, within, evidence, task.orders_memory)))
     }
 }
 
 impl Fold for SingleSubgroup<FoldPlan> {
     fn resources(&self) -> Resources {
-        self.resources_with(self.within.resources())
+        self.resources_around(self.within.resources())
+    }
+
+    fn is_guarded(&self) -> bool {
+        self.evidence != Evidence::Promised
+    }
+
+    fn guard(&self, b: &Body, _: &Folder) -> Value {
+        match self.evidence {
+            Evidence::Promised => true.into(),
+            Evidence::Size => b.at_least(b.width(), b.invocations()),
+            Evidence::Tested => b.prologue_value(PrologueValue::IsSingleSubgroup),
+        }
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
@@ -127,9 +95,16 @@ impl Fold for SingleSubgroup<FoldPlan> {
     }
 }
 
-impl Pick for SingleSubgroup<PickPlan> {
+impl SingleSubgroup<LaneReadPlan> {
+    /// Plans a workgroup broadcast. The promises must show that the workgroup is one subgroup.
+    pub fn broadcast(config: &Config, within: LaneReadPlan) -> LaneReadPlan {
+        Rc::new(Self::new(config, within, Evidence::Promised, true))
+    }
+}
+
+impl LaneRead for SingleSubgroup<LaneReadPlan> {
     fn resources(&self) -> Resources {
-        self.resources_with(self.within.resources())
+        self.resources_around(self.within.resources())
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, otherwise: &[Value]) -> Vec<Value> {

@@ -1,44 +1,66 @@
-//! `split`: folds an element one factor at a time, when whole ones do not fit in scratch.
+//! `split`: folds an element one factor at a time, when scratch is too small for whole elements.
+//!
+//! For example, a sum of `vec4` becomes four sums of floats, one after another.
+//!
+//! - **Preconditions:** the monoid has several factors.
+//! - **Barriers:** those of all the factors' folds together.
+//! - **Scratch:** that of the largest factor's fold.
 
 use super::shared_memory::SEGMENT;
 use crate::{
     build::{Body, Value},
-    monoid::{Factor, Folder, Monoid},
+    monoid::{Factor, Folder},
     plan::{Fold, FoldPlan, Planner, Resources, Task},
 };
 use std::rc::Rc;
 
 #[derive(Debug)]
-pub struct Split(Vec<FoldPlan>);
+pub struct Split {
+    /// One plan for each factor.
+    folds: Vec<FoldPlan>,
+}
 
 impl Split {
+    /// Whether the budget is too small even for `shared-memory`, which needs one segment of slots.
+    pub fn is_needed(planner: &Planner, task: &Task) -> bool {
+        SEGMENT * task.monoid.words() > planner.fold_budget()
+    }
+
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        let suits =
-            task.monoid.0.len() > 1 && SEGMENT * task.monoid.words() > planner.fold_budget();
-        let plan = |factor: &Factor| {
-            planner.workgroup(&Task { monoid: Monoid(vec![factor.clone()]), ..task.clone() })
+        if task.monoid.factors.len() < 2 {
+            return None;
+        }
+        let plan_factor = |factor: &Factor| {
+            planner.workgroup_fold(&Task { monoid: factor.clone().into(), ..task.clone() })
         };
-        suits.then(|| Rc::new(Self(task.monoid.0.iter().map(plan).collect())) as _)
+        Some(Rc::new(Self { folds: task.monoid.factors.iter().map(plan_factor).collect() }))
     }
 }
 
 impl Fold for Split {
     fn resources(&self) -> Resources {
-        let first = Resources::new("split").part("each", self.0[0].resources());
-        self.0[1..].iter().fold(first, |resources, plan| resources.with(plan.resources()))
+        // The outline shows only the first fold, since the others are usually the same.
+        let mut resources = Resources::new("split").with_part("each", self.folds[0].resources());
+        for fold in &self.folds[1..] {
+            resources = resources.with_step(fold.resources());
+        }
+        resources
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let (mut results, mut totals) = (Vec::new(), Vec::new());
-        for ((factor, parts), plan) in folder.monoid.spans().zip(&self.0) {
-            let one = Folder {
-                monoid: Monoid(vec![factor.clone()]),
-                identity: folder.identity[parts.clone()].to_vec(),
+        let mut results = Vec::new();
+        let mut totals = Vec::new();
+        for ((factor, span), fold) in folder.monoid.spans().zip(&self.folds) {
+            let factor_folder = Folder {
+                monoid: factor.clone().into(),
+                identity: folder.identity[span.clone()].to_vec(),
                 ..*folder
             };
-            let mut own = plan.emit(b, &one, &value[parts.clone()]);
-            totals.extend(own.split_off(parts.len()));
-            results.extend(own);
+            let folded = fold.emit(b, &factor_folder, &value[span.clone()]);
+            // If a scan gives a total, that follows its result.
+            let (result, total) = folded.split_at(span.len());
+            results.extend(result);
+            totals.extend(total);
         }
         [results, totals].concat()
     }

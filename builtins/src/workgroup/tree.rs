@@ -1,121 +1,141 @@
-//! `tree`: no subgroup operations, and few steps on any one invocation's path.
+//! `tree`: a reduction or a scan up a four-way tree in shared memory, with no subgroup operations.
 //!
 //! 1. Each invocation writes its value to its own slot of the lowest level.
-//! 2. One invocation per four slots folds them into a slot of the level above, and for a scan leaves
-//!    in each the fold of those before it. That repeats until a level has one slot.
-//! 3. A scan folds the slots on the way down from there to the invocation's own.
+//! 2. After a barrier, one invocation for every four slots folds them into a slot of the level above.
+//!    For a scan, it leaves in each of the four the fold of those before it. This repeats until a
+//!    level has one slot, which holds the total.
+//! 3. For a scan, each invocation folds the slots on the path from the top down to its own.
 //!
-//! A barrier for each level, and a third more slots than invocations.
+//! For an exclusive sum of ones over 64 invocations, invocation 27 is in the second group of 16, in
+//! the third group of 4 there, and is the fourth of those. It reads 16, 8 and 3, which add up to 27.
+//!
+//! - **Preconditions:** a fold over the whole workgroup, and a bound on its size.
+//! - **Barriers:** log4(N) + 1.
+//! - **Scratch:** about 4N/3 slots.
 
 use crate::{
     build::{Body, Region, Slots, Value},
     catalogue::Operation,
     monoid::Folder,
     plan::{Fold, FoldPlan, Planner, Resources, Task},
-    target::{Tuning, Workaround},
 };
 use std::rc::Rc;
 
+/// The number of slots that are folded into one slot of the level above.
 const RADIX: u32 = 4;
 
 #[derive(Debug)]
 pub struct Tree {
     task: Task,
     lowest: Slots,
+    /// All the other levels, one after another.
     upper: Slots,
-    /// Where each level above the lowest starts.
-    starts: Vec<u32>,
+    /// Where each of those levels starts.
+    upper_starts: Vec<u32>,
+}
+
+/// Where one level's slots are.
+struct Level<'a> {
+    slots: &'a Slots,
+    start: u32,
 }
 
 impl Tree {
     pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
-        let config = planner.config;
-        let size = config.max_invocations.filter(|size| *size > RADIX * RADIX)?;
-        let (mut starts, mut len, mut end) = (Vec::new(), size, 0);
-        while len > 1 {
-            len = len.div_ceil(RADIX);
-            starts.push(end);
-            end += len.next_multiple_of(RADIX);
+        let invocations = planner.config.max_invocations.filter(|size| *size > 1)?;
+        let mut upper_starts = Vec::new();
+        let mut upper_len = 0;
+        let mut level_len = invocations;
+        while level_len > 1 {
+            level_len = level_len.div_ceil(RADIX);
+            upper_starts.push(upper_len);
+            upper_len += level_len.next_multiple_of(RADIX);
         }
-        let is_for_cpu = config.tuning == Tuning::Cpu || config.needs(Workaround::SerialLoops);
-        let fits =
-            size.saturating_add(end).saturating_mul(task.monoid.words()) <= planner.fold_budget();
-        (fits && !is_for_cpu).then(|| {
-            let (lowest, upper) = (
-                planner.slots(Region::Own, size, &task.monoid),
-                planner.slots(Region::Prefixes, end, &task.monoid),
-            );
-            Rc::new(Self { task: task.clone(), lowest, upper, starts }) as _
-        })
+        let words = invocations.saturating_add(upper_len).saturating_mul(task.monoid.words());
+        if !task.is_whole_group() || words > planner.fold_budget() {
+            return None;
+        }
+        Some(Rc::new(Self {
+            task: task.clone(),
+            lowest: planner.slots(Region::PerInvocation, invocations, &task.monoid),
+            upper: planner.slots(Region::Prefixes, upper_len, &task.monoid),
+            upper_starts,
+        }))
     }
 
-    fn level(&self, number: usize) -> (&Slots, u32) {
-        if number == 0 { (&self.lowest, 0) } else { (&self.upper, self.starts[number - 1]) }
+    /// Level 0 is the lowest.
+    fn level(&self, number: usize) -> Level<'_> {
+        match number {
+            0 => Level { slots: &self.lowest, start: 0 },
+            _ => Level { slots: &self.upper, start: self.upper_starts[number - 1] },
+        }
     }
 
-    /// Step 2, for a level of `len` slots.
+    /// Step 2, for a level that has `len` slots.
     fn fold_level(&self, b: &Body, folder: &Folder, number: usize, len: Value) {
-        let ((slots, start), (above, above_start)) = (self.level(number), self.level(number + 1));
+        let level = self.level(number);
+        let above = self.level(number + 1);
         let first = b.mul(b.index(), RADIX);
         b.when(b.less(first, len), || {
-            let exists = |step: u32| {
-                b.either(
-                    b.either((step == 0).into(), b.divides(RADIX, len)),
-                    b.less(b.add(first, step), len),
-                )
+            let exists = |child: u32| {
+                let is_sure_to_exist = b.either((child == 0).into(), b.divides(RADIX, len));
+                b.either(is_sure_to_exist, b.less(b.add(first, child), len))
             };
-            let slot = |step| b.add(b.add(first, b.select(exists(step), step, 0)), start);
-            let elements: Vec<Vec<Value>> =
-                (0..RADIX).map(|step| b.read(slots, slot(step))).collect();
-            let mut sums = vec![folder.identity.clone(), elements[0].clone()];
-            for (step, element) in (1..).zip(&elements[1..]) {
-                let sum = &sums[step as usize];
-                sums.push(b.choose(exists(step), &folder.combine(b, sum, element), sum));
+            // A read past the level's end uses the first child instead, which keeps it in bounds.
+            let slot = |child| b.add(b.add(first, b.select(exists(child), child, 0)), level.start);
+            let children: Vec<Vec<Value>> =
+                (0..RADIX).map(|child| b.read(level.slots, slot(child))).collect();
+
+            // `prefixes[n]` is the fold of the first `n` children.
+            let mut prefixes = vec![folder.identity.clone(), children[0].clone()];
+            for child in 1..RADIX {
+                let prefix = &prefixes[child as usize];
+                let counts = exists(child);
+                let extended = folder.combine(b, prefix, &children[child as usize]);
+                prefixes.push(b.select_each(counts, &extended, prefix));
             }
-            for (step, sum) in (0..RADIX).zip(&sums).filter(|_| self.task.is_scan()) {
-                b.when(exists(step), || b.write(slots, slot(step), sum));
+            if self.task.is_scan() {
+                for (child, prefix) in (0..RADIX).zip(&prefixes) {
+                    b.when(exists(child), || b.write(level.slots, slot(child), prefix));
+                }
             }
-            b.write(above, b.add(b.index(), above_start), &sums[RADIX as usize]);
+            b.write(above.slots, b.add(b.index(), above.start), &prefixes[RADIX as usize]);
         });
+    }
+
+    /// Step 3.
+    fn scan_result(&self, b: &Body, folder: &Folder, index: Value, value: &[Value]) -> Vec<Value> {
+        let read_prefix = |number: usize| {
+            let level = self.level(number);
+            b.read(level.slots, b.add(b.div(index, RADIX.pow(number as u32)), level.start))
+        };
+        let prefixes = (0..self.upper_starts.len()).rev().map(read_prefix);
+        let last = (self.task.operation == Operation::InclusiveScan).then(|| value.to_vec());
+        prefixes.chain(last).reduce(|sum, next| folder.combine(b, &sum, &next)).unwrap_or_default()
     }
 }
 
 impl Fold for Tree {
     fn resources(&self) -> Resources {
         Resources::new("tree")
-            .slots(&self.lowest)
-            .slots(&self.upper)
-            .barriers(self.starts.len() as u32 + 1)
+            .with_slots(&self.lowest)
+            .with_slots(&self.upper)
+            .with_barriers(self.upper_starts.len() as u32 + 1)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let (index, levels) = (b.index(), self.starts.len());
+        let index = b.index();
+        let top = self.upper_starts.len();
         b.write(&self.lowest, index, value);
-        for number in 0..levels {
+        for number in 0..top {
             b.barrier();
-            self.fold_level(
-                b,
-                folder,
-                number,
-                b.div_ceil(b.invocations(), RADIX.pow(number as u32)),
-            );
+            let len = b.div_ceil(b.invocations(), RADIX.pow(number as u32));
+            self.fold_level(b, folder, number, len);
         }
         b.barrier();
-        let before = |number: usize| {
-            let (slots, start) = self.level(number);
-            b.read(slots, b.add(b.div(index, RADIX.pow(number as u32)), start))
-        };
-        let own = (self.task.operation == Operation::InclusiveScan).then(|| value.to_vec());
-        let scanned = || {
-            (0..levels)
-                .rev()
-                .map(before)
-                .chain(own)
-                .reduce(|sum, next| folder.combine(b, &sum, &next))
-        };
         self.task.results(
-            || scanned().unwrap_or_default(),
-            || b.read(&self.upper, self.starts[levels - 1]),
+            || self.scan_result(b, folder, index, value),
+            || b.read(&self.upper, self.level(top).start),
         )
     }
 }

@@ -5,12 +5,15 @@ use spirv_group_conform::{
     backend::{Device, simulator::Simulator},
     runner,
 };
+use std::io::Write;
 
 fn has_vendors() -> bool {
     existing("Debian sid's Mesa", cache().join("vendors/.complete")).is_some()
 }
 
-/// Debian sid's Mesa moves on, and its counts with it, so the manual's are held only to their own version.
+/// The counts change with Mesa's version, and Debian sid keeps only the latest. So the manual's figures
+/// are compared only under the version that they came from. Under any other, the test still checks the
+/// results, and says that it has skipped the comparison.
 #[test]
 fn the_counts_hold() {
     let python = existing("numpy", cache().join("python/bin/python"));
@@ -25,9 +28,15 @@ fn the_counts_hold() {
     let (rows, version) = said.trim().rsplit_once('\n').unwrap();
     assert!(rows.lines().count() > 20, "{said}");
     if !manual.contains(version) {
-        return say_skipped(&format!(
-            "the results are right, but the manual's counts are not from {version}"
-        ));
+        let why = format!(
+            "the results are right, but the counts in docs/performance.md were NOT compared, because \
+             they are not from {version}. Run scripts/gpucost/table.py, and update that page."
+        );
+        // GitHub shows this line on the run's summary, where a passing test's output would go unread.
+        if std::env::var_os("GITHUB_ACTIONS").is_some() {
+            _ = writeln!(std::io::stderr(), "\n::warning file=docs/performance.md::{why}");
+        }
+        return say_skipped(&why);
     }
     for line in rows.lines() {
         assert!(manual.contains(line), "docs/performance.md does not say: {line}\n{said}");
@@ -43,8 +52,9 @@ fn every_vendor_compiles_the_quick_matrix() {
     for (seed, (device, width)) in
         (0..).zip([("nv:172", 32), ("amd:navi21", 64), ("apple", 32), ("adreno:740", 64)])
     {
-        let (workshop, mut info) = (Workshop::new(), Simulator.info());
-        // Not all have doubles, and the compiler's own program makes workgroups of any size.
+        let workshop = Workshop::new();
+        let mut info = Simulator.info();
+        // Not all of these GPUs have doubles.
         info.features.remove("shaderFloat64");
         let modules = runner::quick_shaders(&info, width, seed).unwrap();
         assert!(modules.len() > 60, "{}", modules.len());

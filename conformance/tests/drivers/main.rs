@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod any_wgsl;
+mod bodies;
 mod clang_names;
 mod conformance;
 mod consumers;

@@ -1,6 +1,7 @@
 //! The bodies on the simulator, and proof that the simulator and the oracle can fail.
 
 mod counts;
+mod ordering;
 mod plans;
 mod random_programs;
 mod reference;

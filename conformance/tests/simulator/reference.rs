@@ -1,145 +1,172 @@
-//! Keeps docs/reference.md current. Each example there is a run that the oracle agreed with.
+//! Keeps docs/reference.md current. Each example there is a real run, which the oracle has checked.
 
 use crate::{complaint, promised, trial};
 use spirv_group::reference::{Entry, reference};
-use spirv_group_builtins::{Collective, Family, Holds, Kind, Port, Type};
+use spirv_group_builtins::{BitRange, Collective, Family, Holds, Kind, Port, Type, UserFunction};
 use spirv_group_conform::{
     backend::{Device, simulator::Simulator},
     case::{GUARD_WORDS, Pattern},
 };
+use std::collections::BTreeSet;
 
-const HEAD: &str = "# Reference
+const INTRODUCTION: &str = "# Reference
 
-`Add` stands for `Mul`, `Min`, `Max`, `And`, `Or` and `Xor` too, and for [your own operator](extensions.md#your-own-operator).
-`ArgMax` has `ArgMin`, and each rank, sort and histogram a form that ends in `Descending`. The signatures are
-GLSL's, which Slang and HLSL share, then WGSL's, and then OpenCL C's where it has no built-in.
+This page lists every function that the headers declare, in alphabetical order. A fold is a reduction or a scan.
 
-An example has four invocations, parted by commas, each with two items where a call takes items. A cost is for
-256 invocations on Vulkan with no flags, and four items; [performance](performance.md) has instruction counts.
-[From CUB](cub.md) maps its names to these.
+- A name with `Add` also exists with `Mul`, `Min`, `Max`, `And`, `Or` and `Xor`, and with the name of
+  [your own operator](extensions.md#your-own-operator). `Name` stands for that name.
+- `ArgMax` has a counterpart `ArgMin`. Each rank, sort and histogram has a form whose name ends in `Descending`.
+- Each entry gives the signatures for GLSL, which Slang and HLSL share. Then come those for WGSL, and then those for
+  OpenCL C, unless OpenCL C has the function built in.
+
+Each example has four invocations, whose values are separated by commas. If a function takes several items, each invocation
+has two. A value that is the same in all four invocations is shown once.
+
+Each cost is for a workgroup of 256 invocations with four items each, linked for Vulkan with no flags. It covers the whole plan,
+including any fallback for another layout, so it can be more than [the strategy's own cost](strategies.md#reading-the-costs-in-a-report).
+[Performance](performance.md) has instruction counts, and [From CUB](cub.md) maps CUB's names to these.
 ";
 
-/// An operand's word in an invocation's item.
-fn sample(port: Port, at: usize) -> u32 {
-    match (port.operand.name, port.ty == Type::BOOL) {
-        (_, true) => [1, 0, 1, 1, 0, 0, 1, 0][at % 8],
-        ("identity", _) => [1, 0][at % 2],
-        ("values" | "index" | "weights", _) => 10 + at as u32,
-        ("runLengths", _) => [2, 0, 3, 1][at % 4],
-        ("first" | "firstBit", _) => 0,
-        ("validItems" | "k", _) => 3,
-        ("length" | "id" | "stride" | "bits", _) => 2,
-        _ => [3, 1, 2, 1, 0, 3, 2, 2][at % 8],
+const EXAMPLE_INVOCATIONS: usize = 4;
+
+/// The example's value for word number `position` of an operand, counted over all the invocations.
+fn sample(call: Collective, port: Port, position: usize) -> u32 {
+    if port.ty == Type::BOOL {
+        return [1, 0, 1, 1, 0, 0, 1, 0][position % 8];
+    }
+    match port.operand.name {
+        "identity" => [1, 0][position % 2],
+        "values" | "index" | "weights" => 10 + position as u32,
+        "runLengths" => [2, 0, 3, 1][position % 4],
+        "first" | "firstBit" => 0,
+        "validItems" | "k" => 3,
+        "length" if call.kind.family() == Some(Family::Strided) => 4,
+        "length" | "id" | "stride" | "bits" => 2,
+        _ => [3, 1, 2, 1, 0, 3, 2, 2][position % 8],
     }
 }
 
-/// Each port's words, from records in which the ports start at `start`.
-fn shown(ports: &[Port], words: &[u32], (mut start, stride): (usize, usize)) -> String {
-    let mut show = |port: &Port| {
-        let own = |i: usize| {
-            words[i * stride + start..]
-                [..if port.operand.holds == Holds::Ballot { 1 } else { port.words() }]
-                .iter()
-                .map(u32::to_string)
-                .collect::<Vec<_>>()
-                .join(" ")
+/// Shows each port's values. `records` has one record of `stride` words for each invocation, and
+/// the ports are at the start of each.
+fn show(ports: &[Port], records: &[u32], stride: usize) -> String {
+    let mut start = 0;
+    let mut shown = Vec::new();
+    for port in ports {
+        // Only the first word of a ballot has any lanes in it.
+        let len = if port.operand.holds == Holds::Ballot { 1 } else { port.words() };
+        let of_invocation = |invocation: usize| {
+            let words = &records[invocation * stride + start..][..len];
+            words.iter().map(u32::to_string).collect::<Vec<_>>().join(" ")
         };
-        let mut all: Vec<String> = (0..4).map(own).collect();
-        all.truncate(if all.iter().all(|own| *own == all[0]) { 1 } else { 4 });
+        let mut values: Vec<String> = (0..EXAMPLE_INVOCATIONS).map(of_invocation).collect();
+        if values.iter().all(|value| *value == values[0]) {
+            values.truncate(1);
+        }
+        shown.push(format!("{} = `{}`", port.operand.name, values.join(", ")));
         start += port.words();
-        format!("{} `{}`", port.operand.name, all.join(", "))
-    };
-    ports.iter().map(&mut show).collect::<Vec<_>>().join("; ")
+    }
+    shown.join(" and ")
 }
 
 fn example(call: Collective) -> String {
-    let (mut trial, options) = (trial(vec![call], [4, 1, 1], 4), promised(4));
-    (trial.patterns, trial.program.has_divergence) = (vec![Pattern::Random], false);
+    let size = EXAMPLE_INVOCATIONS as u32;
+    let options = promised(size);
+    let mut trial = trial(vec![call], [size, 1, 1], size);
+    trial.patterns = vec![Pattern::Random];
+    trial.program.has_divergence = false;
+
     let mut job = trial.job(&trial.link(&options).unwrap(), &options);
-    let is_strided = call.kind.family() == Some(Family::Strided);
-    let word = |port: Port, at| {
-        if is_strided && port.operand.name == "length" { 4 } else { sample(port, at) }
-    };
-    let record = |i: usize| {
-        call.inputs().into_iter().flat_map(move |port| {
-            (0..port.words()).map(move |at| word(port, i * port.words() + at))
-        })
-    };
-    job.input = [4].into_iter().chain((0..4).flat_map(record)).collect();
+    job.input = vec![size];
+    for invocation in 0..EXAMPLE_INVOCATIONS {
+        for port in call.inputs() {
+            let first = invocation * port.words();
+            job.input.extend((first..first + port.words()).map(|at| sample(call, port, at)));
+        }
+    }
     assert_eq!(complaint(&trial, &job, &options), None);
-    let ((_, input_len), (starts, output_len)) =
-        (trial.program.input_offsets(), trial.program.output_offsets());
+
+    let (_, input_stride) = trial.program.input_offsets();
+    let (output_starts, output_stride) = trial.program.output_offsets();
     let output = Simulator.run(&job).unwrap();
     format!(
-        "In: {}. Out: {}.",
-        shown(&call.inputs(), &job.input, (1, input_len)),
-        shown(&call.outputs(), &output, (GUARD_WORDS + starts[0], output_len))
+        "- **Example:** {} gives {}.",
+        show(&call.inputs(), &job.input[1..], input_stride),
+        show(&call.outputs(), &output[GUARD_WORDS + output_starts[0]..], output_stride)
     )
 }
 
-fn section(overloads: &[&Entry]) -> String {
-    let is_plain = |own: &&&Entry| {
-        !matches!(own.kind, Kind::Broadcast(2..))
-            && own
-                .kind
-                .keys()
-                .is_none_or(|keys| keys.range == spirv_group_builtins::BitRange::Whole)
+fn cost(call: Collective) -> String {
+    let report = trial(vec![call], [256, 1, 1], 32).link(&Default::default()).unwrap().report;
+    let instruction = format!("Op{}", call.kind.name());
+    let site = report.sites.iter().find(|site| site.instruction == instruction).unwrap();
+    let barriers = match site.barriers {
+        0 => "no barrier".to_owned(),
+        1 => "1 barrier".to_owned(),
+        count => format!("at most {count} barriers"),
     };
-    let own = overloads.iter().rfind(is_plain).unwrap();
-    let ty = if own.kind.is_custom() {
-        Type { components: 2, ..Type::WORD }
-    } else if own.kind.accepts(Type::BOOL) && !own.kind.accepts(Type::WORD) {
-        Type::BOOL
-    } else {
-        Type::WORD
-    };
-    let call = |items| Collective {
-        items: if own.has_items { items } else { 1 },
-        ..Collective::new(own.kind, own.scope, own.operation, ty)
-    };
-    let report = trial(vec![call(4)], [256, 1, 1], 32).link(&Default::default()).unwrap().report;
-    let site = report
-        .sites
-        .iter()
-        .find(|site| site.instruction == format!("Op{}", own.kind.name()))
-        .unwrap();
-    let signatures: String = (0..3)
-        .flat_map(|language| {
-            overloads.iter().filter_map(move |own| own.signatures[language].as_ref())
-        })
-        .map(|own| format!("{own}\n"))
-        .collect();
-    let pairs = match own.kind.user_function() {
-        None => "",
-        Some(spirv_group_builtins::UserFunction::Operator) => {
-            " Each pair a b is the map x → ax + b, and the operator composes them."
-        }
-        Some(_) => " Each key is two words, compared by the first, and each value is three.",
+    let scratch = match report.entry_points[0].scratch_bytes {
+        0 => "no scratch".to_owned(),
+        bytes => format!("{bytes} bytes of scratch"),
     };
     format!(
-        "\n## {}\n\nResult: {}.\n\n```\n{signatures}```\n\n{}{pairs}\nCost: `{}`, with {} bytes of scratch. Barriers: {}.\n",
-        own.name,
-        own.meaning,
-        example(call(2)),
-        site.strategy,
-        report.entry_points[0].scratch_bytes,
-        site.barriers
+        "- **Cost:** the strategy is `{}`, and the plan takes {barriers} and {scratch}.",
+        site.strategy
+    )
+}
+
+/// The call that shows an entry: on words if it takes them, and on pairs of words for a user's type.
+fn call_of(entry: &Entry, items: u32) -> Collective {
+    let ty = if entry.kind.is_custom() {
+        Type { components: 2, ..Type::WORD }
+    } else if entry.kind.accepts(Type::WORD) {
+        Type::WORD
+    } else {
+        Type::BOOL
+    };
+    let call = Collective::new(entry.kind, entry.scope, entry.operation, ty);
+    Collective { items: if entry.has_items { items } else { 1 }, ..call }
+}
+
+fn section(overloads: &[&Entry]) -> String {
+    // The overload that is described is the fullest one that has no range of bits and a scalar id.
+    let is_plain = |entry: &&&Entry| {
+        let takes_whole_keys = entry.kind.keys().is_none_or(|keys| keys.range == BitRange::Whole);
+        takes_whole_keys && !matches!(entry.kind, Kind::Broadcast(2..))
+    };
+    let entry = overloads.iter().rfind(is_plain).unwrap();
+    let glsl = overloads.iter().map(|overload| &overload.glsl);
+    let wgsl = overloads.iter().map(|overload| &overload.wgsl);
+    let opencl = overloads.iter().filter_map(|overload| overload.opencl.as_ref());
+    let signatures: String =
+        glsl.chain(wgsl).chain(opencl).map(|line| format!("{line}\n")).collect();
+    let note = match entry.kind.user_function() {
+        None => "",
+        Some(UserFunction::Operator) => {
+            " Each pair a b stands for the map x → ax + b, and the operator composes two maps."
+        }
+        Some(UserFunction::Comparator) => {
+            " Each key has two words and is compared by the first. Each value has three words."
+        }
+    };
+    format!(
+        "\n## {}\n\n{}\n\n```\n{signatures}```\n\n{}{note}\n{}\n",
+        entry.name,
+        entry.meaning,
+        example(call_of(entry, 2)),
+        cost(call_of(entry, 4)),
     )
 }
 
 #[test]
 fn the_reference_is_current() {
     let entries = reference();
-    let mut names: Vec<&str> = entries.iter().map(|own| &*own.name).collect();
-    names.sort_unstable();
-    names.dedup();
-    let sections = names
-        .into_iter()
-        .map(|name| section(&entries.iter().filter(|own| own.name == name).collect::<Vec<_>>()));
-    let (page, path) = (
-        HEAD.to_owned() + &sections.collect::<String>(),
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference.md"),
-    );
+    let names: BTreeSet<&str> = entries.iter().map(|entry| &*entry.name).collect();
+    let mut page = INTRODUCTION.to_owned();
+    for name in names {
+        let overloads: Vec<&Entry> = entries.iter().filter(|entry| entry.name == name).collect();
+        page += &section(&overloads);
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference.md");
     if std::env::var_os("UPDATE").is_some() {
         std::fs::write(path, &page).unwrap();
     }

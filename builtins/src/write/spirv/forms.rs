@@ -1,4 +1,4 @@
-//! Takes the host's values apart into scalars, and puts them together again.
+//! Takes values of the host's types apart into scalars, and puts them together again.
 
 use super::function::Function;
 use crate::{
@@ -7,48 +7,61 @@ use crate::{
 };
 use rspirv::spirv::{Op, StorageClass};
 
+/// A pointer to one item of an open array. The host's type for it may be signed, and ours never is.
+struct ItemPointer {
+    id: Id,
+    host_type: Id,
+    body_type: Id,
+}
+
 impl Function<'_> {
-    fn element(&mut self, pointer: Id, from: Id, scalar: Scalar, at: u32) -> Id {
-        let ty = self.module.ty(scalar);
-        let ty = self.module.pointer(StorageClass::Function, ty);
-        let (first, at) = (self.retype(pointer, from, ty), self.module.word(at));
-        self.instruction(Op::InBoundsPtrAccessChain, ty, &[first.0, at])
+    /// A pointer to scalar number `index` behind a Kernel's pointer, whose type is `pointer_type`.
+    fn element(&mut self, pointer: Id, pointer_type: Id, scalar: Scalar, index: u32) -> Id {
+        let scalar_type = self.module.ty(scalar);
+        let element_pointer_type = self.module.pointer(StorageClass::Function, scalar_type);
+        let first = self.retype(pointer, pointer_type, element_pointer_type);
+        let index = self.module.word(index);
+        self.instruction(Op::InBoundsPtrAccessChain, element_pointer_type, &[first.0, index])
     }
 
-    /// A pointer to one of an open array's items, with its type in the host and in bodies.
-    fn item_pointer(&mut self, index: Id) -> (Id, [Id; 2]) {
-        let Some((variable, array)) = self.items else { return (index, [index; 2]) };
-        let pointer = self.module.pointer(StorageClass::Function, array.item);
-        (
-            self.instruction(Op::AccessChain, pointer, &[variable.0, index.0]),
-            [array.item, self.module.ty(array.ty)],
-        )
+    fn item_pointer(&mut self, index: Id) -> ItemPointer {
+        // Only a call that has an open array asks for its items, so this placeholder is never used.
+        let Some((variable, array)) = self.items else {
+            return ItemPointer { id: index, host_type: index, body_type: index };
+        };
+        let pointer_type = self.module.pointer(StorageClass::Function, array.item);
+        ItemPointer {
+            id: self.instruction(Op::AccessChain, pointer_type, &[variable.0, index.0]),
+            host_type: array.item,
+            body_type: self.module.ty(array.ty),
+        }
     }
 
     pub fn item(&mut self, index: Id) -> Id {
-        let (pointer, [theirs, own]) = self.item_pointer(index);
-        let item = self.instruction(Op::Load, theirs, &[pointer.0]);
-        self.retype(item, theirs, own)
+        let pointer = self.item_pointer(index);
+        let item = self.instruction(Op::Load, pointer.host_type, &[pointer.id.0]);
+        self.retype(item, pointer.host_type, pointer.body_type)
     }
 
     pub fn set_item(&mut self, index: Id, item: Id) {
-        let (pointer, [theirs, own]) = self.item_pointer(index);
-        let item = self.retype(item, own, theirs);
-        self.statement(Op::Store, &[pointer.0, item.0]);
+        let pointer = self.item_pointer(index);
+        let item = self.retype(item, pointer.body_type, pointer.host_type);
+        self.statement(Op::Store, &[pointer.id.0, item.0]);
     }
 
     pub fn item_count(&mut self) -> Id {
         let operands = [self.items.map_or(0, |(_, array)| array.length.0), self.module.word(0)];
-        // An addition takes either sign.
+        // The length may be signed. Adding 0 makes it unsigned, since an addition takes either sign.
         self.typed(Op::IAdd, Scalar::I32, &operands)
     }
 
+    /// The scalars of a value that has this form.
     pub fn take(&mut self, form: &Form, value: Id) -> Vec<Id> {
         match form {
             Form::Plain { id, ty, .. } => {
-                let own = self.module.ty(*ty);
-                let value = self.retype(value, *id, own);
-                let part = |at| self.typed(Op::CompositeExtract, ty.scalar, &[value.0, at]);
+                let body_type = self.module.ty(*ty);
+                let value = self.retype(value, *id, body_type);
+                let part = |index| self.typed(Op::CompositeExtract, ty.scalar, &[value.0, index]);
                 if ty.components == 1 {
                     vec![value]
                 } else {
@@ -57,8 +70,9 @@ impl Function<'_> {
             }
             Form::Composite { members, .. } => (0..)
                 .zip(members)
-                .flat_map(|(at, member)| {
-                    let part = self.instruction(Op::CompositeExtract, member.id(), &[value.0, at]);
+                .flat_map(|(index, member)| {
+                    let part =
+                        self.instruction(Op::CompositeExtract, member.id(), &[value.0, index]);
                     self.take(member, part)
                 })
                 .collect(),
@@ -74,25 +88,26 @@ impl Function<'_> {
                 self.take(to, loaded)
             }
             Form::Elements { id, scalar, count } => (0..*count)
-                .map(|at| {
-                    let element = self.element(value, *id, *scalar, at);
+                .map(|index| {
+                    let element = self.element(value, *id, *scalar, index);
                     self.typed(Op::Load, *scalar, &[element.0])
                 })
                 .collect(),
         }
     }
 
-    /// A value of a form that is no pointer, from the next of these scalars.
+    /// Builds a value of this form from the next of these scalars. For a pointer, it stores them in a
+    /// new variable.
     fn build(&mut self, form: &Form, scalars: &mut dyn Iterator<Item = Id>) -> Id {
         match form {
             Form::Plain { id, ty, .. } => {
                 let parts: Vec<u32> = scalars.take(ty.components.into()).map(|id| id.0).collect();
-                let own = self.module.ty(*ty);
+                let body_type = self.module.ty(*ty);
                 let value = match parts[..] {
                     [scalar] => Id(scalar),
-                    _ => self.instruction(Op::CompositeConstruct, own, &parts),
+                    _ => self.instruction(Op::CompositeConstruct, body_type, &parts),
                 };
-                self.retype(value, own, *id)
+                self.retype(value, body_type, *id)
             }
             Form::Composite { id, members } => {
                 let parts: Vec<u32> =
@@ -131,18 +146,21 @@ impl Function<'_> {
                 self.statement(Op::Store, &[pointer.0, value.0]);
             }
             Form::Elements { id, scalar, count } => {
-                (0..*count).zip(scalars).for_each(|(at, value)| {
-                    let element = self.element(pointer, *id, *scalar, at);
+                for (index, value) in (0..*count).zip(scalars) {
+                    let element = self.element(pointer, *id, *scalar, index);
                     self.statement(Op::Store, &[element.0, value.0]);
-                })
+                }
             }
             Form::Plain { .. } | Form::Composite { .. } | Form::Open(_) => {}
         }
     }
 
     pub fn take_inputs(&mut self, signature: &Signature, arguments: &[Id]) -> Vec<Id> {
-        let inputs =
-            signature.parameters.iter().zip(arguments).filter(|(own, _)| own.role.is_input());
+        let inputs = signature
+            .parameters
+            .iter()
+            .zip(arguments)
+            .filter(|(parameter, _)| parameter.role.is_input());
         inputs.flat_map(|(parameter, argument)| self.take(&parameter.form, *argument)).collect()
     }
 
@@ -165,25 +183,25 @@ impl Function<'_> {
 
     /// Calls the user's function on the scalars of two elements.
     pub fn combine(&mut self, combiner: &Combiner, operands: Vec<Id>) -> Vec<Id> {
-        let (signature, scalars) = (&combiner.signature, &mut operands.into_iter());
-        let mut words = vec![combiner.function.0];
+        let signature = &combiner.signature;
+        let scalars = &mut operands.into_iter();
+        let mut arguments = Vec::new();
         for parameter in &signature.parameters {
-            let is_input = parameter.role.is_input();
-            words.push(
-                if is_input {
-                    self.build(&parameter.form, scalars)
-                } else {
-                    self.allocate(&parameter.form)
-                }
-                .0,
-            );
+            arguments.push(if parameter.role.is_input() {
+                self.build(&parameter.form, scalars)
+            } else {
+                self.allocate(&parameter.form)
+            });
         }
-        let result = self.instruction(Op::FunctionCall, combiner.returns, &words);
-        match (&signature.result, signature.parameters.last()) {
-            (Some(form), _) => self.take(form, result),
-            (None, last) => {
-                last.map_or(vec![], |last| self.take(&last.form, Id(words[words.len() - 1])))
-            }
+        let words: Vec<u32> = [combiner.function].iter().chain(&arguments).map(|id| id.0).collect();
+        let returned = self.instruction(Op::FunctionCall, combiner.returns, &words);
+        if let Some(form) = &signature.result {
+            return self.take(form, returned);
+        }
+        // The function has stored its result through its last parameter.
+        match signature.parameters.last().zip(arguments.last()) {
+            Some((parameter, pointer)) => self.take(&parameter.form, *pointer),
+            None => Vec::new(),
         }
     }
 }

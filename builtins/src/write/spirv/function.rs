@@ -24,7 +24,7 @@ pub struct Function<'a> {
     pub code: Vec<u32>,
     /// The label of the block being written.
     pub label: Id,
-    /// A copy of the call's items, where their number is a specialisation constant.
+    /// The variable that holds a copy of the call's items, if they are an open array.
     pub items: Option<(Id, OpenArray)>,
     variables: Vec<u32>,
     ids: HashMap<Temp, Id>,
@@ -50,7 +50,8 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// Writes a whole function. `write` gets the parameters and gives the value to return.
+    /// Writes a whole function, and returns its id. `write` gets the parameters' ids, and returns the
+    /// value that the function returns.
     pub fn define(
         self,
         name: &str,
@@ -63,6 +64,7 @@ impl<'a> Function<'a> {
         self.define_as(id, result, parameters, write)
     }
 
+    /// `define`, for a function that already has an id.
     pub fn define_as(
         mut self,
         id: Id,
@@ -113,13 +115,14 @@ impl<'a> Function<'a> {
         self.label = label;
     }
 
-    /// Ends the block with a branch, and gives the block's label.
+    /// Ends the block with a branch, and returns the label of the block that has ended.
     pub fn jump(&mut self, to: Id) -> Id {
         self.statement(Op::Branch, &[to.0]);
         self.label
     }
 
-    /// Writes a selection. Each arm gives values of the types `results`, and so does the whole.
+    /// Writes a selection, and returns the values of whichever arm runs. `arm` is called with 0 for
+    /// the true arm and 1 for the false one, and returns values of the types `results`.
     pub fn fork(
         &mut self,
         condition: Id,
@@ -127,22 +130,25 @@ impl<'a> Function<'a> {
         has_else: bool,
         mut arm: impl FnMut(&mut Self, usize) -> Vec<Id>,
     ) -> Vec<Id> {
-        let [yes, merge] = [(); 2].map(|()| self.module.fresh());
-        let (no, header) = (if has_else { self.module.fresh() } else { merge }, self.label);
+        let header = self.label;
+        let yes = self.module.fresh();
+        let merge = self.module.fresh();
+        let no = if has_else { self.module.fresh() } else { merge };
         self.statement(Op::SelectionMerge, &[merge.0, 0]);
         self.statement(Op::BranchConditional, &[condition.0, yes.0, no.0]);
         self.begin(yes);
-        let (taken, from_yes) = (arm(self, 0), self.jump(merge));
+        let if_true = arm(self, 0);
+        let from_yes = self.jump(merge);
         if has_else {
             self.begin(no);
         }
-        let skipped = arm(self, 1);
+        let if_false = arm(self, 1);
         let from_no = if has_else { self.jump(merge) } else { header };
         self.begin(merge);
-        let edges = results.iter().zip(taken.into_iter().zip(skipped));
-        edges
-            .map(|(ty, (a, b))| self.instruction(Op::Phi, *ty, &[a.0, from_yes.0, b.0, from_no.0]))
-            .collect()
+        let phi = |(ty, (if_true, if_false)): (&Id, (Id, Id))| {
+            self.instruction(Op::Phi, *ty, &[if_true.0, from_yes.0, if_false.0, from_no.0])
+        };
+        results.iter().zip(if_true.into_iter().zip(if_false)).map(phi).collect()
     }
 
     /// A variable of this function, whose type is the pointer type `ty`.
@@ -152,6 +158,7 @@ impl<'a> Function<'a> {
         id
     }
 
+    /// Records the ids that stand for these values of the body.
     pub fn bind(&mut self, values: &[Value], ids: &[Id]) {
         for (value, id) in values.iter().zip(ids) {
             if let Source::Result(temp) = value.source {
@@ -171,15 +178,15 @@ impl<'a> Function<'a> {
         values.iter().map(|value| self.id(*value)).collect()
     }
 
-    /// Changes an integer's sign, if the two types differ.
+    /// Bitcasts a value if the two types differ, as a signed and an unsigned integer do.
     pub fn retype(&mut self, value: Id, from: Id, to: Id) -> Id {
         if from == to { value } else { self.instruction(Op::Bitcast, to, &[value.0]) }
     }
 
-    /// An integer of the host's, as unsigned words.
+    /// Converts one of the host's integers or integer vectors to unsigned 32-bit words.
     pub fn as_words(&mut self, value: HostValue) -> Id {
-        let own = self.module.ty(value.ty);
-        let id = self.retype(value.id, value.type_id, own);
+        let unsigned_type = self.module.ty(value.ty);
+        let id = self.retype(value.id, value.type_id, unsigned_type);
         if value.ty.scalar == Scalar::I32 {
             id
         } else {
@@ -195,9 +202,11 @@ impl<'a> Function<'a> {
         variable
     }
 
+    /// Loads a built-in variable. A ray's shader may move to another subgroup, so there it is volatile.
     pub fn read_input(&mut self, input: HostValue) -> Id {
         self.usage.inputs.insert(input.id);
-        let (host, mut operands) = (&mut self.module.host, vec![input.id.0]);
+        let host = &mut self.module.host;
+        let mut operands = vec![input.id.0];
         if host.has_ray_stage && host.vulkan_memory_model {
             operands.push(MemoryAccess::VOLATILE.bits());
         } else if host.has_ray_stage && host.volatile.insert(input.id) {
@@ -214,17 +223,20 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// A Shader's call tree may reach only one variable of a built-in. Where entry points cannot
-    /// agree on one, bodies read a copy that each entry point makes of its own.
+    /// Reads a built-in.
+    ///
+    /// A Shader's call tree may reach only one variable for each built-in. If the entry points cannot
+    /// all use the same variable, each copies its own into a private one, and bodies read that.
     pub fn builtin(&mut self, builtin: BuiltIn) -> Id {
         use BuiltIn::*;
         if !matches!(builtin, LocalInvocationId | LocalInvocationIndex | WorkgroupSize) {
             self.use_subgroups();
         }
         let host = &self.module.host;
-        let own = host.builtins.get(&builtin).map_or(&[][..], Vec::as_slice);
-        let (first, flat) = (own.first().copied(), host.is_all_fragment);
-        if (own.len() > 1 || host.mixes_fragment_stage) && self.config.keeps_state() {
+        let declared = host.builtins.get(&builtin).map_or(&[][..], Vec::as_slice);
+        let first = declared.first().copied();
+        let flat = host.is_all_fragment;
+        if (declared.len() > 1 || host.mixes_fragment_stage) && self.config.keeps_state() {
             self.usage.mirrors.insert(builtin);
             let mirror = self.global(Global::Mirror(builtin));
             return self.instruction(Op::Load, mirror.type_id, &[mirror.id.0]);

@@ -5,7 +5,7 @@ use super::{
     module::{Module, encode},
 };
 use crate::{
-    build::{Array, Extent, Variable},
+    build::{Array, Extent, PlacedArray, Variable},
     call::Id,
     catalogue::{Scalar, Type},
     domain::Domain,
@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Global {
-    /// A built-in that the host lacks, for fragment entry points or for the others.
+    /// A built-in that the host has not declared. Fragment entry points need a `flat` one.
     Input {
         builtin: BuiltIn,
         flat: bool,
@@ -36,6 +36,7 @@ impl Globals {
 }
 
 fn declare(module: &mut Module, global: Global) -> HostValue {
+    // A Kernel's ids have the type `size_t`.
     let is_wide = module.host.is_kernel && module.host.has_64_bit_addresses;
     let ty = match global {
         Global::State(variable) => variable.ty(),
@@ -78,66 +79,97 @@ pub struct Usage {
     pub reads_shape: bool,
     pub reads_width: bool,
     pub lent: Option<Lent>,
-    /// Each array's variable, and its member of that if it is a block.
-    pub arrays: BTreeMap<Array, (Id, Option<u32>)>,
+    pub arrays: BTreeMap<Array, ArrayHome>,
+}
+
+/// Where an array of scratch is declared.
+#[derive(Clone, Copy, Debug)]
+pub struct ArrayHome {
+    pub variable: Id,
+    /// If the variable is a block, the array's number among its members.
+    pub member: Option<u32>,
 }
 
 impl Usage {
-    /// Declares a domain's scratch. Blocks all start at address 0, so where the host uses them, the
-    /// arrays are members that begin past the host's own.
+    /// Declares a domain's scratch.
     pub fn with_scratch(module: &mut Module, domain: &Domain) -> Self {
-        let (layout, _) = domain.scratch.layout(domain.room.block_offset.unwrap_or(0));
-        let declare = |(array, len, _): &(Array, u32, u32)| match (
-            domain.room.extents,
-            domain.scratch.extent(*array),
-        ) {
-            (Some(extents), extent)
-                if extent.least < extent.most && domain.room.block_offset.is_none() =>
-            {
-                open_array(module, array.cell, extent, extents)
-            }
-            _ => module.array(array.cell, *len),
+        let block_offset = domain.room.block_offset;
+        let layout = domain.scratch.layout(block_offset.unwrap_or(0)).arrays;
+        let types: Vec<Id> =
+            layout.iter().map(|placed| array_type(module, domain, placed)).collect();
+        let arrays = if block_offset.is_some() && !layout.is_empty() {
+            declare_block(module, &layout, &types)
+        } else {
+            declare_variables(module, &layout, &types)
         };
-        let (types, lent): (Vec<Id>, _) =
-            (layout.iter().map(declare).collect(), domain.room.lent.clone());
-        let mut arrays = BTreeMap::new();
-        if domain.room.block_offset.is_none() || layout.is_empty() {
-            for ((array, ..), ty) in layout.iter().zip(types) {
-                let id = module.variable(StorageClass::Workgroup, ty, None);
-                module.name(id, &array.region.name());
-                arrays.insert(*array, (id, None));
-            }
-            return Self { arrays, lent, ..Self::default() };
-        }
-        let ty =
-            module.declare(Op::TypeStruct, None, &types.iter().map(|id| id.0).collect::<Vec<_>>());
-        let block = module.variable(StorageClass::Workgroup, ty, None);
-        for (member, ((array, _, offset), own)) in (0..).zip(layout.into_iter().zip(types)) {
-            module.decorate(own, Decoration::ArrayStride, &[array.cell.bits() / 8]);
-            let place = [ty.0, member, Decoration::Offset as u32, offset];
-            encode(&mut module.out.annotations, Op::MemberDecorate, &place);
-            arrays.insert(array, (block, Some(member)));
-        }
-        module.decorate(ty, Decoration::Block, &[]);
-        module.decorate(block, Decoration::Aliased, &[]);
-        module.name(block, "scratch");
-        Self { arrays, lent, ..Self::default() }
+        Self { arrays, lent: domain.room.lent.clone(), ..Self::default() }
     }
 }
 
-/// An array whose length is an expression over the workgroup's extents.
+fn array_type(module: &mut Module, domain: &Domain, placed: &PlacedArray) -> Id {
+    let extent = domain.scratch.extent(placed.array);
+    // A member of a block needs a fixed offset, so the arrays before it cannot vary in length.
+    let can_follow_size = extent.least < extent.most && domain.room.block_offset.is_none();
+    match domain.room.extents {
+        Some(extents) if can_follow_size => open_array(module, placed.array.cell, extent, extents),
+        _ => module.array(placed.array.cell, placed.len),
+    }
+}
+
+fn declare_variables(
+    module: &mut Module,
+    layout: &[PlacedArray],
+    types: &[Id],
+) -> BTreeMap<Array, ArrayHome> {
+    let mut homes = BTreeMap::new();
+    for (placed, ty) in layout.iter().zip(types) {
+        let variable = module.variable(StorageClass::Workgroup, *ty, None);
+        module.name(variable, &placed.array.region.name());
+        homes.insert(placed.array, ArrayHome { variable, member: None });
+    }
+    homes
+}
+
+/// Declares the arrays as members of one block. Every block starts at address 0, so these members
+/// have offsets that lie past the end of the host's own blocks.
+fn declare_block(
+    module: &mut Module,
+    layout: &[PlacedArray],
+    types: &[Id],
+) -> BTreeMap<Array, ArrayHome> {
+    let member_types: Vec<u32> = types.iter().map(|id| id.0).collect();
+    let block_type = module.declare(Op::TypeStruct, None, &member_types);
+    let variable = module.variable(StorageClass::Workgroup, block_type, None);
+    let mut homes = BTreeMap::new();
+    for (member, (placed, array_type)) in (0..).zip(layout.iter().zip(types)) {
+        module.decorate(*array_type, Decoration::ArrayStride, &[placed.array.cell.bits() / 8]);
+        let offset = [block_type.0, member, Decoration::Offset as u32, placed.byte_offset];
+        encode(&mut module.out.annotations, Op::MemberDecorate, &offset);
+        homes.insert(placed.array, ArrayHome { variable, member: Some(member) });
+    }
+    module.decorate(block_type, Decoration::Block, &[]);
+    module.decorate(variable, Decoration::Aliased, &[]);
+    module.name(variable, "scratch");
+    homes
+}
+
+/// The type of an array whose length the driver computes from the workgroup's extents.
 fn open_array(module: &mut Module, cell: Scalar, extent: Extent, extents: [Id; 3]) -> Id {
-    let [least, most, each] =
-        [extent.least, extent.most, extent.per_invocation].map(|word| module.word(word));
-    let (word, truth, cell) = (module.ty(Type::WORD), module.ty(Type::BOOL), module.ty(cell));
+    let least = module.word(extent.least);
+    let most = module.word(extent.most);
+    let mut len = module.word(extent.per_invocation);
+    let word_type = module.ty(Type::WORD);
+    let bool_type = module.ty(Type::BOOL);
+    let cell_type = module.ty(cell);
     let mut apply = |ty, op: Op, operands: &[u32]| {
         module.intern(Op::SpecConstantOp, Some(ty), &[&[op as u32], operands].concat()).0
     };
-    let mut len =
-        extents.into_iter().fold(each, |len, extent| apply(word, Op::IMul, &[len, extent.0]));
-    for (beyond, bound) in [(Op::UGreaterThan, most), (Op::ULessThan, least)] {
-        let is_beyond = apply(truth, beyond, &[len, bound]);
-        len = apply(word, Op::Select, &[is_beyond, bound, len]);
+    for extent in extents {
+        len = apply(word_type, Op::IMul, &[len, extent.0]);
     }
-    module.declare(Op::TypeArray, None, &[cell.0, len])
+    for (comparison, bound) in [(Op::UGreaterThan, most), (Op::ULessThan, least)] {
+        let is_beyond = apply(bool_type, comparison, &[len, bound]);
+        len = apply(word_type, Op::Select, &[is_beyond, bound, len]);
+    }
+    module.declare(Op::TypeArray, None, &[cell_type.0, len])
 }

@@ -1,4 +1,4 @@
-//! What the writer must know of the module that it adds to, and what it gives back.
+//! What the writer must know about the module that it adds to, and what it returns.
 
 use crate::{call::Id, catalogue::Type};
 use rspirv::spirv::{BuiltIn, Capability, Op};
@@ -27,7 +27,7 @@ pub struct Host {
     /// OpenCL 1.2 wants barriers to be sequentially consistent. OpenCL 3.0 need not have that order.
     pub wants_sequential_barriers: bool,
     pub has_64_bit_addresses: bool,
-    /// Fragment entry points stand beside others, and only their inputs may be `Flat`.
+    /// The module has both fragment and other entry points. Only a fragment's inputs may be `Flat`.
     pub mixes_fragment_stage: bool,
     pub is_all_fragment: bool,
     /// A ray may move to another subgroup while its shader runs.
@@ -62,7 +62,7 @@ pub struct Entry<'a> {
     /// The specialisation constant that holds the promised width.
     pub width: Option<HostValue>,
     pub is_fragment: bool,
-    /// The built-in variables that it lists already.
+    /// The built-in variables that its interface already lists.
     pub builtins: BTreeMap<BuiltIn, HostValue>,
 }
 

@@ -1,6 +1,7 @@
 //! Turns domains into the words that a host module gains.
 
 use super::{
+    dispatch::{Dispatch, Variant, is_selector},
     function::Function,
     globals::{Global, Globals, Usage},
     host::{Entry, EntryCode, EntryShape, Host, Injected},
@@ -8,7 +9,7 @@ use super::{
 };
 use crate::{
     build::{PrologueValue, Variable},
-    call::{Call, Id, Parameter, Role, Signature},
+    call::{Call, Form, Id, Signature},
     catalogue::{MAGIC, Marker, Operation, Scalar, Scope, Type},
     domain::Domain,
     target::Config,
@@ -16,33 +17,56 @@ use crate::{
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use std::collections::{BTreeSet, HashMap};
 
-/// Domains are named by their places in the list that it was made with.
+/// One domain, and what has been written for it so far.
+struct Written<'a> {
+    domain: &'a Domain,
+    usage: Usage,
+    /// Its prologue's function, if it has one.
+    prologue: Option<Id>,
+}
+
+/// Writes bodies as SPIR-V. A domain is named by its position in the list that the injector was
+/// made with.
 pub struct Injector<'a> {
     module: Module,
     globals: Globals,
-    domains: Vec<(&'a Domain, Usage, Option<Id>)>,
+    domains: Vec<Written<'a>>,
+    /// The function for each call and its domains, so that sites which are alike share one.
     functions: HashMap<(Call, Vec<usize>), Id>,
 }
 
 impl<'a> Injector<'a> {
+    /// Declares each domain's scratch, and writes its prologue.
     pub fn new(host: Host, domains: &'a [Domain]) -> Self {
-        let (mut module, mut globals) = (Module::new(host), Globals::default());
-        let declare = |domain: &'a Domain| {
+        let mut module = Module::new(host);
+        let mut globals = Globals::default();
+        let mut written = Vec::new();
+        for domain in domains {
             let mut usage = Usage::with_scratch(&mut module, domain);
             let prologue = domain.prologue().map(|block| {
-                let function = Function::new(&mut module, &mut globals, &mut usage, &domain.config);
-                function
-                    .define("prologue", None, &[], |function, _| function.block(&block, None).pop())
+                Function::new(&mut module, &mut globals, &mut usage, &domain.config).define(
+                    "prologue",
+                    None,
+                    &[],
+                    |function, _| function.block(&block, None).pop(),
+                )
             });
-            (domain, usage, prologue)
-        };
-        let domains = domains.iter().map(declare).collect();
-        Self { module, globals, domains, functions: HashMap::new() }
+            written.push(Written { domain, usage, prologue });
+        }
+        Self { module, globals, domains: written, functions: HashMap::new() }
     }
 
-    fn function(&mut self, domain: usize) -> Function<'_> {
-        let (domain, usage, _) = &mut self.domains[domain];
-        Function::new(&mut self.module, &mut self.globals, usage, &domain.config)
+    /// Writes a function of a domain that has the call's signature.
+    fn define(
+        &mut self,
+        domain: usize,
+        name: &str,
+        signature: &Signature,
+        write: impl FnOnce(&mut Function, &[Id]) -> Option<Id>,
+    ) -> Id {
+        let Written { domain, usage, .. } = &mut self.domains[domain];
+        let function = Function::new(&mut self.module, &mut self.globals, usage, &domain.config);
+        function.define(name, result_type(signature), &parameter_types(signature), write)
     }
 
     /// The function that a site calls. `homes` has the site's domain for each of its scopes.
@@ -60,122 +84,98 @@ impl<'a> Injector<'a> {
     }
 
     fn plain_body(&mut self, call: &Call, scope: Scope, operation: Operation, home: usize) -> Id {
-        let (request, signature, domain) =
-            (call.request(scope, operation), &call.signature, self.domains[home].0);
-        let (code, (result, types)) = (domain.code(&request, signature), types(signature));
+        let domain = self.domains[home].domain;
+        let request = call.request(scope, operation);
+        let signature = &call.signature;
+        let code = domain.code(&request, signature);
         let strategy = domain.summary(&request).map_or("", |summary| summary.strategy);
-        self.function(home).define(
-            &format!("{}/{strategy}", request.collective),
-            result,
-            &types,
-            |function, arguments| {
-                let inputs = function.take_inputs(signature, arguments);
-                function.bind(&code.inputs, &inputs);
-                let outputs = function.block(&code.block, call.combiner.as_ref());
-                function.give_outputs(signature, arguments, outputs)
-            },
-        )
+        let name = format!("{}/{strategy}", request.collective);
+        self.define(home, &name, signature, |function, arguments| {
+            let inputs = function.take_inputs(signature, arguments);
+            function.bind(&code.inputs, &inputs);
+            let outputs = function.block(&code.block, call.combiner.as_ref());
+            function.give_outputs(signature, arguments, outputs)
+        })
     }
 
-    /// Picks a body by the scope and the operation that its parameters give.
+    /// A function that chooses a body by the scope and the operation that its parameters give.
     fn dispatcher(&mut self, call: &Call, homes: &[usize]) -> Id {
-        let selects = |role: Role| matches!(role, Role::Scope | Role::Operation);
         let mut plain = call.clone();
-        plain.signature.parameters.retain(|parameter| !selects(parameter.role));
-        let mut options = Vec::new();
+        plain.signature.parameters.retain(|parameter| !is_selector(parameter.role));
+        let mut variants = Vec::new();
         for (&scope, &home) in call.scopes.iter().zip(homes) {
             for &operation in &call.operations {
-                let one =
+                let fixed =
                     Call { scopes: vec![scope], operations: vec![operation], ..plain.clone() };
-                options.push((scope, operation, self.body(&one, &[home])));
+                variants.push(Variant { scope, operation, body: self.body(&fixed, &[home]) });
             }
         }
-        let (result, types) = types(&call.signature);
-        self.function(homes[0]).define(
-            &format!("call_{}", call.kind.name()),
-            result,
-            &types,
-            |function, arguments| {
-                let (selectors, passed): (Vec<_>, Vec<_>) = call
-                    .signature
-                    .parameters
-                    .iter()
-                    .zip(arguments)
-                    .partition(|(own, _)| selects(own.role));
-                let mut read = |(parameter, argument): (&Parameter, &Id)| {
-                    let (id, scalar) =
-                        (function.take(&parameter.form, *argument)[0], parameter.form.scalars()[0]);
-                    let is_word = Type::from(scalar) == Type::WORD;
-                    (
-                        parameter.role,
-                        if is_word {
-                            id
-                        } else {
-                            function.typed(Op::UConvert, Type::WORD, &[id.0])
-                        },
-                    )
-                };
-                let selectors: Vec<(Role, Id)> = selectors.into_iter().map(&mut read).collect();
-                let passed: Vec<u32> = passed.into_iter().map(|(_, id)| id.0).collect();
-                dispatch(function, &options, &selectors, (result, &passed)).pop()
-            },
-        )
+        let name = format!("call_{}", call.kind.name());
+        self.define(homes[0], &name, &call.signature, |function, arguments| {
+            Dispatch::new(function, &call.signature, arguments).emit(function, &variants)
+        })
     }
 
-    /// Prepares an entry point for the domains that it reaches. Every body must be written first.
+    /// Prepares an entry point for the domains that it reaches. Every body must have been written first.
     pub fn enter(&mut self, entry: &Entry, domains: &[usize]) -> EntryCode {
-        let reached = || domains.iter().map(|number| &self.domains[*number]);
-        let Some((first, ..)) = reached().next() else { return EntryCode::default() };
-        let mirrors: BTreeSet<BuiltIn> =
-            reached().flat_map(|(_, usage, _)| usage.mirrors.clone()).collect();
-        let mut own = Usage::default();
-        let mut function =
-            Function::new(&mut self.module, &mut self.globals, &mut own, &first.config);
+        let reached: Vec<&Written> = domains.iter().map(|number| &self.domains[*number]).collect();
+        let Some(first) = reached.first() else { return EntryCode::default() };
+        let usages = || reached.iter().map(|written| &written.usage);
+        let mut entry_usage = Usage::default();
+        let mut function = Function::new(
+            &mut self.module,
+            &mut self.globals,
+            &mut entry_usage,
+            &first.domain.config,
+        );
+
+        let mirrors: BTreeSet<BuiltIn> = usages().flat_map(|usage| usage.mirrors.clone()).collect();
         for builtin in mirrors {
-            let own = entry.builtins.get(&builtin).copied();
-            let input = own.unwrap_or_else(|| {
-                function.global(Global::Input { builtin, flat: entry.is_fragment })
-            });
-            let operands =
-                [function.global(Global::Mirror(builtin)).id.0, function.read_input(input).0];
-            function.statement(Op::Store, &operands);
+            store_mirror(&mut function, entry, builtin);
         }
-        if reached().any(|(_, usage, _)| usage.reads_shape) {
+        if usages().any(|usage| usage.reads_shape) {
             store_shape(&mut function, entry.shape);
         }
-        if let Some(width) =
-            entry.width.filter(|_| reached().any(|(_, usage, _)| usage.reads_width))
+        if usages().any(|usage| usage.reads_width)
+            && let Some(width) = entry.width
         {
-            let operands =
-                [function.global(Global::State(Variable::Width)).id.0, function.as_words(width).0];
-            function.statement(Op::Store, &operands);
+            let variable = function.global(Global::State(Variable::Width));
+            let width = function.as_words(width);
+            function.statement(Op::Store, &[variable.id.0, width.0]);
         }
-        for prologue in reached().filter_map(|(.., prologue)| *prologue) {
+        for prologue in reached.iter().filter_map(|written| written.prologue) {
             let void = function.module.void();
             function.instruction(Op::FunctionCall, void, &[prologue.0]);
         }
+
         let mut code = EntryCode { prologue: function.code, ..EntryCode::default() };
-        for usage in reached().map(|(_, usage, _)| usage).chain([&own]) {
+        for usage in usages().chain([&entry_usage]) {
             code.inputs.extend(&usage.inputs);
             code.globals.extend(&usage.globals);
         }
         code
     }
 
-    /// Defines `entry` to run the prologue and then `inner`, from one of two calls. In the first the
-    /// driver knows that the layout passed its test, and so can drop each body's other path from loops.
+    /// Defines a new entry function, `entry`, that runs the prologue and then calls the user's, `inner`.
+    ///
+    /// It makes that call from both arms of a branch on the test of the layout. The driver inlines
+    /// both. In the first copy it knows that the test passed, and so drops every body's fallback.
     pub fn unswitch(&mut self, domain: usize, [entry, inner]: [Id; 2], code: &mut EntryCode) {
-        let (config, mut usage) = (&self.domains[domain].0.config, Usage::default());
-        let function = Function::new(&mut self.module, &mut self.globals, &mut usage, config);
+        let domain = self.domains[domain].domain;
+        let mut usage = Usage::default();
+        let function =
+            Function::new(&mut self.module, &mut self.globals, &mut usage, &domain.config);
         function.define_as(entry, None, &[], |function, _| {
             function.code.append(&mut code.prologue);
-            let (void, yes) = (function.module.void(), function.module.constant(Scalar::Bool, 1));
-            let linear =
-                function.global(Global::State(Variable::PrologueValue(PrologueValue::Linear))).id;
-            let is_fast = function.block(&self.domains[domain].0.is_wide_and_linear(), None)[0];
-            function.fork(is_fast, &[], true, |function, arm| {
+            let void = function.module.void();
+            let true_constant = function.module.constant(Scalar::Bool, 1);
+            let is_linear =
+                function.global(Global::State(Variable::Prologue(PrologueValue::IsLinear)));
+            let takes_first_copy = function.block(&domain.is_wide_and_linear(), None)[0];
+            function.fork(takes_first_copy, &[], true, |function, arm| {
+                // The variable is true already. Storing the constant lets the driver see that.
                 if arm == 0 {
-                    function.statement(Op::Store, &[linear.0, yes.0]);
+                    function.statement(Op::Store, &[is_linear.id.0, true_constant.0]);
                 }
                 function.instruction(Op::FunctionCall, void, &[inner.0]);
                 Vec::new()
@@ -184,20 +184,23 @@ impl<'a> Injector<'a> {
         });
     }
 
-    /// A function that stands for a call until the module is WGSL, and is linked as that.
+    /// A stub for a call in a module that will be translated to WGSL, and then linked as WGSL.
     pub fn stub(&mut self, config: &Config, call: &Call, marker: Marker) -> Id {
-        let (mut usage, (result, types)) = (Usage::default(), types(&call.signature));
+        let mut usage = Usage::default();
+        let result = result_type(&call.signature);
+        let parameters = parameter_types(&call.signature);
         let function = Function::new(&mut self.module, &mut self.globals, &mut usage, config);
-        function.define(&call.kind.name(), result, &types, |function, arguments| {
-            let pair = function.module.ty(Type::vector(Scalar::I32, 2));
+        function.define(&call.kind.name(), result, &parameters, |function, arguments| {
+            let pair_type = function.module.ty(Type::vector(Scalar::I32, 2));
             let words = [MAGIC, marker.0].map(|word| function.module.word(word));
-            let value = function.module.intern(Op::ConstantComposite, Some(pair), &words);
-            let pointer = function.module.pointer(StorageClass::Function, pair);
-            let variable = function.local(pointer);
-            function.statement(Op::Store, &[variable.0, value.0]);
+            let mark = function.module.intern(Op::ConstantComposite, Some(pair_type), &words);
+            let pointer_type = function.module.pointer(StorageClass::Function, pair_type);
+            let variable = function.local(pointer_type);
+            function.statement(Op::Store, &[variable.0, mark.0]);
+            // A stub names the user's function by calling it. A sort may have only one key, so the
+            // operands are repeated to make sure of two.
             if let Some(combiner) = &call.combiner {
                 let operands = function.take_inputs(&call.signature, arguments);
-                // A comparator's call may have only one key.
                 function.combine(combiner, operands.repeat(2));
             }
             result.map(|ty| function.module.intern(Op::ConstantNull, Some(ty), &[]))
@@ -222,37 +225,23 @@ impl<'a> Injector<'a> {
     }
 }
 
-fn types(signature: &Signature) -> (Option<Id>, Vec<Id>) {
-    let parameters = signature.parameters.iter().map(|parameter| parameter.form.id());
-    (signature.result.as_ref().map(|form| form.id()), parameters.collect())
+fn result_type(signature: &Signature) -> Option<Id> {
+    signature.result.as_ref().map(Form::id)
 }
 
-/// Calls the option that the selectors name, or the last if they name none.
-fn dispatch(
-    function: &mut Function,
-    options: &[(Scope, Operation, Id)],
-    selectors: &[(Role, Id)],
-    (result, passed): (Option<Id>, &[u32]),
-) -> Vec<Id> {
-    let (scope, operation, body) = options[0];
-    if options.len() == 1 {
-        let ty = result.unwrap_or_else(|| function.module.void());
-        let value = function.instruction(Op::FunctionCall, ty, &[&[body.0], passed].concat());
-        return result.map(|_| value).into_iter().collect();
-    }
-    // The scope is settled first, and then the operation.
-    let same_scope = options.iter().take_while(|(own, ..)| *own == scope).count();
-    let (role, number, count) = match same_scope < options.len() {
-        true => (Role::Scope, scope as u32, same_scope),
-        false => (Role::Operation, operation as u32, 1),
+fn parameter_types(signature: &Signature) -> Vec<Id> {
+    signature.parameters.iter().map(|parameter| parameter.form.id()).collect()
+}
+
+/// Copies an entry point's variable for a built-in into the private one that bodies read.
+fn store_mirror(function: &mut Function, entry: &Entry, builtin: BuiltIn) {
+    let input = match entry.builtins.get(&builtin) {
+        Some(declared) => *declared,
+        None => function.global(Global::Input { builtin, flat: entry.is_fragment }),
     };
-    let selector = selectors.iter().find(|(own, _)| *own == role).map_or(0, |(_, id)| id.0);
-    let operands = [selector, function.module.word(number)];
-    let (condition, arms) =
-        (function.typed(Op::IEqual, Type::BOOL, &operands), options.split_at(count));
-    function.fork(condition, result.as_slice(), true, |function, arm| {
-        dispatch(function, [arms.0, arms.1][arm], selectors, (result, passed))
-    })
+    let mirror = function.global(Global::Mirror(builtin));
+    let value = function.read_input(input);
+    function.statement(Op::Store, &[mirror.id.0, value.0]);
 }
 
 fn store_shape(function: &mut Function, shape: &EntryShape) {
@@ -260,7 +249,7 @@ fn store_shape(function: &mut Function, shape: &EntryShape) {
         EntryShape::Unknown => return,
         EntryShape::Fixed(extents) => extents.map(|extent| function.module.word(extent)).to_vec(),
         EntryShape::Constants(constants) => {
-            constants.iter().map(|own| function.as_words(*own).0).collect()
+            constants.iter().map(|constant| function.as_words(*constant).0).collect()
         }
     };
     let variable = function.global(Global::State(Variable::Shape));

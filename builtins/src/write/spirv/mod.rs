@@ -1,5 +1,6 @@
 //! Bodies as SPIR-V words.
 
+mod dispatch;
 mod forms;
 mod function;
 mod globals;

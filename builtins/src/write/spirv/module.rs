@@ -39,6 +39,7 @@ impl Module {
     pub fn name(&mut self, id: Id, name: &str) {
         // OpenCL drivers take two functions of one name for the same function.
         let mut name = format!("spirv_group_{name}_{}", id.0).replace(['/', '-'], "_").into_bytes();
+        // A string ends with at least one zero byte, and is padded to whole words.
         name.resize(name.len() / 4 * 4 + 4, 0);
         let words = name.as_chunks().0.iter().copied().map(u32::from_le_bytes);
         encode(&mut self.out.names, Op::Name, &[id.0].into_iter().chain(words).collect::<Vec<_>>());
@@ -60,6 +61,7 @@ impl Module {
         id
     }
 
+    /// Declares a type or constant, unless an identical one exists already.
     pub fn intern(&mut self, op: Op, ty: Option<Id>, operands: &[u32]) -> Id {
         let key = (op, ty, operands.to_vec());
         if let Some(id) = self.interned.get(&key) {
@@ -89,7 +91,8 @@ impl Module {
         }
     }
 
-    /// Never interned: a buffer's array type has a stride, which other memory's may not.
+    /// Always declares a new type. An existing one may belong to a buffer and so have an
+    /// `ArrayStride`, which an array in shared memory must not have.
     pub fn array(&mut self, element: Scalar, len: u32) -> Id {
         let operands = [self.ty(element).0, self.word(len)];
         self.declare(Op::TypeArray, None, &operands)

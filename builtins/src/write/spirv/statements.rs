@@ -4,10 +4,11 @@ use super::{function::Function, globals::Global, module::encode};
 use crate::{
     build::{
         Array, Region, Unrolling, Value, Variable,
-        code::{Address, Block, Expression, Statement},
+        code::{Address, Block, Expression, Loop, Statement},
     },
     call::{Combiner, Id},
     catalogue::{Class, LaneOp, Scope, Type},
+    lent::Lent,
     target::{SubgroupOps, Workaround},
 };
 use rspirv::spirv::{
@@ -15,7 +16,7 @@ use rspirv::spirv::{
 };
 
 impl Function<'_> {
-    /// Gives the block's values.
+    /// Writes a block's statements, and returns the ids of its values.
     pub fn block(&mut self, block: &Block, combiner: Option<&Combiner>) -> Vec<Id> {
         block.statements.iter().for_each(|statement| self.lower(statement, combiner));
         self.ids(&block.values)
@@ -36,14 +37,16 @@ impl Function<'_> {
                 self.statement(Op::Store, &operands);
             }
             Statement::Write(address, value) => {
-                let (mut value, own) = (self.id(*value), self.module.ty(address.array.cell));
-                value = self.retype(value, own, self.cell_type(address.array).unwrap_or(own));
+                let value = self.id(*value);
+                let body_type = self.module.ty(address.array.cell);
+                let stored_type = self.lent_cell_type(address.array).unwrap_or(body_type);
+                let value = self.retype(value, body_type, stored_type);
                 let operands = vec![self.pointer(*address), value.0];
                 self.statement(Op::Store, &self.with_access(operands));
             }
             Statement::Atomic(op, address, word) => {
-                let (scope, relaxed) =
-                    (self.module.word(Scope::Workgroup as u32), self.module.word(0));
+                let scope = self.module.word(Scope::Workgroup as u32);
+                let relaxed = self.module.word(MemorySemantics::empty().bits());
                 let operands = [self.pointer(*address), scope, relaxed, self.id(*word).0];
                 match op {
                     Op::AtomicStore => self.statement(*op, &operands),
@@ -51,14 +54,15 @@ impl Function<'_> {
                 }
             }
             Statement::SetItem(index, item) => {
-                let [index, item] = [index, item].map(|own| self.id(*own));
+                let index = self.id(*index);
+                let item = self.id(*item);
                 self.set_item(index, item);
             }
             Statement::Barrier(scope) => self.barrier(*scope),
             Statement::ReadUniform(array, cells) => {
                 self.barrier(Scope::Workgroup);
-                for (value, at) in cells {
-                    let address = Address::at(*array, *at);
+                for (value, index) in cells {
+                    let address = Address::at(*array, *index);
                     self.lower(&Statement::Let(*value, Expression::Read(address)), None);
                 }
                 self.barrier(Scope::Workgroup);
@@ -66,72 +70,86 @@ impl Function<'_> {
             Statement::If { condition, arms, results } => {
                 let types: Vec<Id> =
                     results.iter().map(|result| self.module.ty(result.ty)).collect();
-                let (condition, has_else) = (self.id(*condition), !arms[1].statements.is_empty());
+                let condition = self.id(*condition);
+                let has_else = !arms[1].statements.is_empty();
                 let ids = self.fork(condition, &types, has_else, |this, arm| {
                     this.block(&arms[arm], combiner)
                 });
                 self.bind(results, &ids);
             }
-            Statement::Loop { carried, start, body, again, results, unrolling } => {
-                let end = self.repeat((carried, start), *unrolling, |this| {
-                    (this.block(body, combiner), this.id(*again))
-                });
-                self.bind(results, &end);
-            }
+            Statement::Loop(repeated) => self.lower_loop(repeated, combiner),
             Statement::Combine { operands, results } => {
                 let operands = self.ids(&operands.concat());
-                let ids =
-                    combiner.map_or(operands.clone(), |combiner| self.combine(combiner, operands));
-                // A Kernel's comparator gives a word.
-                let ids = match self.module.host.is_kernel && results[0].ty == Type::BOOL {
-                    true => {
-                        let zero = self.module.word(0);
-                        vec![self.typed(Op::INotEqual, Type::BOOL, &[ids[0].0, zero])]
-                    }
-                    false => ids,
+                let mut ids = match combiner {
+                    Some(combiner) => self.combine(combiner, operands),
+                    None => operands,
                 };
+                // A Kernel's comparator returns a word.
+                if self.module.host.is_kernel && results[0].ty == Type::BOOL {
+                    let zero = self.module.word(0);
+                    ids = vec![self.typed(Op::INotEqual, Type::BOOL, &[ids[0].0, zero])];
+                }
                 self.bind(results, &ids);
             }
         }
     }
 
-    fn repeat(
-        &mut self,
-        (carried, start): (&[Value], &[Value]),
-        unrolling: Unrolling,
-        body: impl FnOnce(&mut Self) -> (Vec<Id>, Id),
-    ) -> Vec<Id> {
-        let [header, inside, latch, merge] = [(); 4].map(|()| self.module.fresh());
-        let phis: Vec<Id> = carried.iter().map(|_| self.module.fresh()).collect();
-        let (start, before) = (self.ids(start), self.jump(header));
-        self.bind(carried, &phis);
+    fn lower_loop(&mut self, repeated: &Loop, combiner: Option<&Combiner>) {
+        let header = self.module.fresh();
+        let body = self.module.fresh();
+        let latch = self.module.fresh();
+        let merge = self.module.fresh();
+        let phis: Vec<Id> = repeated.carried.iter().map(|_| self.module.fresh()).collect();
+        let start = self.ids(&repeated.start);
+        let preheader = self.jump(header);
+        self.bind(&repeated.carried, &phis);
+
         self.begin(header);
-        let phis_at = self.code.len();
-        let control = if unrolling == Unrolling::Allowed {
-            LoopControl::NONE
-        } else {
-            LoopControl::DONT_UNROLL
+        let phi_position = self.code.len();
+        let control = match repeated.unrolling {
+            Unrolling::Allowed => LoopControl::NONE,
+            Unrolling::Forbidden => LoopControl::DONT_UNROLL,
         };
         self.statement(Op::LoopMerge, &[merge.0, latch.0, control.bits()]);
-        self.jump(inside);
-        self.begin(inside);
-        let (end, again) = body(self);
+        self.jump(body);
+        self.begin(body);
+        let end = self.block(&repeated.body, combiner);
+        let repeats = self.id(repeated.repeats);
         self.jump(latch);
         self.begin(latch);
-        self.statement(Op::BranchConditional, &[again.0, header.0, merge.0]);
+        self.statement(Op::BranchConditional, &[repeats.0, header.0, merge.0]);
         self.begin(merge);
 
-        let mut words = Vec::new();
-        for (at, value) in carried.iter().enumerate() {
+        // The phis name the body's values, so they can only be put into the header now.
+        let mut phi_words = Vec::new();
+        for (index, value) in repeated.carried.iter().enumerate() {
             let ty = self.module.ty(value.ty);
-            encode(
-                &mut words,
-                Op::Phi,
-                &[ty, phis[at], start[at], before, end[at], latch].map(|id| id.0),
-            );
+            let operands = [ty, phis[index], start[index], preheader, end[index], latch];
+            encode(&mut phi_words, Op::Phi, &operands.map(|id| id.0));
         }
-        self.code.splice(phis_at..phis_at, words);
-        end
+        self.code.splice(phi_position..phi_position, phi_words);
+        self.bind(&repeated.results, &end);
+    }
+
+    /// Stops the driver from fusing or reordering a floating-point operation.
+    fn forbid_contraction(&mut self, id: Id) {
+        if self.module.host.is_kernel {
+            self.module.decorate(id, Decoration::FPFastMathMode, &[FPFastMathMode::NONE.bits()]);
+        } else {
+            self.module.decorate(id, Decoration::NoContraction, &[]);
+        }
+    }
+
+    /// Declares the capability that a subgroup instruction needs.
+    fn require_subgroup_op(&mut self, op: Op) {
+        let lane_op = LaneOp::instructions().find(|lane_op| lane_op.opcode() == Some(op));
+        let needed = lane_op.and_then(LaneOp::class);
+        for (class, _, capability) in SubgroupOps::CLASSES {
+            if Some(class) == needed {
+                self.module.require(capability);
+            }
+        }
+        self.module.out.uses_subgroups = true;
     }
 
     fn evaluate(&mut self, ty: Type, expression: &Expression) -> Id {
@@ -141,29 +159,17 @@ impl Function<'_> {
                 let id = self.typed(*op, ty, &operands);
                 let rounds = ty.scalar.class() == Class::Float
                     && matches!(op, Op::FAdd | Op::FSub | Op::FMul);
-                match (rounds && self.config.deterministic, self.module.host.is_kernel) {
-                    (true, true) => self.module.decorate(
-                        id,
-                        Decoration::FPFastMathMode,
-                        &[FPFastMathMode::NONE.bits()],
-                    ),
-                    (true, false) => self.module.decorate(id, Decoration::NoContraction, &[]),
-                    (false, _) => {}
+                if rounds && self.config.deterministic {
+                    self.forbid_contraction(id);
                 }
                 id
             }
-            Expression::Component(vector, at) => {
+            Expression::Component(vector, index) => {
                 let vector = self.id(*vector);
-                self.typed(Op::CompositeExtract, ty, &[vector.0, (*at).into()])
+                self.typed(Op::CompositeExtract, ty, &[vector.0, (*index).into()])
             }
             Expression::Subgroup(op, operation, operands) => {
-                let class = LaneOp::instructions()
-                    .find(|own| own.opcode() == Some(*op))
-                    .and_then(LaneOp::class);
-                let classes =
-                    SubgroupOps::CLASSES.into_iter().filter(|(ops, ..)| Some(*ops) == class);
-                classes.for_each(|(.., capability)| self.module.require(capability));
-                self.module.out.uses_subgroups = true;
+                self.require_subgroup_op(*op);
                 let mut words = vec![self.module.word(Scope::Subgroup as u32)];
                 words.extend(operation.map(|operation| operation as u32));
                 words.extend(self.words(operands));
@@ -192,57 +198,65 @@ impl Function<'_> {
         }
     }
 
-    /// The host's own type for the cells of an array that it lends.
-    fn cell_type(&self, array: Array) -> Option<Id> {
-        self.usage
-            .lent
-            .as_ref()
-            .filter(|_| array.region == Region::Lent)
-            .map(|lent| lent.scalar_type)
+    /// The host's array, if `array` is the one that it has lent.
+    fn lent(&self, array: Array) -> Option<&Lent> {
+        self.usage.lent.as_ref().filter(|_| array.region == Region::Lent)
+    }
+
+    /// The host's own type for the cells of that array.
+    fn lent_cell_type(&self, array: Array) -> Option<Id> {
+        self.lent(array).map(|lent| lent.scalar_type)
     }
 
     fn read(&mut self, ty: Type, array: Array, operands: &[u32]) -> Id {
-        let own = self.module.ty(ty);
-        let stored = self.cell_type(array).unwrap_or(own);
-        let value = self.instruction(Op::Load, stored, operands);
-        self.retype(value, stored, own)
+        let body_type = self.module.ty(ty);
+        let stored_type = self.lent_cell_type(array).unwrap_or(body_type);
+        let value = self.instruction(Op::Load, stored_type, operands);
+        self.retype(value, stored_type, body_type)
     }
 
+    /// The variable and the indices that reach word number `index` of the host's nested arrays.
+    fn lent_access_chain(&mut self, lent: &Lent, index: u32) -> Vec<u32> {
+        let mut chain = vec![lent.variable.0];
+        for level in lent.levels() {
+            let mut level_index = index;
+            for (op, operand) in [(Op::UDiv, level.divisor), (Op::UMod, level.modulus)] {
+                if let Some(operand) = operand {
+                    let operand = self.module.word(operand);
+                    level_index = self.typed(op, Type::WORD, &[level_index, operand]).0;
+                }
+            }
+            chain.push(level_index);
+        }
+        chain
+    }
+
+    /// The id of a pointer to a cell of scratch.
     fn pointer(&mut self, Address { array, index, .. }: Address) -> u32 {
-        let cell = self.cell_type(array).unwrap_or(self.module.ty(array.cell));
-        let (ty, index) = (self.module.pointer(StorageClass::Workgroup, cell), self.id(index).0);
-        let operands: Vec<u32> =
-            match self.usage.lent.clone().filter(|_| array.region == Region::Lent) {
-                Some(lent) => {
-                    let mut step = |index, op, by: Option<u32>| {
-                        let by = by.map(|by| self.module.word(by));
-                        by.map_or(index, |by| self.typed(op, Type::WORD, &[index, by]).0)
-                    };
-                    let level = |(stride, len)| {
-                        let above = step(index, Op::UDiv, stride);
-                        step(above, Op::UMod, len)
-                    };
-                    [lent.variable.0].into_iter().chain(lent.levels().map(level)).collect()
-                }
-                None => {
-                    let (variable, member) = self.usage.arrays[&array];
-                    [variable.0]
-                        .into_iter()
-                        .chain(member.map(|member| self.module.word(member)))
-                        .chain([index])
-                        .collect()
-                }
-            };
-        self.usage.globals.insert(Id(operands[0]));
-        self.instruction(Op::AccessChain, ty, &operands).0
+        let body_type = self.module.ty(array.cell);
+        let cell_type = self.lent_cell_type(array).unwrap_or(body_type);
+        let pointer_type = self.module.pointer(StorageClass::Workgroup, cell_type);
+        let index = self.id(index).0;
+        let chain = if let Some(lent) = self.lent(array).cloned() {
+            self.lent_access_chain(&lent, index)
+        } else {
+            let home = self.usage.arrays[&array];
+            let mut chain = vec![home.variable.0];
+            chain.extend(home.member.map(|member| self.module.word(member)));
+            chain.push(index);
+            chain
+        };
+        self.usage.globals.insert(Id(chain[0]));
+        self.instruction(Op::AccessChain, pointer_type, &chain).0
     }
 
+    /// Adds the memory operands that a load or a store of scratch needs.
     fn with_access(&self, mut operands: Vec<u32>) -> Vec<u32> {
         if self.config.deterministic && self.config.needs(Workaround::VolatileFloatLoops) {
             operands.push(MemoryAccess::VOLATILE.bits());
         }
-        // The barriers make it available and visible. Asking for that on each access as well gives
-        // wrong results on lavapipe 22.3.
+        // Our barriers make the write available and visible. Asking for that on each access as well
+        // gives wrong results on one driver, which `docs/drivers.md` lists.
         if self.module.host.vulkan_memory_model {
             operands.push(MemoryAccess::NON_PRIVATE_POINTER.bits());
         }
@@ -252,9 +266,10 @@ impl Function<'_> {
     fn barrier(&mut self, scope: Scope) {
         let host = &self.module.host;
         let mut semantics = MemorySemantics::WORKGROUP_MEMORY;
-        semantics |= match host.wants_sequential_barriers {
-            true => MemorySemantics::SEQUENTIALLY_CONSISTENT,
-            false => MemorySemantics::ACQUIRE_RELEASE,
+        semantics |= if host.wants_sequential_barriers {
+            MemorySemantics::SEQUENTIALLY_CONSISTENT
+        } else {
+            MemorySemantics::ACQUIRE_RELEASE
         };
         if host.vulkan_memory_model {
             semantics |= MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;

@@ -1,17 +1,17 @@
-//! Takes the host's values apart into scalars, and puts them together again.
+//! Takes values of the host's types apart into scalars, and puts them together again.
 
-use super::spelling::{own_type, type_name};
+use super::spelling::{type_name, unsigned_type};
 use crate::{
     call::{Form, Id},
     catalogue::{Class, Scalar, Sign},
 };
 use std::collections::HashMap;
 
-/// A structure, an array, a matrix or a pointer of the host's.
+/// One of the host's structures, arrays, matrices or pointers.
 #[derive(Clone, Debug)]
 pub struct WgslType {
     pub spelling: String,
-    /// A structure's members. Other types have indices.
+    /// The names of a structure's members. The other types are indexed by number.
     pub members: Vec<String>,
 }
 
@@ -37,37 +37,48 @@ impl WgslHost {
     /// An expression for each scalar of the value that `path` names.
     pub(super) fn take(&self, form: &Form, path: &str) -> Vec<String> {
         match form {
-            Form::Plain { ty, sign, .. } => (0..ty.components)
-                .map(
-                    |at| if ty.components == 1 { path.to_owned() } else { format!("{path}[{at}]") },
-                )
-                .map(|part| match is_signed(ty.scalar, *sign) {
-                    true => format!("bitcast<{}>({part})", own_type(ty.scalar)),
-                    false => part,
-                })
-                .collect(),
+            Form::Plain { ty, sign, .. } => {
+                let component = |index| {
+                    let part = if ty.components == 1 {
+                        path.to_owned()
+                    } else {
+                        format!("{path}[{index}]")
+                    };
+                    if is_signed(ty.scalar, *sign) {
+                        format!("bitcast<{}>({part})", unsigned_type(ty.scalar))
+                    } else {
+                        part
+                    }
+                };
+                (0..ty.components).map(component).collect()
+            }
             Form::Composite { id, members } => {
-                let name = |at: usize| self.types.get(id).and_then(|ty| ty.members.get(at));
-                let inner =
-                    |at| name(at).map_or(format!("{path}[{at}]"), |name| format!("{path}.{name}"));
-                members
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(at, member)| self.take(member, &inner(at)))
-                    .collect()
+                let take_member = |(index, member): (usize, &Form)| {
+                    let member_path = match self.types.get(id).and_then(|ty| ty.members.get(index))
+                    {
+                        Some(name) => format!("{path}.{name}"),
+                        None => format!("{path}[{index}]"),
+                    };
+                    self.take(member, &member_path)
+                };
+                members.iter().enumerate().flat_map(take_member).collect()
             }
             Form::Pointer { to, .. } => self.take(to, &format!("(*{path})")),
             Form::Elements { .. } | Form::Open(_) => Vec::new(),
         }
     }
 
-    /// An expression of a form, or of what it points to, from the next of these scalars.
+    /// Builds an expression of this form from the next of these scalars. For a pointer, it builds the
+    /// value that is pointed to.
     pub(super) fn build(&self, form: &Form, scalars: &mut dyn Iterator<Item = String>) -> String {
         let parts: Vec<String> = match form {
             Form::Plain { ty, sign, .. } => {
-                let retype = |part| match is_signed(ty.scalar, *sign) {
-                    true => format!("bitcast<{}>({part})", ty.scalar),
-                    false => part,
+                let retype = |part| {
+                    if is_signed(ty.scalar, *sign) {
+                        format!("bitcast<{}>({part})", ty.scalar)
+                    } else {
+                        part
+                    }
                 };
                 let parts: Vec<String> = scalars.take(ty.components.into()).map(retype).collect();
                 if ty.components == 1 {

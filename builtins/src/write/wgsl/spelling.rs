@@ -17,11 +17,12 @@ pub fn type_name(ty: Type, sign: Sign) -> String {
     if ty.components == 1 { scalar } else { format!("vec{}<{scalar}>", ty.components) }
 }
 
-pub fn own_type(ty: impl Into<Type>) -> String {
+/// The type that bodies use. Their integers are always unsigned.
+pub fn unsigned_type(ty: impl Into<Type>) -> String {
     type_name(ty.into(), Sign::Unsigned)
 }
 
-/// The only float constants in bodies for WGSL are 1 and the two zeros.
+/// A value's name or literal. The only float constants that bodies for WGSL have are 1, +0 and -0.
 pub fn value(value: Value) -> String {
     let scalar = value.ty.scalar;
     match (value.source, scalar.class()) {
@@ -30,7 +31,7 @@ pub fn value(value: Value) -> String {
         (Source::Constant(bits), Class::Integer) => match scalar {
             Scalar::I32 => format!("{bits}u"),
             Scalar::I64 => format!("{bits}lu"),
-            _ => format!("{}({bits}u)", own_type(scalar)),
+            _ => format!("{}({bits}u)", unsigned_type(scalar)),
         },
         (Source::Constant(bits), Class::Float) => {
             let sign = if bits & scalar.sign_bit() == 0 { "" } else { "-" };
@@ -40,20 +41,7 @@ pub fn value(value: Value) -> String {
 }
 
 pub fn variable(variable: Variable) -> String {
-    let name = match variable {
-        Variable::Shape => "shape".to_owned(),
-        Variable::Width => "width".to_owned(),
-        Variable::Turn(region) => format!("{region:?}_turn"),
-        Variable::PrologueValue(which) => {
-            let text = format!("{which:?}");
-            let fields = text.split([',', '{']).filter(|field| !field.ends_with(": None"));
-            let words = fields
-                .flat_map(|field| field.split(|own: char| !own.is_ascii_alphanumeric()))
-                .filter(|word| !["", "Of", "Division", "Some"].contains(word));
-            words.collect::<Vec<_>>().join("_")
-        }
-    };
-    format!("{PREFIX}{}", name.to_lowercase())
+    format!("{PREFIX}{}", variable.name())
 }
 
 pub fn array(array: Array, domain: usize) -> String {
@@ -89,9 +77,9 @@ pub fn apply(op: Op, ty: Type, operands: &[String]) -> String {
         Op::LogicalNot => return format!("!{}", operands[0]),
         Op::Select => return format!("select({}, {}, {})", operands[2], operands[1], operands[0]),
         Op::BitCount => return format!("countOneBits({})", operands[0]),
-        Op::Bitcast => return format!("bitcast<{}>({})", own_type(ty), operands[0]),
+        Op::Bitcast => return format!("bitcast<{}>({})", unsigned_type(ty), operands[0]),
         Op::UConvert | Op::FConvert | Op::CompositeConstruct => {
-            return format!("{}({})", own_type(ty), operands.join(", "));
+            return format!("{}({})", unsigned_type(ty), operands.join(", "));
         }
         // No such function exists, so validation refuses the output by this name.
         _ => return format!("Op{op:?}({})", operands.join(", ")),
@@ -99,6 +87,7 @@ pub fn apply(op: Op, ty: Type, operands: &[String]) -> String {
     operands.join(&format!(" {symbol} "))
 }
 
+/// The name of a subgroup function, such as `subgroupExclusiveAdd` for `OpGroupNonUniformIAdd`.
 pub fn subgroup(op: Op, operation: Option<Operation>) -> String {
     let scan = match operation {
         Some(Operation::InclusiveScan) => "Inclusive",
@@ -106,6 +95,7 @@ pub fn subgroup(op: Op, operation: Option<Operation>) -> String {
         _ => "",
     };
     let name = format!("{op:?}").replace("GroupNonUniform", "").replace("Bitwise", "");
+    // WGSL's names do not have the letter that gives the type.
     let is_typed = ["IAdd", "FAdd", "IMul", "FMul", "UMin", "UMax"].contains(&&*name);
     format!("subgroup{scan}{}", &name[usize::from(is_typed)..])
 }

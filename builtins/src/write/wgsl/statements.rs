@@ -2,16 +2,16 @@
 
 use super::{
     forms::WgslHost,
-    spelling::{self, PREFIX, own_type, value},
+    spelling::{self, PREFIX, unsigned_type, value},
 };
 use crate::{
     build::{
         Array, Region, Source, Value, Variable,
-        code::{Address, Block, Expression, Statement},
+        code::{Address, Block, Expression, Loop, Statement},
     },
     call::Combiner,
     catalogue::{Scope, Sign},
-    lent::Lent,
+    lent::{Lent, Level},
 };
 use rspirv::spirv::Op;
 use std::collections::BTreeSet;
@@ -19,12 +19,13 @@ use std::collections::BTreeSet;
 /// What a domain's functions need from the entry points that reach them.
 #[derive(Debug, Default)]
 pub struct Usage {
-    /// By their names in WGSL.
+    /// The built-ins that they read, by their names in WGSL.
     pub builtins: BTreeSet<&'static str>,
     pub variables: BTreeSet<Variable>,
     pub has_subgroup_calls: bool,
 }
 
+/// The text of one function's body, as it is being written.
 pub struct Lines<'a> {
     pub host: &'a WgslHost,
     pub combiner: Option<&'a Combiner>,
@@ -51,11 +52,11 @@ impl Lines<'_> {
     }
 
     /// Writes a nested block, which leaves its values in the variables `results`.
-    fn arm(&mut self, block: &Block, results: &[Value]) {
+    fn nested_block(&mut self, block: &Block, results: &[Value]) {
         self.depth += 1;
         self.block(block);
-        for (result, own) in results.iter().zip(&block.values) {
-            self.line(&format!("{} = {};", value(*result), value(*own)));
+        for (result, new) in results.iter().zip(&block.values) {
+            self.line(&format!("{} = {};", value(*result), value(*new)));
         }
         self.depth -= 1;
     }
@@ -68,8 +69,8 @@ impl Lines<'_> {
         self.lent(array).map_or(array.region.is_atomic(), |lent| lent.takes_atomics)
     }
 
-    /// A word as a signed array of the host's holds it, or back from there.
-    fn retyped(&self, array: Array, to: &str, word: String) -> String {
+    /// Bitcasts a word to the type `to`, if it is going into or coming out of a lent array of `i32`.
+    fn cast_if_signed(&self, array: Array, to: &str, word: String) -> String {
         if self.lent(array).is_some_and(|lent| lent.sign == Sign::Signed) {
             format!("bitcast<{to}>({word})")
         } else {
@@ -77,6 +78,7 @@ impl Lines<'_> {
         }
     }
 
+    /// An expression that names a cell of scratch.
     fn cell(&self, Address { array, index, record }: Address) -> String {
         if let Some((slot, word)) = record {
             return format!("{}[{}][{word}]", spelling::array(array, self.domain), value(slot));
@@ -84,11 +86,12 @@ impl Lines<'_> {
         let Some(lent) = self.lent(array) else {
             return format!("{}[{}]", spelling::array(array, self.domain), value(index));
         };
-        let step =
-            |symbol, by: Option<u32>| by.map(|by| format!(" {symbol} {by}u")).unwrap_or_default();
-        let level =
-            |(stride, len)| format!("[{}{}{}]", value(index), step('/', stride), step('%', len));
-        lent.name.clone() + &lent.levels().map(level).collect::<String>()
+        let subscript = |level: Level| {
+            let divide = level.divisor.map(|divisor| format!(" / {divisor}u")).unwrap_or_default();
+            let wrap = level.modulus.map(|modulus| format!(" % {modulus}u")).unwrap_or_default();
+            format!("[{}{divide}{wrap}]", value(index))
+        };
+        lent.name.clone() + &lent.levels().map(subscript).collect::<String>()
     }
 
     fn lower(&mut self, statement: &Statement) {
@@ -104,95 +107,98 @@ impl Lines<'_> {
             Statement::Write(address, new) if self.is_atomic(address.array) => {
                 self.lower(&Statement::Atomic(Op::AtomicStore, *address, *new));
             }
-            Statement::Write(address, new) => self.line(&format!(
-                "{} = {};",
-                self.cell(*address),
-                self.retyped(address.array, "i32", value(*new))
-            )),
+            Statement::Write(address, new) => {
+                let new = self.cast_if_signed(address.array, "i32", value(*new));
+                self.line(&format!("{} = {new};", self.cell(*address)));
+            }
             Statement::Atomic(op, address, word) => {
-                self.line(&format!(
-                    "{}(&{}, {});",
-                    spelling::atomic(*op),
-                    self.cell(*address),
-                    self.retyped(address.array, "i32", value(*word))
-                ));
+                let word = self.cast_if_signed(address.array, "i32", value(*word));
+                self.line(&format!("{}(&{}, {word});", spelling::atomic(*op), self.cell(*address)));
             }
             Statement::Barrier(Scope::Workgroup) => self.line("workgroupBarrier();"),
             Statement::Barrier(Scope::Subgroup) => self.line("subgroupBarrier();"),
-            // WGSL has no such arrays.
+            // WGSL cannot pass an array whose length is open, so this never occurs.
             Statement::SetItem(..) => {}
-            Statement::ReadUniform(array, cells) if array.region == Region::Lent => {
-                for (name, at) in cells {
-                    let load =
-                        format!("workgroupUniformLoad(&{})", self.cell(Address::at(*array, *at)));
-                    self.define(&[*name], [self.retyped(*array, "u32", load)]);
-                }
-            }
-            Statement::ReadUniform(array, cells) => {
-                let all = format!("{}_all", value(cells[0].0));
-                self.line(&format!(
-                    "let {all} = workgroupUniformLoad(&{});",
-                    spelling::array(*array, self.domain)
-                ));
-                cells.iter().for_each(|(name, at)| self.define(&[*name], [format!("{all}[{at}]")]));
-            }
-            Statement::If { condition, arms, results } => {
-                for result in results {
-                    self.line(&format!("var {}: {};", value(*result), own_type(result.ty)));
-                }
-                self.line(&format!("if {} {{", value(*condition)));
-                self.arm(&arms[0], results);
-                if !results.is_empty() || !arms[1].statements.is_empty() {
-                    self.line("} else {");
-                    self.arm(&arms[1], results);
-                }
-                self.line("}");
-            }
-            Statement::Loop { carried, start, body, again, results, .. } => {
-                for (result, start) in results.iter().zip(start) {
-                    self.line(&format!("var {} = {};", value(*result), value(*start)));
-                }
-                self.line("loop {");
-                self.depth += 1;
-                self.define(carried, results.iter().copied().map(value));
-                self.depth -= 1;
-                self.arm(body, results);
-                self.line(&format!("  if !{} {{ break; }}", value(*again)));
-                self.line("}");
-            }
+            Statement::ReadUniform(array, cells) => self.read_uniform(*array, cells),
+            Statement::If { condition, arms, results } => self.lower_if(*condition, arms, results),
+            Statement::Loop(repeated) => self.lower_loop(repeated),
             Statement::Combine { operands, results } => self.combine(operands, results),
         }
     }
 
+    fn read_uniform(&mut self, array: Array, cells: &[(Value, u32)]) {
+        // A lent array may be large, so its cells are loaded one at a time.
+        if array.region == Region::Lent {
+            for (name, index) in cells {
+                let load =
+                    format!("workgroupUniformLoad(&{})", self.cell(Address::at(array, *index)));
+                self.define(&[*name], [self.cast_if_signed(array, "u32", load)]);
+            }
+            return;
+        }
+        let copy = format!("{}_all", value(cells[0].0));
+        let array = spelling::array(array, self.domain);
+        self.line(&format!("let {copy} = workgroupUniformLoad(&{array});"));
+        for (name, index) in cells {
+            self.define(&[*name], [format!("{copy}[{index}]")]);
+        }
+    }
+
+    fn lower_if(&mut self, condition: Value, [then, otherwise]: &[Block; 2], results: &[Value]) {
+        for result in results {
+            self.line(&format!("var {}: {};", value(*result), unsigned_type(result.ty)));
+        }
+        self.line(&format!("if {} {{", value(condition)));
+        self.nested_block(then, results);
+        if !results.is_empty() || !otherwise.statements.is_empty() {
+            self.line("} else {");
+            self.nested_block(otherwise, results);
+        }
+        self.line("}");
+    }
+
+    /// The loop's results are variables, which also carry its state from one trip to the next.
+    fn lower_loop(&mut self, repeated: &Loop) {
+        for (result, start) in repeated.results.iter().zip(&repeated.start) {
+            self.line(&format!("var {} = {};", value(*result), value(*start)));
+        }
+        self.line("loop {");
+        self.depth += 1;
+        self.define(&repeated.carried, repeated.results.iter().copied().map(value));
+        self.depth -= 1;
+        self.nested_block(&repeated.body, &repeated.results);
+        self.line(&format!("  if !{} {{ break; }}", value(repeated.repeats)));
+        self.line("}");
+    }
+
+    /// Calls the user's function on two elements.
     fn combine(&mut self, operands: &[Vec<Value>; 2], results: &[Value]) {
         let Some(Combiner { function, signature, .. }) = self.combiner else { return };
         let scalars = &mut operands.iter().flatten().copied().map(value);
-        let (all, mut arguments) = (format!("{}_all", value(results[0])), Vec::new());
-        for (at, parameter) in signature.inputs().enumerate() {
+        let returned = format!("{}_all", value(results[0]));
+        let mut arguments = Vec::new();
+        for (position, parameter) in signature.inputs().enumerate() {
             let operand = self.host.build(&parameter.form, scalars);
             if parameter.form.is_pointer() {
-                self.line(&format!("var {all}_{at} = {operand};"));
-            }
-            arguments.push(if parameter.form.is_pointer() {
-                format!("&{all}_{at}")
+                let variable = format!("{returned}_{position}");
+                self.line(&format!("var {variable} = {operand};"));
+                arguments.push(format!("&{variable}"));
             } else {
-                operand
-            });
+                arguments.push(operand);
+            }
         }
-        self.line(&format!(
-            "let {all} = {}({});",
-            self.host.functions[function],
-            arguments.join(", ")
-        ));
-        self.define(results, signature.outputs().flat_map(|form| self.host.take(form, &all)));
+        let name = &self.host.functions[function];
+        self.line(&format!("let {returned} = {name}({});", arguments.join(", ")));
+        self.define(results, signature.outputs().flat_map(|form| self.host.take(form, &returned)));
     }
 
     fn evaluate(&mut self, name: Value, expression: &Expression) -> String {
         let spell = |values: &[Value]| values.iter().copied().map(value).collect::<Vec<_>>();
         match expression {
-            // A constant expression may not be infinite or overflow, and a `let` is no constant.
+            // WGSL refuses a constant expression that overflows or is infinite. Putting one operand in
+            // a `let` stops the expression from being a constant.
             Expression::Apply(op, operands)
-                if operands.iter().all(|own| matches!(own.source, Source::Constant(_))) =>
+                if operands.iter().all(|operand| matches!(operand.source, Source::Constant(_))) =>
             {
                 let mut operands = spell(operands);
                 let first = format!("{}_first", value(name));
@@ -201,7 +207,7 @@ impl Lines<'_> {
                 spelling::apply(*op, name.ty, &operands)
             }
             Expression::Apply(op, operands) => spelling::apply(*op, name.ty, &spell(operands)),
-            Expression::Component(vector, at) => format!("{}[{at}]", value(*vector)),
+            Expression::Component(vector, index) => format!("{}[{index}]", value(*vector)),
             Expression::Subgroup(op, operation, operands) => {
                 self.usage.has_subgroup_calls = true;
                 format!("{}({})", spelling::subgroup(*op, *operation), spell(operands).join(", "))
@@ -216,15 +222,9 @@ impl Lines<'_> {
             }
             Expression::Read(address) | Expression::VolatileRead(address) => {
                 let cell = self.cell(*address);
-                self.retyped(
-                    address.array,
-                    "u32",
-                    if self.is_atomic(address.array) {
-                        format!("atomicLoad(&{cell})")
-                    } else {
-                        cell
-                    },
-                )
+                let is_atomic = self.is_atomic(address.array);
+                let word = if is_atomic { format!("atomicLoad(&{cell})") } else { cell };
+                self.cast_if_signed(address.array, "u32", word)
             }
             Expression::ItemCount | Expression::Item(_) => String::new(),
         }

@@ -1,0 +1,220 @@
+//! A call of a collective, checked against the catalogue.
+
+use super::form::{Combiner, Form, Parameter, Role, Signature};
+use crate::{
+    catalogue::{
+        Class, Collective, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand, Operation, Scalar,
+        Scope, Type, Uniform, UserFunction,
+    },
+    request::{Reach, Request},
+};
+use std::collections::BTreeSet;
+
+/// A call site. A scope or an operation that is a constant is no longer among its parameters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    pub kind: Kind,
+    pub ty: Type,
+    pub items: u32,
+    /// The scopes that it may have. If there are several, a parameter decides at run time.
+    pub scopes: Vec<Scope>,
+    /// The same for its operation.
+    pub operations: Vec<Operation>,
+    pub signature: Signature,
+    pub combiner: Option<Combiner>,
+    /// For each coordinate, the values that it may have, if they are all constants.
+    pub constants: Vec<Option<BTreeSet<u32>>>,
+    pub reach: Reach,
+    /// The lanes of a subgroup may give a broadcast different ids. At subgroup scope the call
+    /// then has a shuffle's meaning: each lane gets the value of the lane that it names.
+    pub has_varying_id: bool,
+    /// The user has promised that their operator commutes.
+    pub commutes: bool,
+}
+
+/// The role of a marked call's argument number `position`.
+fn role_of(kind: Kind, position: usize, form: &Form, in_place: bool) -> Role {
+    let is_also_output = |input: &Operand| {
+        input.is_per_item && kind.row().outputs.iter().any(|output| output.name == input.name)
+    };
+    match (kind.inputs().get(position), form.is_pointer()) {
+        (Some(input), true) if in_place && is_also_output(input) => Role::Updated,
+        (Some(input), _) if !input.is_coordinate() => Role::Data,
+        (_, true) => Role::Result,
+        (_, false) => Role::Index,
+    }
+}
+
+/// The number of items in a marked call's first argument, which has `leaves` scalars and vectors.
+fn item_count(kind: Kind, forms: &[Form], leaves: usize) -> Option<usize> {
+    if !kind.takes_items() {
+        return Some(1);
+    }
+    Some(match (kind.user_function(), forms.first().map(Form::pointee_or_self)) {
+        (None, _) => leaves,
+        // The second argument is the identity, which has the type of one item.
+        (Some(UserFunction::Operator), _) => leaves / forms.get(1)?.leaves().len(),
+        (Some(UserFunction::Comparator), Some(Form::Composite { members, .. })) => members.len(),
+        (Some(UserFunction::Comparator), _) => 1,
+    })
+}
+
+impl Call {
+    /// A call that may have every scope and operation of its kind.
+    pub fn new(kind: Kind, ty: Type, signature: Signature) -> Self {
+        Self {
+            kind,
+            ty,
+            items: 1,
+            scopes: kind.scopes().to_vec(),
+            operations: kind.operations().to_vec(),
+            signature,
+            combiner: None,
+            constants: Vec::new(),
+            reach: Reach::of(kind),
+            has_varying_id: false,
+            commutes: false,
+        }
+    }
+
+    /// A call with a marker's scope, operation and modifiers, if its kind has that scope and operation.
+    pub fn marked(marker: Marker, kind: Kind, ty: Type, signature: Signature) -> Option<Self> {
+        let scope = marker.scope().filter(|scope| kind.scopes().contains(scope))?;
+        let operation =
+            marker.operation().filter(|operation| kind.operations().contains(operation))?;
+        Some(Self {
+            scopes: vec![scope],
+            operations: vec![operation],
+            commutes: marker.has(Modifier::Commutes),
+            ..Self::new(kind, ty, signature)
+        })
+    }
+
+    /// The call that a marker means with arguments of these forms, if they suit it.
+    ///
+    /// The inputs come first, and then pointers for the outputs, each in the catalogue's order. With
+    /// `in_place`, an input that is a pointer also receives the output of the same name.
+    pub fn of_marker(
+        marker: Marker,
+        forms: &[Form],
+        result: Option<Form>,
+        in_place: bool,
+    ) -> Option<Self> {
+        let leaves = forms.first().or(result.as_ref())?.leaves();
+        let &(ty, sign) = leaves.first()?;
+        marker.kinds(ty.scalar.class(), sign).into_iter().find_map(|kind| {
+            let parameter = |(position, form): (usize, &Form)| Parameter {
+                role: role_of(kind, position, form, in_place),
+                form: form.clone(),
+            };
+            let parameters = forms.iter().enumerate().map(parameter).collect();
+            let signature = Signature { parameters, result: result.clone() };
+            let items = item_count(kind, forms, leaves.len())?.max(1);
+            let leaves_per_item = leaves.len() / items;
+            if items.max(leaves_per_item) > MAX_ITEMS as usize {
+                return None;
+            }
+            let call = Self { items: items as u32, ..Self::marked(marker, kind, ty, signature)? };
+            call.is_well_typed().then_some(call)
+        })
+    }
+
+    /// Whether its operands and results have the types that its kind takes.
+    pub fn is_well_typed(&self) -> bool {
+        let request = self.request(self.scopes[0], self.operations[0]);
+        // An index may be an integer of any width.
+        let given = self.signature.inputs().flat_map(|parameter| {
+            parameter.form.scalars().into_iter().map(|scalar| {
+                let is_index = parameter.role == Role::Index && scalar.class() == Class::Integer;
+                if is_index { Scalar::I32 } else { scalar }
+            })
+        });
+        // A Kernel's header passes booleans as words.
+        let is_from_kernel = self
+            .signature
+            .inputs()
+            .any(|parameter| matches!(parameter.form, Form::Elements { .. }));
+        let as_passed =
+            |scalar| if is_from_kernel && scalar == Scalar::Bool { Scalar::I32 } else { scalar };
+
+        let inputs_match = given.map(as_passed).eq(request.inputs().into_iter().map(as_passed));
+        let outputs_match = self.signature.outputs().flat_map(Form::scalars).eq(request.outputs());
+        self.kind.accepts(self.ty) && self.has_valid_open_arrays() && inputs_match && outputs_match
+    }
+
+    /// Whether the number of its items is a specialisation constant.
+    pub fn has_open_items(&self) -> bool {
+        self.signature.parameters.first().is_some_and(|first| first.form.open_array().is_some())
+    }
+
+    /// Only the items of a fold with a built-in operator may be an open array. Its results for those
+    /// items must then have the same type, and nothing else may be open.
+    fn has_valid_open_arrays(&self) -> bool {
+        let input_forms = self.signature.inputs().map(|parameter| &parameter.form);
+        let mut given = input_forms.chain(self.signature.outputs()).map(Form::open_array);
+        let first = self.signature.parameters.first();
+        let Some(items) = first.and_then(|first| first.form.open_array()) else {
+            return given.all(|array| array.is_none());
+        };
+        let row = self.kind.row();
+        let is_built_in_fold = row.inputs == [Operand::ITEMS] && self.kind.operator().is_some();
+        let operands = self.kind.inputs().into_iter().chain(row.outputs.iter().copied());
+        let expected = operands.map(|operand| operand.is_per_item.then_some(items));
+        is_built_in_fold && given.eq(expected)
+    }
+
+    fn collective(&self, scope: Scope, operation: Operation) -> Collective {
+        Collective { kind: self.kind, scope, operation, ty: self.ty, items: self.items }
+    }
+
+    /// The scalars of one item, if its type is the user's own.
+    pub fn custom(&self) -> Option<Vec<Scalar>> {
+        self.item_scalars(0).filter(|_| self.kind.is_custom())
+    }
+
+    /// The scalars of one item of the input that has this number.
+    fn item_scalars(&self, input: usize) -> Option<Vec<Scalar>> {
+        let mut scalars = self.signature.inputs().nth(input)?.form.scalars();
+        scalars.truncate(scalars.len() / self.items as usize);
+        Some(scalars)
+    }
+
+    /// The names and possible values of the constant operands that a plan may depend on.
+    pub fn named_constants(&self) -> impl Iterator<Item = (&'static str, BTreeSet<u32>)> {
+        let inputs = if self.constants.is_empty() { Vec::new() } else { self.kind.inputs() };
+        let coordinates = inputs.into_iter().filter(Operand::is_coordinate);
+        coordinates.zip(&self.constants).filter_map(|(operand, values)| {
+            // A polyfill's cluster size is a length, though the catalogue does not call it uniform.
+            let shapes_plan =
+                operand.uniform == Uniform::Always || operand.name == Operand::LENGTH.name;
+            values.clone().filter(|_| shapes_plan).map(|values| (operand.name, values))
+        })
+    }
+
+    /// What it asks for when it has this scope and operation.
+    pub fn request(&self, scope: Scope, operation: Operation) -> Request {
+        let payload_input =
+            self.kind.row().inputs.iter().position(|input| input.holds == Holds::Payload);
+        Request {
+            collective: self.collective(scope, operation),
+            custom: self.custom(),
+            payload: payload_input.and_then(|input| self.item_scalars(input)),
+            constants: self.named_constants().collect(),
+            has_open_items: self.has_open_items(),
+            reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
+            has_varying_id: self.has_varying_id && scope == Scope::Subgroup,
+            commutes: self.commutes,
+        }
+    }
+
+    /// Every collective that the site may turn out to be at run time.
+    pub fn collectives(&self) -> impl Iterator<Item = Collective> {
+        self.scopes.iter().flat_map(move |&scope| {
+            self.operations.iter().map(move |&operation| self.collective(scope, operation))
+        })
+    }
+
+    pub fn requests(&self) -> impl Iterator<Item = Request> {
+        self.collectives().map(|collective| self.request(collective.scope, collective.operation))
+    }
+}
