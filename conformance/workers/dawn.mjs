@@ -116,11 +116,12 @@ async function run(device, job) {
  */
 async function runPlan(device, { program, runs }) {
   device.pushErrorScope("validation");
-  const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
+  const { STORAGE, UNIFORM, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
   const recorder = new Recorder(device, program);
   // The recorder owns the scratch buffers, and its caller supplies the others.
-  const callerBuffers = program.plan.buffers.filter((buffer) => !buffer.scratch);
-  const usage = STORAGE | COPY_SRC | COPY_DST;
+  const { buffers: planned, resources = [] } = program.plan;
+  const callerBuffers = [...planned.filter((buffer) => !buffer.scratch), ...resources];
+  const usage = STORAGE | UNIFORM | COPY_SRC | COPY_DST;
   const buffers = Object.fromEntries(
     callerBuffers.map(({ name, bytes }) => [name, device.createBuffer({ size: bytes, usage })]),
   );

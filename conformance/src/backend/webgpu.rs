@@ -136,6 +136,10 @@ impl Device for WebGpu {
             };
             buffers.insert(planned.name.as_str(), buffer);
         }
+        for resource in &plan.resources {
+            let buffer = open.create_buffer(resource.bytes, usage | wgpu::BufferUsages::UNIFORM);
+            buffers.insert(resource.name.as_str(), buffer);
+        }
         let bindings: Vec<_> = buffers.iter().map(|(name, buffer)| (*name, buffer)).collect();
         let bound = recorder.bind(&bindings).map_err(fault)?;
         let write_buffer = |name: &str, words: &[u32]| {

@@ -19,6 +19,7 @@ mod random_wgsl;
 mod real_devices;
 mod real_shapes;
 mod recipes;
+mod report;
 mod reports;
 mod soundness;
 mod support;

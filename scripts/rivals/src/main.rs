@@ -4,6 +4,9 @@ use pollster::block_on;
 use std::{error::Error, num::NonZeroU32, time::Instant};
 use wgpu_sort::{GPUSorter, utils};
 
+/// A time is the best of this many runs.
+const ROUNDS: usize = 3;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default()))
         .ok_or("there is no device")?;
@@ -22,19 +25,21 @@ fn main() -> Result<(), Box<dyn Error>> {
             continue;
         }
         let mut keys: Vec<u32> = (0..buffers.len()).map(|_| fastrand::u32(..)).collect();
+        // Gives the seconds from the submission to its end.
         let submit = |record: &dyn Fn(&mut wgpu::CommandEncoder)| {
             let mut encoder = device.create_command_encoder(&Default::default());
             record(&mut encoder);
-            let (commands, start) = (encoder.finish(), Instant::now());
+            let commands = encoder.finish();
+            let start = Instant::now();
             queue.submit([commands]);
             device.poll(wgpu::Maintain::Wait);
             start.elapsed().as_secs_f64()
         };
-        let round = |_| {
+        let time_one_sort = |_| {
             submit(&|encoder| utils::upload_to_buffer(encoder, buffers.keys(), &device, &keys));
             submit(&|encoder| sorter.sort(encoder, &queue, &buffers, None))
         };
-        let best = (0..3).map(round).fold(f64::INFINITY, f64::min);
+        let best = (0..ROUNDS).map(time_one_sort).fold(f64::INFINITY, f64::min);
         keys.sort_unstable();
         let is_right = block_on(utils::download_buffer::<u32>(
             buffers.keys(),
