@@ -18,7 +18,7 @@ use syn::{
 };
 
 /// The source folder of each crate that is checked for cycles and wildcards.
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "src",
     "algorithms/src",
     "builtins/src",
