@@ -1,4 +1,7 @@
-//! Reading and writing the languages other than binary SPIR-V.
+//! Reading and writing every language other than binary SPIR-V.
+//!
+//! `input` and `assembly` read SPIR-V files. `cross` writes MSL and HLSL from linked SPIR-V. `wgsl`
+//! has every route that starts or ends in WGSL.
 
 #[cfg(feature = "spirv-tools")]
 mod assembly;

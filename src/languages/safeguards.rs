@@ -1,10 +1,18 @@
-//! Rewrites what SPIRV-Cross gets wrong into what it gets right. Under `force_temporary`, which it
-//! must run with, a copy of a result is a variable of the result's type.
+//! Rewrites three things that SPIRV-Cross gets wrong into forms that it gets right.
+//!
+//! - It moves a subgroup operation into the `?:` that uses it, where only some lanes would run it.
+//! - In HLSL it writes an atomic store as an exchange, into a variable that it may not declare.
+//! - In HLSL it writes no cast between signed and unsigned 16-bit integers.
+//!
+//! The first and the last are repaired with an `OpCopyObject`. SPIRV-Cross must run with
+//! `force_temporary`, which makes each copy a variable of the copy's type. Assigning to that variable
+//! both keeps the operation in its place and converts its sign.
 
 use crate::{
     find::lane_op,
     module::{Edits, Instruction, Module, Section, encode},
     options::Format,
+    splice::FreshIds,
 };
 use spirv_group_builtins::{Form, Id, Scalar, Sign, spirv::Op};
 use std::collections::BTreeMap;
@@ -12,63 +20,50 @@ use std::collections::BTreeMap;
 struct Rewriter<'a> {
     module: &'a Module<'a>,
     edits: Edits<'a>,
-    bound: u32,
-    /// Each 16-bit integer type's twin of the other sign.
-    twins: BTreeMap<Id, u32>,
+    ids: FreshIds,
+    /// For a 16-bit integer type, the type of the other sign.
+    opposite_types: BTreeMap<Id, u32>,
 }
 
-/// The module without three things that SPIRV-Cross gets wrong.
-///
-/// - It moves a subgroup operation into the `?:` that uses it, where only some lanes run it. A copy
-///   of the result keeps it in its place.
-/// - In HLSL it writes an atomic store as an exchange into a variable that it may not declare.
-/// - In HLSL it writes no cast between 16-bit integers of the two signs. A copy converts them.
 pub fn safeguarded(module: &Module, format: Format) -> Vec<u32> {
-    let mut own =
-        Rewriter { module, edits: Edits::new(module), bound: module.bound, twins: BTreeMap::new() };
-    for old in module.all() {
-        let mut new = old.words.to_vec();
-        if format == Format::Hlsl {
-            own.cast_operands(old, &mut new);
-        }
-        let cast_to = (format == Format::Hlsl && old.is(Op::Bitcast))
-            .then(|| own.sign_of_short(old.id(1)))
-            .flatten();
-        if cast_to == Some(Sign::Signed) && scalar_of(module, old.id(3)) == Some(Scalar::F16) {
-            (new[1], new[2]) = (own.twin(old.id(1)), own.fresh());
-            new.extend(encode(Op::Bitcast, [old.word(1), old.word(2), new[2]]));
-        } else if cast_to.is_some() || lane_op(old).is_some() {
-            new[2] = own.fresh();
-            new.extend(encode(Op::CopyObject, [old.word(1), old.word(2), new[2]]));
-        } else if format == Format::Hlsl && old.is(Op::AtomicStore) {
-            let result = [module.type_of(old.id(4)).map_or(0, |ty| ty.0), own.fresh()];
-            new = encode(Op::AtomicExchange, [&result, old.from(1)].concat());
-        }
-        if new != old.words {
-            own.edits.replace(old, new);
+    let mut rewriter = Rewriter {
+        module,
+        edits: Edits::new(module),
+        ids: FreshIds::new(module),
+        opposite_types: BTreeMap::new(),
+    };
+    for instruction in module.all() {
+        let words = match format {
+            Format::Hlsl => rewriter.for_hlsl(instruction),
+            _ if lane_op(instruction).is_some() => rewriter.with_copy(instruction.words.to_vec()),
+            _ => continue,
+        };
+        if words != instruction.words {
+            rewriter.edits.replace(instruction, words);
         }
     }
-    let mut words = own.edits.finish();
-    words[3] = own.bound;
-    words
+    rewriter.ids.finish(rewriter.edits)
 }
 
-/// A bit cast between 16-bit integers and a wider type, which in HLSL would convert the number.
+/// Whether this is a bit cast between 16-bit integers and a wider type. In HLSL, SPIRV-Cross would
+/// convert the number instead, and that cannot be repaired here.
 pub fn repacks_shorts(module: &Module, instruction: Instruction) -> bool {
-    let types =
-        || Some((module.ty(instruction.id(1))?, module.ty(module.type_of(instruction.id(3))?)?));
-    instruction.is(Op::Bitcast)
-        && types().is_some_and(|(to, from)| {
-            to.components != from.components && [to.scalar, from.scalar].contains(&Scalar::I16)
-        })
+    if !instruction.is(Op::Bitcast) {
+        return false;
+    }
+    let to = module.ty(instruction.id(1));
+    let from = module.type_of(instruction.id(3)).and_then(|ty| module.ty(ty));
+    to.zip(from).is_some_and(|(to, from)| {
+        to.components != from.components && [to.scalar, from.scalar].contains(&Scalar::I16)
+    })
 }
 
 fn scalar_of(module: &Module, value: Id) -> Option<Scalar> {
     Some(module.ty(module.type_of(value)?)?.scalar)
 }
 
-/// The sign with which an instruction reads its integers, if that can matter.
-fn sign_read(module: &Module, instruction: Instruction) -> Option<Sign> {
+/// The sign with which an instruction reads its integer operands, if that can change its result.
+fn operand_sign(module: &Module, instruction: Instruction) -> Option<Sign> {
     use Op::*;
     match instruction.op()? {
         UConvert | ConvertUToF | ShiftRightLogical | IEqual | INotEqual | ULessThan
@@ -82,9 +77,63 @@ fn sign_read(module: &Module, instruction: Instruction) -> Option<Sign> {
 }
 
 impl Rewriter<'_> {
-    fn fresh(&mut self) -> u32 {
-        self.bound += 1;
-        self.bound - 1
+    /// The words that replace one instruction in a module for HLSL.
+    fn for_hlsl(&mut self, instruction: Instruction) -> Vec<u32> {
+        let module = self.module;
+        let mut words = self.with_operands_cast(instruction);
+        if instruction.is(Op::AtomicStore) {
+            // An exchange has the same operands, and SPIRV-Cross declares its result.
+            let ty = module.type_of(instruction.id(4)).map_or(0, |ty| ty.0);
+            let result = [ty, self.ids.take()];
+            return encode(Op::AtomicExchange, [&result, instruction.from(1)].concat());
+        }
+        let result_type = instruction.id(1);
+        let cast_to_short =
+            if instruction.is(Op::Bitcast) { self.sign_of_short(result_type) } else { None };
+        if cast_to_short == Some(Sign::Signed)
+            && scalar_of(module, instruction.id(3)) == Some(Scalar::F16)
+        {
+            // SPIRV-Cross can take a half's bits only as unsigned, so the cast takes two steps.
+            words[1] = self.opposite_type(result_type);
+            let unsigned = self.ids.take();
+            words[2] = unsigned;
+            words.extend(encode(Op::Bitcast, [result_type.0, instruction.word(2), unsigned]));
+            return words;
+        }
+        if cast_to_short.is_some() || lane_op(instruction).is_some() {
+            return self.with_copy(words);
+        }
+        words
+    }
+
+    /// Gives an instruction a new result id, and adds a copy that has the old one.
+    fn with_copy(&mut self, mut words: Vec<u32>) -> Vec<u32> {
+        let result_type = words[1];
+        let old_result = words[2];
+        let new_result = self.ids.take();
+        words[2] = new_result;
+        words.extend(encode(Op::CopyObject, [result_type, old_result, new_result]));
+        words
+    }
+
+    /// An instruction's words, with each 16-bit operand cast to the sign that it is read with. The
+    /// casts are inserted before the instruction.
+    fn with_operands_cast(&mut self, instruction: Instruction) -> Vec<u32> {
+        let mut words = instruction.words.to_vec();
+        let Some(wanted) = operand_sign(self.module, instruction) else { return words };
+        for word in instruction.id_words() {
+            let Some(ty) = self.module.type_of(instruction.id(word)) else { continue };
+            if self.sign_of_short(ty).is_some_and(|sign| sign != wanted) {
+                let opposite = self.opposite_type(ty);
+                let cast = self.ids.take();
+                let copy = self.ids.take();
+                let mut code = encode(Op::Bitcast, [opposite, cast, instruction.word(word)]);
+                code.extend(encode(Op::CopyObject, [opposite, copy, cast]));
+                self.edits.insert(instruction.at, code);
+                words[word] = copy;
+            }
+        }
+        words
     }
 
     /// The sign of a type that is a 16-bit integer, or a vector of them.
@@ -95,35 +144,24 @@ impl Rewriter<'_> {
         }
     }
 
-    /// It may repeat a type of the module's, which SPIRV-Cross allows.
-    fn twin(&mut self, ty: Id) -> u32 {
-        if let Some(twin) = self.twins.get(&ty) {
-            return *twin;
+    /// Declares such a type with the other sign. The module may have it already, but SPIRV-Cross
+    /// does not mind a type that is declared twice.
+    fn opposite_type(&mut self, ty: Id) -> u32 {
+        if let Some(opposite) = self.opposite_types.get(&ty) {
+            return *opposite;
         }
-        let twin = self.fresh();
-        let words = match self.module.definition(ty).filter(|own| own.is(Op::TypeVector)) {
-            Some(vector) => encode(Op::TypeVector, [twin, self.twin(vector.id(2)), vector.word(3)]),
+        let opposite = self.ids.take();
+        let declaration = match self.module.definition(ty).filter(|ty| ty.is(Op::TypeVector)) {
+            Some(vector) => {
+                encode(Op::TypeVector, [opposite, self.opposite_type(vector.id(2)), vector.word(3)])
+            }
             None => {
                 let is_signed = self.sign_of_short(ty) == Some(Sign::Unsigned);
-                encode(Op::TypeInt, [twin, 16, is_signed.into()])
+                encode(Op::TypeInt, [opposite, 16, is_signed.into()])
             }
         };
-        self.edits.append(Section::Globals, words);
-        self.twins.insert(ty, twin);
-        twin
-    }
-
-    /// Casts each 16-bit operand to the sign that it is read with, and puts the casts in `new`.
-    fn cast_operands(&mut self, old: Instruction, new: &mut [u32]) {
-        let Some(read) = sign_read(self.module, old) else { return };
-        for at in old.id_words() {
-            let Some(ty) = self.module.type_of(old.id(at)) else { continue };
-            if self.sign_of_short(ty).is_some_and(|own| own != read) {
-                let (twin, cast) = (self.twin(ty), self.fresh());
-                new[at] = self.fresh();
-                self.edits.insert(old.at, encode(Op::Bitcast, [twin, cast, old.word(at)]));
-                self.edits.insert(old.at, encode(Op::CopyObject, [twin, new[at], cast]));
-            }
-        }
+        self.edits.append(Section::Globals, declaration);
+        self.opposite_types.insert(ty, opposite);
+        opposite
     }
 }

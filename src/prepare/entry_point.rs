@@ -1,4 +1,4 @@
-//! Chooses one entry point.
+//! Keeps the one entry point that `--entry-point` names.
 
 use crate::{
     error::{Error, Result},
@@ -6,17 +6,17 @@ use crate::{
 };
 use spirv_group_builtins::spirv::Op;
 
-pub fn no_such_entry_point<'a>(name: &str, others: impl Iterator<Item = &'a str>) -> Error {
+/// The error for a `name` that is not among the `available` entry points.
+pub fn no_such_entry_point<'a>(name: &str, available: impl Iterator<Item = &'a str>) -> Error {
     let error = Error::target(format!("the input has no entry point `{name}`"));
-    let others: Vec<&str> = others.collect();
-    if others.is_empty() {
-        error
-    } else {
-        error.with_help(format!("name one of {}", others.join(", ")))
+    let available: Vec<&str> = available.collect();
+    if available.is_empty() {
+        return error;
     }
+    error.with_help(format!("name one of {}", available.join(", ")))
 }
 
-/// The others' functions stay, as code that nothing calls.
+/// Removes the other entry points and their execution modes. Their functions stay, uncalled.
 pub fn keep_only(module: &Module, name: &str) -> Result<Vec<u32>> {
     let (kept, others): (Vec<_>, Vec<_>) =
         module.entry_points.iter().partition(|entry| entry.name == name);
@@ -24,11 +24,13 @@ pub fn keep_only(module: &Module, name: &str) -> Result<Vec<u32>> {
         return Err(no_such_entry_point(name, others.iter().map(|entry| &*entry.name)));
     }
     let mut edits = Edits::new(module);
-    others.iter().for_each(|entry| edits.remove(entry.instruction));
-    for mode in module.instructions(HEADER_WORDS..module.end_of(Section::Names)) {
-        let is_mode = mode.is(Op::ExecutionMode) || mode.is(Op::ExecutionModeId);
-        if is_mode && !kept.iter().any(|entry| entry.function() == mode.id(1)) {
-            edits.remove(mode);
+    for entry in others {
+        edits.remove(entry.instruction);
+    }
+    for instruction in module.instructions(HEADER_WORDS..module.end_of(Section::Names)) {
+        let is_mode = instruction.is(Op::ExecutionMode) || instruction.is(Op::ExecutionModeId);
+        if is_mode && !kept.iter().any(|entry| entry.function() == instruction.id(1)) {
+            edits.remove(instruction);
         }
     }
     Ok(edits.finish())

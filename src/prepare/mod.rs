@@ -1,8 +1,12 @@
-//! Changes to a module that come before linking, so that the plan can use them.
+//! Changes to a module that come before linking, so that the plan can take them into account.
 
 mod entry_point;
 mod operators;
+mod regions;
 mod specialise;
+
+#[cfg(feature = "naga")]
+pub use entry_point::no_such_entry_point;
 
 use crate::{
     error::Result,
@@ -13,24 +17,14 @@ use crate::{
 use spirv_group_builtins::spirv::{MAGIC_NUMBER, Op};
 use std::borrow::Cow;
 
-/// It saves indexing a module twice.
-fn has_marked_calls(words: &[u32]) -> bool {
-    let all = std::iter::successors(Instruction::at(words, HEADER_WORDS), |last| {
-        Instruction::at(words, last.span().end)
-    });
-    all.take_while(|own| !own.is(Op::MemoryModel))
-        .any(|own| own.is(Op::ExtInstImport) && own.string(2).0 == INSTRUCTION_SET)
-}
-
-/// The module in this machine's byte order, with its operators as functions, its constants fixed and
-/// its entry point chosen.
+/// The module in this machine's byte order, with each operator as a function, the user's
+/// specialisation constants fixed, and only the chosen entry point.
 pub fn prepare<'a>(words: &'a [u32], options: &Options) -> Result<Cow<'a, [u32]>> {
-    let mut words: Cow<[u32]> = match words.first() == Some(&MAGIC_NUMBER.swap_bytes()) {
-        true => words.iter().map(|word| word.swap_bytes()).collect(),
-        false => words.into(),
-    };
-
-    if has_marked_calls(&words)
+    let mut words = Cow::Borrowed(words);
+    if words.first() == Some(&MAGIC_NUMBER.swap_bytes()) {
+        words = words.iter().map(|word| word.swap_bytes()).collect();
+    }
+    if imports_marked_calls(&words)
         && let Some(outlined) = operators::outline(&Module::read(&words)?)?
     {
         words = outlined.into();
@@ -45,5 +39,18 @@ pub fn prepare<'a>(words: &'a [u32], options: &Options) -> Result<Cow<'a, [u32]>
     Ok(words)
 }
 
-#[cfg(feature = "naga")]
-pub use entry_point::no_such_entry_point;
+/// Whether the module imports the instruction set of our headers' marked calls.
+///
+/// This reads only the first few instructions, so a module without them is not indexed twice.
+fn imports_marked_calls(words: &[u32]) -> bool {
+    let mut next = HEADER_WORDS;
+    while let Some(instruction) = Instruction::at(words, next) {
+        match instruction.op() {
+            // Every import comes before the memory model.
+            Some(Op::MemoryModel) => break,
+            Some(Op::ExtInstImport) if instruction.string(2).0 == INSTRUCTION_SET => return true,
+            _ => next = instruction.span().end,
+        }
+    }
+    false
+}

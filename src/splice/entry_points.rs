@@ -1,8 +1,9 @@
-//! Gives each entry point its prologue, and lists its new variables.
+//! Gives each entry point its prologue, and adds the bodies' variables to its interface.
 
+use super::interface::{FULL_INTERFACE_MINOR, with_interface};
 use crate::{
     error::{Error, Result},
-    module::{Edits, Instruction, Module, encode},
+    module::{Edits, Instruction, Module},
     plan::{Domains, EntryUse, Survey},
 };
 use spirv_group_builtins::{
@@ -11,38 +12,50 @@ use spirv_group_builtins::{
 };
 use std::collections::{HashMap, HashSet};
 
-/// The minor version from which an interface lists every global variable.
-const FULL_INTERFACE_MINOR: u8 = 4;
+/// Unswitching makes the driver compile an entry point twice, so larger ones than this are left alone.
+const MAX_UNSWITCHED_WORDS: usize = 8 << 10;
 
-/// The most words of code that a driver is asked to compile twice.
-const UNSWITCH_LIMIT: usize = 8 << 10;
-
-/// The domain whose test of the layout is worth making once for a whole entry point: one with
-/// loops, or with several calls.
-fn worth_unswitching(
+/// The domain, if any, on whose test of the lane layout an entry point should be unswitched.
+///
+/// Normally each call of a body branches on that test. An unswitched entry point branches on it
+/// once, around all of its code. That pays if the entry point makes several calls or has a loop.
+/// `reaches_site` says, for each function, whether it leads to a collective.
+fn domain_to_unswitch(
     module: &Module,
     survey: &Survey,
     domains: &Domains,
-    uses: &EntryUse,
-    reaches: &[bool],
+    entry: &EntryUse,
+    reaches_site: &[bool],
 ) -> Option<usize> {
-    let tests = |number: &usize| domains.list[*number].gains_from_unswitching();
-    let domain = uses.domains.iter().copied().find(tests)?;
-    let tree = survey.graph.tree(uses.function);
+    let gains = |domain: &usize| domains.list[*domain].gains_from_unswitching();
+    let domain = entry.domains.iter().copied().find(gains)?;
+
+    let call_tree = survey.graph.tree(entry.function);
+    let words: usize = call_tree.iter().map(|number| module.functions[*number].span.len()).sum();
+    if words > MAX_UNSWITCHED_WORDS {
+        return None;
+    }
+
     let code = |number: &usize| module.instructions(module.functions[*number].span.clone());
-    let is_small =
-        tree.iter().map(|own| module.functions[*own].span.len()).sum::<usize>() <= UNSWITCH_LIMIT;
-    // Debug information ties a function's body to its id.
-    let is_plain = || {
-        !code(&uses.function)
-            .any(|own| own.is(Op::ExtInst) && module.imports_set(own.id(3), "NonSemantic.Shader"))
+    let relevant_code = || call_tree.iter().filter(|number| reaches_site[**number]).flat_map(code);
+    let has_loop = relevant_code().any(|instruction| instruction.is(Op::LoopMerge));
+    let calls = relevant_code().filter(|instruction| survey.found.is_site(*instruction)).count();
+
+    // Debug information ties a function's code to its id, and unswitching changes the id.
+    let is_debug_info = |instruction: Instruction| {
+        instruction.is(Op::ExtInst) && module.imports_set(instruction.id(3), "NonSemantic.Shader")
     };
-    let has_loop =
-        || tree.iter().filter(|own| reaches[**own]).flat_map(code).any(|own| own.is(Op::LoopMerge));
-    let is_call = |own: &Instruction| survey.found.is_site(*own);
-    let has_several =
-        || tree.iter().filter(|own| reaches[**own]).flat_map(code).filter(is_call).nth(1).is_some();
-    (is_small && (has_loop() || has_several()) && is_plain()).then_some(domain)
+    let has_debug_info = code(&entry.function).any(is_debug_info);
+    ((has_loop || calls > 1) && !has_debug_info).then_some(domain)
+}
+
+/// Whether a variable that the bodies read belongs in an interface before SPIR-V 1.4.
+///
+/// Built-ins are normally inputs, but DPC++ keeps them in global memory. A variable that the module
+/// does not define is one that the linker is adding, and is an input.
+fn is_input(module: &Module, variable: Id) -> bool {
+    let definition = module.definition(variable);
+    definition.is_none_or(|definition| definition.word(3) == StorageClass::Input as u32)
 }
 
 pub fn prepare(
@@ -52,57 +65,53 @@ pub fn prepare(
     domains: &Domains,
     injector: &mut Injector,
 ) -> Result<()> {
-    // Several entry points may name one function, which needs its prologue once.
-    let (found, mut prepared) = (&survey.found, HashMap::new());
-    let reaches = survey.graph.reaching(found.sites.iter().map(|site| site.at.function));
+    let found = &survey.found;
+    let reaches_site = survey.graph.reaching(found.sites.iter().map(|site| site.at.function));
+    // Several entry points may name one function, which must get its prologue only once.
+    let mut code_by_function = HashMap::new();
+
     for (entry_point, uses) in module.entry_points.iter().zip(&domains.entries) {
-        let listed = || {
-            entry_point
-                .interface
-                .iter()
-                .copied()
-                .map(Id)
-                .filter(|id| !found.replaced_builtins.contains(id))
-        };
-        let code = prepared.entry(uses.function).or_insert_with(|| {
-            let builtins = listed().filter_map(|id| module.builtin_variable(id)).collect();
+        let mut interface: Vec<Id> = entry_point.interface.iter().copied().map(Id).collect();
+        interface.retain(|id| !found.replaced_builtins.contains(id));
+
+        let code = code_by_function.entry(uses.function).or_insert_with(|| {
             let entry = Entry {
                 shape: &uses.shape,
                 width: domains.width,
                 is_fragment: entry_point.is_fragment(),
-                builtins,
+                builtins: interface.iter().filter_map(|id| module.builtin_variable(*id)).collect(),
             };
             let mut code = injector.enter(&entry, &uses.domains);
-            let domain = worth_unswitching(module, survey, domains, uses, &reaches)
-                .filter(|_| entry_point.stage() == "compute");
-            if let Some((domain, start)) = domain.zip(module.definition(entry_point.function())) {
-                // The new function takes the old one's id, and so its place as the entry point.
-                let inner = injector.fresh();
-                edits.replace(start, start.with_word(2, inner.0));
-                injector.unswitch(domain, [entry_point.function(), inner], &mut code);
+            if entry_point.stage() == "compute"
+                && let Some(domain) =
+                    domain_to_unswitch(module, survey, domains, uses, &reaches_site)
+                && let Some(header) = module.definition(entry_point.function())
+            {
+                // The user's function gets a new id. A wrapper takes over the old id, and so
+                // becomes the entry point.
+                let new_id = injector.fresh();
+                edits.replace(header, header.with_word(2, new_id.0));
+                injector.unswitch(domain, [entry_point.function(), new_id], &mut code);
             }
             code
         });
         if let Some(start) = module.functions[uses.function].code_start {
             edits.insert(start, std::mem::take(&mut code.prologue));
         }
-        // DPC++ keeps built-ins in global memory.
-        let is_input = |id: &&Id| {
-            module.definition(**id).is_none_or(|own| own.word(3) == StorageClass::Input as u32)
+
+        let needed: Vec<Id> = if module.minor >= FULL_INTERFACE_MINOR {
+            code.inputs.iter().chain(&code.globals).copied().collect()
+        } else {
+            code.inputs.iter().copied().filter(|id| is_input(module, *id)).collect()
         };
-        let wanted: Vec<&Id> = match module.minor >= FULL_INTERFACE_MINOR {
-            true => code.inputs.iter().chain(&code.globals).collect(),
-            false => code.inputs.iter().filter(is_input).collect(),
-        };
-        let (known, old) = (listed().collect::<HashSet<Id>>(), entry_point.instruction);
-        let interface =
-            listed().chain(wanted.into_iter().copied().filter(|id| !known.contains(id)));
-        let head = &old.words[1..old.words.len() - entry_point.interface.len()];
-        let operands: Vec<u32> = head.iter().copied().chain(interface.map(|id| id.0)).collect();
-        if operands.len() >= u16::MAX.into() {
+        let listed: HashSet<Id> = interface.iter().copied().collect();
+        interface.extend(needed.into_iter().filter(|id| !listed.contains(id)));
+
+        let instruction = with_interface(entry_point, interface.iter().map(|id| id.0));
+        if instruction.len() > u16::MAX.into() {
             return Err(Error::input("an entry point's interface would exceed 65,535 words"));
         }
-        edits.replace(old, encode(Op::EntryPoint, operands));
+        edits.replace(entry_point.instruction, instruction);
     }
     Ok(())
 }

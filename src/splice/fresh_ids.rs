@@ -1,9 +1,11 @@
 //! Ids for the instructions that an edit adds to a module.
 
-use super::{edits::Edits, index::Module};
+use crate::module::{Edits, Module};
 
+/// The header word that holds the SPIR-V version.
+pub const VERSION_WORD: usize = 1;
 /// The header word that holds the id bound, which is one more than the highest id.
-const BOUND_WORD: usize = 3;
+pub const BOUND_WORD: usize = 3;
 
 /// Hands out ids that the module does not use yet.
 pub struct FreshIds {

@@ -6,7 +6,7 @@ use crate::{
     options::{Options, Validation},
 };
 
-/// How the message starts if the input is to blame.
+/// How an error's message starts when the input is to blame.
 pub const INVALID_INPUT: &str = "the input is invalid, whatever its collectives: ";
 
 fn judge(words: &[u32], options: &Options) -> Result<Verdict> {
@@ -18,36 +18,36 @@ fn judge(words: &[u32], options: &Options) -> Result<Verdict> {
         Validation::Embedded => Ok(super::embedded::judge(words, env)),
         #[cfg(not(feature = "spirv-tools"))]
         Validation::Embedded => {
-            Err(Error::new(ErrorKind::Tool, "this build has no embedded validator").with_help(
-                "enable the `spirv-tools` feature, name a spirv-val, or skip validation",
-            ))
+            let help = "enable the `spirv-tools` feature, name a spirv-val, or skip validation";
+            Err(Error::new(ErrorKind::Tool, "this build has no embedded validator").with_help(help))
         }
     }
 }
 
-/// Gives a note if only what the linker added could be judged: that is the ids from `first_added` up.
-/// `input` gives the module as it would be if its collectives did nothing.
+/// Validates a linked module, in which the linker added the ids from `first_added` up.
+///
+/// If the validator cannot judge the whole module, only the added code is validated, and the result
+/// is a note that says so. If the module is invalid, `without_collectives` is asked for the input
+/// with its collectives taken out, which shows whether the bodies are at fault.
 pub fn output(
     words: &[u32],
     first_added: u32,
-    input: impl FnOnce() -> Vec<u32>,
+    without_collectives: impl FnOnce() -> Vec<u32>,
     options: &Options,
 ) -> Result<Option<String>> {
-    let complaint = match judge(words, options)? {
+    let output_complaint = match judge(words, options)? {
         Verdict::Valid => return Ok(None),
         Verdict::Unjudged(note) => {
-            return additions(words, first_added, options).map(|()| Some(note));
+            validate_additions(words, first_added, options)?;
+            return Ok(Some(note));
         }
         Verdict::Invalid(complaint) => complaint,
     };
-    Err(match judge(&input(), options)? {
-        Verdict::Invalid(complaint) => Error::input(format!("{INVALID_INPUT}{complaint}"))
-            .with_help(
-                "fix the input; if it is newer than the validator, pass --spirv-val PATH or \
-                 --skip-validation",
-            ),
-        _ => own_fault(&complaint),
-    })
+    let Verdict::Invalid(input_complaint) = judge(&without_collectives(), options)? else {
+        return Err(linker_fault(&output_complaint));
+    };
+    let help = "fix the input; if it is newer than the validator, pass --spirv-val PATH or --skip-validation";
+    Err(Error::input(format!("{INVALID_INPUT}{input_complaint}")).with_help(help))
 }
 
 /// Keeps an error that calls the input invalid only if the validator also refuses the input as given.
@@ -57,55 +57,34 @@ pub fn output(
 pub fn confirm_blame(error: Error, original: &[u32], options: &Options) -> Error {
     let Some(complaint) = error.message().strip_prefix(INVALID_INPUT) else { return error };
     match judge(original, options) {
-        Ok(Verdict::Valid) => own_fault(complaint),
+        Ok(Verdict::Valid) => linker_fault(complaint),
         _ => error,
     }
 }
 
-/// For a module that has nothing of the user's.
+/// Validates a module that the linker wrote entirely by itself.
 #[cfg(feature = "naga")]
-pub fn own_code(words: &[u32], options: &Options) -> Result<()> {
-    if let Verdict::Invalid(complaint) = judge(words, options)? {
-        Err(own_fault(&complaint))
-    } else {
-        Ok(())
+pub fn linker_code(words: &[u32], options: &Options) -> Result<()> {
+    match judge(words, options)? {
+        Verdict::Invalid(complaint) => Err(linker_fault(&complaint)),
+        Verdict::Valid | Verdict::Unjudged(_) => Ok(()),
     }
 }
 
-fn own_fault(complaint: &str) -> Error {
+/// The error for invalid output that was made from a valid input.
+pub fn linker_fault(complaint: &str) -> Error {
     Error::new(ErrorKind::Linker, format!("the linker's output is invalid: {complaint}"))
         .with_help("please report this, with the input and the flags")
 }
 
-/// Only the embedded validator leaves a module unjudged.
+/// Only the embedded validator ever leaves a module unjudged, so only it needs this second step.
 #[cfg_attr(not(feature = "spirv-tools"), expect(unused_variables))]
-fn additions(words: &[u32], first_added: u32, options: &Options) -> Result<()> {
+fn validate_additions(words: &[u32], first_added: u32, options: &Options) -> Result<()> {
     #[cfg(feature = "spirv-tools")]
     if let Some(complaint) =
-        super::embedded::judge_additions(words, first_added, options.target.environment())
+        super::embedded::complaint_about_additions(words, first_added, options.target.environment())
     {
-        return Err(own_fault(&complaint));
+        return Err(linker_fault(&complaint));
     }
     Ok(())
-}
-
-#[cfg(all(test, feature = "spirv-tools"))]
-mod tests {
-    use crate::{ErrorKind, Options, module::Module};
-    use spirv_group_builtins::spirv::Op;
-
-    #[test]
-    fn a_fault_in_a_body_is_caught_though_the_input_is_too_new_to_judge() {
-        let options = Options::default();
-        let mut input =
-            crate::read(include_bytes!("../../examples/sum.spvasm"), &options.target).unwrap();
-        input.splice(5..5, [2 << 16 | Op::Capability as u32, 8000]);
-        let mut words = crate::link(&input, &options).unwrap().words;
-        let is_ours =
-            |own: &crate::module::Instruction| own.is(Op::IAdd) && own.word(2) >= input[3];
-        let at = Module::read(&words).unwrap().all().find(is_ours).unwrap().at;
-        words[at] = 5 << 16 | Op::FAdd as u32;
-        let error = super::output(&words, input[3], || input.clone(), &options).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Linker);
-    }
 }

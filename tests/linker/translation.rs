@@ -1,4 +1,4 @@
-//! WGSL in, and MSL, WGSL and HLSL out. The driver tests run the WGSL.
+//! WGSL as input, and MSL, WGSL and HLSL as output. These tests read the text. The driver tests run it.
 
 use crate::support::*;
 use pretty_assertions::assert_eq;
@@ -126,7 +126,7 @@ fn what_a_language_cannot_express_is_an_error() {
             .replace("OpMemoryModel", "OpCapability Float64\nOpMemoryModel")
             .replace("OpTypeFloat 32", "OpTypeFloat 64")
     };
-    let own = |body| {
+    let native = |body| {
         shader(body)
             .replace("Capability Groups", "Capability GroupNonUniformArithmetic")
             .replace(";globals", "%semantics = OpConstant %uint 264")
@@ -140,9 +140,14 @@ fn what_a_language_cannot_express_is_an_error() {
         ),
         (doubles(SUM), Format::Msl, None, "Metal has no f64"),
         (shader(SUBGROUP_SUM), Format::Wgsl, Some(Ops::BASIC), "needs a subgroup barrier"),
-        (own("%r = OpSDiv %uint %x %x"), Format::Wgsl, None, "OpSDiv whose sign is not its type's"),
         (
-            own("OpControlBarrier %subgroup %subgroup %semantics"),
+            native("%r = OpSDiv %uint %x %x"),
+            Format::Wgsl,
+            None,
+            "OpSDiv whose sign is not its type's",
+        ),
+        (
+            native("OpControlBarrier %subgroup %subgroup %semantics"),
             Format::Hlsl,
             None,
             "HLSL has no subgroup barrier",
@@ -168,6 +173,29 @@ fn specialisation_constants_and_metals_bindings_are_carried() {
         &["[[function_constant(0)]]", "[[buffer(0)]]", "[[buffer(1)]]"],
     );
     assert_says(&text(Format::Hlsl), &["#ifndef SPIRV_CROSS_CONSTANT_ID_0"]);
+}
+
+#[test]
+fn what_the_host_must_know_is_printed_without_verbose() {
+    let printed = |source: &str, emit: &str, flags: &[&str]| {
+        let ran =
+            run(&[&["link", "-", "--wgsl", "-o", "-", "--emit", emit], flags].concat(), source);
+        assert_eq!(ran.code, Some(0), "{}", ran.stderr);
+        ran.stderr
+    };
+    let with_override = &format!("override gain = 2.0;\n{}", wgsl("data[i] = workgroupAdd(gain);"));
+    for emit in ["spv", "msl", "hlsl"] {
+        assert_says(
+            &printed(with_override, emit, &[]),
+            &["note:", "fixed at their defaults", "`gain`"],
+        );
+    }
+    assert_eq!(printed(with_override, "wgsl", &[]), "");
+    assert_eq!(printed(with_override, "spv", &["--override", "gain=3"]), "");
+
+    let with_count = include_str!("../reports/num-workgroups.wgsl");
+    assert_says(&printed(with_count, "hlsl", &[]), &["register(b1, space1)", "the host must fill"]);
+    assert_eq!(printed(with_count, "spv", &[]), "");
 }
 
 #[test]

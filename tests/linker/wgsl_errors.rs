@@ -8,6 +8,7 @@ fn link(source: &str, emit: &str) -> Result<spirv_group::Linked, Error> {
     spirv_group::link_wgsl(source, "a.wgsl", &with(&[("emit", emit)]))
 }
 
+/// A shader with this statement on line 3.
 fn main_with(statement: &str) -> String {
     format!(
         "var<private> x: u32; fn twice(a: f32) -> f32 {{ return 2 * a; }}\n@compute @workgroup_size(8) fn main() {{\n{statement}\n}}"
@@ -43,7 +44,8 @@ fn each_names_the_cause_and_quotes_the_line_as_it_was_typed() {
     ] {
         for (emit, line_end) in [("wgsl", "\n"), ("spv", "\r\n"), ("msl", "\r")] {
             let error = link(&source.replace('\n', line_end), emit).unwrap_err();
-            let (said, line) = (error.to_string(), source.lines().nth(2).unwrap().trim());
+            let said = error.to_string();
+            let line = source.lines().nth(2).unwrap().trim();
             assert_says(&said, &["a.wgsl:3", phrase, &line[..line.len().min(100)]]);
             assert!(
                 error.kind() == ErrorKind::Input
@@ -53,6 +55,47 @@ fn each_names_the_cause_and_quotes_the_line_as_it_was_typed() {
             );
         }
     }
+}
+
+#[test]
+fn a_misspelled_name_is_blamed_on_its_line_and_the_nearest_is_suggested() {
+    for (statement, suggestion) in [
+        ("x = workgroupExlusiveAdd(x);", Some("workgroupExclusiveAdd")),
+        ("x = workGroupMax(x);", Some("workgroupMax")),
+        ("let y = subgroupAd(x);\nx = workgroupAdd(y);", Some("subgroupAdd")),
+        ("_ = twcie(1.0);", Some("twice")),
+        ("let count = 1u; x = cuont;", Some("count")),
+        ("x = countOnesBits(x);", Some("countOneBits")),
+        ("{ let count = 1u; } x = cuont;", None),
+        ("x = y;", None),
+    ] {
+        let error = link(&main_with(statement), "wgsl").unwrap_err();
+        assert_says(error.message(), &["a.wgsl:3", "nothing is named"]);
+        let expected = suggestion.map(|name| format!("did you mean `{name}`?"));
+        assert_eq!(error.help(), expected.as_deref(), "{statement}");
+    }
+    // An unknown extension lets unknown names through, but not one so near to a collective's.
+    let extended = |statement| link(&format!("enable newer; {}", main_with(statement)), "wgsl");
+    extended("x = workgroupAdd(x) + subgroupOfTheFuture(x) + anythingElse();").unwrap();
+    assert_says(&extended("x = workgroupAd(x);").unwrap_err().to_string(), &["`workgroupAdd`?"]);
+}
+
+#[test]
+fn a_name_that_the_host_uses_is_never_changed() {
+    let source = |entry_point: &str, constant: &str| {
+        format!(
+            "override {constant} = 8u;
+            @compute @workgroup_size({constant}) fn {entry_point}() {{ _ = workgroupMin(1.5); }}"
+        )
+    };
+    for (entry_point, constant) in [("sg_1", "sg_0"), ("step", "length")] {
+        let text = link(&source(entry_point, constant), "wgsl").unwrap().text.unwrap();
+        assert_says(&text, &[&format!("fn {entry_point}("), &format!("override {constant} =")]);
+    }
+    let error = link(&source("select", "size"), "wgsl").unwrap_err();
+    assert_says(&error.to_string(), &["a.wgsl:2", "declares `select`", "rename it"]);
+    // Any other output fixes the override, after which its name does not matter.
+    link(&source("main", "select"), "msl").unwrap();
 }
 
 #[test]

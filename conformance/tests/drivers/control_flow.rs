@@ -1,24 +1,28 @@
-//! Seeded programs with loops, `continue`, `switch` and early exits go down each route.
+//! Runs seeded programs with loops, `continue`, `switch` and early exits on every route.
 //!
-//! A program's branches all read `u`. In `main` that is uniform, so collectives on `v` may go
-//! anywhere. Each helper starts `u` from one invocation's `v`, and so diverges.
+//! A program has two variables, `u` and `v`, and its branches read only `u`. In `main`, `u` is
+//! uniform and `v` differs between invocations, so a collective on `v` may go anywhere. A helper
+//! starts its `u` from the invocation's `v`, so its branches diverge and it has no collectives.
 
 use crate::{consumers::*, support::*};
 use fastrand::Rng;
-use spirv_group::Format;
 
 const SIZE: usize = 40;
 const PROGRAMS: u64 = 10;
 
 enum Step {
+    /// Scrambles `u`, with this addend.
     Stir(u32),
     Sum,
     Scan,
+    /// Calls the helper with this number.
     Call(usize),
+    /// Takes the first arm if `u` is a multiple of the number.
     If(u32, [Vec<Step>; 2]),
+    /// Repeats this many times.
     Loop(u32, Vec<Step>),
     Switch([Vec<Step>; 3]),
-    /// Each of these happens only if `u` is a multiple of 3.
+    /// Takes this exit if `u` is a multiple of 3.
     Leave(Exit),
 }
 
@@ -31,7 +35,9 @@ enum Exit {
 
 fn generate(rng: &mut Rng, depth: u32, is_main: bool, in_loop: bool) -> Vec<Step> {
     let step = |rng: &mut Rng| {
-        let (choice, number) = (rng.u32(if depth == 0 { 0..6 } else { 0..10 }), rng.u32(2..5));
+        // The choices from 6 up have blocks inside them.
+        let choice = rng.u32(if depth == 0 { 0..6 } else { 0..10 });
+        let number = rng.u32(2..5);
         let mut block = |in_loop| generate(rng, depth.saturating_sub(1), is_main, in_loop);
         match choice {
             0 if is_main => Step::Sum,
@@ -54,6 +60,7 @@ struct Program {
     main: Vec<Step>,
 }
 
+/// The steps as WGSL or GLSL. `leave` is the code for a return.
 fn spell(steps: &[Step], is_wgsl: bool, leave: &str, depth: u32) -> String {
     let inner = |steps| spell(steps, is_wgsl, leave, depth + 1);
     let one = |step| match step {
@@ -65,7 +72,8 @@ fn spell(steps: &[Step], is_wgsl: bool, leave: &str, depth: u32) -> String {
             format!("if (u % {n}u == 0u) {{ {} }} else {{ {} }}", inner(yes), inner(no))
         }
         Step::Loop(n, body) => {
-            let (keyword, k) = (if is_wgsl { "var" } else { "uint" }, format!("k{depth}"));
+            let keyword = if is_wgsl { "var" } else { "uint" };
+            let k = format!("k{depth}");
             format!("for ({keyword} {k} = 0u; {k} < {n}u; {k}++) {{ u += {k}; {} }}", inner(body))
         }
         Step::Switch(arms) => {
@@ -114,6 +122,7 @@ impl Program {
         }
     }
 
+    /// The oracle. `v` has every invocation's value, and an error is an exit that is being taken.
     fn run(&self, steps: &[Step], u: &mut u32, v: &mut [u32]) -> Result<(), Exit> {
         for step in steps {
             match step {
@@ -122,7 +131,9 @@ impl Program {
                 Step::Scan => {
                     let mut sum = 0u32;
                     for x in v.iter_mut() {
-                        (*x, sum) = (x.wrapping_add(sum), sum.wrapping_add(*x ^ *u));
+                        let before = sum;
+                        sum = sum.wrapping_add(*x ^ *u);
+                        *x = x.wrapping_add(before);
                     }
                 }
                 Step::Call(n) => {
@@ -156,39 +167,30 @@ fn random_programs_match_the_host_on_every_route() {
     if !has_tools(&["glslc", "spirv-opt"]) {
         return;
     }
-    let (shop, consumers, mut refusals) = (Workshop::new(), Consumer::all(), Vec::new());
+    let shop = Workshop::new();
+    let consumers = Consumer::all();
     let programs =
         std::env::var("SPIRV_GROUP_PROGRAMS").map_or(PROGRAMS, |count| count.parse().unwrap());
     for seed in 0..programs {
-        let (program, mut rng) = (Program::new(seed), Rng::with_seed(seed));
+        let program = Program::new(seed);
+        let mut rng = Rng::with_seed(seed);
         let input: Vec<u32> = (0..SIZE).map(|_| rng.u32(..)).collect();
-        let (mut u, mut v) = (input[0], input.clone());
+        let mut u = input[0];
+        let mut v = input.clone();
         _ = program.run(&program.main, &mut u, &mut v);
         let expected: Vec<u32> = v.iter().map(|x| x.wrapping_add(u)).collect();
 
         std::fs::write(shop.path("a.wgsl"), program.text(true)).unwrap();
         std::fs::write(shop.path("a.comp"), program.text(false)).unwrap();
         shop.sh("glslc --target-env=vulkan1.1 -Iinclude a.comp -o a.spv; spirv-opt -O a.spv -o optimised.spv");
+        let dispatch = Dispatch::row(SIZE as u32, &input, SIZE);
         for consumer in &consumers {
             for file in ["a.wgsl", "a.spv", "optimised.spv"] {
                 let what = format!("seed {seed}, {file} in {}", consumer.name);
-                match consumer.link(&shop.path(file), BOTH_WAYS[seed as usize % 2]) {
-                    Ok(linked) => {
-                        let dispatch = Dispatch::row(SIZE as u32, &input, SIZE);
-                        assert_eq!(consumer.run(&linked, &dispatch), expected, "{what}");
-                    }
-                    // Only this route may refuse, and it must name the construct.
-                    Err(error) if consumer.language() == Format::Wgsl && file != "a.wgsl" => {
-                        assert!(
-                            error.message().contains("cannot be written as WGSL"),
-                            "{what}: {error}"
-                        );
-                        refusals.push(format!("{what}: {error}"));
-                    }
-                    Err(error) => panic!("{what}: {error}"),
-                }
+                let linked = consumer.link(&shop.path(file), BOTH_WAYS[seed as usize % 2]);
+                let linked = linked.unwrap_or_else(|error| panic!("{what}: {error}"));
+                assert_eq!(consumer.run(&linked, &dispatch), expected, "{what}");
             }
         }
     }
-    assert!(refusals.len() as u64 <= programs, "over a quarter were refused: {refusals:#?}");
 }

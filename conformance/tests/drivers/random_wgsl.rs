@@ -1,6 +1,6 @@
 //! Seeded WGSL from all over the language. Whatever Dawn takes must link, and Dawn must take the result.
 //!
-//! Each collective's result goes to a `let` of a stated type, so a type that we infer wrongly shows.
+//! Each collective's result goes to a `let` with a stated type, so Dawn notices if we infer a type wrongly.
 
 use crate::{consumers::*, support::*};
 use fastrand::Rng;
@@ -30,8 +30,13 @@ const PRELUDE: &str = "enable f16; enable subgroups; requires unrestricted_point
 
 const SCALARS: [&str; 4] = ["u32", "i32", "f32", "f16"];
 
-/// Ways to make a value. In each, `$` and a letter is another: `T` of the same type, `S` its scalar, `V` a
-/// vector of those, `A` of any scalar type, and `u`, `i`, `f` and `b` a `u32`, an `i32`, an `f32` and a `bool`.
+/// Patterns for an expression of some type, which `TYPE` names. `$` and a letter stands for a subexpression:
+///
+/// - `$T` has the same type, `$S` has its scalar type, and `$V` is a vector of that scalar.
+/// - `$A` has any scalar type.
+/// - `$u`, `$i`, `$f` and `$b` are a `u32`, an `i32`, an `f32` and a `bool`.
+///
+/// These patterns suit every numeric type. The lists after them suit the types that they name.
 const ANY: &[&str] = &[
     "($T + $T)",
     "($T * $S)",
@@ -171,13 +176,14 @@ const UNIFORM: &[&str] = &[
 
 fn expression(rng: &mut Rng, ty: &str, depth: u32) -> String {
     let scalar = ty.trim_start_matches("vec3<").trim_end_matches('>');
-    let own = BY_TYPE.iter().filter(|(own, _)| *own == ty).map(|(_, ways)| *ways);
+    let particular = BY_TYPE.iter().filter(|(name, _)| *name == ty).map(|(_, ways)| *ways);
     let general = [
         ANY,
         if ty == scalar { SCALAR } else { VECTOR },
         if scalar.starts_with('f') { FLOAT } else { INTEGER },
     ];
-    let ways: Vec<&[&str]> = if ty == "bool" { vec![BOOL] } else { own.chain(general).collect() };
+    let ways: Vec<&[&str]> =
+        if ty == "bool" { vec![BOOL] } else { particular.chain(general).collect() };
     if depth == 0 {
         return if ty == scalar { format!("a_{ty}") } else { format!("vec3(a_{scalar})") };
     }
@@ -199,20 +205,18 @@ fn expression(rng: &mut Rng, ty: &str, depth: u32) -> String {
     })
 }
 
-/// `CALL` marks a collective. There are some only where the whole workgroup is together.
+/// A block of statements. `CALL` stands for a collective, and is used only if control flow `is_uniform`.
 fn block(rng: &mut Rng, depth: u32, is_uniform: bool) -> String {
     let statement = |rng: &mut Rng| {
         let scalar = rng.choice(SCALARS).unwrap();
-        let (ty, uniform) = (
-            if rng.bool() { scalar.to_owned() } else { format!("vec3<{scalar}>") },
-            rng.choice(UNIFORM).unwrap(),
-        );
-        let (choice, value, condition) = (
-            rng.u32(..if depth == 0 { 4 } else { 10 }),
-            expression(rng, &ty, 4),
-            expression(rng, "bool", 2),
-        );
-        let mut inner = |keeps: bool| block(rng, depth.saturating_sub(1), is_uniform && keeps);
+        let ty = if rng.bool() { scalar.to_owned() } else { format!("vec3<{scalar}>") };
+        let uniform = rng.choice(UNIFORM).unwrap();
+        // The choices from 4 up have blocks inside them.
+        let choice = rng.u32(..if depth == 0 { 4 } else { 10 });
+        let value = expression(rng, &ty, 4);
+        let condition = expression(rng, "bool", 2);
+        let mut inner =
+            |stays_uniform: bool| block(rng, depth.saturating_sub(1), is_uniform && stays_uniform);
         match choice {
             0..=1 if is_uniform => format!("{{ let r: {ty} = CALL({value}); _ = r; }}"),
             2 if is_uniform => format!(

@@ -1,20 +1,27 @@
 //! The inputs of `tests/reports`, each of which stands for a kind of fault, give their right values.
 
-use crate::{consumers::*, support::*};
+use crate::{consumers::*, languages::all_without_subgroups, support::*};
 use spirv_group::Format;
 
+/// The values that most of these tests run on.
 pub fn input() -> Vec<u32> {
     (0..512).map(|i| i * 7 % 47).collect()
 }
 
 fn running_sums(values: impl Iterator<Item = u32>) -> Vec<u32> {
-    values.scan(0, |sum, value| Some(*sum + value).inspect(|next| *sum = *next)).collect()
+    let add = |sum: &mut u32, value| {
+        *sum += value;
+        Some(*sum)
+    };
+    values.scan(0, add).collect()
 }
 
+/// The sum over a workgroup of 64.
 fn total() -> u32 {
     input()[..64].iter().sum()
 }
 
+/// Compiles one of the reports with glslang, and returns the module's path.
 pub fn glsl(shop: &Workshop, name: &str) -> std::path::PathBuf {
     shop.sh(&format!(
         "glslang -V --target-env vulkan1.1 -Iinclude reports/{name}.comp -o {name}.spv"
@@ -24,7 +31,8 @@ pub fn glsl(shop: &Workshop, name: &str) -> std::path::PathBuf {
 
 #[test]
 fn wgsl_inputs_run_in_every_language() {
-    let (shop, a) = (Workshop::new(), &input()[..64]);
+    let shop = Workshop::new();
+    let a = &input()[..64];
     let halvings = (0..6).flat_map(|shift| a.iter().map(move |x| x >> shift)).sum();
     let dispatch = Dispatch::row(64, a, 64);
     for consumer in Consumer::all() {
@@ -49,7 +57,8 @@ fn wgsl_inputs_run_in_every_language() {
             a.chunks(width).map(|lanes| lanes.iter().max().unwrap() * width as u32).sum();
         consumer.check(&shop.path("reports/enable.wgsl"), &[&[]], &dispatch, &[maxima; 64]);
 
-        let (path, thrice) = (shop.path("reports/override.wgsl"), [3 * total(); 64]);
+        let path = shop.path("reports/override.wgsl");
+        let thrice = [3 * total(); 64];
         consumer.check(&path, &[&[("override", "gain=3")]], &dispatch, &thrice);
         if consumer.language() == Format::Wgsl {
             let by_host =
@@ -96,10 +105,115 @@ fn a_continue_from_slang_runs_in_every_language() {
     {
         return;
     }
-    let kept = |own: &[u32]| own.iter().filter(|v| *v % 2 == 0).take_while(|v| **v <= 40).sum();
+    let kept = |row: &[u32]| {
+        row.iter().filter(|value| *value % 2 == 0).take_while(|value| **value <= 40).sum()
+    };
     let expected = running_sums(input().chunks(8).map(kept));
     for consumer in Consumer::all() {
         consumer.check(&shop.path("a.spv"), BOTH_WAYS, &Dispatch::row(64, &input(), 64), &expected);
+    }
+}
+
+/// Debian's glslc, whose glslang is old enough to declare an instruction set as an extension.
+const OLD_GLSLC: &str = "/usr/bin/glslc";
+
+#[test]
+fn optimised_glslc_output_runs_in_every_language() {
+    if existing("Debian's glslc", OLD_GLSLC.into()).is_none() {
+        return;
+    }
+    let shop = Workshop::new();
+    // The first value is the number of rounds that two of the shaders make.
+    let mut a = input()[..64].to_vec();
+    a[0] = 2;
+    let sum: u32 = a.iter().sum();
+    let rank = |i: usize| (0..64).filter(|j| (a[*j], *j) < (a[i], i)).count() as u32;
+    let running_maximum = |i: usize| *a[..=i].iter().max().unwrap();
+    let cases: [(&str, Vec<u32>); 3] = [
+        ("glslc-rank", (0..64).map(rank).collect()),
+        ("optimised-pointer", vec![64 * sum; 64]),
+        ("operator-returns", (0..64).map(running_maximum).collect()),
+    ];
+    let consumers = all_without_subgroups();
+    for (name, expected) in cases {
+        let linked = shop.sh(&format!(
+            "{OLD_GLSLC} -O --target-env=vulkan1.1 -Iinclude reports/{name}.comp -o a.spv
+             spirv-group link a.spv -o - --emit spvasm"
+        ));
+        assert!(!linked.contains("NonSemantic") && !linked.contains("non_semantic"), "{linked}");
+        for consumer in &consumers {
+            consumer.check(&shop.path("a.spv"), &[&[]], &Dispatch::row(64, &a, 64), &expected);
+        }
+    }
+}
+
+#[test]
+fn an_optimised_operator_may_return_from_a_loop_or_a_switch() {
+    if existing("Debian's glslc", OLD_GLSLC.into()).is_none() || !has_tools(&["glslc"]) {
+        return;
+    }
+    // Each operator is another way to take the greater of two values.
+    let source = r#"#version 450
+        #extension GL_GOOGLE_include_directive : require
+        #include "spirv_group.glsl"
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer A { uint a[]; };
+        layout(binding = 1) buffer O { uint o[]; };
+        uint by_switch(uint x, uint y) {
+            switch (uint(x > y) + uint(x >= y)) { case 0u: return y; case 1u: break; default: return x; }
+            return x;
+        }
+        uint by_bits(uint x, uint y) {
+            for (int bit = 7; ; bit--) {
+                switch ((x >> bit & 1u) * 2u + (y >> bit & 1u)) { case 1u: return y; case 2u: return x; }
+                if (bit == 0) return x;
+            }
+        }
+        uint by_loops(uint x, uint y) {
+            for (uint high = 8u; high-- > 0u; ) for (uint low = 8u; low-- > 0u; ) {
+                if (x == 8u * high + low) return x;
+                if (y == 8u * high + low) return y;
+            }
+            return 0u;
+        }
+        SPIRV_GROUP_OPERATOR(S, uint, by_switch, 0u)
+        SPIRV_GROUP_OPERATOR(B, uint, by_bits, 0u)
+        SPIRV_GROUP_OPERATOR(L, uint, by_loops, 0u)
+        void main() {
+            uint i = gl_LocalInvocationIndex, x = a[i], sum = workgroupInclusiveB(x);
+            for (uint round = 0u; round < a[1]; round++) {
+                sum += workgroupInclusiveS(x);
+                if (round % 2u == 0u) continue;
+                sum += workgroupInclusiveB(x) + workgroupInclusiveL(x);
+            }
+            o[i] = sum;
+        }"#;
+    let shop = Workshop::new();
+    std::fs::write(shop.path("a.comp"), source).unwrap();
+    let a = &input()[..64];
+    let rounds = a[1];
+    let scans = 1 + rounds + 2 * (rounds / 2);
+    let expected: Vec<u32> = (0..64).map(|i| scans * a[..=i].iter().max().unwrap()).collect();
+    let consumers = [Consumer::of(Driver::lavapipe(8)), Consumer::dawn()];
+    for compiler in [format!("{OLD_GLSLC} -O"), "glslc -O -g".to_owned(), "glslc -Os".to_owned()] {
+        shop.sh(&format!("{compiler} --target-env=vulkan1.1 -Iinclude a.comp -o a.spv"));
+        for consumer in consumers.iter().flatten() {
+            consumer.check(&shop.path("a.spv"), &[&[]], &Dispatch::row(64, a, 64), &expected);
+        }
+    }
+}
+
+#[test]
+fn a_one_line_operator_survives_slang() {
+    let shop = Workshop::new();
+    let script = "python examples/compile_slang.py reports/operator-max.slang include a.spv";
+    if shop.slang(script).is_none() {
+        return;
+    }
+    let a = &input()[..64];
+    let expected: Vec<u32> = (0..64).map(|i| *a[..=i].iter().max().unwrap()).collect();
+    for consumer in Consumer::all() {
+        consumer.check(&shop.path("a.spv"), &[&[]], &Dispatch::row(64, a, 64), &expected);
     }
 }
 
@@ -130,7 +244,7 @@ fn nested_loops_give_what_they_do_without_subgroups() {
             let dispatch =
                 Dispatch { shape: [4, 3, 2], ..Dispatch::row(24, &input()[seed..], 8 * 24) };
             let expected = consumer.run(&consumer.link(&module, PLAIN).unwrap(), &dispatch);
-            assert!(expected.chunks(8).all(|own| own[4] != 0));
+            assert!(expected.chunks(8).all(|results| results[4] != 0));
             consumer.check(&module, &[&[("assume-uniform", "true")]], &dispatch, &expected);
         }
     }

@@ -1,92 +1,100 @@
-//! The user's types and operators that bodies name.
+//! The user's types and operators that the bodies refer to.
+//!
+//! The planner knows these only as ids in the skeleton. This file gives each its name in WGSL.
 
 use crate::{
     find::Found,
     module::{HEADER_WORDS, Module, Section},
 };
-use spirv_group_builtins::{Form, Sign, WgslHost, WgslType, spirv::Op};
+use spirv_group_builtins::{Combiner, Form, Id, Sign, Type, WgslHost, WgslType, spirv::Op};
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Default)]
 pub struct Host {
     pub names: WgslHost,
-    /// By name, a declaration that can stand for each structure and operator.
+    /// By name, a declaration that can stand in for each structure and operator when the bodies
+    /// are validated alone.
     pub stand_ins: BTreeMap<String, String>,
-    members: HashMap<u32, Vec<String>>,
+    /// The names of each structure's members.
+    member_names: HashMap<Id, Vec<String>>,
 }
 
 impl Host {
-    pub fn new(module: &Module, found: &Found) -> Self {
+    pub fn new(skeleton: &Module, found: &Found) -> Self {
         let mut host = Self::default();
-        for name in module
-            .instructions(HEADER_WORDS..module.end_of(Section::Names))
-            .filter(|own| own.is(Op::MemberName))
-        {
-            host.members.entry(name.word(1)).or_default().push(name.string(3).0);
+        for instruction in skeleton.instructions(HEADER_WORDS..skeleton.end_of(Section::Names)) {
+            if instruction.is(Op::MemberName) {
+                let (name, _) = instruction.string(3);
+                host.member_names.entry(instruction.id(1)).or_default().push(name);
+            }
         }
-        for call in found.sites.iter().map(|site| &site.call) {
-            let forms =
-                call.signature.parameters.iter().map(|own| &own.form).chain(&call.signature.result);
-            forms.for_each(|form| _ = host.spell(module, form));
-            let Some(combiner) = &call.combiner else { continue };
-            let parameters = combiner.signature.parameters.iter().enumerate();
-            let parameters: Vec<String> = parameters
-                .map(|(at, own)| format!("sg_{at}: {}", host.spell(module, &own.form)))
-                .collect();
-            let result: String =
-                combiner.signature.result.iter().map(|form| host.spell(module, form)).collect();
-            let name = module.function_name(combiner.function);
-            host.stand_ins.insert(
-                name.clone(),
-                format!(
-                    "fn {name}({}) -> {result} {{ return {result}(); }}\n",
-                    parameters.join(", ")
-                ),
-            );
-            host.names.functions.insert(combiner.function, name);
+        for site in &found.sites {
+            let signature = &site.call.signature;
+            let parameters = signature.parameters.iter().map(|parameter| &parameter.form);
+            for form in parameters.chain(&signature.result) {
+                host.add_type(skeleton, form);
+            }
+            if let Some(combiner) = &site.call.combiner {
+                host.add_operator(skeleton, combiner);
+            }
         }
         host
     }
 
-    fn spell(&mut self, module: &Module, form: &Form) -> String {
-        let members = self.members.get(&form.id().0).cloned().unwrap_or_default();
+    fn add_operator(&mut self, skeleton: &Module, combiner: &Combiner) {
+        let signature = &combiner.signature;
+        let mut parameters = Vec::new();
+        for (index, parameter) in signature.parameters.iter().enumerate() {
+            parameters.push(format!("sg_{index}: {}", self.add_type(skeleton, &parameter.form)));
+        }
+        let parameters = parameters.join(", ");
+        let result: String =
+            signature.result.iter().map(|form| self.add_type(skeleton, form)).collect();
+        let name = skeleton.function_name(combiner.function);
+        let stand_in = format!("fn {name}({parameters}) -> {result} {{ return {result}(); }}\n");
+        self.stand_ins.insert(name.clone(), stand_in);
+        self.names.functions.insert(combiner.function, name);
+    }
+
+    /// Records a type and the types inside it, and returns its spelling.
+    fn add_type(&mut self, skeleton: &Module, form: &Form) -> String {
+        let members = self.member_names.get(&form.id()).cloned().unwrap_or_default();
         let spelling = match form {
-            Form::Plain { ty, sign, .. } => {
-                let scalar = ty
-                    .scalar
-                    .to_string()
-                    .replace('i', if *sign == Sign::Signed { "i" } else { "u" });
-                return if ty.components == 1 {
-                    scalar
-                } else {
-                    format!("vec{}<{scalar}>", ty.components)
-                };
-            }
-            Form::Pointer { to, .. } => format!("ptr<function, {}>", self.spell(module, to)),
+            Form::Plain { ty, sign, .. } => return scalar_or_vector(*ty, *sign),
+            Form::Pointer { to, .. } => format!("ptr<function, {}>", self.add_type(skeleton, to)),
             Form::Composite { id, members: parts } => {
-                let inner: Vec<String> =
-                    parts.iter().map(|part| self.spell(module, part)).collect();
-                match module.definition(*id).and_then(|ty| ty.op()) {
-                    Some(Op::TypeArray) => format!("array<{}, {}>", inner[0], inner.len()),
+                let parts: Vec<String> =
+                    parts.iter().map(|part| self.add_type(skeleton, part)).collect();
+                match skeleton.definition(*id).and_then(|definition| definition.op()) {
+                    Some(Op::TypeArray) => format!("array<{}, {}>", parts[0], parts.len()),
+                    // Two columns of `vec3<f32>` are a `mat2x3<f32>`.
                     Some(Op::TypeMatrix) => {
-                        inner[0].replace("vec", &format!("mat{}x", inner.len()))
+                        parts[0].replace("vec", &format!("mat{}x", parts.len()))
                     }
-                    _ => {
-                        let name = module.name(*id).unwrap_or_default();
-                        let fields: String = members
-                            .iter()
-                            .zip(&inner)
-                            .map(|(member, ty)| format!("{member}: {ty}, "))
-                            .collect();
-                        self.stand_ins
-                            .insert(name.clone(), format!("struct {name} {{ {fields}}}\n"));
-                        name
-                    }
+                    _ => self.add_struct(skeleton.name(*id).unwrap_or_default(), &members, &parts),
                 }
             }
+            // Only SPIR-V input has these.
             Form::Elements { .. } | Form::Open(_) => String::new(),
         };
         self.names.types.insert(form.id(), WgslType { spelling: spelling.clone(), members });
         spelling
     }
+
+    /// Records a stand-in for a structure, and returns its name.
+    fn add_struct(&mut self, name: String, members: &[String], types: &[String]) -> String {
+        let fields: String =
+            members.iter().zip(types).map(|(member, ty)| format!("{member}: {ty}, ")).collect();
+        self.stand_ins.insert(name.clone(), format!("struct {name} {{ {fields}}}\n"));
+        name
+    }
+}
+
+fn scalar_or_vector(ty: Type, sign: Sign) -> String {
+    // The catalogue calls every integer `i32`, `i64` and so on, whatever its sign.
+    let mut scalar = ty.scalar.to_string();
+    if sign == Sign::Unsigned {
+        scalar = scalar.replace('i', "u");
+    }
+    if ty.components == 1 { scalar } else { format!("vec{}<{scalar}>", ty.components) }
 }

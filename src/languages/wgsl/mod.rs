@@ -1,27 +1,31 @@
-//! WGSL, in and out. The user's text is never rebuilt: bodies are spliced into it.
+//! WGSL, in and out. The user's text is never rebuilt: the bodies are spliced into it.
 //!
-//! 1. `syntax` parses it, and `adjust` applies the options that edit it.
-//! 2. `model` types its calls and makes a skeleton, which is searched and planned like any module.
-//! 3. `splice` adds the bodies to the text, and `harness` validates them apart from it.
+//! `route` takes a source through these steps:
 //!
-//! Only the other outputs need naga to take the user's own code: `to_spirv` and `native`.
+//! 1. `adjust` applies the options that edit the source, and `syntax` parses it.
+//! 2. `model` works out the types of its calls, and makes a skeleton of it in SPIR-V. The skeleton
+//!    is searched and planned like any other module.
+//! 3. `pointers`, `proof` and `clashes` may edit the source, which then goes through step 2 again.
+//! 4. `splice` adds the bodies to the text, and `harness` validates them apart from it.
+//!
+//! naga sees the user's own code only when another language goes in or comes out. `to_spirv` writes
+//! SPIR-V, `native` writes MSL and HLSL, and `from_spirv` and `round_trip` start from a module.
 
 mod adjust;
-mod after_naga;
-mod before_naga;
 mod clashes;
 mod compile;
+mod entry_names;
 mod from_spirv;
 mod harness;
 mod host;
 mod model;
-mod names;
 mod native;
-mod obstacles;
+mod pointers;
 mod proof;
 mod rewrite;
 mod round_trip;
 mod route;
+mod scopes;
 mod splice;
 pub mod syntax;
 mod to_spirv;

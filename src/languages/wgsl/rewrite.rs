@@ -1,106 +1,180 @@
-//! Edits to the source's own calls and directives.
+//! Edits to the user's own text: its calls of collectives, and what its consumer would refuse.
 
 use super::{
-    model::{Meaning, Model, Use},
-    syntax::{TextEdits, Tree},
+    model::{Adapter, Argument, Meaning, Model, Use},
+    syntax::{TextEdits, Tokens, Tree},
 };
 use crate::options::{Format, Options};
-use std::collections::BTreeSet;
+use spirv_group_builtins::WgslWriter;
+use std::ops::Range;
 
-/// Makes a call one of the function of this name. It gives the text of any adapter that this needs.
-pub fn redirect(tree: &Tree, edits: &mut TextEdits, own: &Use, name: &str) -> String {
-    let (text, mut adapter_text, mut name) = (&tree.text, String::new(), name.to_owned());
-    if let (Some(adapter), Meaning::Collective(instance)) = (&own.adapter, &own.meaning) {
-        let call = format!("{name}({})", adapter.arguments.join(", "));
-        name = format!("{}adapter_{}", spirv_group_builtins::WgslWriter::PREFIX, own.id.0);
-        let (head, before, after) = (
-            format!("fn {name}({})", adapter.parameters.join(", ")),
-            &adapter.before,
-            &adapter.after,
-        );
-        adapter_text = match &instance.result {
-            Some(ty) => format!(
-                "{head} -> {ty} {{ {before}let sg_result = {call}; {after}return sg_result; }}\n"
-            ),
-            None => format!("{head} {{ {before}{call}; {after}}}\n"),
-        };
-    }
-    let Some(pieces) = &own.pieces else {
-        edits.replace(text.tokens[own.tokens.start].span(), name);
-        return adapter_text;
-    };
-    // What lies between the pieces is replaced, so that calls within them keep their own edits.
-    let whole = text.span(&own.tokens);
-    let (mut from, mut between) = (whole.start, name + "(");
-    for (at, piece) in pieces.iter().enumerate() {
-        between.extend([if at == 0 { "" } else { ", " }, piece.before]);
-        if let Some(kept) = piece.tokens.as_ref().map(|tokens| text.span(tokens)) {
-            edits.replace(from..kept.start, std::mem::take(&mut between));
-            from = kept.end;
-        }
-        between += piece.after;
-    }
-    edits.replace(from..whole.end, between + ")");
-    adapter_text
+/// The directive that browsers require before a shader may use subgroups.
+pub const ENABLE_SUBGROUPS: &str = "enable subgroups; ";
+
+/// Edits a source, and remembers what it inserts, so that the names there can be checked for clashes.
+pub struct Rewriter<'a> {
+    tree: &'a Tree<'a>,
+    edits: TextEdits<'a>,
+    insertions: String,
 }
 
-/// Takes names out of the directives of one keyword.
-fn withdraw(tree: &Tree, edits: &mut TextEdits, keyword: &str, goes: impl Fn(&str) -> bool) {
-    for directive in tree.directives.iter().filter(|own| tree.text.word(own.start) == keyword) {
-        let names = directive
-            .clone()
-            .skip(1)
-            .map(|at| tree.text.word(at))
-            .filter(|own| !",;".contains(own));
-        let (gone, kept): (Vec<&str>, Vec<&str>) = names.partition(|name| goes(name));
-        if !gone.is_empty() {
+/// What a [`Rewriter`] made.
+pub struct Rewritten {
+    pub source: String,
+    /// Each piece of text that was inserted, on a line of its own.
+    pub insertions: String,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(tree: &'a Tree<'a>) -> Self {
+        Self { tree, edits: TextEdits::new(tree.text.source), insertions: String::new() }
+    }
+
+    pub fn finish(self) -> Rewritten {
+        Rewritten { source: self.edits.finish(), insertions: self.insertions }
+    }
+
+    /// Inserts text at a byte offset.
+    pub fn insert(&mut self, offset: usize, text: &str) {
+        self.replace_bytes(offset..offset, text);
+    }
+
+    pub fn replace(&mut self, tokens: &Tokens, text: &str) {
+        self.replace_bytes(self.tree.text.span(tokens), text);
+    }
+
+    fn replace_bytes(&mut self, bytes: Range<usize>, text: &str) {
+        self.insertions += text;
+        self.insertions.push('\n');
+        self.edits.replace(bytes, text);
+    }
+
+    /// Makes a call of a collective call the function named `callee`.
+    ///
+    /// Returns the declaration of the adapter that the call goes through, or else nothing.
+    pub fn redirect(&mut self, call: &Use, callee: &str) -> String {
+        let mut callee = callee.to_owned();
+        let mut declaration = String::new();
+        if let (Some(adapter), Meaning::Collective(instance)) =
+            (&call.passing.adapter, &call.meaning)
+        {
+            let name = format!("{}adapter_{}", WgslWriter::PREFIX, call.id.0);
+            declaration = adapter_function(adapter, &name, &callee, instance.result.as_deref());
+            callee = name;
+        }
+        match &call.passing.arguments {
+            Some(arguments) => self.replace_call(&call.tokens, &callee, arguments),
+            None => self.replace(&(call.tokens.start..call.tokens.start + 1), &callee),
+        }
+        declaration
+    }
+
+    /// Replaces a call with one that has other arguments.
+    ///
+    /// The arguments may hold calls that have edits of their own. So their text stays where it is,
+    /// and only the text between them is replaced.
+    fn replace_call(&mut self, call: &Tokens, callee: &str, arguments: &[Argument]) {
+        let whole = self.tree.text.span(call);
+        let mut gap_start = whole.start;
+        let mut gap_text = format!("{callee}(");
+        for (index, argument) in arguments.iter().enumerate() {
+            if index > 0 {
+                gap_text += ", ";
+            }
+            gap_text += argument.before;
+            if let Some(tokens) = &argument.tokens {
+                let kept = self.tree.text.span(tokens);
+                self.replace_bytes(gap_start..kept.start, &std::mem::take(&mut gap_text));
+                gap_start = kept.end;
+            }
+            gap_text += argument.after;
+        }
+        self.replace_bytes(gap_start..whole.end, &(gap_text + ")"));
+    }
+
+    /// Makes the edits that the compiler of the output needs.
+    ///
+    /// Browsers compile WGSL with Tint or with naga, so the output for WebGPU must suit both.
+    pub fn suit_consumer(&mut self, model: &Model, options: &Options, uses_subgroups: bool) {
+        let emulated_width = options.emulated_width(None);
+        if let Some(width) = emulated_width {
+            // Emulated lanes can only wait for each other at a workgroup barrier.
+            let replacement = if width == 1 { "" } else { "workgroupBarrier()" };
+            for barrier in &model.subgroup_barriers {
+                self.replace(barrier, replacement);
+            }
+        }
+
+        // Standard WGSL requires this directive, and naga refuses it.
+        if !options.is_standard_wgsl() || emulated_width.is_some() {
+            self.remove_from_directives("enable", |name| name == "subgroups");
+        } else if uses_subgroups && !self.tree.extensions("enable").any(|name| name == "subgroups")
+        {
+            self.insert(0, ENABLE_SUBGROUPS);
+        }
+
+        // naga takes a lane's number only as a `u32`.
+        for lane in &model.odd_lanes {
+            let bytes = self.tree.text.span(lane);
+            self.insert(bytes.start, "u32(");
+            self.insert(bytes.end, ")");
+        }
+
+        // With `alias Key = u32`, naga takes `array<Key, 4>` and `array<u32, 4>` for different types,
+        // and likewise an array and an alias of it. Bodies use no aliases, so the user's are spelled out.
+        let is_translated = options.emit != Format::Wgsl;
+        for (token, spelling) in &model.alias_uses {
+            let is_array = spelling.starts_with("array<");
+            if model.types_to_spell_out.contains(spelling) || is_translated && is_array {
+                self.replace(&(*token..*token + 1), spelling);
+            }
+        }
+
+        // naga refuses some `requires` directives, and attributes on statements. Neither changes
+        // what a shader does.
+        if is_translated {
+            self.remove_from_directives("requires", |_| true);
+            for attribute in &self.tree.statement_attributes {
+                self.replace(attribute, "");
+            }
+        }
+    }
+
+    /// Takes names out of the `enable` or the `requires` directives.
+    fn remove_from_directives(&mut self, keyword: &str, is_unwanted: impl Fn(&str) -> bool) {
+        let tree = self.tree;
+        for directive in &tree.directives {
+            if tree.text.word(directive.start) != keyword {
+                continue;
+            }
+            let words = directive.clone().skip(1).map(|token| tree.text.word(token));
+            let names = words.filter(|word| !matches!(*word, "," | ";"));
+            let (removed, kept): (Vec<&str>, Vec<&str>) = names.partition(|name| is_unwanted(name));
+            if removed.is_empty() {
+                continue;
+            }
+            // These words name no declaration, so they are not recorded as insertions.
             let rest = if kept.is_empty() {
                 String::new()
             } else {
                 format!("{keyword} {};", kept.join(", "))
             };
-            edits.replace(tree.text.span(directive), rest);
+            self.edits.replace(tree.text.span(directive), rest);
         }
     }
 }
 
-/// Browsers require `enable subgroups;`, and naga refuses it and a few other things that they take.
-pub fn suit_consumer(
-    tree: &Tree,
-    model: &Model,
-    edits: &mut TextEdits,
-    options: &Options,
-    uses_subgroups: bool,
-) {
-    let text = &tree.text;
-    let width = options.emulated_width(None);
-    for barrier in model.subgroup_barriers.iter().filter(|_| width.is_some()) {
-        edits.replace(text.span(barrier), if width == Some(1) { "" } else { "workgroupBarrier()" });
-    }
-    if options.is_standard_wgsl() && width.is_none() {
-        if uses_subgroups && !tree.extensions("enable").any(|name| name == "subgroups") {
-            edits.insert(0, "enable subgroups; ");
+/// The declaration of an adapter named `name`, which calls `callee`.
+fn adapter_function(adapter: &Adapter, name: &str, callee: &str, result: Option<&str>) -> String {
+    let Adapter { parameters, before, arguments, after } = adapter;
+    let head = format!("fn {name}({})", parameters.join(", "));
+    let call = format!("{callee}({})", arguments.join(", "));
+    match result {
+        Some(ty) => {
+            format!(
+                "{head} -> {ty} {{ {before}let sg_result = {call}; {after}return sg_result; }}\n"
+            )
         }
-    } else {
-        withdraw(tree, edits, "enable", |name| name == "subgroups");
-    }
-    for lane in model.odd_lanes.iter().map(|tokens| text.span(tokens)) {
-        edits.insert(lane.start, "u32(");
-        edits.insert(lane.end, ")");
-    }
-    // naga takes an array and its alias for two types, and bodies name the array.
-    let instances = model.uses.iter().filter_map(|own| {
-        if let Meaning::Collective(own) = &own.meaning { Some(own) } else { None }
-    });
-    let named: BTreeSet<&String> = instances.flat_map(|own| &own.parameters).collect();
-    for (alias, array) in &model.array_aliases {
-        if options.emit != Format::Wgsl || named.iter().any(|ty| ty.contains(array)) {
-            edits.replace(text.tokens[*alias].span(), array);
-        }
-    }
-    if options.emit != Format::Wgsl {
-        // Neither changes what a shader does.
-        withdraw(tree, edits, "requires", |_| true);
-        tree.statement_attributes.iter().for_each(|own| edits.replace(text.span(own), ""));
+        None => format!("{head} {{ {before}{call}; {after}}}\n"),
     }
 }

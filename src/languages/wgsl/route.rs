@@ -1,4 +1,4 @@
-//! Links WGSL source, to each output.
+//! Links WGSL source, to each output language.
 
 use super::{
     adjust::adjust,
@@ -6,10 +6,10 @@ use super::{
     compile::guarded,
     harness,
     host::Host,
-    model::{Meaning, View, hidden_classes, model},
-    native, proof,
+    model::{Meaning, Model, View, hidden_classes, model},
+    native, pointers, proof,
     splice::Source,
-    syntax::{Origin, parse},
+    syntax::{Origin, Tree, parse},
     to_spirv,
 };
 use crate::{
@@ -17,15 +17,15 @@ use crate::{
     module::Module,
     options::{Format, Options, Route},
     pipeline::{self, Findings, Linked},
-    plan::Survey,
+    plan::{Domains, Survey},
     report::{self, Report},
 };
 
-/// A source linked as WGSL.
+/// A source that has been linked as WGSL.
 pub struct Outcome {
     pub text: String,
     pub report: Report,
-    /// For each site of the report, the name that the source calls.
+    /// For each site of the report, the name of the function that the source calls there.
     pub called: Vec<String>,
 }
 
@@ -33,17 +33,17 @@ pub struct Outcome {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     User,
-    /// It goes back through naga afterwards.
+    /// naga wrote it from a module, and will read the linked text again.
     Naga,
 }
 
-/// For a search of the skeleton. The source's own subgroup calls were dealt with as text.
-fn finding(options: &Options) -> Options {
-    Options {
-        polyfill: options.emulated_width(None).is_some(),
-        emit: Format::Spv,
-        ..options.clone()
-    }
+/// The options with which a skeleton is searched for collectives.
+///
+/// The model has already decided which of WGSL's own subgroup calls to polyfill, and has put stubs
+/// in their place. So the search must not polyfill the rest, unless all subgroups are emulated.
+fn search_options(options: &Options) -> Options {
+    let polyfill = options.emulated_width(None).is_some();
+    Options { polyfill, emit: Format::Spv, ..options.clone() }
 }
 
 pub fn inspect(source: &str, name: &str, options: &Options) -> Result<Findings> {
@@ -51,117 +51,144 @@ pub fn inspect(source: &str, name: &str, options: &Options) -> Result<Findings> 
         let origin = Origin { name, source };
         let adjusted = adjust(origin, options)?;
         let tree = parse(&adjusted, origin)?;
-        pipeline::inspect(
-            &Module::read(&model(&tree, options, View::Linker)?.words)?,
-            &finding(options),
-        )
+        let model = model(&tree, options, View::Linker)?;
+        pipeline::inspect(&Module::read(&model.words)?, &search_options(options))
     })
 }
 
 pub fn link_source(source: &str, name: &str, options: &Options) -> Result<Linked> {
-    guarded(|| {
-        let origin = Origin { name, source };
-        let mut linked = match options.emit {
-            Format::Spv | Format::Spvasm => {
-                to_spirv::link(&adjust(origin, options)?, origin, options, &finding(options))?
-            }
-            _ => {
-                let Outcome { text, report, .. } = link(origin, options, Author::User)?;
-                native::finish(text, origin, options, report)?
-            }
-        };
-        if options.emit != Format::Wgsl
-            && parse(source, origin)?.variables("override").count() > options.overrides.len()
-        {
-            linked
-                .report
-                .notes
-                .push("`override` constants were fixed at their defaults".to_owned());
+    let origin = Origin { name, source };
+    guarded(|| match options.emit {
+        Format::Spv | Format::Spvasm => {
+            to_spirv::link(&adjust(origin, options)?, origin, options, &search_options(options))
         }
-        Ok(linked)
+        Format::Wgsl | Format::Msl | Format::Hlsl => {
+            let Outcome { text, report, .. } = link(origin, options, Author::User)?;
+            native::finish(text, origin, options, report)
+        }
     })
 }
 
+/// Links a source as WGSL, whatever language is to come out in the end.
 pub fn link(origin: Origin, options: &Options, author: Author) -> Result<Outcome> {
-    link_text(&adjust(origin, options)?, origin, options, author, options.emit == Format::Wgsl)
+    // Only a WGSL compiler checks uniformity. naga, on the way to MSL or HLSL, does not.
+    let attempt = Attempt { origin, options, author, needs_proofs: options.emit == Format::Wgsl };
+    attempt.link(&adjust(origin, options)?)
 }
 
-/// It starts again after an edit that the bodies need: once for proofs, and once for names.
-fn link_text(
-    source: &str,
-    origin: Origin,
-    options: &Options,
+/// One try at linking a source.
+///
+/// A try may find that the source itself needs an edit first: to spell out a pointer, to prove a
+/// branch uniform, or to rename a declaration. It then makes the edit and starts another try.
+#[derive(Clone, Copy)]
+struct Attempt<'a> {
+    origin: Origin<'a>,
+    options: &'a Options,
     author: Author,
+    /// Whether the source's branches have yet to be checked against WGSL's uniformity rules.
     needs_proofs: bool,
-) -> Result<Outcome> {
-    let (tree, finding) = (parse(source, origin)?, finding(options));
-    let model = model(&tree, options, View::Linker)?;
-    let asks =
-        options.polyfills() || !options.overrides.is_empty() || options.entry_point.is_some();
-    let has_collective = model.uses.iter().any(|own| !matches!(own.meaning, Meaning::Polyfill(_)));
-    let is_untouched =
-        options.emit == Format::Wgsl && author == Author::User && !asks && !has_collective;
-    let module = Module::read(&model.words)?;
-    if has_collective && module.entry_points.is_empty() {
-        return Err(Error::input(
-            "the input has collectives but no entry point, and so no workgroup",
-        )
-        .with_help("link the whole shader"));
-    }
-    let route = Route {
-        is_wgsl: true,
-        is_for_browsers: author == Author::User && options.is_standard_wgsl(),
-        uses_subgroups: model.uses_subgroups,
-        lends_atomics: model.lent.as_ref().is_some_and(|ty| ty.contains("atomic<u32>")),
-        hidden: hidden_classes(tree.declarations.iter().map(|own| tree.text.word(own.name))),
-        ..Route::default()
-    };
-    let mut survey = Survey::new(&module, &finding)?;
-    if is_untouched {
-        survey.found.retain(|_| false);
-    }
-    let domains = survey.plan(&module, options, &route)?;
-    let may_need_proofs =
-        needs_proofs && !survey.found.sites.is_empty() && !model.conditions.is_empty();
-    if let Some(proven) = may_need_proofs
-        .then(|| proof::proven(&tree, &model, options, &finding))
-        .transpose()?
-        .flatten()
-    {
-        let mut outcome = link_text(&proven, origin, options, author, false)?;
-        outcome.report.notes = survey.notes;
-        return Ok(outcome);
-    }
-    let (host, mut report) =
-        (Host::new(&module, &survey.found), report::describe(&module, &survey, &domains));
+}
 
-    let spliced = Source { tree: &tree, model: &model, module: &module }.splice(
-        &survey.found,
-        &domains,
-        &host,
-        options,
-    );
-    let added = [&*spliced.bodies, &spliced.glue, &spliced.prologues].join("\n");
-    if let Some(renamed) =
-        clashes::renamed(&tree, &added, &host.stand_ins.keys().map(String::as_str).collect())?
-    {
-        return link_text(&renamed, origin, options, author, false);
+impl Attempt<'_> {
+    fn link(self, source: &str) -> Result<Outcome> {
+        let Self { origin, options, .. } = self;
+        let tree = parse(source, origin)?;
+        let model = model(&tree, options, View::Linker)?;
+        if let Some(spelled_out) = pointers::spell_out(&tree, &model) {
+            return self.link(&spelled_out);
+        }
+
+        let skeleton = Module::read(&model.words)?;
+        let has_collective =
+            model.uses.iter().any(|call| !matches!(call.meaning, Meaning::Polyfill(_)));
+        if has_collective && skeleton.entry_points.is_empty() {
+            let cause = "the input has collectives but no entry point, and so no workgroup";
+            return Err(Error::input(cause).with_help("link the whole shader"));
+        }
+        let is_unchanged = !has_collective && self.may_copy_source();
+        let search = search_options(options);
+        let mut survey = Survey::new(&skeleton, &search)?;
+        if is_unchanged {
+            survey.found.retain(|_| false);
+        }
+        let domains = self.plan(&mut survey, &skeleton, self.route(&tree, &model))?;
+
+        let has_sites = !survey.found.sites.is_empty();
+        if self.needs_proofs
+            && has_sites
+            && !model.conditions.is_empty()
+            && let Some(proven) = proof::proven(&tree, &model, options, &search)?
+        {
+            let mut outcome = Self { needs_proofs: false, ..self }.link(&proven)?;
+            // The proofs make every call uniform, so only this try knows which were merely assumed to be.
+            outcome.report.notes = survey.notes;
+            return Ok(outcome);
+        }
+
+        let host = Host::new(&skeleton, &survey.found);
+        let source = Source { tree: &tree, model: &model, skeleton: &skeleton };
+        let spliced = source.splice(&survey.found, &domains, &host, options);
+        if !is_unchanged
+            && let Some(renamed) = clashes::resolve(&tree, &spliced.additions, options)?
+        {
+            let next = Attempt { options: &renamed.options, needs_proofs: false, ..self };
+            return next.link(&renamed.source);
+        }
+
+        let compiled_bodies = harness::validate(&spliced.bodies, &host, &model, options)?;
+        let mut report = report::describe(&skeleton, &survey, &domains);
+        report::describe_needs(&mut report, &[&model.words, &compiled_bodies], false, options)?;
+        // The skeleton uses `LocalSizeId` for a size that is an override. The output does not.
+        report.device_features.retain(|feature| feature != "maintenance4");
+        if !has_sites {
+            report.notes.push("nothing to link: the source has no collective".to_owned());
+        }
+        let callees = survey.found.sites.iter().map(|site| site.at.instruction.id(3));
+        Ok(Outcome {
+            text: if is_unchanged { origin.source.to_owned() } else { spliced.text },
+            report,
+            called: callees.map(|callee| skeleton.function_name(callee)).collect(),
+        })
     }
-    let bodies = harness::validate(&spliced.bodies, &host, &model, options)?;
-    report::describe_needs(&mut report, &[&model.words, &bodies], false, options)?;
-    report.device_features.retain(|feature| feature != "maintenance4");
-    if survey.found.sites.is_empty() {
-        report.notes.push("nothing to link: the source has no collective".to_owned());
+
+    /// Whether a source with no collective comes out byte for byte, since no option asks for an edit.
+    fn may_copy_source(self) -> bool {
+        let options = self.options;
+        let asks_for_edits =
+            options.polyfills() || !options.overrides.is_empty() || options.entry_point.is_some();
+        options.emit == Format::Wgsl && self.author == Author::User && !asks_for_edits
     }
-    let called = survey
-        .found
-        .sites
-        .iter()
-        .map(|site| module.function_name(site.at.instruction.id(3)))
-        .collect();
-    Ok(Outcome {
-        text: if is_untouched { origin.source.to_owned() } else { spliced.text() },
-        report,
-        called,
-    })
+
+    /// What the planner must know about the source, beyond what its skeleton shows.
+    fn route(self, tree: &Tree, model: &Model) -> Route {
+        let names = tree.declarations.iter().map(|declaration| tree.text.word(declaration.name));
+        Route {
+            is_wgsl: true,
+            is_for_browsers: self.author == Author::User && self.options.is_standard_wgsl(),
+            uses_subgroups: model.uses_subgroups,
+            lends_atomics: model.lent.as_ref().is_some_and(|ty| ty.contains("atomic<u32>")),
+            hidden: hidden_classes(names),
+            ..Route::default()
+        }
+    }
+
+    /// Plans the sites. If that fails, but would succeed were the lent array atomic, the error says so.
+    fn plan<'m>(
+        self,
+        survey: &mut Survey<'m>,
+        skeleton: &Module<'m>,
+        route: Route,
+    ) -> Result<Domains> {
+        survey.plan(skeleton, self.options, &route).map_err(|error| {
+            let with_atomics = Route { lends_atomics: true, ..route };
+            match &self.options.scratch_in {
+                Some(name) if survey.plan(skeleton, self.options, &with_atomics).is_ok() => error
+                    .with_help(format!(
+                        "declare the elements of `{name}` as atomic<u32>, so that it can hold \
+                         atomic scratch too"
+                    )),
+                _ => error,
+            }
+        })
+    }
 }

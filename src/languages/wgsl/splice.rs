@@ -1,147 +1,182 @@
-//! Adds the bodies to the user's text.
+//! Adds the bodies to the user's WGSL text.
+//!
+//! Each call is pointed at its body, each entry point gains a prologue, and the new functions and
+//! variables are appended. No edit moves a line, so a compiler's messages keep the user's line numbers.
 
 use super::{
+    clashes::Additions,
     host::Host,
     model::{Meaning, Model},
-    rewrite::{redirect, suit_consumer},
-    syntax::{TextEdits, Tree},
+    rewrite::Rewriter,
+    syntax::{Declaration, Function, Tree},
 };
 use crate::{find::Found, module::Module, options::Options, plan::Domains};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_builtins::WgslWriter;
 
-/// One source, as text and as its skeleton.
+const PREFIX: &str = WgslWriter::PREFIX;
+
+/// One source, in the three forms that splicing reads.
 pub struct Source<'a> {
     pub tree: &'a Tree<'a>,
     pub model: &'a Model<'a>,
-    pub module: &'a Module<'a>,
+    /// The model's skeleton, in which the sites were found.
+    pub skeleton: &'a Module<'a>,
 }
 
-pub struct Spliced {
-    /// The user's text, with its edits.
-    pub edited: String,
-    /// With their variables.
+/// A linked source.
+pub struct Spliced<'a> {
+    /// The whole output.
+    pub text: String,
+    /// The bodies and their variables, which can be validated without the user's code.
     pub bodies: String,
-    /// The other functions that the edits call. They name the user's variables.
-    pub glue: String,
-    /// The parameters and statements that entry points gain.
-    pub prologues: String,
+    pub additions: Additions<'a>,
 }
 
-impl Source<'_> {
-    /// Each entry point gains the built-ins that bodies read, and a line that stores them.
-    fn prepare_entry_points(
-        &self,
-        edits: &mut TextEdits,
-        domains: &Domains,
-        writer: &WgslWriter,
-        out: &mut Spliced,
-    ) {
-        let text = &self.tree.text;
-        for ((declaration, entry), uses) in self.tree.entry_points().zip(&domains.entries) {
-            let own =
-                |builtin: &str| self.model.inputs.get(&(declaration.name, builtin.to_owned()));
-            let lacking =
-                writer.builtins(&uses.domains).into_iter().filter(|builtin| own(builtin).is_none());
-            let parameters: Vec<String> =
-                lacking.map(|builtin| format!("@builtin({builtin}) sg_{builtin}: u32")).collect();
-            match entry.parameters.last().filter(|_| !parameters.is_empty()) {
-                Some(last) => edits
-                    .insert(text.span(&last.tokens).end, format!(", {}", parameters.join(", "))),
-                None => edits.insert(text.tokens[entry.close].start, parameters.join(", ")),
-            }
-            // A parameter could hide a name in the size, so a function gives it.
-            let shape = || {
-                let size = self
-                    .tree
-                    .attribute(&entry.attributes, "workgroup_size")
-                    .map_or(&[][..], |own| &own.arguments);
-                let extent = |axis| {
-                    size.get(axis).map_or("1u".to_owned(), |own: &super::syntax::Expression| {
-                        format!("u32({})", text.spell(own.tokens.clone()))
-                    })
-                };
-                let name =
-                    format!("{}shape_of_{}", WgslWriter::PREFIX, text.word(declaration.name));
-                out.glue += &format!(
-                    "fn {name}() -> vec3<u32> {{ return vec3<u32>({}); }}\n",
-                    [0, 1, 2].map(extent).join(", ")
-                );
-                name + "()"
-            };
-            let prologue = writer.prologue(
-                &uses.domains,
-                |builtin| own(builtin).cloned().unwrap_or(format!("sg_{builtin}")),
-                shape,
-            );
-            out.prologues += &(parameters.join(" ") + &prologue);
-            edits.insert(text.tokens[entry.brace].end(), prologue);
-        }
-    }
+struct Splicer<'a, 'b> {
+    source: &'b Source<'a>,
+    rewriter: Rewriter<'a>,
+    writer: WgslWriter<'b>,
+    bodies: String,
+    /// Adapters and wrapped operators. Unlike bodies, adapters may name the user's variables.
+    glue: String,
+    /// The functions that give an entry point's workgroup size.
+    shapes: String,
+    replaced_stubs: FxHashSet<&'a str>,
+}
 
-    /// A function keeps the name that it is called by, unless its calls need several bodies.
+impl<'a> Source<'a> {
     pub fn splice(
         &self,
         found: &Found,
         domains: &Domains,
         host: &Host,
         options: &Options,
-    ) -> Spliced {
-        let (tree, model) = (self.tree, self.model);
-        let mut edits = TextEdits::new(tree.text.source);
-        let mut writer = WgslWriter::new(&host.names, &domains.list, options.is_standard_wgsl());
-        let glue = model.operators.values().map(String::as_str).collect();
-        let mut out = Spliced {
-            edited: String::new(),
+    ) -> Spliced<'a> {
+        let mut splicer = Splicer {
+            source: self,
+            rewriter: Rewriter::new(self.tree),
+            writer: WgslWriter::new(&host.names, &domains.list, options.is_standard_wgsl()),
             bodies: String::new(),
-            glue,
-            prologues: String::new(),
+            glue: self.model.operators.values().map(String::as_str).collect(),
+            shapes: String::new(),
+            replaced_stubs: FxHashSet::default(),
         };
-        let (mut names, mut taken) = (FxHashMap::default(), FxHashSet::default());
-        for own in &model.uses {
-            let Some(site) = self.module.definition(own.id).and_then(|call| found.site(call))
-            else {
-                continue;
-            };
-            let (called, home, number) =
-                (tree.text.word(own.tokens.start), domains.homes(site)[0], names.len());
-            let name = names.entry((called, &site.call, home)).or_insert_with(|| {
-                let is_builtin = matches!(own.meaning, Meaning::Polyfill(_))
-                    && !called.starts_with(WgslWriter::PREFIX);
-                let keeps_name = !is_builtin && taken.insert(called);
-                let name = if keeps_name {
-                    called.to_owned()
-                } else {
-                    format!("{}{called}_{number}", WgslWriter::PREFIX)
-                };
-                if let (Meaning::Declared(stub), true) = (&own.meaning, keeps_name) {
-                    edits.replace(tree.text.span(&stub.tokens), "");
-                }
-                out.bodies += &writer.body(&name, &site.call, home);
-                name
-            });
-            out.glue += &redirect(tree, &mut edits, own, name);
+        splicer.redirect_calls(found, domains);
+        for ((declaration, function), entry) in self.tree.entry_points().zip(&domains.entries) {
+            splicer.prepare_entry_point(declaration, function, &entry.domains);
         }
-        self.prepare_entry_points(&mut edits, domains, &writer, &mut out);
-        suit_consumer(
-            tree,
-            model,
-            &mut edits,
-            options,
-            model.uses_subgroups || writer.uses_subgroups(),
-        );
-        Spliced { edited: edits.finish(), bodies: writer.declarations() + &out.bodies, ..out }
+        let uses_subgroups = self.model.uses_subgroups || splicer.writer.uses_subgroups();
+        splicer.rewriter.suit_consumer(self.model, options, uses_subgroups);
+        splicer.finish()
     }
 }
 
-impl Spliced {
-    pub fn text(self) -> String {
-        let Self { edited, bodies, glue, .. } = self;
-        let gap = if edited.ends_with('\n') { "\n" } else { "\n\n" };
-        if bodies.is_empty() {
-            edited
-        } else {
-            format!("{edited}{gap}// Added by spirv-group.\n{bodies}{glue}")
+impl<'a> Splicer<'a, '_> {
+    /// Writes a body for each distinct call, and points the calls at them.
+    ///
+    /// The first body for a name such as `workgroupAdd` takes that name, so that those calls read
+    /// as the user wrote them. WGSL has no overloading, so any others are numbered.
+    fn redirect_calls(&mut self, found: &Found, domains: &Domains) {
+        let Source { tree, model, skeleton } = *self.source;
+        let mut body_names = FxHashMap::default();
+        let mut taken_names = FxHashSet::default();
+        for call in &model.uses {
+            let site = skeleton.definition(call.id).and_then(|instruction| found.site(instruction));
+            let Some(site) = site else { continue };
+            let called = tree.text.word(call.tokens.start);
+            let domain = domains.homes(site)[0];
+            let number = body_names.len();
+            let body_name = body_names.entry((called, &site.call, domain)).or_insert_with(|| {
+                // A body that took the name of one of WGSL's own functions would hide it.
+                let is_builtin =
+                    matches!(call.meaning, Meaning::Polyfill(_)) && !called.starts_with(PREFIX);
+                let keeps_name = !is_builtin && taken_names.insert(called);
+                let name = if keeps_name {
+                    called.to_owned()
+                } else {
+                    format!("{PREFIX}{called}_{number}")
+                };
+                if keeps_name && let Meaning::Declared(stub) = &call.meaning {
+                    self.rewriter.replace(&stub.tokens, "");
+                    self.replaced_stubs.insert(called);
+                }
+                self.bodies += &self.writer.body(&name, &site.call, domain);
+                name
+            });
+            self.glue += &self.rewriter.redirect(call, body_name);
         }
     }
+
+    /// Gives an entry point the built-ins that its bodies read, and a prologue that stores them.
+    fn prepare_entry_point(
+        &mut self,
+        declaration: &Declaration,
+        function: &Function,
+        domains: &[usize],
+    ) {
+        let Source { tree, model, .. } = *self.source;
+        let text = &tree.text;
+        // A built-in may be declared only once, so the user's parameter is used if there is one.
+        let declared = |builtin: &str| model.inputs.get(&(declaration.name, builtin.to_owned()));
+        let added_name = |builtin: &str| format!("{PREFIX}input_{builtin}");
+
+        let builtins = self.writer.builtins(domains).into_iter();
+        let new_parameters: Vec<String> = builtins
+            .filter(|builtin| declared(builtin).is_none())
+            .map(|builtin| format!("@builtin({builtin}) {}: u32", added_name(builtin)))
+            .collect();
+        if !new_parameters.is_empty() {
+            let list = new_parameters.join(", ");
+            match function.parameters.last() {
+                Some(last) => {
+                    self.rewriter.insert(text.span(&last.tokens).end, &format!(", {list}"))
+                }
+                None => self.rewriter.insert(text.tokens[function.close].start, &list),
+            }
+        }
+
+        let builtin_value =
+            |builtin: &str| declared(builtin).cloned().unwrap_or_else(|| added_name(builtin));
+        // A parameter could hide a name in `@workgroup_size`, so a separate function computes it.
+        let shape_value = || {
+            let name = format!("{PREFIX}shape_of_{}", text.word(declaration.name));
+            self.shapes += &shape_function(tree, function, &name);
+            name + "()"
+        };
+        let prologue = self.writer.prologue(domains, builtin_value, shape_value);
+        self.rewriter.insert(text.tokens[function.brace].end(), &prologue);
+    }
+
+    fn finish(self) -> Spliced<'a> {
+        let Self { rewriter, writer, bodies, glue, shapes, replaced_stubs, .. } = self;
+        let rewritten = rewriter.finish();
+        let bodies = writer.declarations() + &bodies;
+
+        let mut text = rewritten.source;
+        if !bodies.is_empty() {
+            text += if text.ends_with('\n') { "\n" } else { "\n\n" };
+            text += &format!("// Added by spirv-group.\n{bodies}{glue}{shapes}");
+        }
+        // A shape function copies the user's own expressions. Of our words it has only these two.
+        let shape_words = if shapes.is_empty() { "" } else { "vec3 u32" };
+        let additions = Additions {
+            declarations: format!("{bodies}{glue}{shape_words}"),
+            insertions: rewritten.insertions,
+            replaced_stubs,
+        };
+        Spliced { text, bodies, additions }
+    }
+}
+
+/// A function that returns the three extents in an entry point's `@workgroup_size`.
+fn shape_function(tree: &Tree, entry_point: &Function, name: &str) -> String {
+    let attribute = tree.attribute(&entry_point.attributes, "workgroup_size");
+    let extents = attribute.map_or(&[][..], |attribute| &attribute.arguments);
+    let extent = |axis: usize| match extents.get(axis) {
+        Some(expression) => format!("u32({})", tree.text.spell(expression.tokens.clone())),
+        None => "1u".to_owned(),
+    };
+    let [x, y, z] = [0, 1, 2].map(extent);
+    format!("fn {name}() -> vec3<u32> {{ return vec3<u32>({x}, {y}, {z}); }}\n")
 }

@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
         let ty = function.result.clone().unwrap_or(Ty::Unknown);
         let id = self.out.instruction(Op::FunctionCall, &ty, &operands);
         if function.is_stub {
-            self.note_use(call, id, Meaning::Declared(function.declaration), (None, None));
+            self.note_use(call, id, Meaning::Declared(function.declaration), Default::default());
         }
         Ok(Value::computed(&ty, id))
     }

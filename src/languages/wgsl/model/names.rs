@@ -1,4 +1,4 @@
-//! The names of collectives in WGSL: ours, and the language's own.
+//! The names of collectives in WGSL: ours, and the language's own subgroup functions.
 
 use crate::header::{
     functions::{self, Function},
@@ -10,6 +10,7 @@ use spirv_group_builtins::{
 };
 use std::{collections::HashMap, sync::LazyLock};
 
+/// WGSL's subgroup built-in values.
 pub const BUILTINS: [(&str, BuiltIn); 4] = [
     ("subgroup_invocation_id", BuiltIn::SubgroupLocalInvocationId),
     ("subgroup_size", BuiltIn::SubgroupSize),
@@ -17,93 +18,103 @@ pub const BUILTINS: [(&str, BuiltIn); 4] = [
     ("num_subgroups", BuiltIn::NumSubgroups),
 ];
 
-/// Each name's overloads, which differ in their number of arguments.
-pub static OURS: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
-    let scans = [Operation::InclusiveScan, Operation::ExclusiveScan];
-    let lacking = Verb::ALL.into_iter().filter(|verb| !has_own_scans(*verb));
-    let lacking = lacking
-        .flat_map(|verb| scans.map(|scan| functions::fold(Scope::Subgroup, verb, scan)))
-        .collect();
-    let mut all = HashMap::<String, Vec<Function>>::new();
-    for function in [
-        functions::basics(),
-        lacking,
-        functions::singles(),
-        functions::items(),
-        functions::customs(),
-    ]
-    .concat()
-    {
-        all.entry(wgsl::name(&function)).or_default().push(function);
+/// WGSL's subgroup functions, apart from its reductions and scans.
+const LANE_FUNCTIONS: [(&str, LaneOp); 14] = [
+    ("subgroupElect", LaneOp::Elect),
+    ("subgroupAll", LaneOp::All),
+    ("subgroupAny", LaneOp::Any),
+    ("subgroupBallot", LaneOp::Ballot),
+    ("subgroupBroadcast", LaneOp::Broadcast),
+    ("subgroupBroadcastFirst", LaneOp::BroadcastFirst),
+    ("subgroupShuffle", LaneOp::Shuffle(Direction::Index)),
+    ("subgroupShuffleXor", LaneOp::Shuffle(Direction::Xor)),
+    ("subgroupShuffleUp", LaneOp::Shuffle(Direction::Up)),
+    ("subgroupShuffleDown", LaneOp::Shuffle(Direction::Down)),
+    ("quadBroadcast", LaneOp::QuadBroadcast),
+    ("quadSwapX", LaneOp::QuadSwap),
+    ("quadSwapY", LaneOp::QuadSwap),
+    ("quadSwapDiagonal", LaneOp::QuadSwap),
+];
+
+/// Our collectives, by name. A name's overloads differ in their number of arguments.
+pub static COLLECTIVES: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
+    let mut all = functions::basics();
+    // The subgroup scans that WGSL lacks, such as `subgroupInclusiveMax`, are ours.
+    for verb in Verb::ALL.into_iter().filter(|verb| !has_own_scans(*verb)) {
+        for scan in [Operation::InclusiveScan, Operation::ExclusiveScan] {
+            all.push(functions::fold(Scope::Subgroup, verb, scan));
+        }
     }
-    let broadcast = all["workgroupBroadcast"].clone();
-    all.insert(format!("{}uniform", WgslWriter::PREFIX), broadcast);
-    all
+    all.extend(functions::singles());
+    all.extend(functions::items());
+    all.extend(functions::customs());
+
+    let mut by_name = HashMap::<String, Vec<Function>>::new();
+    for function in all {
+        by_name.entry(wgsl::name(&function)).or_default().push(function);
+    }
+    by_name.insert(uniform_broadcast(), by_name["workgroupBroadcast"].clone());
+    by_name
 });
 
-/// WGSL's own subgroup functions, and those that stand for its built-ins.
-pub static OWN: LazyLock<HashMap<String, Function>> = LazyLock::new(|| {
-    let plain = [
-        ("subgroupElect", LaneOp::Elect),
-        ("subgroupAll", LaneOp::All),
-        ("subgroupAny", LaneOp::Any),
-        ("subgroupBallot", LaneOp::Ballot),
-        ("subgroupBroadcast", LaneOp::Broadcast),
-        ("subgroupBroadcastFirst", LaneOp::BroadcastFirst),
-        ("subgroupShuffle", LaneOp::Shuffle(Direction::Index)),
-        ("subgroupShuffleXor", LaneOp::Shuffle(Direction::Xor)),
-        ("subgroupShuffleUp", LaneOp::Shuffle(Direction::Up)),
-        ("subgroupShuffleDown", LaneOp::Shuffle(Direction::Down)),
-        ("quadBroadcast", LaneOp::QuadBroadcast),
-        ("quadSwapX", LaneOp::QuadSwap),
-        ("quadSwapY", LaneOp::QuadSwap),
-        ("quadSwapDiagonal", LaneOp::QuadSwap),
-    ];
-    let plain = plain.into_iter().filter_map(|(name, op)| {
+/// WGSL's own subgroup functions, and those that stand for its built-in values under emulation.
+/// Each has the marker of its polyfill.
+pub static BUILTIN_FUNCTIONS: LazyLock<HashMap<String, Function>> = LazyLock::new(|| {
+    let mut all = Vec::new();
+    for (name, op) in LANE_FUNCTIONS {
         let kind = Kind::Polyfill(op);
-        Some(Function::new(
-            name,
-            kind,
-            Marker::of(kind, Scope::Subgroup, Operation::Reduce)?,
-            false,
-        ))
-    });
-    let folds = Verb::ALL.into_iter().flat_map(|verb| {
-        Operation::ALL.map(|operation| functions::fold(Scope::Subgroup, verb, operation))
-    });
-    let folds = folds.map(|mut own| {
-        own.marker = own.marker.polyfilled();
-        own
-    });
-    let builtins = BUILTINS.map(|(name, builtin)| {
-        let marker =
-            Marker::of_number(builtin as u32, Scope::Subgroup, Operation::Reduce).polyfilled();
-        Function::new(
-            format!("{}emulated_{name}", WgslWriter::PREFIX),
-            Kind::Polyfill(LaneOp::Lane),
-            marker,
-            false,
-        )
-    });
-    plain.chain(folds).chain(builtins).map(|function| (function.name(), function)).collect()
+        let marker = Marker::of(kind, Scope::Subgroup, Operation::Reduce);
+        all.extend(marker.map(|marker| Function::new(name, kind, marker, false)));
+    }
+    for verb in Verb::ALL {
+        for operation in Operation::ALL {
+            let mut fold = functions::fold(Scope::Subgroup, verb, operation);
+            fold.marker = fold.marker.polyfilled();
+            all.push(fold);
+        }
+    }
+    for (name, builtin) in BUILTINS {
+        let marker = Marker::of_number(builtin as u32, Scope::Subgroup, Operation::Reduce);
+        let kind = Kind::Polyfill(LaneOp::Lane);
+        all.push(Function::new(emulated_builtin(name), kind, marker.polyfilled(), false));
+    }
+    all.into_iter().map(|function| (function.name(), function)).collect()
 });
 
-/// What one of `OWN` does on a class of types.
+/// The name of the broadcast that `proof.rs` puts around a condition.
+fn uniform_broadcast() -> String {
+    format!("{}uniform", WgslWriter::PREFIX)
+}
+
+/// The name of the function that gives a built-in value where subgroups are emulated.
+pub fn emulated_builtin(builtin: &str) -> String {
+    format!("{}emulated_{builtin}", WgslWriter::PREFIX)
+}
+
+/// The collectives that only the linker's own edits call.
+pub fn internal_functions() -> impl Iterator<Item = String> {
+    BUILTINS.into_iter().map(|(name, _)| emulated_builtin(name)).chain([uniform_broadcast()])
+}
+
+/// The operation that one of `BUILTIN_FUNCTIONS` performs on a class of types.
 pub fn lane_op(function: &Function, class: Class, sign: Sign) -> Option<LaneOp> {
     function.marker.kinds(class, sign).first()?.lane_op()
 }
 
-/// The classes that have a function of one of these names, which bodies then do without.
+/// The subgroup classes of which the source hides a function, by declaring one of the same name.
+///
+/// Such a source is usually a polyfill for a device without them, so bodies do without them too.
 pub fn hidden_classes<'a>(declared: impl Iterator<Item = &'a str>) -> SubgroupOps {
-    let functions =
-        declared.filter(|name| !OURS.contains_key(*name)).filter_map(|name| OWN.get(name));
-    let classes = functions.filter_map(|own| lane_op(own, Class::Integer, Sign::Unsigned)?.class());
+    let not_ours = declared.filter(|name| !COLLECTIVES.contains_key(*name));
+    let hidden = not_ours.filter_map(|name| BUILTIN_FUNCTIONS.get(name));
+    let classes =
+        hidden.filter_map(|function| lane_op(function, Class::Integer, Sign::Unsigned)?.class());
     classes.collect::<SubgroupOps>() - SubgroupOps::BASIC
 }
 
-/// The last operand, where one of WGSL's functions has it in its name, or may leave it out.
-pub fn implied_argument(name: &str, given: usize) -> Option<&'static str> {
-    match (name, given) {
+/// The last operand of one of WGSL's functions, where its name says it or a call may leave it out.
+pub fn implied_argument(name: &str, arguments: usize) -> Option<&'static str> {
+    match (name, arguments) {
         ("quadSwapX", 1) => Some("0u"),
         ("quadSwapY", 1) => Some("1u"),
         ("quadSwapDiagonal", 1) => Some("2u"),

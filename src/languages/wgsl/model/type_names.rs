@@ -1,74 +1,36 @@
-//! What the names of types mean.
+//! Reads the expressions that name types.
 
 use super::{
     lowering::{Lowering, Named},
     types::{Length, Number, Space, Ty},
 };
 use crate::{
-    error::{Error, Result},
+    error::Result,
     languages::wgsl::syntax::{Expression, Shape},
 };
 
-/// WGSL asks no more of a compiler.
+/// The deepest nesting of types that is read. WGSL requires a compiler to take no more.
 const MAX_DEPTH: u32 = 255;
 
-/// Names that start so may be of a later version of the language, which needs no directive for them.
-const FAMILIES: [&str; 14] = [
-    "texture",
-    "texel",
-    "sampler",
-    "buffer",
-    "binding_array",
-    "subgroup",
-    "quad",
-    "atomic",
-    "pack",
-    "unpack",
-    "dot4",
-    "getResource",
-    "hasResource",
-    "print",
-];
-
-/// A vector or a matrix by its name, with the number that its last letter says, if it has one.
-pub fn numbers(name: &str) -> Option<(Ty, Option<Number>)> {
-    let size = |digit: u8| digit - b'0';
-    let (ty, rest) = match name.as_bytes() {
-        [b'v', b'e', b'c', n @ b'2'..=b'4', ..] => (Ty::Vector(Number::F32, size(*n)), &name[4..]),
-        [b'm', b'a', b't', c @ b'2'..=b'4', b'x', r @ b'2'..=b'4', ..] => {
-            (Ty::Matrix(Number::F32, size(*c), size(*r)), &name[6..])
-        }
-        _ => return Number::named(name).map(|number| (number.into(), Some(number))),
-    };
-    let letters = [("f", Number::F32), ("h", Number::F16), ("i", Number::I32), ("u", Number::U32)];
-    let number = letters.into_iter().find(|(letter, _)| *letter == rest).map(|(_, number)| number);
-    (rest.is_empty() || number.is_some()).then_some((ty, number))
-}
-
 impl Lowering<'_> {
-    /// `None` if a later version of the language may have this name.
-    pub fn undeclared(&self, token: usize) -> Option<Error> {
-        let name = self.word(token);
-        let may_exist = self.is_extended || FAMILIES.iter().any(|family| name.starts_with(family));
-        (!may_exist).then(|| self.tree.text.invalid(token, format!("nothing is named `{name}`")))
-    }
-
+    /// The address space in the template list of a `var` or a `ptr`.
     pub fn space(&self, space: Option<&Expression>, access: Option<&Expression>) -> Space {
-        let word = |own: Option<&Expression>| own.map_or("", |own| self.word(own.tokens.start));
+        let word = |name: Option<&Expression>| name.map_or("", |name| self.word(name.tokens.start));
         match (word(space), word(access)) {
             ("function", _) => Space::Function,
             ("private", _) => Space::Private,
             ("workgroup", _) => Space::Workgroup,
-            ("" | "uniform" | "immediate" | "push_constant", _) | ("storage", "" | "read") => {
-                Space::ReadOnly
-            }
+            // A texture or a sampler has no template list.
+            ("" | "uniform" | "immediate" | "push_constant", _) => Space::ReadOnly,
+            ("storage", "" | "read") => Space::ReadOnly,
             _ => Space::Storage,
         }
     }
 
-    pub fn ty(&mut self, named: &Expression) -> Result<Ty> {
-        let token = named.tokens.start;
-        match &named.shape {
+    /// The type that an expression names.
+    pub fn ty(&mut self, expression: &Expression) -> Result<Ty> {
+        let token = expression.tokens.start;
+        match &expression.shape {
             Shape::Group(inner) => self.ty(inner),
             Shape::Name(template) => match self.type_named(token, template)? {
                 Some(ty) => Ok(ty),
@@ -78,42 +40,43 @@ impl Lowering<'_> {
         }
     }
 
+    /// Refuses a type that nests too deeply, which keeps every recursion over types bounded.
     pub fn within_depth(&self, ty: Ty, token: usize) -> Result<Ty> {
-        match ty.depth() > MAX_DEPTH {
-            true => Err(self
-                .tree
-                .text
-                .error(token, format!("this type nests past the limit of {MAX_DEPTH}"))),
-            false => Ok(ty),
+        if ty.depth() > MAX_DEPTH {
+            let cause = format!("this type nests past the limit of {MAX_DEPTH}");
+            return Err(self.tree.text.error(token, cause));
         }
+        Ok(ty)
     }
 
-    /// `None` if the name is no type's that is known here.
+    /// The type with this name and template list. `None` if no type of that name is known here.
     pub fn type_named(&mut self, token: usize, template: &[Expression]) -> Result<Option<Ty>> {
         let name = self.word(token);
         match self.lookup(name) {
             Some(Named::Type(ty)) => {
-                let is_spelled = matches!(ty, Ty::Array(..)) && ty.is_spelled();
-                self.model.array_aliases.extend(is_spelled.then(|| (token, ty.to_string())));
+                if ty.is_spelled() && !matches!(ty, Ty::Struct(_)) {
+                    self.model.alias_uses.push((token, ty.to_string()));
+                }
                 return Ok(Some(ty));
             }
             Some(_) => return Err(self.tree.text.invalid(token, format!("`{name}` is no type"))),
             None => {}
         }
-        let of = |this: &mut Self, inner: &Expression, make: &dyn Fn(Number) -> Ty| {
-            this.ty(inner).map(|ty| ty.number().map_or(Ty::Unknown, make))
-        };
-        let ty = match (name, numbers(name), template) {
-            (_, Some((ty, Some(number))), _) => ty.with(number),
-            (_, Some((ty, None)), [inner]) => of(self, inner, &|number| ty.with(number))?,
-            ("atomic", _, [inner]) => of(self, inner, &Ty::Atomic)?,
+        let ty = match (name, Ty::numeric(name), template) {
+            (_, Some((shape, Some(number))), _) => shape.with(number),
+            (_, Some((shape, None)), [component]) => {
+                self.ty(component)?.number().map_or(Ty::Unknown, |number| shape.with(number))
+            }
+            ("atomic", _, [inner]) => self.ty(inner)?.number().map_or(Ty::Unknown, Ty::Atomic),
             ("array" | "binding_array", _, [element, rest @ ..]) => {
-                let length =
-                    rest.first().map_or(Ok(Length::Runtime), |count| self.length(count))?;
+                let length = match rest.first() {
+                    Some(count) => self.length(count)?,
+                    None => Length::Runtime,
+                };
                 Ty::Array(self.ty(element)?.into(), length)
             }
-            ("ptr", _, [space, to, rest @ ..]) => {
-                Ty::Pointer(self.space(Some(space), rest.first()), self.ty(to)?.into())
+            ("ptr", _, [space, pointee, access @ ..]) => {
+                Ty::Pointer(self.space(Some(space), access.first()), self.ty(pointee)?.into())
             }
             _ if name.starts_with("texture_") || name == "texel_buffer" => {
                 self.texture(name, template)?
@@ -125,33 +88,38 @@ impl Lowering<'_> {
 
     fn length(&mut self, count: &Expression) -> Result<Length> {
         let value = self.value(count)?;
-        Ok(match (value.fixed(), self.opened(&value)) {
-            (Some(0), _) => {
-                return Err(self.tree.text.invalid(count.tokens.start, "an array cannot be empty"));
-            }
-            (Some(fixed), _) => Length::Fixed(fixed),
-            (None, id) => Length::Open(id, value.default_word().unwrap_or(1)),
-        })
+        let constant = self.opened(&value);
+        match value.fixed() {
+            Some(0) => Err(self.tree.text.invalid(count.tokens.start, "an array cannot be empty")),
+            Some(length) => Ok(Length::Fixed(length)),
+            None => Ok(Length::Open(constant, value.default_word().unwrap_or(1))),
+        }
     }
 
     fn texture(&mut self, name: &str, template: &[Expression]) -> Result<Ty> {
-        let word = |at: usize| template.get(at).map_or("", |own| self.word(own.tokens.start));
-        let (format, is_writable) = (word(0), word(1) == "read_write");
-        let texel = match template {
+        // A storage texture's template list has its format and its access mode. Any other's has the
+        // type of its components.
+        let word =
+            |index: usize| template.get(index).map_or("", |name| self.word(name.tokens.start));
+        let format = word(0);
+        let is_writable = word(1) == "read_write";
+        let is_storage = name.contains("storage") || name == "texel_buffer";
+        let texel = match template.first() {
             _ if name.contains("depth") => Number::F32.into(),
-            [sampled, ..] if !name.contains("storage") && name != "texel_buffer" => {
-                self.ty(sampled)?.number().map_or(Ty::Unknown, |number| Ty::Vector(number, 4))
+            Some(component) if !is_storage => {
+                self.ty(component)?.number().map_or(Ty::Unknown, |number| Ty::Vector(number, 4))
             }
             _ if format.ends_with("uint") => Ty::Vector(Number::U32, 4),
             _ if format.ends_with("sint") => Ty::Vector(Number::I32, 4),
             _ => Ty::Vector(Number::F32, 4),
         };
-        let dimensions =
-            [("1d", 1), ("texel", 1), ("3d", 3)].into_iter().find(|(part, _)| name.contains(part));
-        Ok(Ty::Texture {
-            texel: texel.into(),
-            dimensions: dimensions.map_or(2, |(_, count)| count),
-            is_writable,
-        })
+        let dimensions = if name.contains("1d") || name.contains("texel") {
+            1
+        } else if name.contains("3d") {
+            3
+        } else {
+            2
+        };
+        Ok(Ty::Texture { texel: texel.into(), dimensions, is_writable })
     }
 }

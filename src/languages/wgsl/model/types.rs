@@ -1,12 +1,16 @@
-//! WGSL's types, with their sizes and how they convert.
+//! WGSL's types: their sizes, how they convert, and how they are spelled.
 
 use spirv_group_builtins::{Class, Id, Scalar, Sign};
 use std::{fmt, hash::Hash, rc::Rc};
 
+/// The type of a scalar, or of each component of a vector or a matrix. `bool` counts as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Number {
+    /// That of a literal such as `1`, which converts to any integer or float type.
     AbstractInt,
+    /// That of a literal such as `1.0`, which converts to any float type.
     AbstractFloat,
+    /// Only an integer can be `Sign::Signed`.
     Concrete(Scalar, Sign),
 }
 
@@ -17,6 +21,7 @@ impl Number {
     pub const F32: Self = Self::Concrete(Scalar::F32, Sign::Unsigned);
     pub const F16: Self = Self::Concrete(Scalar::F16, Sign::Unsigned);
 
+    /// The scalar type with this name, such as `u32`.
     pub fn named(name: &str) -> Option<Self> {
         let (class, sign) = match name.chars().next()? {
             'b' => return (name == "bool").then_some(Self::BOOL),
@@ -25,10 +30,11 @@ impl Number {
             'f' => (Class::Float, Sign::Unsigned),
             _ => return None,
         };
-        Some(Self::Concrete(Scalar::new(class, name[1..].parse().ok()?)?, sign))
+        let bits = name[1..].parse().ok()?;
+        Some(Self::Concrete(Scalar::new(class, bits)?, sign))
     }
 
-    /// What it is, or becomes at run time.
+    /// Its scalar and its sign. An abstract number gives those that it has by default at run time.
     pub fn parts(self) -> (Scalar, Sign) {
         match self {
             Self::AbstractInt => (Scalar::I32, Sign::Signed),
@@ -41,8 +47,10 @@ impl Number {
         self.parts().0.class()
     }
 
+    /// An abstract number's default type, `i32` or `f32`. Any other is already concrete.
     pub fn concrete(self) -> Self {
-        Self::Concrete(self.parts().0, self.parts().1)
+        let (scalar, sign) = self.parts();
+        Self::Concrete(scalar, sign)
     }
 
     fn converts_to(self, other: Self) -> bool {
@@ -53,34 +61,34 @@ impl Number {
         }
     }
 
-    /// The one that both convert to.
+    /// Whichever of the two the other converts to.
     pub fn unify(self, other: Self) -> Option<Self> {
-        [(self, other), (other, self)]
-            .into_iter()
-            .find(|(from, to)| from.converts_to(*to))
-            .map(|(_, to)| to)
+        if self.converts_to(other) { Some(other) } else { other.converts_to(self).then_some(self) }
     }
 }
 
-/// Address spaces, as far as they differ here.
+/// An address space. Those that the linker need not tell apart share a variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     Function,
     Private,
     Workgroup,
+    /// Storage that the shader can write.
     Storage,
     /// Read-only storage, uniforms, textures and the like.
     ReadOnly,
 }
 
+/// The number of elements in an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Length {
     Fixed(u32),
-    /// It depends on overrides, as this constant of the skeleton says. With its default.
+    /// It depends on overrides. This has the skeleton's constant for it, and its default value.
     Open(Id, u32),
     Runtime,
 }
 
+/// A type's size and alignment in bytes, by WGSL's rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub size: u32,
@@ -88,12 +96,15 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The size, rounded up to the alignment.
     pub fn stride(self) -> u32 {
         self.size.checked_next_multiple_of(self.align).unwrap_or(u32::MAX)
     }
 }
 
-/// Its name is its identity.
+/// A structure. Two are equal if their names are.
+///
+/// Its layout, depth and use of halves are worked out once, so that deep nesting stays cheap.
 #[derive(Debug)]
 pub struct Struct {
     pub name: String,
@@ -101,6 +112,13 @@ pub struct Struct {
     pub layout: Layout,
     pub depth: u32,
     pub has_halves: bool,
+}
+
+impl Struct {
+    /// Whether it is the result of a built-in function such as `frexp`. The source cannot name those.
+    fn is_builtin(&self) -> bool {
+        self.name.starts_with("__")
+    }
 }
 
 impl PartialEq for Struct {
@@ -119,9 +137,9 @@ impl Hash for Struct {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
-    /// A scalar has one component.
+    /// A vector with this many components. A scalar is a vector of one.
     Vector(Number, u8),
-    /// With its columns and its rows.
+    /// A matrix with this many columns and rows.
     Matrix(Number, u8, u8),
     Array(Rc<Ty>, Length),
     Struct(Rc<Struct>),
@@ -132,7 +150,7 @@ pub enum Ty {
         dimensions: u8,
         is_writable: bool,
     },
-    /// A sampler, a type of some extension, or what comes of one. It suits every use.
+    /// A sampler, a type of some extension, or a value computed from one. It is accepted anywhere.
     Unknown,
 }
 
@@ -146,7 +164,32 @@ impl Ty {
     pub const BOOL: Self = Self::Vector(Number::BOOL, 1);
     pub const U32: Self = Self::Vector(Number::U32, 1);
 
-    /// What a scalar, a vector, a matrix or an array of them is made of.
+    /// Reads the name of a scalar, vector or matrix type, as its shape and its number type.
+    ///
+    /// The number is `None` for a name such as `vec3`, which leaves it to a template list.
+    pub fn numeric(name: &str) -> Option<(Self, Option<Number>)> {
+        let size = |digit: &u8| digit - b'0';
+        let (shape, suffix) = match name.as_bytes() {
+            [b'v', b'e', b'c', components @ b'2'..=b'4', suffix @ ..] => {
+                (Self::Vector(Number::F32, size(components)), suffix)
+            }
+            [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4', suffix @ ..] => {
+                (Self::Matrix(Number::F32, size(columns), size(rows)), suffix)
+            }
+            _ => return Number::named(name).map(|number| (number.into(), Some(number))),
+        };
+        let number = match suffix {
+            b"" => None,
+            b"f" => Some(Number::F32),
+            b"h" => Some(Number::F16),
+            b"i" => Some(Number::I32),
+            b"u" => Some(Number::U32),
+            _ => return None,
+        };
+        Some((shape, number))
+    }
+
+    /// The number type of a scalar, a vector, a matrix, an atomic, or an array of those.
     pub fn number(&self) -> Option<Number> {
         match self {
             Self::Vector(number, _) | Self::Matrix(number, ..) | Self::Atomic(number) => {
@@ -157,6 +200,7 @@ impl Ty {
         }
     }
 
+    /// The same shape, with another number type.
     pub fn with(&self, number: Number) -> Self {
         match self {
             Self::Vector(_, size) => Self::Vector(number, *size),
@@ -166,6 +210,7 @@ impl Ty {
         }
     }
 
+    /// The type that a value of this one has at run time.
     pub fn concrete(&self) -> Self {
         self.number().map_or_else(|| self.clone(), |number| self.with(number.concrete()))
     }
@@ -174,18 +219,21 @@ impl Ty {
         self.number().is_some_and(|number| number != number.concrete())
     }
 
-    /// False only where a value of `given` is sure not to be one of these.
+    /// Whether a value of type `given` can be used as this type. If that is not known, it can.
     pub fn accepts(&self, given: &Self) -> bool {
         match (self, given) {
-            (Self::Vector(to, a), Self::Vector(from, b)) => a == b && from.converts_to(*to),
+            (Self::Vector(to, size), Self::Vector(from, given_size)) => {
+                size == given_size && from.converts_to(*to)
+            }
             (Self::Matrix(to, ..), Self::Matrix(from, ..)) => {
                 from.converts_to(*to) && *self == given.with(*to)
             }
-            (Self::Array(to, a), Self::Array(from, b)) => {
-                to.accepts(from)
-                    && !matches!((a, b), (Length::Fixed(a), Length::Fixed(b)) if a != b)
+            (Self::Array(to, length), Self::Array(from, given_length)) => {
+                let are_fixed =
+                    matches!((length, given_length), (Length::Fixed(_), Length::Fixed(_)));
+                to.accepts(from) && (length == given_length || !are_fixed)
             }
-            (Self::Struct(a), Self::Struct(b)) => a == b || a.name.starts_with("__"),
+            (Self::Struct(to), Self::Struct(from)) => to == from || to.is_builtin(),
             (Self::Pointer(_, to), Self::Pointer(_, from)) => to.accepts(from),
             (Self::Unknown, _)
             | (_, Self::Unknown)
@@ -194,7 +242,7 @@ impl Ty {
         }
     }
 
-    /// What an index gives.
+    /// The type that indexing gives. `None` if it cannot be indexed.
     pub fn element(&self) -> Option<Self> {
         match self {
             Self::Vector(number, 2..) => Some((*number).into()),
@@ -205,15 +253,16 @@ impl Ty {
         }
     }
 
+    /// How many types nest inside each other here, this one included.
     pub fn depth(&self) -> u32 {
         match self {
             Self::Array(inner, _) | Self::Pointer(_, inner) => 1 + inner.depth(),
-            Self::Struct(own) => own.depth,
+            Self::Struct(structure) => structure.depth,
             _ => 1,
         }
     }
 
-    /// Whether it displays as WGSL that means it.
+    /// Whether displaying it gives valid WGSL for the same type.
     pub fn is_spelled(&self) -> bool {
         match self {
             Self::Array(inner, Length::Fixed(_) | Length::Runtime) | Self::Pointer(_, inner) => {
@@ -227,7 +276,7 @@ impl Ty {
     pub fn has_halves(&self) -> bool {
         match self {
             Self::Array(element, _) => element.has_halves(),
-            Self::Struct(own) => own.has_halves,
+            Self::Struct(structure) => structure.has_halves,
             _ => self.number() == Some(Number::F16),
         }
     }
@@ -251,24 +300,29 @@ impl Ty {
                 repeat(element.layout(), *count)
             }
             Self::Array(element, Length::Runtime) => repeat(element.layout(), 1),
-            Self::Struct(own) => own.layout,
+            Self::Struct(structure) => structure.layout,
+            // These are never in shared memory, so any size will do.
             Self::Pointer(..) | Self::Texture { .. } | Self::Unknown => {
                 Layout { size: 4, align: 4 }
             }
         }
     }
 
-    /// How many scalars and vectors it has, if it has nothing else, and at most `steps` parts in all.
-    pub fn leaves(&self, steps: &mut u32) -> Option<u32> {
-        *steps = steps.checked_sub(1)?;
+    /// The number of scalars and vectors in it. `None` if it holds anything else.
+    ///
+    /// Each part that is visited takes one from `parts_left`, and it is also `None` if that runs out.
+    pub fn leaves(&self, parts_left: &mut u32) -> Option<u32> {
+        *parts_left = parts_left.checked_sub(1)?;
         match self {
             Self::Vector(..) => Some(1),
-            Self::Matrix(_, columns, _) => (0..*columns).map(|_| Self::U32.leaves(steps)).sum(),
-            Self::Array(element, Length::Fixed(count)) => {
-                (0..*count).map(|_| element.leaves(steps)).sum()
+            Self::Matrix(_, columns, _) => {
+                (0..*columns).map(|_| Self::U32.leaves(parts_left)).sum()
             }
-            Self::Struct(own) if !own.name.starts_with("__") => {
-                own.members.iter().map(|(_, ty)| ty.leaves(steps)).sum()
+            Self::Array(element, Length::Fixed(count)) => {
+                (0..*count).map(|_| element.leaves(parts_left)).sum()
+            }
+            Self::Struct(structure) if !structure.is_builtin() => {
+                structure.members.iter().map(|(_, ty)| ty.leaves(parts_left)).sum()
             }
             _ => None,
         }
@@ -294,7 +348,7 @@ impl fmt::Display for Ty {
             Self::Matrix(number, columns, rows) => write!(f, "mat{columns}x{rows}<{number}>"),
             Self::Array(element, Length::Fixed(count)) => write!(f, "array<{element}, {count}>"),
             Self::Array(element, _) => write!(f, "array<{element}>"),
-            Self::Struct(own) => f.write_str(&own.name),
+            Self::Struct(structure) => f.write_str(&structure.name),
             Self::Atomic(number) => write!(f, "atomic<{number}>"),
             Self::Pointer(Space::Storage, to) => write!(f, "ptr<storage, {to}, read_write>"),
             Self::Pointer(Space::ReadOnly, to) => write!(f, "ptr<storage, {to}>"),

@@ -1,86 +1,95 @@
-//! What reading a source gives: the skeleton, and each call that gets a body.
+//! What the linker learns from reading a source: its skeleton, and each call that gets a body.
 
 use crate::{
     error::Place,
     header::functions::Function,
     languages::wgsl::syntax::{Declaration, Tokens},
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_builtins::Id;
+use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Model<'a> {
+    /// The skeleton, as SPIR-V.
     pub words: Vec<u32>,
+    /// The calls that get a body, in the order in which they were read.
     pub uses: Vec<Use<'a>>,
-    /// The source has subgroup calls or built-ins that stay as they are.
+    /// Whether the source has subgroup calls or built-ins that stay as they are.
     pub uses_subgroups: bool,
-    /// Each entry point's own expression for a built-in, by the entry point's name and the built-in's.
+    /// The expression by which an entry point reads a built-in, such as `ids.local`. The key is the
+    /// token of the entry point's name, and the name of the built-in.
     pub inputs: FxHashMap<(usize, String), String>,
-    /// Each branch's condition, by the first label that it names.
+    /// The condition of each branch, by the first label that the branch names.
     pub conditions: FxHashMap<Id, Tokens>,
-    /// The lane operands of WGSL's own calls that are no `u32`, which naga cannot take.
+    /// The lane arguments of WGSL's own subgroup calls that are not of type `u32`.
     pub odd_lanes: Vec<Tokens>,
-    /// Each use of an alias of an array, with the array's own spelling.
-    pub array_aliases: Vec<(usize, String)>,
-    /// Its calls of `subgroupBarrier`.
+    /// Each token that names an alias, with the spelling of the type that it stands for.
+    pub alias_uses: Vec<(usize, String)>,
+    /// The arrays and matrices that are passed to added functions, and the types inside them.
+    pub types_to_spell_out: FxHashSet<String>,
+    /// The tokens at which a collective's output argument starts from a `let` or a parameter.
+    pub named_pointers: Vec<usize>,
+    /// The calls of `subgroupBarrier`.
     pub subgroup_barriers: Vec<Tokens>,
-    /// Functions that stand for built-in ones as operators, by their names.
-    pub operators: std::collections::BTreeMap<String, String>,
+    /// By name, the declarations of the functions that wrap `min` and `max` for use as operators.
+    pub operators: BTreeMap<String, String>,
     /// The type of the array that `--scratch-in` names.
     pub lent: Option<String>,
 }
 
+/// One call that gets a body.
 pub struct Use<'a> {
     /// The whole call.
     pub tokens: Tokens,
     pub place: Place,
-    /// The result of its call in the skeleton.
+    /// The result id of the call in the skeleton.
     pub id: Id,
     pub meaning: Meaning<'a>,
-    /// The arguments to give, unless they are those that the source has.
-    pub pieces: Option<Vec<Piece>>,
-    pub adapter: Option<Adapter>,
-}
-
-impl Use<'_> {
-    pub fn operator(&self) -> Option<&str> {
-        if let Meaning::Collective(instance) = &self.meaning {
-            instance.operator.as_deref()
-        } else {
-            None
-        }
-    }
+    pub passing: Passing,
 }
 
 pub enum Meaning<'a> {
-    /// A stub that the source declares.
+    /// It calls a stub that the source declares.
     Declared(&'a Declaration),
+    /// It calls one of our collectives, which need no declaration.
     Collective(Instance),
-    /// One of WGSL's own, which the target lacks.
+    /// It calls one of WGSL's own subgroup functions, which the target lacks.
     Polyfill(Instance),
 }
 
-/// A function, with its types spelled.
+/// A generic function, with the types of one call spelled in WGSL.
 pub struct Instance {
     pub function: &'static Function,
     pub parameters: Vec<String>,
     pub result: Option<String>,
+    /// The name of the user's operator or comparator.
     pub operator: Option<String>,
 }
 
-/// One argument: some of the source's tokens, with text around them.
-pub struct Piece {
+/// How a call's arguments reach its body. By default they go as the source has them.
+#[derive(Default)]
+pub struct Passing {
+    /// The arguments to give instead.
+    pub arguments: Option<Vec<Argument>>,
+    pub adapter: Option<Adapter>,
+}
+
+/// One argument of a rewritten call: some of the source's tokens, with text around them.
+pub struct Argument {
     pub before: &'static str,
     pub tokens: Option<Tokens>,
     pub after: &'static str,
 }
 
-/// A function between a call and its body, for pointers to anything but a whole local variable. It
-/// takes their variables and indices, and copies in and out, which every WGSL compiler can do.
+/// A function between a call and its body. `passing.rs` says when one is needed.
 #[derive(Default)]
 pub struct Adapter {
     pub parameters: Vec<String>,
+    /// The statements that copy values in.
     pub before: String,
+    /// The arguments for the body.
     pub arguments: Vec<String>,
+    /// The statements that copy results out.
     pub after: String,
 }
