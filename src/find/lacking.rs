@@ -40,7 +40,9 @@ fn language_lacks(language: Format, usage: Usage) -> bool {
     // A polyfill cannot handle doubles in these languages either, so they are left to the translator.
     let has_type = matches!(scalar, Scalar::I32 | Scalar::F16 | Scalar::F32 | Scalar::F64);
     match op {
-        Lane | Width | Members | SubgroupId | Subgroups | All | Any | Ballot => false,
+        Lane | Width | Members | SubgroupId | Subgroups | All | Any => false,
+        // Metal leaves the bits above the subgroup's width undefined, and the polyfill clears them.
+        Ballot => language == Format::Msl,
         Elect => language == Format::Wgsl,
         BroadcastFirst | QuadSwap | Shuffle(Direction::Index) => !has_type,
         Broadcast | QuadBroadcast | Shuffle(_) => {
