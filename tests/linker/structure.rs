@@ -45,8 +45,11 @@ const PLAINLY_WRITTEN: &[&str] = &[
     "src/library.rs",
     "src/module",
     "src/options",
+    "src/prepare",
     "src/report",
+    "src/splice",
     "src/symbols.rs",
+    "src/validate",
 ];
 
 /// The segments of a Rust path, such as `["module", "index", "Module"]`.

@@ -72,7 +72,8 @@ fn hlsl_through_dxc() {
 #[test]
 fn whole_buffer_algorithms_in_standard_wgsl_run_in_wgpu_py() {
     let Some(consumer) = wgpu_py() else { return };
-    let cases = algorithms::run(&consumer.chosen, (Extent::Quick, 0), None, |_| true);
+    let sample = Extent { one_in: 16, seed: 0, has_large: false };
+    let cases = algorithms::run(&consumer.chosen, sample, None, |_| true);
     let all_pass = cases.iter().all(|case| case.status == Status::Passed);
     assert!(all_pass && !cases.is_empty(), "{}", outcome::tally(&cases));
 }
