@@ -1,11 +1,19 @@
 /// <reference types="@webgpu/types" />
 import type { Flags } from "./flags.js";
+import type { Capacities, Program, Recorder } from "./recorder.js";
+
+export * from "./recorder.js";
 
 /** The parts of a `GPUDevice` that decide the target. */
 export interface Device {
   readonly features: { has(name: string): boolean };
   readonly adapterInfo?: { readonly vendor: string; readonly isFallbackAdapter?: boolean };
-  readonly limits: { readonly maxComputeWorkgroupStorageSize: number };
+  readonly limits: {
+    readonly maxComputeWorkgroupStorageSize: number;
+    readonly maxComputeInvocationsPerWorkgroup?: number;
+    readonly maxStorageBufferBindingSize?: number;
+    readonly maxStorageBuffersPerShaderStage?: number;
+  };
 }
 
 /**
@@ -69,70 +77,80 @@ export function link(source: string, options?: Options): Linked;
 /** Takes what `link` does, and links nothing. */
 export function check(source: string, options?: Options): Findings;
 
-export type Element = `${"u" | "i" | "f"}${32 | 64}` | `vec${2 | 4}${"u" | "i" | "f"}`;
+/** `struct` is the type that `source` names `Element`, or for `values` names `Value`. */
+export type Element = `${"u" | "i" | "f"}${32 | 64}` | "f16" | `vec${2 | 4}${"u" | "i" | "f"}` | "struct";
 
-/** The flags that are `spirv-group plan`'s own. `source` is WGSL, and not a file's name. */
-export interface Request {
-  algorithm: "sort" | "scan" | "reduce" | "compact";
+/** The flags that are `spirv-group plan`'s own. The manual says which algorithm takes which. */
+export interface Request extends Capacities {
+  algorithm: "sort" | "scan" | "reduce" | "compact" | "top-k" | "runs" | "histogram" | "expand" | "search" | "merge";
   type: Element;
   maxCount: number;
-  values?: Element;
+  values?: Element | "index";
+  operator?: "add" | "mul" | "min" | "max" | "and" | "or" | "xor" | "argmin" | "argmax";
+  /** WGSL, and not a file's name. */
+  source?: string;
   descending?: boolean;
   firstBit?: number;
   bits?: number;
+  keepInput?: boolean;
   exclusive?: boolean;
-  operator?: "add" | "mul" | "min" | "max" | "and" | "or" | "xor";
-  source?: string;
+  total?: boolean;
+  reverse?: boolean;
+  inPlace?: boolean;
+  indices?: boolean;
+  partition?: boolean;
+  rowLength?: number;
+  k?: number;
+  ascending?: boolean;
+  bins?: number;
+  lower?: number;
+  upper?: number;
+  side?: "left" | "right";
   maxBufferBytes?: number;
+  maxStorageBuffers?: number;
 }
 
-export interface Program {
-  /** What plan.json holds. */
-  plan: {
-    version: number;
-    max_count: number;
-    tile: number;
-    device_features: string[];
-    subgroup_operations: string[];
-    buffers: { name: string; bytes: number; scratch: boolean; initial?: number[] }[];
-    steps: {
-      module: string;
-      entry_point: string;
-      bindings: { binding: number; buffer: string; offset?: number }[];
-      workgroups?: [number, number, number];
-      indirect?: { buffer: string; offset: number };
-    }[];
-  };
-  /** Text, or the words of binary SPIR-V. */
-  modules: Record<string, string | number[]>;
-}
-
-/** Plans a sort, scan, reduction or compaction of a whole buffer. */
+/** Plans an algorithm on whole buffers, and throws a `LinkError` if it cannot. */
 export function plan(request: Request, options?: Options): Program;
 
-/** Follows a plan. It makes bind groups the first time that it meets some buffers, and nothing after. */
-export class Recorder<Names extends string = string> {
-  constructor(device: GPUDevice, program: Program);
-  readonly scratch: Record<string, GPUBuffer>;
-  /** Throws a `RangeError` that names any buffer which is missing, too small, or not for storage. */
-  encode(encoder: GPUCommandEncoder, buffers: Partial<Record<Names, GPUBuffer>>): void;
-  destroy(): void;
+/** A request for one algorithm's class. `keys` is another name for `type`. */
+export type Settings = Omit<Request, "algorithm" | "type"> & ({ type: Element } | { keys: Element }) & { label?: string };
+
+/** The class of an algorithm whose buffers have these names, beside `count`. */
+export interface AlgorithmClass<Names extends string> {
+  new (device: GPUDevice, settings: Settings): Recorder<Names | "count">;
+  /** Compiles without stalling, and rejects if the device cannot run the plan. */
+  create(device: GPUDevice, settings: Settings): Promise<Recorder<Names | "count">>;
 }
 
-export type Settings = Omit<Request, "algorithm">;
+type Segments = "offsets" | "segmentCount";
 
-export class Sort extends Recorder<"keys" | "values" | "count"> {
-  constructor(device: GPUDevice, settings: Omit<Settings, "type"> & { keys: Element });
-}
+export const Sort: AlgorithmClass<"keys" | "values" | "sortedKeys" | "sortedValues" | Segments>;
+export type Sort = InstanceType<typeof Sort>;
 
-export class Scan extends Recorder<"input" | "output" | "count"> {
-  constructor(device: GPUDevice, settings: Settings);
-}
+export const Scan: AlgorithmClass<"input" | "output" | "total" | Segments>;
+export type Scan = InstanceType<typeof Scan>;
 
-export class Reduce extends Recorder<"input" | "output" | "count"> {
-  constructor(device: GPUDevice, settings: Settings);
-}
+export const Reduce: AlgorithmClass<"input" | "output" | "index" | Segments>;
+export type Reduce = InstanceType<typeof Reduce>;
 
-export class Compact extends Recorder<"input" | "flags" | "output" | "kept" | "count"> {
-  constructor(device: GPUDevice, settings: Settings);
-}
+export const Compact: AlgorithmClass<"input" | "flags" | "output" | "kept" | "dropped">;
+export type Compact = InstanceType<typeof Compact>;
+
+export const TopK: AlgorithmClass<"keys" | "topKeys" | "topIndices">;
+export type TopK = InstanceType<typeof TopK>;
+
+export const Runs: AlgorithmClass<"keys" | "unique" | "values" | "output" | Segments>;
+export type Runs = InstanceType<typeof Runs>;
+
+export const Histogram: AlgorithmClass<"input" | "output">;
+export type Histogram = InstanceType<typeof Histogram>;
+
+export const Expand: AlgorithmClass<"input" | "output" | "ranks" | "total">;
+export type Expand = InstanceType<typeof Expand>;
+
+export const Search: AlgorithmClass<"keys" | "queries" | "queryCount" | "output">;
+export type Search = InstanceType<typeof Search>;
+
+export const Merge: AlgorithmClass<"keys" | "second" | "secondCount" | "output" | "values" | "secondValues" | "outputValues">;
+export type Merge = InstanceType<typeof Merge>;

@@ -1,16 +1,30 @@
-// A Vite plugin: importing a .wgsl file gives its linked text.
+// A Vite plugin. Importing a .wgsl file gives its linked text. With a query such as
+// `?plan=compact&type=u32&maxCount=1000` the file is a plan's source, and the import gives the program.
 
-/** @param {import("./index.d.ts").Options} options */
+import { splitPlanFlags } from "./src/request.js";
+
+/** @import { Options } from "./index.d.ts" */
+
+/** @param {Options} options */
 export default function spirvGroup(options = {}) {
   return {
     name: "spirv-group",
     /** @type {(source: string, id: string) => Promise<{ code: string, map: null } | undefined>} */
     async transform(source, id) {
-      if (!id.endsWith(".wgsl")) return undefined;
+      const [name, query = ""] = id.split("?");
+      // Vite's development server adds `import` and `t` to a query.
+      const { plan: algorithm, import: _import, t: _time, ...fields } = Object.fromEntries(new URLSearchParams(query));
+      // Other queries, such as `?raw`, are Vite's own.
+      if (!name.endsWith(".wgsl") || (!algorithm && Object.keys(fields).length > 0)) return undefined;
+
       // Vite may `require` its configuration, which a module with a top-level await would fail.
-      const { link, LinkError } = await import("./index.js");
+      const { link, LinkError, plan } = await import("./index.js");
       try {
-        return { code: `export default ${JSON.stringify(link(source, { ...options, name: id }).text)};`, map: null };
+        if (!algorithm) return exporting(link(source, { ...options, name }).text);
+        // A name with no value is a switch.
+        const flags = Object.fromEntries(Object.entries(fields).map(([field, value]) => [field, value || true]));
+        const split = splitPlanFlags({ ...flags, algorithm });
+        return exporting(plan({ ...split.request, source }, { ...options, ...split.options }));
       } catch (error) {
         if (error instanceof LinkError && error.help) error.message += `\nhelp: ${error.help}`;
         throw error;
@@ -18,3 +32,6 @@ export default function spirvGroup(options = {}) {
     },
   };
 }
+
+/** @param {unknown} value */
+const exporting = (value) => ({ code: `export default ${JSON.stringify(value)};`, map: null });

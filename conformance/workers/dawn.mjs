@@ -117,7 +117,7 @@ async function run(device, job) {
 async function runPlan(device, { program, runs }) {
   device.pushErrorScope("validation");
   const { STORAGE, UNIFORM, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
-  const recorder = new Recorder(device, program);
+  const recorder = await Recorder.create(device, program);
   // The recorder owns the scratch buffers, and its caller supplies the others.
   const { buffers: planned, resources = [] } = program.plan;
   const callerBuffers = [...planned.filter((buffer) => !buffer.scratch), ...resources];

@@ -4,7 +4,7 @@ use std::{
     ffi::{CStr, CString, c_char},
     mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
-    ptr, slice,
+    ptr,
 };
 
 /// Why a call failed.
@@ -73,12 +73,13 @@ pub unsafe fn text<'a>(name: &str, text: *const c_char) -> Result<&'a str> {
 }
 
 /// An array, which may be null only if it is empty.
+#[cfg(feature = "vulkan")]
 pub unsafe fn array<'a, T>(name: &str, first: *const T, length: usize) -> Result<&'a [T]> {
     if length == 0 {
         return Ok(&[]);
     }
     // SAFETY: the header's rule.
-    required(name, (!first.is_null()).then(|| unsafe { slice::from_raw_parts(first, length) }))
+    required(name, (!first.is_null()).then(|| unsafe { std::slice::from_raw_parts(first, length) }))
 }
 
 /// Keeps a panic from reaching the caller.

@@ -6,10 +6,9 @@ import json
 import math
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """A numpy scalar as Python's own, and a dtype as its name in a request, such as `f32`."""
     numpy = sys.modules.get("numpy")
     if numpy is None:

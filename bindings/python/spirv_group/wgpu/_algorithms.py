@@ -37,7 +37,9 @@ class Algorithm(Recorder):
 
     algorithm: ClassVar[str]
 
-    def __init__(self, device: wgpu.GPUDevice, *, label: str | None = None, **request: Any) -> None:
+    def __init__(
+        self, device: wgpu.GPUDevice, *, label: str | None = None, **request: object
+    ) -> None:
         super().__init__(device, self._plan_for(device, request), label or self.algorithm)
         self._request = request
 

@@ -45,7 +45,7 @@ def require_usage(name: str, given: Range, usage: str) -> None:
 def check_arguments(
     layout: Layout, given: Mapping[str, Any]
 ) -> tuple[dict[Slot, Range | int], Range | None]:
-    """Gives each caller's slot its count, or the range that steps bind, and the caller's scratch."""
+    """Gives the count or the range of each of the caller's slots, and the caller's scratch."""
     callers = [slot for slot in layout.slots if slot.role != "scratch"]
     names = {slot.name for slot in callers}
     for name, argument in given.items():
@@ -89,7 +89,7 @@ def _check_count(name: str, given: object, capacity: str, most: int) -> int:
     return count
 
 
-def _check_range(name: str, argument: Any, least_bytes: int, alignment: int) -> Range:
+def _check_range(name: str, argument: object, least_bytes: int, alignment: int) -> Range:
     fields = argument if isinstance(argument, Mapping) else {"buffer": argument}
     buffer = fields.get("buffer")
     if not isinstance(buffer, wgpu.GPUBuffer):

@@ -17,7 +17,6 @@ from ._algorithms import Histogram, Runs, Scan, Search, Sort
 from ._session import Session
 
 Array = NDArray[Any]
-Device = wgpu.GPUDevice | None
 
 
 def _device_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -30,7 +29,7 @@ def _device_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def _keys(array: Array, merges_zeros: bool = True) -> Array:
-    """The array as keys that the device orders as numpy does: NaNs are last, and zeros are equal."""
+    """Keys that the device orders as numpy does, with NaNs last and the zeros equal."""
     keys = array.astype(_device_dtype(array.dtype), copy=False)
     if keys.dtype.kind != "f":
         return keys
@@ -69,7 +68,7 @@ def sort(
     kind: str | None = None,
     *,
     stable: bool | None = None,
-    device: Device = None,
+    device: wgpu.GPUDevice | None = None,
 ) -> Array:
     """A sorted copy, as `numpy.sort` gives. It is stable whatever `kind` and `stable` say."""
 
@@ -89,7 +88,7 @@ def argsort(
     kind: str | None = None,
     *,
     stable: bool | None = None,
-    device: Device = None,
+    device: wgpu.GPUDevice | None = None,
 ) -> Array:
     """The indices that sort an array, as `numpy.argsort` gives with `stable=True`."""
 
@@ -105,7 +104,11 @@ def argsort(
 
 
 def _accumulate(
-    operator: str, a: ArrayLike, axis: int | None, dtype: DTypeLike | None, device: Device
+    operator: str,
+    a: ArrayLike,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    device: wgpu.GPUDevice | None,
 ) -> Array:
     array = np.atleast_1d(a)
     _device_dtype(array.dtype)
@@ -127,16 +130,24 @@ def _accumulate(
 
 
 def cumsum(
-    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, *, device: Device = None
+    a: ArrayLike,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    device: wgpu.GPUDevice | None = None,
 ) -> Array:
-    """Running sums, as `numpy.cumsum` gives. Floats are added in another order, so they round differently."""
+    """Running sums, as `numpy.cumsum` gives. Floats are added in a different order."""
     return _accumulate("add", a, axis, dtype, device)
 
 
 def cumprod(
-    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, *, device: Device = None
+    a: ArrayLike,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    device: wgpu.GPUDevice | None = None,
 ) -> Array:
-    """Running products, as `numpy.cumprod` gives. Floats round differently, as in `cumsum`."""
+    """Running products, as `numpy.cumprod` gives. Floats are multiplied in a different order."""
     return _accumulate("mul", a, axis, dtype, device)
 
 
@@ -164,8 +175,8 @@ def searchsorted(
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
     *,
-    device: Device = None,
-) -> Any:
+    device: wgpu.GPUDevice | None = None,
+) -> Any:  # noqa: ANN401 (a scalar or an array, as in numpy)
     """Where each of `v` belongs in the sorted `a`, as `numpy.searchsorted` gives."""
     haystack = np.asarray(a)
     needles = np.asarray(v)
@@ -192,8 +203,8 @@ def unique(
     return_inverse: bool = False,
     return_counts: bool = False,
     *,
-    device: Device = None,
-) -> Any:
+    device: wgpu.GPUDevice | None = None,
+) -> Any:  # noqa: ANN401 (an array or a tuple, as in numpy)
     """The sorted distinct elements of the flattened array, as `numpy.unique` gives."""
     array = np.asarray(ar)
     if array.size == 0:
@@ -242,7 +253,7 @@ def histogram(
     range: tuple[float, float] | None = None,
     density: bool = False,
     *,
-    device: Device = None,
+    device: wgpu.GPUDevice | None = None,
 ) -> tuple[Array, Array]:
     """The counts and the edges of the bins, as `numpy.histogram` gives."""
     array = np.asarray(a).reshape(-1)

@@ -13,6 +13,8 @@ from .._errors import ArgumentError
 from .._values import plain
 
 Plan = dict[str, Any]
+# A number, the name of a capacity, or an operation's name with two formulas.
+Formula = int | str | dict[str, Any]
 
 OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
@@ -46,7 +48,7 @@ def whole_number(name: str, given: object) -> int:
     return value
 
 
-def evaluate(formula: Any, variables: Mapping[str, Mapping[str, int]]) -> int:
+def evaluate(formula: Formula, variables: Mapping[str, Mapping[str, int]]) -> int:
     if isinstance(formula, int):
         return formula
     if isinstance(formula, str):

@@ -52,8 +52,8 @@ class Recorder:
         /,
         *,
         label: str | None = None,
-        timestamp_writes: Any = None,
-        **named: Any,
+        timestamp_writes: Mapping[str, Any] | None = None,
+        **named: object,
     ) -> None:
         """Records the plan in a pass of its own, or into an open compute pass.
 

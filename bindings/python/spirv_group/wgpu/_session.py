@@ -48,13 +48,13 @@ class Session:
         self.device = device or default_device()
 
     def run(
-        self, algorithm: type[Algorithm], request: dict[str, Any], **given: Any
-    ) -> dict[str, wgpu.GPUBuffer]:
+        self, algorithm: type[Algorithm], request: dict[str, Any], **given: object
+    ) -> dict[str, Any]:
         """Uploads each array that is given, makes the plan's other buffers, and gives them all."""
         capacities = {name: request[name] for name in CAPACITIES & request.keys()}
         options = frozenset(item for item in request.items() if item[0] not in CAPACITIES)
         with _lock:
-            entry = _cache_entry(self.device, algorithm, options)
+            entry = _cache_entry(self.device, algorithm.algorithm, options)
             if not entry:
                 entry.append(algorithm(self.device, **request))
             recorder = entry[0]
@@ -77,7 +77,8 @@ class Session:
         data = self.device.queue.read_buffer(buffer, 0, count * np.dtype(dtype).itemsize)
         return np.frombuffer(data, dtype)
 
-    def _provide(self, size: int, given: Any) -> Any:
+    def _provide(self, size: int, given: object) -> object:
+        """A buffer that holds an array, or a new one for nothing. Anything else is kept."""
         if given is not None and not isinstance(given, np.ndarray):
             return given
         buffer = self.device.create_buffer(size=size, usage=USAGE)

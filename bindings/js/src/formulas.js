@@ -1,0 +1,58 @@
+// Works out a plan's sizes again for other capacities, with no planner.
+
+import { camelCase, isWholeNumber, quote } from "./errors.js";
+
+/** @import { Formula, Plan } from "../recorder.d.ts" */
+
+/** @type {Record<string, (left: number, right: number) => number>} */
+const OPERATIONS = {
+  add: (left, right) => left + right,
+  mul: (left, right) => left * right,
+  div_ceil: (left, right) => Math.ceil(left / Math.max(right, 1)),
+  min: Math.min,
+  max: Math.max,
+};
+
+/**
+ * @param {Formula} formula
+ * @param {Record<string, { value: number }>} variables
+ * @returns {number}
+ */
+export function evaluate(formula, variables) {
+  if (typeof formula === "number") return formula;
+  if (typeof formula === "string") return variables[formula].value;
+  const [[operation, [left, right]]] = Object.entries(formula);
+  return OPERATIONS[operation](evaluate(left, variables), evaluate(right, variables));
+}
+
+/**
+ * A copy of the plan with some capacities changed.
+ * @param {Plan} original
+ * @param {Record<string, number | undefined>} changes By their JavaScript names.
+ * @returns {Plan}
+ */
+export function resized(original, changes) {
+  const plan = structuredClone(original);
+  const capacities = plan.capacities ?? {};
+  for (const [given, value] of Object.entries(changes)) {
+    if (value === undefined) continue;
+    const option = camelCase(given);
+    const name = Object.keys(capacities).find((name) => camelCase(name) === option);
+    if (!name) throw new RangeError(`the plan has no capacity \`${option}\` that can change`);
+    if (!isWholeNumber(value)) throw new RangeError(`\`${option}\` must be a whole number, not ${quote(value)}`);
+    const { most } = capacities[name];
+    if (value > most) throw new RangeError(`\`${option}\` is ${value}, past this plan's limit of ${most}`);
+    capacities[name].value = value;
+  }
+
+  const variables = { ...plan.parameters, ...capacities };
+  plan.max_count = capacities.max_count?.value ?? plan.max_count;
+  for (const buffer of plan.buffers) {
+    if (buffer.bytes_formula) buffer.bytes = evaluate(buffer.bytes_formula, variables);
+    if (buffer.initial_formulas) buffer.initial = buffer.initial_formulas.map((word) => evaluate(word, variables));
+  }
+  for (const { workgroups, workgroups_formula } of plan.steps) {
+    if (workgroups && workgroups_formula) workgroups[0] = evaluate(workgroups_formula, variables);
+  }
+  return plan;
+}
