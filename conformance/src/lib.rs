@@ -9,6 +9,7 @@ pub mod algorithms;
 pub mod backend;
 pub mod bench;
 pub mod case;
+pub mod export;
 pub mod interrupt;
 pub mod probe;
 pub mod report;

@@ -5,7 +5,7 @@ mod command;
 
 use clap::{CommandFactory, Parser};
 use command::arguments::{Cli, Command};
-use spirv_group_conform::backend::worker;
+use spirv_group_conform::{backend::worker, export};
 use std::{
     io::{self, Write},
     process::ExitCode,
@@ -15,9 +15,9 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(arguments) => command::run::run(&arguments),
         Command::Algorithms(arguments) => command::algorithms::algorithms(&arguments),
-        Command::Export { folder } => command::run::export(&folder),
         Command::Model(arguments) => command::model::model(&arguments),
         Command::Report(arguments) => command::report::report(&arguments),
+        Command::Export { folder } => export::write(&folder).map_err(Into::into),
         Command::Replay(arguments) => command::run::replay(&arguments),
         Command::Devices(arguments) => command::devices::devices(&arguments),
         Command::Bench(arguments) => command::bench::bench(&arguments),

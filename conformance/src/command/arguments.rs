@@ -53,7 +53,7 @@ pub enum Command {
         after_help = "Example:\n  spirv-group-conform replay conform-failures/FOLDER --device NAME"
     )]
     Replay(Replay),
-    /// Write the quick matrix's workgroup cases as WGSL and JSON, for the playground's test page
+    /// Write the cases that the site's page "Test this GPU" runs
     Export { folder: PathBuf },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },

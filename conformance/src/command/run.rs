@@ -142,12 +142,3 @@ pub fn replay(Replay { folder, selection }: &Replay) -> Result<()> {
     }
     if wrong == 0 { Ok(()) } else { Err(format!("the case still fails, in {wrong} places").into()) }
 }
-
-pub fn export(folder: &std::path::Path) -> Result<()> {
-    std::fs::create_dir_all(folder)?;
-    let modules = runner::for_browsers()?;
-    for (number, module) in modules.iter().enumerate() {
-        std::fs::write(folder.join(format!("{number}.json")), serde_json::to_vec(module)?)?;
-    }
-    Ok(std::fs::write(folder.join("count.json"), modules.len().to_string())?)
-}

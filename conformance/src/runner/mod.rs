@@ -21,5 +21,5 @@ pub mod variant;
 
 pub use attempt::{Settings, execute};
 pub use chosen::Chosen;
-pub use deviceless::{for_browsers, quick_shaders};
+pub use deviceless::quick_shaders;
 pub use schedule::run;

@@ -1,0 +1,3 @@
+import { startWhenLoaded } from "../shared/loading.js";
+
+startWhenLoaded(import("./page.js"));

@@ -1,0 +1,33 @@
+// What the site takes from the rest of the repository. Run this in web/, after a build.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import test from "node:test";
+import { link } from "spirv-group";
+import { readCollectives } from "../../plugins/collectives.js";
+
+function isKnown(name) {
+  try {
+    link(`@compute @workgroup_size(4) fn main() { _ = ${name}(); }`);
+  } catch (error) {
+    // The linker refuses a collective that has no arguments, in other words than an unknown name.
+    return !/nothing is named/.test(error.message);
+  }
+  return false;
+}
+
+test("completion offers each kind of name, and only names that the linker knows", () => {
+  const names = readCollectives().map(({ name }) => name);
+  const wanted = ["workgroupAdd", "workgroupRowInclusiveXor", "workgroupArgMin", "workgroupSortDescending", "workgroupReduce", "subgroupInclusiveMin"];
+  assert.deepEqual(wanted.filter((name) => !names.includes(name)), []);
+  assert.deepEqual(names.filter((name) => !isKnown(name)), []);
+  assert.ok(!isKnown("workgroupExlusiveAdd"));
+});
+
+test("every link from the pages to the manual reaches a page of it", () => {
+  const manual = readdirSync("dist/manual");
+  const pages = ["index.html", "demo.html", "test.html"].map((name) => readFileSync(`dist/${name}`, "utf8"));
+  const linked = [...pages.join("").matchAll(/href="manual\/([^"]*)"/g)].map(([, name]) => name);
+  assert.ok(linked.length > 3);
+  assert.deepEqual(linked.filter((name) => !manual.includes(name)), []);
+});
