@@ -59,7 +59,11 @@ function withSiblings(collective) {
 function subgroupScans() {
   const stubs = readText("include/spirv_group.wgsl").matchAll(/^fn (subgroup(?:In|Ex)clusive[A-Za-z]+)_/gm);
   const names = new Set([...stubs].map(([, name]) => name));
-  return [...names].map((name) => ({ name, signatures: [`${name}(x: T) -> T`], summary: "A scan over the subgroup's lanes." }));
+  return [...names].map((name) => ({
+    name,
+    signatures: [`${name}(x: T) -> T`],
+    summary: "A scan over the subgroup's lanes.",
+  }));
 }
 
 /** @returns {Collective[]} */

@@ -1,6 +1,7 @@
 // The head and the header that every page of the site shares.
 
-const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; img-src 'self' data:";
+const POLICY =
+  "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; img-src 'self' data:";
 const PAGES = [
   { path: "index.html", title: "Playground" },
   { path: "demo.html", title: "Demo" },

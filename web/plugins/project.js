@@ -26,7 +26,12 @@ export function project() {
     load(id) {
       if (id !== ID) return null;
       const { version } = JSON.parse(readText("bindings/js/package.json"));
-      const exported = { version, examples: readExamples(), collectives: readCollectives(), strategies: readStrategies() };
+      const exported = {
+        version,
+        examples: readExamples(),
+        collectives: readCollectives(),
+        strategies: readStrategies(),
+      };
       const lines = Object.entries(exported).map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`);
       return lines.join("\n");
     },

@@ -32,7 +32,8 @@ const BINDINGS = { view: 0, points: 1, indices: 2, flags: 3, kept: 4, visible: 5
  */
 function createBuffers(device, count) {
   /** @type {(size: number, usage?: number) => GPUBuffer} */
-  const create = (size, usage = 0) => device.createBuffer({ size, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | usage });
+  const create = (size, usage = 0) =>
+    device.createBuffer({ size, usage: GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | usage });
   return {
     view: create(16, GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST),
     points: create(POINT_BYTES * count),
@@ -77,7 +78,8 @@ export async function createRenderer(device, context, count) {
   const kernel = async (entryPoint, names) => {
     const pipeline = await device.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint } });
     const bindGroups = [bind(pipeline, names)];
-    return (encoder, timestampWrites) => recordDispatch(encoder, pipeline, bindGroups, [count / WORKGROUP_SIZE], timestampWrites);
+    return (encoder, timestampWrites) =>
+      recordDispatch(encoder, pipeline, bindGroups, [count / WORKGROUP_SIZE], timestampWrites);
   };
 
   const [scatterPoints, cull, measureDepths, compact, sort, drawing] = await Promise.all([

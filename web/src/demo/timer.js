@@ -18,7 +18,10 @@ export function hasGpuClock(device) {
 async function timeOnGpu(device, steps) {
   const count = 2 * steps.length;
   const querySet = device.createQuerySet({ type: "timestamp", count });
-  const resolved = device.createBuffer({ size: TIMESTAMP_BYTES * count, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC });
+  const resolved = device.createBuffer({
+    size: TIMESTAMP_BYTES * count,
+    usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC,
+  });
   await submit(device, (encoder) => {
     steps.forEach(({ record }, number) =>
       record(encoder, { querySet, beginningOfPassWriteIndex: 2 * number, endOfPassWriteIndex: 2 * number + 1 }),

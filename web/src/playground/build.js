@@ -84,7 +84,8 @@ export function build({ source, target: targetName, language, settings }, device
   });
 
   const choices = entryPoints.map(({ name }) => name);
-  const entryFields = choices.length > 1 ? [{ key: "entry", label: "Entry point", detail: "", value: entryPoint.name, choices }] : [];
+  const entryFields =
+    choices.length > 1 ? [{ key: "entry", label: "Entry point", detail: "", value: entryPoint.name, choices }] : [];
   const pipeline = { title: "Pipeline", detail: "", fields: [...entryFields, ...overrideFields] };
   const fieldGroups = [pipeline, ...(inputs instanceof Error ? [] : inputs.fieldGroups())];
   return {

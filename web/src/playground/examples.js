@@ -23,7 +23,11 @@ const SETTINGS = {
   "gallery/online_softmax.wgsl": { "values:logits": "random(90, 96)" },
   "gallery/segmented_scan.wgsl": { "values:items[].starts_segment": "1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0" },
   "gallery/top_k.wgsl": { "workgroups:x": "2", "values:scores": "random(0, 100)" },
-  "gallery/welford.wgsl": { "workgroups:x": "4", "values:samples": "random(1000, 1016)", "length:means_and_variances": "4" },
+  "gallery/welford.wgsl": {
+    "workgroups:x": "4",
+    "values:samples": "random(1000, 1016)",
+    "length:means_and_variances": "4",
+  },
 };
 
 /** @type {Example[]} */

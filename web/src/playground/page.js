@@ -110,7 +110,9 @@ async function runShownText(gpu) {
   const { linked, inputs, target } = relink();
   if (linked instanceof Error) throw new Error("The shader does not link, so there is nothing to run.");
   if (languageMenu.value !== "wgsl") {
-    throw new Error(`A browser cannot run ${languageMenu.value.toUpperCase()}. Set the language to WGSL to run the shader.`);
+    throw new Error(
+      `A browser cannot run ${languageMenu.value.toUpperCase()}. Set the language to WGSL to run the shader.`,
+    );
   }
   if (inputs instanceof Error) throw inputs;
   const obstacle = await findObstacle(gpu, linked.text, target, inputs.shader);

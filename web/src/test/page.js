@@ -58,16 +58,19 @@ function offerFile(report) {
   URL.revokeObjectURL(saveLink.href);
   saveLink.removeAttribute("href");
   saveLink.hidden = report === null;
-  if (report) saveLink.href = URL.createObjectURL(new Blob([JSON.stringify(report, null, 1)], { type: "application/json" }));
+  if (report)
+    saveLink.href = URL.createObjectURL(new Blob([JSON.stringify(report, null, 1)], { type: "application/json" }));
 }
 
 /**
  * Without the list of cases the timings can still run.
+ * @param {Promise<void>} stopped
  * @returns {Promise<{ index: Index, problems: string[] }>}
  */
-async function downloadIndex() {
+async function downloadIndex(stopped) {
   try {
-    return { index: await downloadJson("index.json"), problems: [] };
+    const abandoned = stopped.then(() => Promise.reject(new Error("the run was stopped")));
+    return { index: await Promise.race([downloadJson("index.json"), abandoned]), problems: [] };
   } catch (error) {
     const problem = `Nothing was checked, because ${messageOf(error)}. Press Start to try again.`;
     return { index: { seed: 0, collectives: [], algorithms: [] }, problems: [problem] };
@@ -79,7 +82,7 @@ async function downloadIndex() {
  * @param {Promise<void>} stopped
  */
 async function testDevice(device, stopped) {
-  const { index, problems } = await downloadIndex();
+  const { index, problems } = await downloadIndex(stopped);
   const tasks = listTasks(device, index).filter(({ phase }) => byId(phase, HTMLInputElement).checked);
   const results = new Results(tasks);
   results.problems.push(...problems);

@@ -24,7 +24,9 @@ function describeDevice(device) {
   const { features, limits, adapterInfo } = device;
   const { subgroupMinSize = 0, subgroupMaxSize = 0 } = adapterInfo;
   const hasSubgroups = features.has("subgroups");
-  const widths = [4, 8, 16, 32, 64, 128].filter((width) => hasSubgroups && width >= subgroupMinSize && width <= subgroupMaxSize);
+  const widths = [4, 8, 16, 32, 64, 128].filter(
+    (width) => hasSubgroups && width >= subgroupMinSize && width <= subgroupMaxSize,
+  );
   return {
     backend: "webgpu",
     name: adapterName(device),
@@ -48,7 +50,14 @@ function describeDevice(device) {
  */
 function summarise(cases, device) {
   const failed = cases.filter(({ status }) => status === "failed");
-  const failures = failed.map(({ id, status, instruction, type, reason }) => ({ id, device, status, instruction, type, reason }));
+  const failures = failed.map(({ id, status, instruction, type, reason }) => ({
+    id,
+    device,
+    status,
+    instruction,
+    type,
+    reason,
+  }));
   return { ...tally(cases), failures };
 }
 
@@ -104,7 +113,11 @@ function rate({ timed, count, seconds, copySeconds }) {
 export function reportOf(gpu, seed, { cases, started, collectiveTimings, algorithmTimings, problems }) {
   const device = describeDevice(gpu);
   /** @param {string} subject */
-  const summaryOf = (subject) => summarise(cases.filter(({ phase }) => phase.endsWith(subject)), device.name);
+  const summaryOf = (subject) =>
+    summarise(
+      cases.filter(({ phase }) => phase.endsWith(subject)),
+      device.name,
+    );
   const measurements = collectiveTimings.map(measurement);
   const collectiveTimes = { device, subgroup_size: null, headlines: headlines(measurements), measurements };
   return {

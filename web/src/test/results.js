@@ -27,7 +27,9 @@ export class Results {
 
   /** @param {Task[]} tasks */
   constructor(tasks) {
-    this.#cases = new Map(tasks.map((task) => [task, task.cases.map((name) => ({ ...name, phase: task.phase, status: "not-run" }))]));
+    this.#cases = new Map(
+      tasks.map((task) => [task, task.cases.map((name) => ({ ...name, phase: task.phase, status: "not-run" }))]),
+    );
   }
 
   get cases() {

@@ -33,7 +33,11 @@ export const PHASES = {
  * @returns {Task[]}
  */
 function checkingTasks(device, phase, listings, check) {
-  return listings.map((listing) => ({ phase, cases: listing.cases, run: async () => ({ verdicts: await check(device, listing) }) }));
+  return listings.map((listing) => ({
+    phase,
+    cases: listing.cases,
+    run: async () => ({ verdicts: await check(device, listing) }),
+  }));
 }
 
 /**

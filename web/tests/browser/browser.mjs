@@ -13,7 +13,12 @@ const DESKTOP = 1280;
 const PHONE = 375;
 const FOR_COMPUTE = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"];
 /** A canvas shows WebGPU's pictures only if the compositor is on Vulkan too, which slows every page. */
-export const FOR_CANVAS = [...FOR_COMPUTE, "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
+export const FOR_CANVAS = [
+  ...FOR_COMPUTE,
+  "--enable-features=Vulkan",
+  "--use-vulkan=swiftshader",
+  "--use-angle=swiftshader",
+];
 
 const server = await preview({ preview: { host: "127.0.0.1", port: 0 } });
 export const site = server.resolvedUrls.local[0];
@@ -77,8 +82,12 @@ export async function shows(page, selector, text) {
 export async function fitsDesktopAndPhone(page, name) {
   for (const width of [PHONE, DESKTOP]) {
     await page.setViewportSize({ width, height: 800 });
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is wider than ${width}`);
+    if (process.env.SCREENSHOTS)
+      await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${width}.png`, fullPage: true });
+    assert.ok(
+      await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+      `${name} is wider than ${width}`,
+    );
   }
 }
 

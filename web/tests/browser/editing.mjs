@@ -134,7 +134,8 @@ test("the linked text cannot be erased", async (t) => {
   const page = await openPlayground(t);
   const linked = page.locator("#output .cm-content");
   await linked.focus();
-  for (const key of ["Delete", "Enter", "Control+a", "Backspace", "Control+x", "Control+z", "Control+Home"]) await page.keyboard.press(key);
+  for (const key of ["Delete", "Enter", "Control+a", "Backspace", "Control+x", "Control+z", "Control+Home"])
+    await page.keyboard.press(key);
   assert.match(await linked.locator(".cm-line").first().textContent(), /^\/\/ Each invocation learns/);
 });
 

@@ -36,7 +36,9 @@ export async function run(page) {
 /** The scalars on a series' current page, as text. One that was not written is in brackets. */
 export function shownValues(page, path) {
   const cells = page.locator(`details[data-path="${path}"] data`);
-  return cells.evaluateAll((all) => all.map(({ className, textContent }) => (className ? `(${textContent})` : textContent)));
+  return cells.evaluateAll((all) =>
+    all.map(({ className, textContent }) => (className ? `(${textContent})` : textContent)),
+  );
 }
 
 /** The first scalars of a series as numbers, found by turning its pages. */

@@ -15,7 +15,9 @@ function softmax(logits) {
 
 function assertClose(found, expected) {
   assert.equal(found.length, expected.length);
-  found.forEach((value, at) => assert.ok(Math.abs(value / expected[at] - 1) < 1e-4, `${at}: ${value} for ${expected[at]}`));
+  found.forEach((value, at) =>
+    assert.ok(Math.abs(value / expected[at] - 1) < 1e-4, `${at}: ${value} for ${expected[at]}`),
+  );
 }
 
 /** Each works out an example's results from the inputs that the page shows. */
@@ -34,13 +36,18 @@ const ORACLES = {
   async "gallery/segmented_scan.wgsl"(read) {
     const starts = await read("items[].starts_segment", 200);
     let running = 0;
-    const sums = (await read("items[].value", 200)).map((value, at) => (running = starts[at] ? value : running + value));
+    const sums = (await read("items[].value", 200)).map(
+      (value, at) => (running = starts[at] ? value : running + value),
+    );
     assert.deepEqual(await read("sums", 200), sums);
   },
   async "gallery/top_k.wgsl"(read) {
     const scores = await read("scores", 1024);
     const best = [...scores.keys()].sort((a, b) => scores[b] - scores[a]).slice(0, 8);
-    assert.deepEqual(await read("best", 8), best.sort((a, b) => a - b));
+    assert.deepEqual(
+      await read("best", 8),
+      best.sort((a, b) => a - b),
+    );
   },
   async "gallery/welford.wgsl"(read) {
     const samples = await read("samples", 4000);
@@ -56,7 +63,10 @@ const ORACLES = {
 test("every shader in examples/ runs from the menu, with right values", async (t) => {
   const page = await openPlayground(t);
   const examples = readExamples().map(({ path }) => path);
-  assert.deepEqual(Object.keys(ORACLES).filter((path) => !examples.includes(path)), []);
+  assert.deepEqual(
+    Object.keys(ORACLES).filter((path) => !examples.includes(path)),
+    [],
+  );
   for (const path of examples) {
     await t.test(path, async (example) => {
       await page.selectOption("#example", path);
@@ -129,6 +139,20 @@ test("it runs textures and samplers", async (t) => {
   const page = await openPlayground(t, { source, "length:picture": "2", "length:doubled": "2" });
   await run(page);
   assert.deepEqual(await shownValues(page, "doubled"), ["2", "10", "(0)", "(0)"]);
+
+  const otherKinds = `
+    @group(0) @binding(0) var volume: texture_3d<u32>;
+    @group(0) @binding(1) var sky: texture_cube<f32>;
+    @group(0) @binding(2) var depth: texture_depth_2d;
+    @group(0) @binding(3) var line: texture_storage_1d<rgba8unorm, write>;
+    override IS_LIT = false;
+    @compute @workgroup_size(1) fn main() {
+        let blue = f32(textureLoad(volume, vec3(1, 0, 1), 0).r + textureDimensions(sky).x) / 100;
+        textureStore(line, 0, vec4(f32(IS_LIT), textureLoad(depth, vec2(0), 0), blue, 0));
+    }`;
+  await follow(page, { source: otherKinds, "override:IS_LIT": "true", "values:depth": "0.4" });
+  await run(page);
+  assert.deepEqual((await shownValues(page, "line")).slice(0, 5), ["1", "0.4", "0.2", "0", "(0)"]);
 });
 
 test("pasted in, Welford's example has arrays that are long enough, and shorter ones get a warning", async (t) => {

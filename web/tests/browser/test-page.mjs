@@ -24,7 +24,8 @@ async function openTestPage(t, { collectives = [], algorithms = [], phases = ["c
     await prepare?.(opened);
   });
   await page.locator("#start:enabled").waitFor();
-  for (const box of await page.locator("#phases input").all()) await box.setChecked(phases.includes(await box.getAttribute("id")));
+  for (const box of await page.locator("#phases input").all())
+    await box.setChecked(phases.includes(await box.getAttribute("id")));
   return page;
 }
 
@@ -32,7 +33,9 @@ async function save(page) {
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
   const path = await download.path();
   // The command refuses a file that is not in the format of its own reports.
-  const table = execFileSync("spirv-group-conform", ["report", "--from", path, "--markdown", "-"], { encoding: "utf8" });
+  const table = execFileSync("spirv-group-conform", ["report", "--from", path, "--markdown", "-"], {
+    encoding: "utf8",
+  });
   assert.match(table, /swiftshader/i);
   return JSON.parse(readFileSync(path, "utf8"));
 }
@@ -86,14 +89,19 @@ test("one wrong value fails one case, and a second run shows and saves its own r
 
 test("it checks a sort's values, and the export has every algorithm", async (t) => {
   const algorithms = new Set(INDEX.algorithms.map(({ cases }) => cases[0].instruction));
-  assert.deepEqual(["Sort", "Scan", "Reduce", "Compact"].filter((name) => !algorithms.has(name)), []);
+  assert.deepEqual(
+    ["Sort", "Scan", "Reduce", "Compact"].filter((name) => !algorithms.has(name)),
+    [],
+  );
   const sort = firstListing(INDEX.algorithms, /^buffer\/Sort\/pairs\/.*max2048/);
   const scan = firstListing(INDEX.algorithms, /^buffer\/Scan/);
   const wordsFile = sort.file.replace(/json$/, "bin");
   const body = readFileSync(`dist/cases/${wordsFile}`);
   body[4 * (readExported(sort.file).buffers.values.after.start + 7)] ^= 1;
   const prepare = (page) => page.route(`**/${wordsFile}`, (route) => route.fulfill({ body }));
-  const report = await runToTheEnd(await openTestPage(t, { algorithms: [sort, scan], phases: ["check-algorithms"], prepare }));
+  const report = await runToTheEnd(
+    await openTestPage(t, { algorithms: [sort, scan], phases: ["check-algorithms"], prepare }),
+  );
   assert.deepEqual(counts(report, "algorithms"), [1, 1, 0, 0]);
   assert.match(failures(report)[0], /^buffer\/Sort.*: word 7 of `values`/);
 });
@@ -136,7 +144,10 @@ test("it charts ours beside the rivals, and the algorithms beside a copy", async
   const page = await openTestPage(t, { phases: ["time-collectives", "time-algorithms"] });
   const report = await runToTheEnd(page);
   assert.deepEqual(failures(report), []);
-  assert.deepEqual(report.devices[0].rates.map(({ workload }) => workload), ["reduce", "scan", "compact-flags", "sort-pairs"]);
+  assert.deepEqual(
+    report.devices[0].rates.map(({ workload }) => workload),
+    ["reduce", "scan", "compact-flags", "sort-pairs"],
+  );
   // Each of four kernels has two of ours and three rivals. Then come four algorithms and the copy.
   const rates = await page.locator("#bars small").allTextContents();
   assert.equal(rates.length, 4 * 5 + 5);

@@ -10,7 +10,14 @@ const ONE_AS_FLOAT = 0x3f800000;
 
 /** The right output of four invocations. Each writes where it is, the subgroup's width, and a float near 1. */
 function outputFor(lanes) {
-  const records = [0, 1, 2, 3].flatMap((index) => [index - (index % lanes), index % lanes, lanes, 0, lanes, ONE_AS_FLOAT]);
+  const records = [0, 1, 2, 3].flatMap((index) => [
+    index - (index % lanes),
+    index % lanes,
+    lanes,
+    0,
+    lanes,
+    ONE_AS_FLOAT,
+  ]);
   return Uint32Array.of(POISON, ...records, POISON);
 }
 
@@ -20,7 +27,14 @@ function expectationFor(lanes) {
   return { lanes, exact, loose };
 }
 
-const MODULE = { invocations: 4, poison: POISON, guard_words: 1, record_words: 6, call_starts: [4, 5], expectations: [2, 4].map(expectationFor) };
+const MODULE = {
+  invocations: 4,
+  poison: POISON,
+  guard_words: 1,
+  record_words: 6,
+  call_starts: [4, 5],
+  expectations: [2, 4].map(expectationFor),
+};
 
 function statuses(output) {
   return judgeModule(MODULE, output).map(({ status }) => status);

@@ -28,11 +28,19 @@ test("a bad pattern names its cause", () => {
 
 test("a float is shown with the fewest digits that give its bits back", () => {
   const { show } = scalarNamed("f32");
-  assert.deepEqual([0.1, 1 / 3, 16777216, -0, NaN].map((value) => show(Math.fround(value))), ["0.1", "0.33333334", "16777216", "-0", "NaN"]);
+  assert.deepEqual(
+    [0.1, 1 / 3, 16777216, -0, NaN].map((value) => show(Math.fround(value))),
+    ["0.1", "0.33333334", "16777216", "-0", "NaN"],
+  );
   const floats = new Float32Array(Uint32Array.from({ length: 2000 }, (_, at) => randomWord(at)).buffer);
   for (const value of floats) assert.equal(Math.fround(Number(show(value))), value);
 });
 
 test("a slow rate never shows as zero", () => {
-  assert.deepEqual([0.00012345, 43_210, 1_234_567, 2.5e10].map(showRounded), ["0.000123", "43,200", "1.23 million", "25 billion"]);
+  assert.deepEqual([0.00012345, 43_210, 1_234_567, 2.5e10].map(showRounded), [
+    "0.000123",
+    "43,200",
+    "1.23 million",
+    "25 billion",
+  ]);
 });

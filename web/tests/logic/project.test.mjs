@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import test from "node:test";
 import { link } from "spirv-group";
 import { readCollectives } from "../../plugins/collectives.js";
@@ -18,16 +19,36 @@ function isKnown(name) {
 
 test("completion offers each kind of name, and only names that the linker knows", () => {
   const names = readCollectives().map(({ name }) => name);
-  const wanted = ["workgroupAdd", "workgroupRowInclusiveXor", "workgroupArgMin", "workgroupSortDescending", "workgroupReduce", "subgroupInclusiveMin"];
-  assert.deepEqual(wanted.filter((name) => !names.includes(name)), []);
-  assert.deepEqual(names.filter((name) => !isKnown(name)), []);
+  const wanted = [
+    "workgroupAdd",
+    "workgroupRowInclusiveXor",
+    "workgroupArgMin",
+    "workgroupSortDescending",
+    "workgroupReduce",
+    "subgroupInclusiveMin",
+  ];
+  assert.deepEqual(
+    wanted.filter((name) => !names.includes(name)),
+    [],
+  );
+  assert.deepEqual(
+    names.filter((name) => !isKnown(name)),
+    [],
+  );
   assert.ok(!isKnown("workgroupExlusiveAdd"));
 });
 
-test("every link from the pages to the manual reaches a page of it", () => {
-  const manual = readdirSync("dist/manual");
-  const pages = ["index.html", "demo.html", "test.html"].map((name) => readFileSync(`dist/${name}`, "utf8"));
-  const linked = [...pages.join("").matchAll(/href="manual\/([^"]*)"/g)].map(([, name]) => name);
-  assert.ok(linked.length > 3);
-  assert.deepEqual(linked.filter((name) => !manual.includes(name)), []);
+test("every link between the site's pages reaches a file", () => {
+  const files = readdirSync("dist", { recursive: true });
+  const targets = files
+    .filter((file) => file.endsWith(".html"))
+    .flatMap((page) => {
+      const links = readFileSync(`dist/${page}`, "utf8").matchAll(/ href="([^"#:]+)[#"]/g);
+      return [...links].map(([, href]) => join(dirname(page), href));
+    });
+  assert.ok(targets.includes("manual/tutorial.html"));
+  assert.deepEqual(
+    targets.filter((target) => !files.includes(target)),
+    [],
+  );
 });

@@ -23,7 +23,10 @@ function layoutOf(declarations, type, space = "storage") {
 }
 
 test("aliases and constants may come in any order, and be any expression", () => {
-  assert.deepEqual(layoutOf("alias A = array<F, N / 3 + (1 << 2)>; alias F = f32; const N = 100;", "A"), [148, "b: 37 × f32 to 144"]);
+  assert.deepEqual(layoutOf("alias A = array<F, N / 3 + (1 << 2)>; alias F = f32; const N = 100;", "A"), [
+    148,
+    "b: 37 × f32 to 144",
+  ]);
   assert.deepEqual(layoutOf("", "array<atomic<i32>>"), [20, "b: 5 × i32 to 16"]);
   assert.deepEqual(layoutOf("", "u32"), [4, "b: u32 to 0"]);
 });
@@ -32,7 +35,11 @@ test("vectors, matrices and structs have their padding", () => {
   assert.deepEqual(layoutOf("", "array<vec3u>"), [80, "b: 5 × vec3<u32> to 72"]);
   assert.deepEqual(layoutOf("", "mat3x3f"), [48, "b: 3 × vec3<f32> to 40"]);
   assert.deepEqual(layoutOf("struct S { m: mat3x2f }", "S", "uniform"), [24, "b.m: 3 × vec2<f32> to 20"]);
-  assert.deepEqual(layoutOf("struct S { a: u32, @align(32) @size(100) c: i32 }", "S"), [160, "b.a: u32 to 0", "b.c: i32 to 32"]);
+  assert.deepEqual(layoutOf("struct S { a: u32, @align(32) @size(100) c: i32 }", "S"), [
+    160,
+    "b.a: u32 to 0",
+    "b.c: i32 to 32",
+  ]);
   assert.deepEqual(layoutOf("struct S { n: u32, items: array<I> } struct I { at: vec2f, key: array<i32, 3> }", "S"), [
     128,
     "b.n: u32 to 0",
@@ -60,15 +67,27 @@ test("an entry point has the resources that it reaches, and its own size", () =>
     @diagnostic(off, derivative_uniformity) @workgroup_size(W, 2,) @compute fn main() { helper(S()); }`;
   const { shader } = inputsOf(source, { "override:W": "5" });
   assert.deepEqual(shader.workgroupSize, [5, 2, 1]);
-  assert.deepEqual(shader.resources.map(({ name, group, binding }) => [name, group, binding]), [["größe", 1, 2], ["image", 0, 1]]);
+  assert.deepEqual(
+    shader.resources.map(({ name, group, binding }) => [name, group, binding]),
+    [
+      ["größe", 1, 2],
+      ["image", 0, 1],
+    ],
+  );
   assert.equal(shader.resources[1].texture.format, "rgba32sint");
 });
 
 test("what cannot be filled or is too large is refused by name", () => {
   const using = (variable) => `@group(0) @binding(0) ${variable}; @compute @workgroup_size(1) fn main() { _ = x; }`;
   assert.throws(() => inputsOf(using("var x: texture_external")), /cannot fill `x`/);
-  assert.throws(() => inputsOf(using("var<storage> x: array<u32>"), { "length:x": "4000000000" }).contents(), /`x` would take/);
-  assert.throws(() => inputsOf(using("var<storage> x: array<u32>"), { "length:x": "0" }).contents(), /Length of x: Give a whole/);
+  assert.throws(
+    () => inputsOf(using("var<storage> x: array<u32>"), { "length:x": "4000000000" }).contents(),
+    /`x` would take/,
+  );
+  assert.throws(
+    () => inputsOf(using("var<storage> x: array<u32>"), { "length:x": "0" }).contents(),
+    /Length of x: Give a whole/,
+  );
   assert.throws(() => inputsOf("fn helper() {}"), /no @compute entry point/);
 });
 

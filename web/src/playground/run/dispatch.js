@@ -16,7 +16,11 @@ import { layOutTexture, textureExtent } from "../shader/textures.js";
  */
 function allocateBuffer(device, view) {
   const buffer = upload(device, view, GPUBufferUsage.UNIFORM);
-  return { handle: { buffer }, read: async () => (await download(device, buffer)).buffer, destroy: () => buffer.destroy() };
+  return {
+    handle: { buffer },
+    read: async () => (await download(device, buffer)).buffer,
+    destroy: () => buffer.destroy(),
+  };
 }
 
 /**
@@ -40,7 +44,9 @@ function allocateTexture(device, { name, texture: kind }, { length, view }) {
   return {
     handle: texture.createView({ dimension: kind.viewDimension }),
     read: () =>
-      readBack(device, view.byteLength, (encoder, buffer) => encoder.copyTextureToBuffer({ texture }, { buffer, ...rows }, size)),
+      readBack(device, view.byteLength, (encoder, buffer) =>
+        encoder.copyTextureToBuffer({ texture }, { buffer, ...rows }, size),
+      ),
     destroy: () => texture.destroy(),
   };
 }
@@ -84,7 +90,10 @@ export async function prepareDispatch(device, code, { entryPoint, resources }) {
         for (const contents of before) {
           const { resource, view } = contents;
           const isBuffer = resource.kind === "buffer";
-          allocations.set(resource, isBuffer ? allocateBuffer(device, view) : allocateTexture(device, resource, contents));
+          allocations.set(
+            resource,
+            isBuffer ? allocateBuffer(device, view) : allocateTexture(device, resource, contents),
+          );
         }
         return groups.map((members, number) => {
           const entries = members.map((member) => ({

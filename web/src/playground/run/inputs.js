@@ -52,7 +52,9 @@ function positiveInteger(text) {
  * @returns {Layout}
  */
 function layOut(resource, length) {
-  return resource.kind === "buffer" ? layOutBuffer(resource, length) : layOutTexture(resource.name, resource.texture, length);
+  return resource.kind === "buffer"
+    ? layOutBuffer(resource, length)
+    : layOutTexture(resource.name, resource.texture, length);
 }
 
 /** @param {Resource} resource */
@@ -90,13 +92,16 @@ export class Inputs {
   }
 
   #workgroupFields() {
-    return ["x", "y", "z"].map((axis) => this.#field(`workgroups:${axis}`, `Workgroups along ${axis}`, 1, { caption: `Along ${axis}` }));
+    return ["x", "y", "z"].map((axis) =>
+      this.#field(`workgroups:${axis}`, `Workgroups along ${axis}`, 1, { caption: `Along ${axis}` }),
+    );
   }
 
   /** @param {Filled} resource */
   #lengthField(resource) {
     const key = `length:${resource.name}`;
-    if (resource.kind === "texture") return this.#field(key, `Side of ${resource.name}`, DEFAULT_TEXTURE_SIDE, { caption: "Side" });
+    if (resource.kind === "texture")
+      return this.#field(key, `Side of ${resource.name}`, DEFAULT_TEXTURE_SIDE, { caption: "Side" });
     if (!hasRuntimeArray(resource)) return null;
     const standard = Math.max(SHORTEST_DEFAULT, ELEMENTS_PER_INVOCATION * this.#invocations);
     return this.#field(key, `Length of ${resource.name}`, standard, { caption: "Length" });
@@ -180,7 +185,8 @@ export class Inputs {
       throw new FieldError(field, messageOf(error));
     }
     const count = scalarCount(series);
-    for (let position = 0; position < count; position++) series.scalar.write(view, offsetOf(series, position), nextValue());
+    for (let position = 0; position < count; position++)
+      series.scalar.write(view, offsetOf(series, position), nextValue());
   }
 
   /**

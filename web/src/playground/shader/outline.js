@@ -13,9 +13,7 @@
 
 const TOKEN = /[\p{XID_Start}_]\p{XID_Continue}*|\d[\w.]*|\S/gu;
 const HEAD = /^(\w+)\s*(?:<([^>]*)>)?\s*(\p{XID_Continue}*)(.*)$/su;
-const KEYWORDS = new Set(
-  "alias const const_assert diagnostic enable fn override requires struct var".split(" "),
-);
+const KEYWORDS = new Set("alias const const_assert diagnostic enable fn override requires struct var".split(" "));
 /** These keywords are followed by something other than a name that they declare. */
 const NAMELESS = new Set(["const_assert", "diagnostic", "enable", "requires"]);
 

@@ -77,12 +77,16 @@ function storedType({ space, rest }) {
 function compileSmallModule(declarations, entryPoint, overrides, buffers) {
   const uses = buffers.map(({ variable }) => `_ = &${variable.name};`).join(" ");
   const roots = [
-    ...buffers.map(({ variable, type }) => `${variable.attributes} var<storage, read_write> ${variable.name}: ${type};`),
+    ...buffers.map(
+      ({ variable, type }) => `${variable.attributes} var<storage, read_write> ${variable.name}: ${type};`,
+    ),
     `${entryPoint.attributes} fn ${entryPoint.name}() { ${uses} }`,
   ];
   const typesAndConstants = declarations.filter(({ keyword }) => keyword !== "fn" && keyword !== "var");
   const needed = reachedFrom(typesAndConstants, roots.join("\n"));
-  const neededOverrides = Object.entries(overrides).filter(([override]) => needed.some(({ name }) => name === override));
+  const neededOverrides = Object.entries(overrides).filter(([override]) =>
+    needed.some(({ name }) => name === override),
+  );
   const directives = enabledExtensions(declarations).includes("f16") ? ["enable f16;"] : [];
   const source = [...directives, ...needed.map(({ text }) => text), ...roots].join("\n");
   return new SpirvModule(link(source, { emit: "spv", override: Object.fromEntries(neededOverrides) }).spirv);
@@ -106,7 +110,15 @@ function describe(declarations, variable, module, sizes) {
     const parts = [variable, ...reachedFrom(types, variable.rest)];
     const hasAtomics = parts.some(({ text }) => wordsOf(text).includes("atomic"));
     const fixedBytes = runtimeArray(type) ? null : (runtimeArray(sizes.buffer(name).type)?.stride ?? null);
-    return { ...place, kind: "buffer", isWritable, entry: { buffer: { type: bindingType } }, type, fixedBytes, hasAtomics };
+    return {
+      ...place,
+      kind: "buffer",
+      isWritable,
+      entry: { buffer: { type: bindingType } },
+      type,
+      fixedBytes,
+      hasAtomics,
+    };
   }
   const words = typeWords(declarations, variable);
   if (words[0] === "sampler" || words[0] === "sampler_comparison") {
@@ -129,7 +141,10 @@ export function reflect(declarations, entryPoint, overrides) {
   const reached = reachedFrom(declarations, entryPoint.name);
   const variables = reached.filter(isResource);
   const unbound = variables.find(({ space }) => ![undefined, "uniform", "storage"].includes(space[0]));
-  if (unbound) throw new Error(`The playground cannot fill \`${unbound.name}\`, which is in the ${unbound.space[0]} address space.`);
+  if (unbound)
+    throw new Error(
+      `The playground cannot fill \`${unbound.name}\`, which is in the ${unbound.space[0]} address space.`,
+    );
 
   const buffers = variables.map((variable) => ({ variable, type: storedType(variable) }));
   const module = compileSmallModule(declarations, entryPoint, overrides, buffers);

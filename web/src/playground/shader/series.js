@@ -31,7 +31,9 @@ const VECTOR_ALIGNMENT = 16;
 function flatten(type, length, { path, offset, dimensions }) {
   switch (type.kind) {
     case "numbers":
-      return [{ path: path.replace(/(\[\])+$/, ""), scalar: type.scalar, components: type.components, offset, dimensions }];
+      return [
+        { path: path.replace(/(\[\])+$/, ""), scalar: type.scalar, components: type.components, offset, dimensions },
+      ];
     case "array": {
       const dimension = { count: type.count ?? length, stride: type.stride };
       return flatten(type.element, length, { path: `${path}[]`, offset, dimensions: [...dimensions, dimension] });

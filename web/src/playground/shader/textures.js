@@ -48,7 +48,11 @@ export function textureKind([typeName, texel, access]) {
   }
   const sampled = SAMPLED[family === "depth_" ? "depth" : texel];
   if (!sampled) return null;
-  return { format: sampled.format, viewDimension, entry: { texture: { sampleType: sampled.sampleType, viewDimension } } };
+  return {
+    format: sampled.format,
+    viewDimension,
+    entry: { texture: { sampleType: sampled.sampleType, viewDimension } },
+  };
 }
 
 /**

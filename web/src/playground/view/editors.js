@@ -59,7 +59,12 @@ export function createSourceEditor({ onEdit, onRun }) {
     load(text) {
       const { length } = view.state.doc;
       const annotations = [Transaction.addToHistory.of(length > 0), isolateHistory.of("full")];
-      view.dispatch({ changes: { from: 0, to: length, insert: text }, selection: { anchor: 0 }, userEvent: "load", annotations });
+      view.dispatch({
+        changes: { from: 0, to: length, insert: text },
+        selection: { anchor: 0 },
+        userEvent: "load",
+        annotations,
+      });
     },
 
     /** @param {{ line: number, message: string }[]} errors */
@@ -76,7 +81,11 @@ export function createSourceEditor({ onEdit, onRun }) {
 /** Gives a function that shows a text. */
 export function createLinkedViewer() {
   // `editable` stops only typing. `readOnly` also stops keys such as Backspace, and pasting.
-  const extensions = [commonExtensions("The linked shader"), EditorView.editable.of(false), EditorState.readOnly.of(true)];
+  const extensions = [
+    commonExtensions("The linked shader"),
+    EditorView.editable.of(false),
+    EditorState.readOnly.of(true),
+  ];
   const view = new EditorView({ parent: byId("output"), extensions });
   return (/** @type {string} */ text) => {
     if (text !== view.state.doc.toString()) view.setState(EditorState.create({ doc: text, extensions }));

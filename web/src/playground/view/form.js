@@ -33,7 +33,9 @@ function controlNamed(key) {
  */
 export function showFields(groups) {
   const form = byId("inputs", HTMLFormElement);
-  const structure = JSON.stringify(groups.map(({ detail, fields }) => [detail, fields.map(({ key, choices }) => [key, choices])]));
+  const structure = JSON.stringify(
+    groups.map(({ detail, fields }) => [detail, fields.map(({ key, choices }) => [key, choices])]),
+  );
   if (structure !== builtFrom) {
     const focused = document.activeElement?.getAttribute("name");
     form.replaceChildren(...groups.map(createGroup));

@@ -50,7 +50,11 @@ export function plot(label, count, valueAt, show) {
     const height = (barTop - Math.min(bar.least, 0)) * scale + LEAST_HEIGHT;
     return `M${column} ${(top - barTop) * scale}h${BAR_WIDTH}v${height}h${-BAR_WIDTH}z`;
   });
-  const picture = svgElement("svg", { viewBox: `0 0 ${bars.length} ${HEIGHT}`, preserveAspectRatio: "none", "aria-hidden": "true" });
+  const picture = svgElement("svg", {
+    viewBox: `0 0 ${bars.length} ${HEIGHT}`,
+    preserveAspectRatio: "none",
+    "aria-hidden": "true",
+  });
   picture.append(svgElement("path", { d: outlines.join("") }));
   const caption = element("figcaption", {}, `${label} from ${show(least)} to ${show(most)}`);
   return element("figure", { className: "plot" }, picture, caption);

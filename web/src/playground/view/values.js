@@ -44,7 +44,9 @@ function createPages(values) {
     const start = Math.max(0, Math.min(Math.floor(wanted) || 0, count - 1));
     const length = Math.min(PAGE_ELEMENTS, count - start);
     cells.replaceChildren(...Array.from({ length }, (_, place) => createCell(values, start + place)));
-    const longest = Math.max(...[...cells.querySelectorAll("data, small")].map(({ textContent }) => textContent.length));
+    const longest = Math.max(
+      ...[...cells.querySelectorAll("data, small")].map(({ textContent }) => textContent.length),
+    );
     cells.style.setProperty("--characters", String(longest));
     first.value = String(start);
     previous.disabled = start === 0;
@@ -54,7 +56,13 @@ function createPages(values) {
   previous.addEventListener("click", () => showFrom(first.valueAsNumber - PAGE_ELEMENTS));
   next.addEventListener("click", () => showFrom(first.valueAsNumber + PAGE_ELEMENTS));
   showFrom(0);
-  const pager = element("p", { className: "controls pager" }, previous, next, element("label", {}, "From element ", first));
+  const pager = element(
+    "p",
+    { className: "controls pager" },
+    previous,
+    next,
+    element("label", {}, "From element ", first),
+  );
   return count > PAGE_ELEMENTS ? [cells, pager] : [cells];
 }
 
@@ -94,8 +102,19 @@ function describeWrites({ series, written }) {
 /** @param {Values} values */
 function createSeries(values) {
   const { series, written } = values;
-  const summary = element("summary", {}, `${series.path} `, element("small", {}, `${showType(series)}, ${describeWrites(values)}`));
-  const details = element("details", { open: written !== null }, summary, ...createPlots(values), ...createPages(values));
+  const summary = element(
+    "summary",
+    {},
+    `${series.path} `,
+    element("small", {}, `${showType(series)}, ${describeWrites(values)}`),
+  );
+  const details = element(
+    "details",
+    { open: written !== null },
+    summary,
+    ...createPlots(values),
+    ...createPages(values),
+  );
   details.dataset.path = series.path;
   return details;
 }

@@ -46,7 +46,9 @@ async function runAndJudge(device, recorder, exported, words) {
   }
   const entries = Object.entries(exported.buffers);
   // A request's source may declare a uniform buffer.
-  const buffers = Object.fromEntries(entries.map(([name, { before }]) => [name, upload(device, expand(before), GPUBufferUsage.UNIFORM)]));
+  const buffers = Object.fromEntries(
+    entries.map(([name, { before }]) => [name, upload(device, expand(before), GPUBufferUsage.UNIFORM)]),
+  );
   try {
     await submit(device, (encoder) => recorder.encode(encoder, buffers));
     for (const [name, { after }] of entries) {

@@ -84,7 +84,8 @@ export function judgeModule(module, output) {
   if (output.every((word) => word === poison)) return forAll({ status: "failed", reason: "the module wrote nothing" });
   const expectation = module.expectations.find(({ lanes }) => lanes === null || hasLinearLayout(module, output, lanes));
   if (!expectation) {
-    const reason = "the page has expected values only for subgroups of consecutive invocations, and this device formed others";
+    const reason =
+      "the page has expected values only for subgroups of consecutive invocations, and this device formed others";
     return forAll({ status: "skipped", reason });
   }
 

@@ -43,7 +43,11 @@ export function timedCounts(device) {
 /** @type {(bench: Bench) => Promise<Job>} */
 async function prepareReduce({ device, words, buffer }) {
   const recorder = await Reduce.create(device, { type: "u32", maxCount: words.length });
-  const buffers = { input: buffer(words), output: buffer(new Uint32Array(1)), count: buffer(Uint32Array.of(words.length)) };
+  const buffers = {
+    input: buffer(words),
+    output: buffer(new Uint32Array(1)),
+    count: buffer(Uint32Array.of(words.length)),
+  };
   const expected = Uint32Array.of(words.reduce((sum, word) => (sum + word) >>> 0));
   return {
     recorder,
@@ -55,7 +59,11 @@ async function prepareReduce({ device, words, buffer }) {
 /** @type {(bench: Bench) => Promise<Job>} */
 async function prepareScan({ device, words, buffer }) {
   const recorder = await Scan.create(device, { type: "u32", maxCount: words.length });
-  const buffers = { input: buffer(words), output: buffer(new Uint32Array(words.length)), count: buffer(Uint32Array.of(words.length)) };
+  const buffers = {
+    input: buffer(words),
+    output: buffer(new Uint32Array(words.length)),
+    count: buffer(Uint32Array.of(words.length)),
+  };
   let sum = 0;
   const expected = words.map((word) => (sum = (sum + word) >>> 0));
   return {
@@ -96,7 +104,8 @@ async function prepareSort({ device, words, buffer }) {
     // Keys that are already in order would be moved with fewer scattered writes.
     restore: (encoder) => encoder.copyBufferToBuffer(unsorted, 0, buffers.keys, 0, unsorted.size),
     run: (encoder) => recorder.encode(encoder, buffers),
-    judge: async () => judgeSortedPairs(words, await download(device, buffers.keys), await download(device, buffers.values)),
+    judge: async () =>
+      judgeSortedPairs(words, await download(device, buffers.keys), await download(device, buffers.values)),
   };
 }
 
@@ -104,7 +113,13 @@ async function prepareSort({ device, words, buffer }) {
 export const TIMED_ALGORITHMS = [
   { algorithm: "reduce", workload: "reduce", label: "Reduce", leastWords: 1, prepare: prepareReduce },
   { algorithm: "scan", workload: "scan", label: "Scan", leastWords: 2, prepare: prepareScan },
-  { algorithm: "compact", workload: "compact-flags", label: "Compact, keeping half", leastWords: 2.5, prepare: prepareCompact },
+  {
+    algorithm: "compact",
+    workload: "compact-flags",
+    label: "Compact, keeping half",
+    leastWords: 2.5,
+    prepare: prepareCompact,
+  },
   { algorithm: "sort", workload: "sort-pairs", label: "Sort pairs", leastWords: 17, prepare: prepareSort },
 ];
 
@@ -114,7 +129,10 @@ export const TIMED_ALGORITHMS = [
  */
 async function prepareCopy({ device, words, buffer }) {
   const pipeline = await compilePipeline(device, COPY);
-  const bindGroup = bindInOrder(device, pipeline.getBindGroupLayout(0), [buffer(words), buffer(new Uint32Array(words.length))]);
+  const bindGroup = bindInOrder(device, pipeline.getBindGroupLayout(0), [
+    buffer(words),
+    buffer(new Uint32Array(words.length)),
+  ]);
   return { run: (encoder) => recordDispatch(encoder, pipeline, [bindGroup], [words.length / COPY_TILE]) };
 }
 

@@ -61,14 +61,23 @@ ${KERNEL}`;
  */
 function listEntrants(device, kernel) {
   const collective = kernel.operation === "scan" ? "workgroupInclusiveAdd" : "workgroupAdd";
-  const unlinked = compose(kernel, NO_LANES, `fn sum(value: T, index: u32, place: Place) -> T { return ${collective}(value); }`);
+  const unlinked = compose(
+    kernel,
+    NO_LANES,
+    `fn sum(value: T, index: u32, place: Place) -> T { return ${collective}(value); }`,
+  );
   /** @type {(name: string, label: string, options: import("spirv-group").Options) => Entrant} */
   const ours = (name, label, options) => {
     const { text, report } = link(unlinked, options);
     return { name, label, isOurs: true, code: text, strategy: report.sites[0].strategy };
   };
   /** @type {(design: number, label: string, place: string, sum: string) => Entrant} */
-  const rival = (design, label, place, sum) => ({ name: `design ${design}`, label, isOurs: false, code: compose(kernel, place, sum) });
+  const rival = (design, label, place, sum) => ({
+    name: `design ${design}`,
+    label,
+    isOurs: false,
+    code: compose(kernel, place, sum),
+  });
 
   const entrants = [
     ours("tuned", "Ours, for this device", { device }),

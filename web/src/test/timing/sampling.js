@@ -56,7 +56,8 @@ function timeRepeated(device, recordings, repeats) {
  */
 async function chooseRepeats(device, { run, restore }) {
   let repeats = 1;
-  while (repeats < MOST_REPEATS && (await timeRepeated(device, [restore, run], repeats)) < SHORTEST_SAMPLE_MS) repeats *= 2;
+  while (repeats < MOST_REPEATS && (await timeRepeated(device, [restore, run], repeats)) < SHORTEST_SAMPLE_MS)
+    repeats *= 2;
   return repeats;
 }
 

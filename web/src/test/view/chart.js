@@ -3,7 +3,7 @@
 import { byId, element } from "../../shared/dom.js";
 import { showCount, showRounded } from "../../shared/text.js";
 import { bestRival } from "../timing/collectives.js";
-import { relativeSpeed, spreadOf } from "../timing/sampling.js";
+import { spreadOf } from "../timing/sampling.js";
 
 /**
  * @import { Results } from "../results.js"
@@ -14,6 +14,19 @@ import { relativeSpeed, spreadOf } from "../timing/sampling.js";
  * @typedef {{ label: string, isOurs: boolean, speed: Spread, rate: number }} Bar
  * @typedef {{ title: string, unit: string, bars: Bar[], notes: string[] }} BarGroup
  */
+
+/**
+ * Every sample is set against the rival's median, so that a bar always agrees with the rates beside it.
+ * @param {number} items What one run works through.
+ * @param {number[]} seconds
+ * @param {number[]} rivalSeconds
+ */
+function measure(items, seconds, rivalSeconds) {
+  const rival = spreadOf(rivalSeconds).median;
+  const time = spreadOf(seconds);
+  const speed = { median: rival / time.median, low: rival / time.high, high: rival / time.low };
+  return { speed, rate: items / time.median };
+}
 
 /**
  * @param {CollectiveTiming} timing
@@ -29,8 +42,7 @@ function collectiveBars(timing) {
     bars: timed.map(({ label, isOurs, seconds }) => ({
       label,
       isOurs,
-      speed: relativeSpeed(seconds, best?.seconds ?? []),
-      rate: callsPerRun / spreadOf(seconds).median,
+      ...measure(callsPerRun, seconds, best?.seconds ?? []),
     })),
     notes: entrants.filter(({ error }) => error).map(({ label, error }) => `"${label}" is left out: ${error}.`),
   };
@@ -43,14 +55,18 @@ function collectiveBars(timing) {
  */
 function algorithmBars(count, timings) {
   const copySeconds = timings.flatMap((timing) => timing.copySeconds);
-  const copy = { label: "Copy", isOurs: false, speed: spreadOf([1]), rate: count / spreadOf(copySeconds).median };
-  const bars = timings.map(({ timed, seconds, copySeconds: beside }) => ({
+  const copy = { label: "Copy", isOurs: false, ...measure(count, copySeconds, copySeconds) };
+  const bars = timings.map(({ timed, seconds }) => ({
     label: timed.label,
     isOurs: true,
-    speed: relativeSpeed(seconds, beside),
-    rate: count / spreadOf(seconds).median,
+    ...measure(count, seconds, copySeconds),
   }));
-  return { title: `${showCount(count)} elements of u32, beside a copy`, unit: "elements", bars: [...bars, copy], notes: [] };
+  return {
+    title: `${showCount(count)} elements of u32, beside a copy`,
+    unit: "elements",
+    bars: [...bars, copy],
+    notes: [],
+  };
 }
 
 /**
@@ -64,13 +80,23 @@ function createRow({ label, isOurs, speed, rate }, unit, fullScale) {
     track.style.setProperty(`--${name}`, `${(100 * value) / fullScale}%`);
   }
   const ratio = element("strong", {}, `${showRounded(speed.median)}×`);
-  return element("li", {}, element("span", {}, label), track, ratio, element("small", {}, `${showRounded(rate)} ${unit}/s`));
+  return element(
+    "li",
+    {},
+    element("span", {}, label),
+    track,
+    ratio,
+    element("small", {}, `${showRounded(rate)} ${unit}/s`),
+  );
 }
 
 /** @param {Pick<Results, "collectiveTimings" | "algorithmTimings">} results */
 export function showChart({ collectiveTimings, algorithmTimings }) {
   const byCount = Map.groupBy(algorithmTimings, ({ count }) => count);
-  const groups = [...collectiveTimings.map(collectiveBars), ...[...byCount].map(([count, timings]) => algorithmBars(count, timings))];
+  const groups = [
+    ...collectiveTimings.map(collectiveBars),
+    ...[...byCount].map(([count, timings]) => algorithmBars(count, timings)),
+  ];
   const fastest = Math.max(1, ...groups.flatMap(({ bars }) => bars.map(({ speed }) => speed.high)));
   const fullScale = Math.ceil(2 * fastest) / 2;
   const parts = groups.flatMap(({ title, unit, bars, notes }) => [

@@ -37,7 +37,9 @@ function showCounts(cases) {
 /** @param {Case[]} cases */
 function showFailures(cases) {
   const failures = cases.filter(({ status }) => status === "failed");
-  const items = failures.slice(0, FAILURES_SHOWN).map(({ id, reason }) => element("li", {}, element("code", {}, id), `: ${reason}`));
+  const items = failures
+    .slice(0, FAILURES_SHOWN)
+    .map(({ id, reason }) => element("li", {}, element("code", {}, id), `: ${reason}`));
   const unlisted = failures.length - items.length;
   if (unlisted > 0) items.push(element("li", {}, `The saved results have ${showCount(unlisted)} more.`));
   byId("failures").replaceChildren(...items);
