@@ -23,6 +23,8 @@ pub struct Request {
     pub has_varying_id: bool,
     /// The user has promised that their operator commutes.
     pub commutes: bool,
+    /// `Operand::LIVE` follows the collective's own inputs.
+    pub has_live_flag: bool,
 }
 
 /// Which invocations are known to reach a call at subgroup scope together.
@@ -56,6 +58,7 @@ impl Request {
             reach: Reach::Workgroup,
             has_varying_id: false,
             commutes: false,
+            has_live_flag: false,
         }
     }
 
@@ -86,12 +89,17 @@ impl Request {
             ranges.push((port.operand.name, start..end));
             start = end;
         }
+        if self.has_live_flag {
+            ranges.push((Operand::LIVE.name, start..start + 1));
+        }
         Operands(ranges)
     }
 
     /// The scalars of all its inputs, in order.
     pub fn inputs(&self) -> Vec<Scalar> {
-        self.scalars(&self.collective.inputs())
+        let mut scalars = self.scalars(&self.collective.inputs());
+        scalars.extend(self.has_live_flag.then_some(Scalar::Bool));
+        scalars
     }
 
     pub fn outputs(&self) -> Vec<Scalar> {
@@ -148,6 +156,11 @@ impl Operands {
     /// An operand that is a single word, if the call has it.
     pub fn word<T: Copy>(&self, inputs: &[T], operand: Operand) -> Option<T> {
         self.get(inputs, operand).first().copied()
+    }
+
+    /// Whether the invocation takes part. Without a live flag, every invocation does.
+    pub fn is_live<T: Copy + From<bool>>(&self, inputs: &[T]) -> T {
+        self.get(inputs, Operand::LIVE).first().copied().unwrap_or(true.into())
     }
 
     /// The operands that give a range of bits: none, a count, or a first bit and a count.

@@ -122,7 +122,7 @@ impl Family {
         match role {
             Role::Scope => is_word || *parameter == CType::scope_enum(),
             Role::Operation => is_word || *parameter == CType::operation_enum(),
-            Role::Data | Role::Result | Role::Updated => parameter == data,
+            Role::Data | Role::Result | Role::Updated | Role::Live => parameter == data,
             Role::Index => [Scalar::I32, Scalar::I64]
                 .into_iter()
                 .any(|scalar| parameter.ty() == Some(Type::vector(scalar, self.index_size()))),
@@ -200,7 +200,7 @@ impl Family {
                     let parameter = |role| match role {
                         Role::Scope => scope.clone(),
                         Role::Operation => operation.clone(),
-                        Role::Data | Role::Result | Role::Updated => data.clone(),
+                        Role::Data | Role::Result | Role::Updated | Role::Live => data.clone(),
                         Role::Index => CType::Number(*index, self.index_size()),
                     };
                     let parameters = self.roles().into_iter().map(parameter).collect();

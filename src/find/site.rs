@@ -208,7 +208,7 @@ impl<'a> Site<'a> {
                 Role::Scope => "scope",
                 Role::Operation => "operation",
                 Role::Index => self.call.kind.uniform_coordinate(index_numbers.next()?)?,
-                Role::Data | Role::Result | Role::Updated => return None,
+                Role::Data | Role::Result | Role::Updated | Role::Live => return None,
             };
             Some((name, argument))
         })

@@ -97,11 +97,13 @@ pub enum Role {
     Result,
     /// A pointer to data that a result then replaces.
     Updated,
+    /// A boolean that is false in an invocation that has returned. It is always the last parameter.
+    Live,
 }
 
 impl Role {
     pub fn is_input(self) -> bool {
-        matches!(self, Self::Data | Self::Index | Self::Updated)
+        matches!(self, Self::Data | Self::Index | Self::Updated | Self::Live)
     }
 
     pub fn is_output(self) -> bool {

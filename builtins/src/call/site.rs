@@ -3,8 +3,8 @@
 use super::form::{Combiner, Form, Parameter, Role, Signature};
 use crate::{
     catalogue::{
-        Class, Collective, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand, Operation, Scalar,
-        Scope, Type, Uniform, UserFunction,
+        Class, Collective, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand, Operation,
+        ReturnedInvocations, Scalar, Scope, Type, Uniform, UserFunction,
     },
     request::{Reach, Request},
 };
@@ -93,8 +93,22 @@ impl Call {
     /// The call that a marker means with arguments of these forms, if they suit it.
     ///
     /// The inputs come first, and then pointers for the outputs, each in the catalogue's order. With
-    /// `in_place`, an input that is a pointer also receives the output of the same name.
+    /// `in_place`, an input that is a pointer also receives the output of the same name. One more
+    /// boolean after them all is a live flag.
     pub fn of_marker(
+        marker: Marker,
+        forms: &[Form],
+        result: Option<Form>,
+        in_place: bool,
+    ) -> Option<Self> {
+        Self::without_live_flag(marker, forms, result.clone(), in_place).or_else(|| {
+            let (flag, others) = forms.split_last().filter(|(last, _)| !last.is_pointer())?;
+            let call = Self::without_live_flag(marker, others, result, in_place)?;
+            Some(call.with_live_flag(flag.clone())).filter(Self::is_well_typed)
+        })
+    }
+
+    fn without_live_flag(
         marker: Marker,
         forms: &[Form],
         result: Option<Form>,
@@ -119,6 +133,22 @@ impl Call {
         })
     }
 
+    /// The same call with one more parameter, a boolean of this form, which is false in the
+    /// invocations that have returned. The kind must be `ReturnedInvocations::Masked`.
+    ///
+    /// Those invocations' items count as absent, and may hold anything. Their uniform operands and
+    /// the identity of a user's operator must still be right. In a Kernel their other pointers may be
+    /// null, so there they get only the result that is returned by value.
+    #[must_use]
+    pub fn with_live_flag(mut self, form: Form) -> Self {
+        self.signature.parameters.push(Parameter { role: Role::Live, form });
+        self
+    }
+
+    pub fn has_live_flag(&self) -> bool {
+        self.signature.parameters.last().is_some_and(|last| last.role == Role::Live)
+    }
+
     /// Whether its operands and results have the types that its kind takes.
     pub fn is_well_typed(&self) -> bool {
         let request = self.request(self.scopes[0], self.operations[0]);
@@ -139,7 +169,12 @@ impl Call {
 
         let inputs_match = given.map(as_passed).eq(request.inputs().into_iter().map(as_passed));
         let outputs_match = self.signature.outputs().flat_map(Form::scalars).eq(request.outputs());
-        self.kind.accepts(self.ty) && self.has_valid_open_arrays() && inputs_match && outputs_match
+        let allows_flag = self.kind.returned_invocations() == ReturnedInvocations::Masked;
+        self.kind.accepts(self.ty)
+            && (allows_flag || !self.has_live_flag())
+            && self.has_valid_open_arrays()
+            && inputs_match
+            && outputs_match
     }
 
     /// Whether the number of its items is a specialisation constant.
@@ -150,7 +185,8 @@ impl Call {
     /// Only the items of a fold with a built-in operator may be an open array. Its results for those
     /// items must then have the same type, and nothing else may be open.
     fn has_valid_open_arrays(&self) -> bool {
-        let input_forms = self.signature.inputs().map(|parameter| &parameter.form);
+        let inputs = self.signature.inputs().filter(|parameter| parameter.role != Role::Live);
+        let input_forms = inputs.map(|parameter| &parameter.form);
         let mut given = input_forms.chain(self.signature.outputs()).map(Form::open_array);
         let first = self.signature.parameters.first();
         let Some(items) = first.and_then(|first| first.form.open_array()) else {
@@ -204,6 +240,7 @@ impl Call {
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
             has_varying_id: self.has_varying_id && scope == Scope::Subgroup,
             commutes: self.commutes,
+            has_live_flag: self.has_live_flag(),
         }
     }
 

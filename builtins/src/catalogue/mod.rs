@@ -11,6 +11,7 @@ mod lane;
 mod marker;
 mod operand;
 mod operator;
+mod returned;
 mod row;
 mod types;
 
@@ -23,5 +24,6 @@ pub use lane::{LaneMask, LaneOp};
 pub use marker::{MAGIC, Marker, Modifier};
 pub use operand::{Holds, Operand, Uniform};
 pub use operator::{Identity, Operator, Sign, Verb};
+pub use returned::ReturnedInvocations;
 pub use row::{Choices, Row, Spelling, Types};
 pub use types::{Class, Scalar, Type};

@@ -93,6 +93,8 @@ impl Operand {
     pub const FIRST: Self = Self::new("first", Holds::Word);
     pub const FIRST_BIT: Self = Self::uniform_word("firstBit", "range of bits");
     pub const BITS: Self = Self::uniform_word("bits", "range of bits");
+    /// No row has this operand. The linker adds it to a call that follows an early return.
+    pub const LIVE: Self = Self::new("live", Holds::Bool);
     pub const FOLD: Self = Self { uniform: Uniform::InReductions, ..Self::X };
     pub const TOTAL: Self = Self::new("total", Holds::Data).uniform();
 }

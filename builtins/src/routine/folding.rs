@@ -96,13 +96,18 @@ impl Routine for Folding {
         let data = [operand(Operand::X), operand(Operand::INDEX)].concat();
         let valid_items = self.operands.word(inputs, Operand::VALID);
         let validity = items::validity(b, Arrangement::Blocked, self.items, valid_items);
-        let encode =
-            |(item, is_valid)| folder.or_identity(b, is_valid, &self.encoding.encode(b, item));
+        let is_live = self.operands.is_live(inputs);
+        let encode = |(item, is_valid)| {
+            folder.or_identity(b, b.both(is_live, is_valid), &self.encoding.encode(b, item))
+        };
         let items: Vec<Vec<Value>> =
             data.chunks(data.len() / self.items).zip(validity).map(encode).collect();
-        let results = match operand(Operand::HEADS) {
-            [] => self.fold(b, &folder, &items),
-            heads => self.fold_segments(b, &folder, &items, heads),
+        let heads: Vec<Value> =
+            operand(Operand::HEADS).iter().map(|head| b.select(is_live, *head, false)).collect();
+        let results = if heads.is_empty() {
+            self.fold(b, &folder, &items)
+        } else {
+            self.fold_segments(b, &folder, &items, &heads)
         };
         self.encoding.decode(b, &results)
     }

@@ -38,13 +38,14 @@ impl OpenItems {
         b.push(Statement::SetItem(index, item));
     }
 
-    fn reduce_each(&self, b: &Body, count: Value) {
+    /// `others` are the call's inputs that come after its items.
+    fn reduce_each(&self, b: &Body, count: Value, others: &[Value]) {
         b.fold_range(count, BATCH, &[], |first, _| {
             // A short last batch repeats its last item.
             let index_of = |step| b.min(b.add(first, step), b.sub(count, 1));
             let indices: Vec<Value> = (0..BATCH).map(index_of).collect();
             let items: Vec<Value> = indices.iter().flat_map(|index| self.get(b, *index)).collect();
-            let results = self.batch.emit(b, &items);
+            let results = self.batch.emit(b, &[&items, others].concat());
             for (index, result) in indices.iter().zip(results.chunks(self.ty.components.into())) {
                 self.set(b, *index, result);
             }
@@ -53,14 +54,24 @@ impl OpenItems {
     }
 
     /// Folds all the items together. A scan's results replace the items, and it returns any total.
-    fn fold_all(&self, b: &Body, count: Value, valid_items: Option<Value>) -> Vec<Value> {
+    fn fold_all(
+        &self,
+        b: &Body,
+        count: Value,
+        valid_items: Option<Value>,
+        is_live: Value,
+    ) -> Vec<Value> {
         let Folding { encoding, operation, plan, monoid, .. } = &self.batch;
         let folder = Folder::new(monoid.clone());
         let element = |index| {
             let is_valid = valid_items.map_or(true.into(), |valid_items| {
                 b.less(b.add(b.mul(b.index(), count), index), valid_items)
             });
-            folder.or_identity(b, is_valid, &encoding.encode(b, &self.get(b, index)))
+            folder.or_identity(
+                b,
+                b.both(is_live, is_valid),
+                &encoding.encode(b, &self.get(b, index)),
+            )
         };
         let local = b.fold_range(count, 1, &folder.identity, |index, sum| {
             folder.combine(b, sum, &element(index))
@@ -90,13 +101,16 @@ impl Routine for OpenItems {
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
         let count = b.evaluate(Type::WORD, Expression::ItemCount);
         // Among the inputs and the outputs, the array is represented by one item that nobody reads.
-        let placeholder = &inputs[..self.ty.components.into()];
+        let (placeholder, others) = inputs.split_at(self.ty.components.into());
         if self.reduces_each {
-            self.reduce_each(b, count);
+            self.reduce_each(b, count, others);
             return placeholder.to_vec();
         }
-        let valid_items = self.batch.operands.has(Operand::VALID).then(|| inputs[inputs.len() - 1]);
-        let total = self.fold_all(b, count, valid_items);
+        // The batch knows where each operand is among inputs that have `BATCH` items.
+        let batch_inputs = [&placeholder.repeat(BATCH as usize), others].concat();
+        let valid_items = self.batch.operands.word(&batch_inputs, Operand::VALID);
+        let is_live = self.batch.operands.is_live(&batch_inputs);
+        let total = self.fold_all(b, count, valid_items, is_live);
         if self.batch.operation == Operation::Reduce {
             total
         } else {

@@ -46,7 +46,10 @@ fn encoding(config: &Config, request: &Request) -> Encoding {
         // The only fold that names no operator is a compaction.
         None => Encoding::Count,
         Some(operator) if kind.family() == Some(Family::Arg) => Encoding::Arg(operator, scalar),
-        Some(operator) if is_one_instruction(config, collective, operator) => {
+        // An absent float would become an infinity, on which the encoded form does not rely.
+        Some(operator)
+            if !request.has_live_flag && is_one_instruction(config, collective, operator) =>
+        {
             Encoding::Plain(Monoid::built_in(operator, scalar))
         }
         Some(operator) => Encoding::new(operator, scalar),

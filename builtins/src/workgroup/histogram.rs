@@ -21,6 +21,9 @@ use crate::{
 use rspirv::spirv::Op;
 use std::rc::Rc;
 
+/// A number beyond every bin, for the keys of an invocation that has returned.
+const NO_BIN: u32 = u32::MAX;
+
 #[derive(Debug)]
 pub struct Histogram {
     keys: Keys,
@@ -80,7 +83,9 @@ impl Routine for Histogram {
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
         let range = self.operands.bit_range(inputs);
         let keys = self.operands.get(inputs, Operand::KEYS);
-        let bins: Vec<Value> = keys.iter().map(|key| self.bin_of(b, *key, &range)).collect();
+        let is_live = self.operands.is_live(inputs);
+        let bin_of = |key: &Value| b.select(is_live, self.bin_of(b, *key, &range), NO_BIN);
+        let bins: Vec<Value> = keys.iter().map(bin_of).collect();
         let bin_count = b.mul(b.invocations(), self.bins_per_invocation);
         let no_counts = vec![0.into(); self.bins_per_invocation as usize];
         self.passes.run(b, bin_count, &no_counts, |tile, counts| {

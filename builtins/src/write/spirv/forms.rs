@@ -2,8 +2,8 @@
 
 use super::function::Function;
 use crate::{
-    call::{Combiner, Form, Id, Signature},
-    catalogue::Scalar,
+    call::{Call, Combiner, Form, Id, Signature},
+    catalogue::{Operand, Scalar, Uniform},
 };
 use rspirv::spirv::{Op, StorageClass};
 
@@ -164,18 +164,68 @@ impl Function<'_> {
         inputs.flat_map(|(parameter, argument)| self.take(&parameter.form, *argument)).collect()
     }
 
-    /// Stores the outputs that go through pointers, and gives the one to return.
+    /// The live flag, if the call's pointers may be used only where it is true. That is so in a
+    /// Kernel, where an invocation that has returned may pass null.
+    pub fn pointer_guard(&self, call: &Call, arguments: &[Id]) -> Option<Id> {
+        arguments.last().copied().filter(|_| call.has_live_flag() && self.module.host.is_kernel)
+    }
+
+    /// `take_inputs`, except that items behind a pointer are zeros where `guard` is false.
+    pub fn take_guarded_inputs(&mut self, call: &Call, arguments: &[Id], guard: Id) -> Vec<Id> {
+        let operands = call.kind.inputs();
+        let parameters = call.signature.parameters.iter().zip(arguments);
+        let inputs = parameters.filter(|(parameter, _)| parameter.role.is_input());
+        let mut scalars = Vec::new();
+        for (position, (parameter, argument)) in inputs.enumerate() {
+            let is_always_valid = operands.get(position).is_none_or(|operand| {
+                *operand == Operand::IDENTITY || operand.uniform == Uniform::Always
+            });
+            scalars.extend(if parameter.form.is_pointer() && !is_always_valid {
+                self.take_or_zeros(&parameter.form, *argument, guard)
+            } else {
+                self.take(&parameter.form, *argument)
+            });
+        }
+        scalars
+    }
+
+    fn take_or_zeros(&mut self, form: &Form, pointer: Id, guard: Id) -> Vec<Id> {
+        let scalars = form.scalars();
+        let types: Vec<Id> = scalars.iter().map(|scalar| self.module.ty(*scalar)).collect();
+        self.fork(guard, &types, false, |function, arm| match arm {
+            0 => function.take(form, pointer),
+            _ => scalars.iter().map(|scalar| function.module.constant(*scalar, 0)).collect(),
+        })
+    }
+
+    /// Stores the outputs that go through pointers, and gives the one to return. With a `guard`,
+    /// it stores only where that is true.
     pub fn give_outputs(
         &mut self,
         signature: &Signature,
         arguments: &[Id],
         outputs: Vec<Id>,
+        guard: Option<Id>,
     ) -> Option<Id> {
         let scalars = &mut outputs.into_iter();
         let result = signature.result.as_ref().map(|form| self.build(form, scalars));
-        for (parameter, pointer) in signature.parameters.iter().zip(arguments) {
-            if parameter.role.is_output() {
-                self.store(&parameter.form, *pointer, scalars);
+        let mut store_all = |function: &mut Self| {
+            for (parameter, pointer) in signature.parameters.iter().zip(arguments) {
+                if parameter.role.is_output() {
+                    function.store(&parameter.form, *pointer, scalars);
+                }
+            }
+        };
+        let has_stores = signature.parameters.iter().any(|parameter| parameter.role.is_output());
+        match guard.filter(|_| has_stores) {
+            None => store_all(self),
+            Some(guard) => {
+                self.fork(guard, &[], false, |function, arm| {
+                    if arm == 0 {
+                        store_all(function);
+                    }
+                    Vec::new()
+                });
             }
         }
         result

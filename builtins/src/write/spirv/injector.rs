@@ -91,10 +91,14 @@ impl<'a> Injector<'a> {
         let strategy = domain.summary(&request).map_or("", |summary| summary.strategy);
         let name = format!("{}/{strategy}", request.collective);
         self.define(home, &name, signature, |function, arguments| {
-            let inputs = function.take_inputs(signature, arguments);
+            let guard = function.pointer_guard(call, arguments);
+            let inputs = match guard {
+                Some(guard) => function.take_guarded_inputs(call, arguments, guard),
+                None => function.take_inputs(signature, arguments),
+            };
             function.bind(&code.inputs, &inputs);
             let outputs = function.block(&code.block, call.combiner.as_ref());
-            function.give_outputs(signature, arguments, outputs)
+            function.give_outputs(signature, arguments, outputs, guard)
         })
     }
 
