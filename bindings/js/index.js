@@ -1,5 +1,5 @@
-// "spirv-group" for Node, Deno and pages with no bundler, which load the linker from its file.
-// Bundlers do not all copy such a file, so they get generated/bundled.js, which embeds it.
+// "spirv-group" for Node and for pages with no bundler, which load the linker from its file. Bundlers do
+// not all copy such a file, and Deno needs permission to read it, so they get generated/bundled.js, which embeds it.
 
 import { setLoader } from "./src/wasm.js";
 
