@@ -21,7 +21,7 @@ use spirv_group_simulator::Schedule;
 const ONE_WORKGROUP: u32 = 2048;
 const LARGE: u32 = 1 << 24;
 /// The simulator runs each case at one of these widths. Narrow ones are slow to simulate.
-const SIMULATED_WIDTHS: [u32; 4] = [32, 64, 16, 64];
+const SIMULATED_WIDTHS: [u32; 3] = [32, 64, 16];
 
 /// How much of the suite to run.
 #[derive(Clone, Copy)]
@@ -51,16 +51,19 @@ enum Variant {
     /// The device's subgroup operations and all its shared memory.
     Subgroups,
     TunedCpu,
+    /// As `Default`, with the 128 invocations of WebGPU's compatibility mode.
+    Compatibility,
 }
 
 impl Variant {
-    const ALL: [Self; 3] = [Self::Default, Self::Subgroups, Self::TunedCpu];
+    const ALL: [Self; 4] = [Self::Default, Self::Subgroups, Self::TunedCpu, Self::Compatibility];
 
     fn name(self) -> &'static str {
         match self {
             Self::Default => "default",
             Self::Subgroups => "subgroups",
             Self::TunedCpu => "tuned-cpu",
+            Self::Compatibility => "compatibility",
         }
     }
 
@@ -74,6 +77,10 @@ impl Variant {
                 options.target.subgroup_ops = Some(offered.map(|(class, ..)| class).collect());
             }
             Self::TunedCpu => options.target.tuning = Tuning::Cpu,
+            Self::Compatibility => {
+                options.target.shared_memory_bytes = None;
+                options.target.max_workgroup_size = Some(128);
+            }
         }
         options
     }

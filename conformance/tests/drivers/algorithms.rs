@@ -33,7 +33,7 @@ fn a_share_of_the_cases_runs_on_each_consumer() {
 fn msl_plans_run_from_their_json_alone() {
     let Some(consumer) = Consumer::metal() else { return };
     let sample =
-        ["Sort/pairs/u32/max40965", "Scan/bound/u32/max40965", "Compact/bound/struct/max2048"];
+        ["Sort/1-bit/u32/max40965", "Scan/bound/u32/max40965", "Compact/bound/struct/max2048"];
     let is_sampled = |id: &str| sample.iter().any(|name| id.contains(name));
     let extent = Extent { one_in: 1, seed: 0, has_large: false };
     let cases = algorithms::run(&consumer.chosen, extent, None, is_sampled);

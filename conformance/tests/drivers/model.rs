@@ -28,7 +28,7 @@ fn fraction(name: &str, gpu: Gpu, compilers: &mut Compilers) -> f64 {
 fn a_copy_reaches_the_bandwidth_of_every_gpu() {
     let Some(mut compilers) = compilers() else { return };
     for gpu in GPUS {
-        let fraction = fraction("copy", gpu.slice(8), &mut compilers);
+        let fraction = fraction("copy", gpu.slice(2), &mut compilers);
         assert!((0.97..=1.0).contains(&fraction), "{}: {fraction}", gpu.name);
     }
 }

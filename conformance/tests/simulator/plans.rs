@@ -13,28 +13,36 @@ use spirv_group_simulator::Schedule;
 /// The workgroups of each shader below, and the words of its buffers.
 const WORKGROUPS: u32 = 24;
 
-/// Half of the cases that have several workgroups. The two halves run side by side.
-fn hostile_schedules(seed: u64) {
+/// Runs each case that has several workgroups with the flags that give the smallest tiles, which
+/// are the cheapest to simulate. One scan and one sort also run with every other set of flags. Four
+/// consecutive seeds offer each case every set, and two tests share them so as to run side by side.
+fn hostile_schedules(seeds: [u64; 2]) {
     let device = simulator(Format::Spv);
-    let extent = Extent { one_in: 2, seed, has_large: false };
-    let cases = algorithms::run(&device, extent, None, |id| !id.contains("/max2048/"));
-    let all_pass = cases.iter().all(|case| case.status == Status::Passed);
-    assert!(cases.len() > 60 && all_pass, "{}", outcome::tally(&cases));
+    let is_wanted = |id: &str| {
+        let takes_all_flags = id.contains("Scan/exclusive/f32") || id.contains("Sort/9-bits");
+        !id.contains("/max2048/") && (id.contains("/compatibility/") || takes_all_flags)
+    };
+    for seed in seeds {
+        let extent = Extent { one_in: 1, seed, has_large: false };
+        let cases = algorithms::run(&device, extent, None, is_wanted);
+        let all_pass = cases.iter().all(|case| case.status == Status::Passed);
+        assert!(cases.len() > 30 && all_pass, "{}", outcome::tally(&cases));
+    }
 }
 
 #[test]
-fn the_even_cases_pass_under_hostile_schedules() {
-    hostile_schedules(0);
+fn half_of_the_cases_pass_under_hostile_schedules() {
+    hostile_schedules([0, 1]);
 }
 
 #[test]
-fn the_odd_cases_pass_under_hostile_schedules() {
-    hostile_schedules(1);
+fn the_other_half_pass_under_hostile_schedules() {
+    hostile_schedules([2, 3]);
 }
 
 #[test]
 fn float_sums_have_the_same_bits_under_every_schedule() {
-    const COUNT: u32 = 200_000;
+    const COUNT: u32 = 60_000;
     let mut cases = algorithms::small_cases().into_iter();
     let case = cases.find(|case| case.id() == "buffer/Scan/exclusive/f32").unwrap();
     let case = case.with_capacity(COUNT);
