@@ -1,4 +1,7 @@
-"""Runs a softmax in WGSL on one row of 64 logits, and checks it. Needs `pip install wgpu`."""
+"""Runs a softmax in WGSL on one row of logits, and checks it. Needs `pip install wgpu`.
+
+The arguments are the shader's file, and perhaps a number of logits below 64.
+"""
 
 import math
 import sys
@@ -7,7 +10,7 @@ from pathlib import Path
 
 from wgpu.utils.compute import compute_with_buffers
 
-COLUMNS = 64
+COLUMNS = int(sys.argv[2]) if len(sys.argv) > 2 else 64
 
 shader = Path(sys.argv[1]).read_text()
 logits = array("f", (i / 8 for i in range(COLUMNS)))

@@ -4,6 +4,7 @@
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= arrayLength(&logits) { return; }
     let weight = exp(logits[id.x] - workgroupMax(logits[id.x]));
     probabilities[id.x] = weight / workgroupAdd(weight);
 }

@@ -59,6 +59,7 @@ mod algorithms;
 mod analysis;
 #[cfg(feature = "cli")]
 mod command;
+mod early_return;
 mod error;
 mod find;
 mod header;

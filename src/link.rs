@@ -1,4 +1,4 @@
-//! The ways in, and the road that each pair of languages takes.
+//! The library's entry points, and the route that each pair of input and output languages takes.
 
 #[cfg(feature = "naga")]
 use crate::languages::wgsl;
@@ -41,7 +41,7 @@ fn link_words(words: &[u32], options: &Options) -> Result<Linked, Error> {
             )?
         }
         #[cfg(feature = "naga")]
-        _ => wgsl::link_spirv(&module, options)?,
+        _ => link_through_wgsl(&module, options)?,
         #[cfg(not(feature = "naga"))]
         _ => return Err(crate::error::missing("naga")),
     };
@@ -54,6 +54,18 @@ fn link_words(words: &[u32], options: &Options) -> Result<Linked, Error> {
     finish(linked, options)
 }
 
+#[cfg(feature = "naga")]
+fn link_through_wgsl(module: &Module, options: &Options) -> Result<Linked> {
+    let survey = crate::plan::Survey::new(module, options)?;
+    let Some(rewritten) = crate::early_return::rewrite(module, &survey, options)? else {
+        return wgsl::link_spirv(module, options);
+    };
+    let mut linked = wgsl::link_spirv(&rewritten.module()?, options)?;
+    rewritten.add_to(&mut linked.report);
+    Ok(linked)
+}
+
+/// Applies `--deny-warnings`, and disassembles the module if assembly was asked for.
 fn finish(mut linked: Linked, options: &Options) -> Result<Linked> {
     report::deny(&linked.report.warnings, options)?;
     if options.emit == Format::Spvasm {
@@ -141,7 +153,7 @@ pub fn check(words: &[u32]) -> Result<Vec<Site>, Error> {
 ///
 /// If the module is malformed.
 pub fn inspect(words: &[u32], options: &Options) -> Result<Findings, Error> {
-    pipeline::inspect(&Module::read(&prepare(words, options)?)?, options)
+    pipeline::inspect_spirv(&Module::read(&prepare(words, options)?)?, options)
 }
 
 /// [`inspect`], for a file's bytes, whether they are binary SPIR-V, SPIR-V assembly or WGSL.

@@ -1,6 +1,8 @@
-//! SPIR-V to SPIR-V: read, find, plan, emit, splice, validate.
+//! Links SPIR-V to SPIR-V: finds the sites, plans and emits their bodies, splices those in, and
+//! validates the result.
 
 use crate::{
+    early_return,
     error::Result,
     module::{Module, SUBGROUP_MINOR},
     options::{Options, Route},
@@ -36,19 +38,43 @@ pub struct Findings {
     pub warnings: Vec<Warning>,
 }
 
-pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
-    let survey = Survey::new(module, options)?;
+fn findings(module: &Module, survey: &Survey, options: &Options) -> Findings {
     let sites = survey.found.sites.iter().map(|site| report::unlinked(module, site)).collect();
-    Ok(Findings {
-        sites,
-        warnings: if options.assume_uniform { vec![] } else { survey.refusals(module) },
-    })
+    let warnings = if options.assume_uniform { vec![] } else { survey.refusals(module) };
+    Findings { sites, warnings }
 }
 
-/// Its result has no text, and its warnings are not yet denied.
+/// Inspects the skeleton of a WGSL source, whose early returns are rewritten as text.
+#[cfg(feature = "naga")]
+pub fn inspect(module: &Module, options: &Options) -> Result<Findings> {
+    Ok(findings(module, &Survey::new(module, options)?, options))
+}
+
+/// Inspects a SPIR-V module. A call is not refused if rewriting the early returns makes it right.
+pub fn inspect_spirv(module: &Module, options: &Options) -> Result<Findings> {
+    let survey = Survey::new(module, options)?;
+    let mut findings = findings(module, &survey, options);
+    if !findings.warnings.is_empty() {
+        match early_return::rewrite(module, &survey, options) {
+            Ok(Some(_)) => findings.warnings.clear(),
+            Ok(None) => {}
+            Err(refusal) => findings.warnings = vec![Warning::of_refusal(&refusal)],
+        }
+    }
+    Ok(findings)
+}
+
+/// The result has no text yet, and `--deny-warnings` has not been applied to it.
 pub fn link(module: &Module, options: &Options, route: &Route) -> Result<Linked> {
     options.target.check_version(module.minor)?;
     let mut survey = Survey::new(module, options)?;
+    let may_need_rewriting = !route.is_vetted && !survey.only_lane_rows_diverge;
+    if may_need_rewriting && let Some(rewritten) = early_return::rewrite(module, &survey, options)?
+    {
+        let mut linked = link(&rewritten.module()?, options, route)?;
+        rewritten.add_to(&mut linked.report);
+        return Ok(linked);
+    }
     let domains = survey.plan(module, options, route)?;
     let spliced = splice::splice(module, &survey, &domains, options)?;
 
@@ -68,6 +94,7 @@ pub fn link(module: &Module, options: &Options, route: &Route) -> Result<Linked>
     Ok(Linked { words: spliced.words, text: None, report })
 }
 
+/// A note for a module that gets slow bodies only because its version of SPIR-V is old.
 fn missed_speed(module: &Module, domains: &Domains, options: &Options) -> Option<String> {
     let is_fold = |request: &Request| {
         request.collective.scope == Scope::Workgroup && request.collective.kind.operator().is_some()

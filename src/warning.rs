@@ -1,6 +1,6 @@
 //! Likely faults in the input.
 
-use crate::error::Place;
+use crate::error::{Error, Place};
 use serde::{Deserialize, Serialize};
 
 /// A likely fault in the input. It displays as its cause, then its remedy.
@@ -17,6 +17,18 @@ pub struct Warning {
     pub branch: Place,
     /// For a divergent call, what makes the branch's condition differ between invocations.
     pub value: String,
+}
+
+impl Warning {
+    /// What `check` says about a module that linking refuses with this error.
+    pub(crate) fn of_refusal(error: &Error) -> Self {
+        Self {
+            message: error.message().to_owned(),
+            help: error.help().unwrap_or_default().to_owned(),
+            place: error.place().cloned().unwrap_or_default(),
+            ..Self::default()
+        }
+    }
 }
 
 impl std::fmt::Display for Warning {

@@ -184,6 +184,10 @@ impl Decoder {
                     from(2).iter().flat_map(|id| self.constant(*id)).copied().collect();
                 self.define_constant(word(0), word(1), &values);
             }
+            Op::SpecConstantOp if word(2) == Op::CompositeExtract as u32 => {
+                let component = self.constant(word(3)).get(word(4) as usize).copied();
+                self.define_constant(word(0), word(1), component.as_slice());
+            }
             Op::SpecConstantOp => {
                 let operands = [3, 4, 5].map(|at| self.scalar_constant(word(at)).unwrap_or(0));
                 let operation = Op::from_u32(word(2)).and_then(arithmetic::operation);

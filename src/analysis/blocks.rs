@@ -26,6 +26,7 @@ pub struct Merge {
 }
 
 pub struct Block<'a> {
+    pub label: Id,
     /// The words from its label to its terminator.
     pub span: Range<usize>,
     pub terminator: Instruction<'a>,
@@ -79,6 +80,7 @@ impl<'a> Blocks<'a> {
             if instruction.is(Op::Label) {
                 // A block keeps this exit if its terminator is newer than our grammar.
                 list.push(Block {
+                    label: instruction.id(1),
                     span: instruction.span(),
                     terminator: instruction,
                     exit: Exit::Terminate,

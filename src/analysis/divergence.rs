@@ -47,13 +47,15 @@ pub struct DivergentBranch<'a> {
     pub decides_site: bool,
 }
 
-/// The maps are by the offset of a site or of a subgroup barrier.
+/// The maps are by the offset of a site, a subgroup barrier or a terminator.
 #[derive(Default)]
 pub struct Divergence<'a> {
     pub control: BTreeMap<usize, Cause<'a>>,
     pub operands: BTreeMap<usize, DivergentOperand<'a>>,
     /// A branch is listed once for each instance of its function in which it diverges.
     pub branches: Vec<DivergentBranch<'a>>,
+    /// The terminators at which only part of the group may take one of the outline's exits.
+    pub exits: BTreeMap<usize, Position<'a>>,
     /// The module was too tangled for the fine analysis.
     pub is_coarse: bool,
 }
@@ -66,8 +68,10 @@ fn build_graph<'a>(
 ) -> Result<Graph<'a>, OverBudget> {
     let budget = BUDGET_BASE + BUDGET_PER_WORD * program.outline.module.words.len();
     let mut graph = dependence::build(program, instances, among, Graph::new(precision, budget))?;
-    let extents: Vec<_> =
-        instances.iter().map(|instance| program.workgroups.extents[instance.function]).collect();
+    let extents: Vec<_> = instances
+        .iter()
+        .map(|instance| among.extents(program.workgroups.extents[instance.function]))
+        .collect();
     losses::mark(&mut graph, &extents);
     if precision == Precision::Fine {
         summaries::connect_calls(&mut graph)?;
@@ -178,6 +182,11 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn read_branches(&mut self, instance: usize) {
+        for &(at, node) in &self.graph.parts[instance].exits {
+            if self.taints[node].is_some() || self.entry_causes[instance].is_some() {
+                self.divergence.exits.insert(at.instruction.at, at);
+            }
+        }
         for branch in &self.graph.parts[instance].branches {
             // A branch that decides a site passes the divergence of its own block on to that site,
             // so there the branch that caused it is listed already.

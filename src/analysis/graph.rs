@@ -125,6 +125,8 @@ pub struct Part<'a> {
     pub branches: Vec<Branch<'a>>,
     pub calls: Vec<CallSite<'a>>,
     pub watched: Vec<Watched<'a>>,
+    /// Each terminator that has an exit, with the node that diverges if only some may take that.
+    pub exits: Vec<(Position<'a>, Node)>,
 }
 
 /// An edge, in the chain of those that start at one node.

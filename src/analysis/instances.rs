@@ -101,7 +101,7 @@ fn instantiate(
     let known_parameters = (arguments.iter())
         .filter_map(|(position, value)| Some((parameters.get(*position)?.id(2), *value)));
     let flags = Flags::new(module, blocks, &program.variables, known_parameters);
-    let flow = Flow::new(blocks, |block| flags.only_successor(block));
+    let flow = outline.flow(function, |block| flags.only_successor(block));
 
     let mut callees = FxHashMap::default();
     for &block in &flow.live_blocks {

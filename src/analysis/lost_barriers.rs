@@ -208,14 +208,10 @@ impl<'a> Search<'a, '_> {
     fn steps(&mut self, function: usize, block: usize) -> Vec<(usize, Effect)> {
         let outline = &self.program.outline;
         let mut steps = Vec::new();
-        let mut line = None;
-        for instruction in outline.code(function, block) {
-            if outline.module.marks_line(instruction) {
-                line = Some(instruction);
-            }
-            if let Some(effect) = self.effect(instruction) {
-                self.calls.insert(instruction.at, Position { function, instruction, line });
-                steps.push((instruction.at, effect));
+        for at in outline.positions(function, block) {
+            if let Some(effect) = self.effect(at.instruction) {
+                self.calls.insert(at.instruction.at, at);
+                steps.push((at.instruction.at, effect));
             }
         }
         steps

@@ -11,7 +11,7 @@
 //! 4. `summaries` joins each call's arguments to its results, and `taint` spreads divergence.
 //! 5. `divergence` reads off the answer for each site, and `certainty` says whether it is certain.
 //!
-//! `lost_barriers` is a separate check, of the user's own shared memory.
+//! `exits` finds the early returns, and `lost_barriers` checks the user's own shared memory.
 
 mod blocks;
 mod calls;
@@ -19,13 +19,14 @@ mod certainty;
 mod control;
 mod dependence;
 mod divergence;
+pub mod exits;
 mod flags;
 mod graph;
 mod instances;
 mod integers;
 mod losses;
 mod lost_barriers;
-mod pointers;
+pub mod pointers;
 mod private_variables;
 mod program;
 mod races;
@@ -33,10 +34,14 @@ mod sources;
 mod summaries;
 mod taint;
 
+pub use blocks::{Blocks, label_words};
 pub use calls::Graph;
+pub use control::Flow;
 pub use divergence::{Cause, Divergence};
+pub use exits::TailCalls;
 pub use lost_barriers::LostBarrier;
+pub use private_variables::{is_annotation, result_pointer};
 pub use program::{Outline, Program};
-pub use sources::Among;
 #[cfg(feature = "naga")]
 pub use sources::UNKNOWN_SET;
+pub use sources::{Among, is_pure};

@@ -7,7 +7,7 @@
 use super::pointers::{derivation, is_private, storage_class};
 use crate::{
     find::Found,
-    module::{Instruction, Module, Section},
+    module::{Instruction, Module},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_builtins::{
@@ -225,7 +225,7 @@ impl Uses<'_> {
         let module = self.module;
         let Some(variable) = self.variables.root(module, pointer) else { return };
         let Some(definition) = module.definition(variable) else { return };
-        let is_global = definition.at < module.end_of(Section::Globals);
+        let is_global = module.is_global(variable);
         let is_parameter = definition.is(Op::FunctionParameter);
         let old = self.variables.writes(variable);
         let combined = match new {

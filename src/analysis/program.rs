@@ -1,7 +1,7 @@
 //! The facts about a whole module that every question of divergence needs.
 
 use super::{
-    blocks::{Blocks, Exit},
+    blocks::{self, Blocks},
     calls::Graph as CallGraph,
     control::{self, Control, Flow},
     integers::Workgroups,
@@ -9,10 +9,20 @@ use super::{
     races::Races,
 };
 use crate::{
-    find::Found,
+    find::{Found, Position},
     module::{Instruction, Module},
 };
-use spirv_group_builtins::{Model, spirv::Op};
+use spirv_group_builtins::{Model, Scope, spirv::Op};
+use std::collections::BTreeSet;
+
+/// An edge by which an invocation leaves for good. See `exits`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exit {
+    pub function: usize,
+    /// The blocks at its two ends.
+    pub branch: usize,
+    pub target: usize,
+}
 
 /// The control flow of the functions that matter to some site. It is cheap to find, and often
 /// shows that no branch decides any site.
@@ -23,10 +33,13 @@ pub struct Outline<'a, 'b> {
     /// The functions that are analysed, each after those that it calls. Imports and recursive
     /// functions are left out, and a call of one may do anything.
     pub functions: Vec<usize>,
+    /// These edges are left out of the control flow. There are none at first.
+    pub exits: BTreeSet<Exit>,
     /// The rest are by function number. A function that is not analysed has no blocks.
     pub blocks: Vec<Blocks<'a>>,
     /// Whether it leads to a site or to a subgroup barrier.
     pub reaches_site: Vec<bool>,
+    reaches_workgroup_site: Vec<bool>,
     /// Whether it may end the invocation, as a fragment shader's `discard` does.
     may_terminate: Vec<bool>,
 }
@@ -37,6 +50,15 @@ pub struct Program<'a, 'b> {
     pub variables: PrivateVariables,
     pub races: Races<'b>,
     pub workgroups: Workgroups,
+}
+
+/// For each block, whether its branch decides if some block that `matters` runs.
+fn branches_deciding(flow: &Flow, control: &Control, matters: impl Fn(usize) -> bool) -> Vec<bool> {
+    let decides =
+        control.deciding(flow.live_blocks.iter().copied().filter(|block| matters(*block)));
+    (flow.is_conditional.iter().enumerate())
+        .map(|(block, is_conditional)| *is_conditional && decides[control::branch(block)])
+        .collect()
 }
 
 impl<'a, 'b> Outline<'a, 'b> {
@@ -63,9 +85,15 @@ impl<'a, 'b> Outline<'a, 'b> {
             false => Blocks { list: Vec::new() },
         };
         let blocks: Vec<Blocks> = numbers.clone().map(read_blocks).collect();
-        let terminates =
-            |number: &usize| blocks[*number].list.iter().any(|block| block.exit == Exit::Terminate);
+        let terminates = |number: &usize| {
+            blocks[*number].list.iter().any(|block| block.exit == blocks::Exit::Terminate)
+        };
+        let workgroup_sites = (found.sites.iter())
+            .filter(|site| site.call.scopes.contains(&Scope::Workgroup))
+            .map(|site| site.at.function);
         Self {
+            exits: BTreeSet::new(),
+            reaches_workgroup_site: calls.reaching(workgroup_sites),
             module,
             found,
             calls,
@@ -87,6 +115,62 @@ impl<'a, 'b> Outline<'a, 'b> {
 
     pub fn code(&self, function: usize, block: usize) -> impl Iterator<Item = Instruction<'a>> {
         self.module.instructions(self.blocks[function].list[block].span.clone())
+    }
+
+    /// The same as `code`, with each instruction's source line.
+    pub fn positions(&self, function: usize, block: usize) -> impl Iterator<Item = Position<'a>> {
+        let mut line = None;
+        self.code(function, block).map(move |instruction| {
+            if self.module.marks_line(instruction) {
+                line = Some(instruction);
+            }
+            Position { function, instruction, line }
+        })
+    }
+
+    pub fn is_exit(&self, function: usize, branch: usize, target: usize) -> bool {
+        self.exits.contains(&Exit { function, branch, target })
+    }
+
+    /// A function's control flow without its exits. `only_successor` gives the successor of a block
+    /// whose condition is a known constant.
+    pub fn flow(&self, function: usize, only_successor: impl Fn(usize) -> Option<usize>) -> Flow {
+        Flow::new(&self.blocks[function], |from, to| match only_successor(from) {
+            Some(only) => to == only,
+            None => !self.is_exit(function, from, to),
+        })
+    }
+
+    /// Whether an instruction is a workgroup site, or calls a function that leads to one.
+    pub fn is_workgroup_call(&self, instruction: Instruction) -> bool {
+        match self.found.site(instruction) {
+            Some(site) => site.call.scopes.contains(&Scope::Workgroup),
+            None => {
+                self.callee(instruction).is_some_and(|callee| self.reaches_workgroup_site[callee])
+            }
+        }
+    }
+
+    pub fn has_workgroup_call(&self, function: usize, block: usize) -> bool {
+        self.code(function, block).any(|instruction| self.is_workgroup_call(instruction))
+    }
+
+    /// For each block, whether it has a workgroup call or can lead to one.
+    pub fn blocks_before_workgroup_calls(&self, function: usize, flow: &Flow) -> Vec<bool> {
+        let live_blocks = flow.live_blocks.iter().copied();
+        flow.reaching(live_blocks.filter(|block| self.has_workgroup_call(function, *block)))
+    }
+
+    /// For each block, whether its branch decides if a workgroup call is made.
+    pub fn branches_deciding_workgroup_calls(&self, function: usize, flow: &Flow) -> Vec<bool> {
+        let control = self.control(function, flow);
+        branches_deciding(flow, &control, |block| self.has_workgroup_call(function, block))
+    }
+
+    /// For each block, whether it depends on the branch of one of `branches` whether it runs.
+    pub fn blocks_decided_by(&self, function: usize, flow: &Flow, branches: &[usize]) -> Vec<bool> {
+        let is_decided = self.control(function, flow).decided_by(branches.iter().copied());
+        (0..flow.successors.len()).map(|block| is_decided[control::runs(block)]).collect()
     }
 
     /// Whether a block holds a site or a subgroup barrier, or calls a function that leads to one.
@@ -118,19 +202,14 @@ impl<'a, 'b> Outline<'a, 'b> {
 
     /// For each block, whether its branch decides if a site is reached.
     pub fn deciding_branches(&self, function: usize, flow: &Flow, control: &Control) -> Vec<bool> {
-        let live_blocks = flow.live_blocks.iter().copied();
-        let decides =
-            control.deciding(live_blocks.filter(|block| self.leads_to_site(function, *block)));
-        (flow.is_conditional.iter().enumerate())
-            .map(|(block, is_conditional)| *is_conditional && decides[control::branch(block)])
-            .collect()
+        branches_deciding(flow, control, |block| self.leads_to_site(function, block))
     }
 
     /// Whether any value can matter to a site. It cannot if no site has an operand that must be
     /// uniform, and no branch decides whether a site is reached.
     pub fn may_diverge(&self) -> bool {
         let has_deciding_branch = |function: usize| {
-            let flow = Flow::new(&self.blocks[function], |_| None);
+            let flow = self.flow(function, |_| None);
             let control = self.control(function, &flow);
             self.deciding_branches(function, &flow, &control).contains(&true)
         };

@@ -25,6 +25,22 @@ pub const UNKNOWN_SET: &str = "SpirvGroup.Unknown";
 pub enum Among {
     Workgroup,
     Subgroup,
+    /// An aligned run of this many invocations, which is a subgroup under a linear layout.
+    Segment(u32),
+}
+
+impl Among {
+    /// How far the local id varies within the group, in a workgroup of these extents.
+    pub fn extents(self, workgroup: Extents) -> Extents {
+        let Self::Segment(length) = self else { return workgroup };
+        let length = Term::number(length.into());
+        let [x, y, _] = workgroup;
+        match length.divided_by(x) {
+            _ if x.divided_by(length).is_some() => [length, Term::ONE, Term::ONE],
+            Some(rows) if y.divided_by(rows).is_some() => [x, rows, Term::ONE],
+            _ => workgroup,
+        }
+    }
 }
 
 /// Something that may differ between invocations, whatever else does.
@@ -92,27 +108,32 @@ pub fn input(
     let builtin = module.builtin(variable).ok_or(Source::StageInput)?;
     let divergent = Source::BuiltIn(builtin);
     let axis = component.min(2);
-    // The id along an axis of extent 1 is always 0.
+    let varying = among.extents(extents);
     let ids = |coefficients: [Term; 3]| {
         [0, 1, 2]
-            .map(|axis| if extents[axis] == Term::ONE { Term::ZERO } else { coefficients[axis] })
+            .map(|axis| if varying[axis] == Term::ONE { Term::ZERO } else { coefficients[axis] })
     };
+    // A group that is smaller than the workgroup starts at some multiple of its own size.
+    let start = |size: Term, whole: bool| if whole { Term::ZERO } else { size };
     let local_id = ids([0, 1, 2].map(|other| Term::number((other == axis).into())));
     let uniform_count = Affine::built_in([Term::ZERO; 3], Term::ONE);
     Ok(match builtin {
-        LocalInvocationId => Affine::built_in(local_id, Term::ZERO),
-        GlobalInvocationId => Affine::built_in(local_id, extents[axis]),
+        LocalInvocationId => {
+            Affine::built_in(local_id, start(varying[axis], varying[axis] == extents[axis]))
+        }
+        GlobalInvocationId => Affine::built_in(local_id, varying[axis]),
         LocalInvocationIndex => {
-            let [x, y, _] = extents;
-            Affine::built_in(ids([Term::ONE, x, x.times(y).ok_or(divergent)?]), Term::ZERO)
+            let [x, y, _] = varying;
+            let plane = x.times(y).ok_or(divergent)?;
+            Affine::built_in(ids([Term::ONE, x, plane]), start(plane, varying == extents))
         }
         WorkgroupSize | EnqueuedWorkgroupSize => Affine::constant(extents[axis]),
         GlobalSize => Affine::built_in([Term::ZERO; 3], extents[axis]),
         // In a Kernel it counts the lanes of the caller's own subgroup, which may be short.
-        SubgroupSize if module.model() == Model::Kernel && among == Among::Workgroup => {
+        SubgroupSize if module.model() == Model::Kernel && among != Among::Subgroup => {
             return Err(divergent);
         }
-        SubgroupId if among == Among::Subgroup => uniform_count,
+        SubgroupId if among != Among::Workgroup => uniform_count,
         WorkgroupId | NumWorkgroups | WorkDim | GlobalOffset | SubgroupSize | SubgroupMaxSize
         | DrawIndex | ViewIndex | NumSubgroups | NumEnqueuedSubgroups | DeviceIndex => {
             uniform_count
@@ -226,6 +247,15 @@ fn pure_instruction(op: Op) -> Option<Spread> {
     }
     let is_pure = is_composite || is_constant || is_address || reads_constant_image || is_other;
     is_pure.then_some(Spread::WithOperands)
+}
+
+/// Whether an instruction has no effect, and has a result that follows from its operands alone.
+pub fn is_pure(module: &Module, instruction: Instruction) -> bool {
+    match instruction.op() {
+        Some(Op::ExtInst) => extended_instruction(module, instruction).is_some(),
+        Some(op) => pure_instruction(op).is_some(),
+        None => false,
+    }
 }
 
 /// The rule for an instruction that is neither a site, a load nor a call.

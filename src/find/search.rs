@@ -136,6 +136,9 @@ pub fn find<'a>(module: &Module<'a>, options: &Options) -> Result<Found<'a>> {
     found.number_sites(module.bound as usize);
     found.replaced_builtins.extend(search.builtins.variables.into_keys());
     constants::find(module, &mut found.sites);
+    for site in &mut found.sites {
+        site.add_live_flag(module);
+    }
     Ok(found)
 }
 

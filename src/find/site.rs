@@ -181,6 +181,18 @@ impl<'a> Site<'a> {
         Ok(self)
     }
 
+    /// Gives the call one more argument, if invocations that have returned early also make it.
+    pub(super) fn add_live_flag(&mut self, module: &Module) {
+        let flags = module.live_flags.as_ref();
+        let Some(&flag) = flags.and_then(|flags| flags.get(&self.at.instruction.id(2))) else {
+            return;
+        };
+        if let Some(form) = module.type_of(flag).and_then(|ty| module.form(ty)) {
+            self.call = self.call.clone().with_live_flag(form);
+            self.arguments.push(flag);
+        }
+    }
+
     /// Removes the scope argument if only one scope is possible, and likewise the operation's.
     pub fn drop_settled_selectors(&mut self) {
         if self.call.scopes.len() == 1 {

@@ -6,7 +6,7 @@ use spirv_group_builtins::{
     spirv::{Capability, Decoration, LinkageType, Op},
 };
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     ops::Range,
 };
 
@@ -73,6 +73,9 @@ pub struct Module<'a> {
     /// For a module that the linker compiled from source text: the source position of each
     /// function's only call, by the function's name.
     pub call_places: HashMap<String, crate::error::Place>,
+    /// For a module whose early returns were rewritten: by the result id of a site, the flag that
+    /// says whether an invocation is still live there.
+    pub live_flags: Option<HashMap<Id, Id>>,
 }
 
 impl<'a> Module<'a> {
@@ -158,6 +161,23 @@ impl<'a> Module<'a> {
         let (name, linkage_type_word) = decoration.string(3);
         let is_import = decoration.word(linkage_type_word) == LinkageType::Import as u32;
         Some((name, is_import))
+    }
+
+    /// Whether an id is defined outside every function.
+    pub fn is_global(&self, id: Id) -> bool {
+        self.definition(id).is_some_and(|definition| definition.at < self.end_of(Section::Globals))
+    }
+
+    /// The functions that are the bodies of kernels, which compilers export beside the kernels.
+    pub fn kernel_bodies(&self) -> HashSet<Id> {
+        const CLANGS_PREFIX: &str = "__clang_ocl_kern_imp_";
+        let kernels: HashSet<&str> = self.entry_points.iter().map(|entry| &*entry.name).collect();
+        let is_body = |function: &Id| {
+            let linkage = self.linkage(*function);
+            linkage
+                .is_some_and(|(name, _)| kernels.contains(name.trim_start_matches(CLANGS_PREFIX)))
+        };
+        self.functions.iter().map(|function| function.id).filter(is_body).collect()
     }
 
     /// The debug name that `OpName` gives an id.

@@ -13,7 +13,7 @@ const MAX_LISTED: usize = 10;
 
 const MOVE_THE_CALL: &str = "\
 let every invocation make the call, with the operator's identity where it has no value, and branch afterwards:
-    x = 0; if (i < n) { x = a[i]; }   // was: if (i >= n) { return; }
+    x = 0; if (i < n) { x = a[i]; }   // was: if (i < n) { o[i] = workgroupAdd(a[i]); }
     sum = workgroupAdd(x);
     if (i < n) { o[i] = sum; }
 or, if the whole workgroup always goes the same way, pass --assume-uniform";

@@ -7,6 +7,8 @@ mod bounds;
 mod clusters;
 mod config;
 mod domains;
+mod early_returns;
+mod lane_rows;
 mod lending;
 mod messages;
 mod operators;
@@ -17,4 +19,6 @@ mod survey;
 mod uniformity;
 
 pub use domains::{Domains, EntryUse};
+pub use early_returns::EarlyReturns;
+pub use reach::running;
 pub use survey::Survey;

@@ -7,12 +7,10 @@ use crate::{
     module::{Function, Module, SharedMemory, SharedUse},
 };
 use spirv_group_builtins::{Id, Model, Scope, spirv::Op};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 /// From this minor version of SPIR-V, an entry point lists every global variable that it uses.
 const FULL_INTERFACE_MINOR: u8 = 4;
-/// clang puts a kernel's body in a function with this prefix before the kernel's name.
-const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 /// The number of each entry point's function.
 pub fn entry_functions(module: &Module) -> Vec<usize> {
@@ -24,10 +22,10 @@ pub fn entry_functions(module: &Module) -> Vec<usize> {
 ///
 /// Compilers also export the body of each kernel. That runs only as the kernel, so it is left out.
 pub fn exports(module: &Module) -> Vec<usize> {
-    let kernels: HashSet<&str> = module.entry_points.iter().map(|entry| &*entry.name).collect();
-    let is_public = |number: &usize| match module.linkage(module.functions[*number].id) {
-        Some((name, false)) => !kernels.contains(name.trim_start_matches(KERNEL_BODY_PREFIX)),
-        Some((_, true)) | None => false,
+    let kernel_bodies = module.kernel_bodies();
+    let is_public = |number: &usize| {
+        let id = module.functions[*number].id;
+        module.linkage(id).is_some_and(|(_, is_import)| !is_import) && !kernel_bodies.contains(&id)
     };
     (0..module.functions.len()).filter(is_public).collect()
 }

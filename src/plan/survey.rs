@@ -2,13 +2,13 @@
 
 use super::{
     domains::Domains,
-    messages, operators, reach,
+    lane_rows, messages, operators, reach,
     uniformity::{Doubt, Trust, Uniformity},
 };
 use crate::{
     analysis::{Graph, LostBarrier, Outline, Program},
     error::Result,
-    find::{self, Found},
+    find::{self, Found, Site},
     module::Module,
     options::{Options, Route},
     warning::Warning,
@@ -26,6 +26,8 @@ pub struct Survey<'a> {
     pub warnings: Vec<Warning>,
     uniformity: Uniformity<'a>,
     lost_barriers: Vec<LostBarrier<'a>>,
+    /// The only calls that diverge are row calls that need no other row, so they are accepted.
+    pub only_lane_rows_diverge: bool,
 }
 
 /// What the report says about a module whose calls are all accepted.
@@ -37,30 +39,52 @@ pub struct Remarks {
 
 impl<'a> Survey<'a> {
     pub fn new(module: &Module<'a>, options: &Options) -> Result<Self> {
-        Ok(Self::of_sites(module, find::find(module, options)?))
+        Ok(Self::of_sites(module, find::find(module, options)?, options))
     }
 
-    fn of_sites(module: &Module<'a>, found: Found<'a>) -> Self {
+    fn of_sites(module: &Module<'a>, found: Found<'a>, options: &Options) -> Self {
         let graph = Graph::new(module.functions.len(), &found.calls);
         let outline = Outline::new(module, &found, &graph, &reach::running(module, &graph));
         let may_diverge = outline.may_diverge();
         let may_lose_barriers = LostBarrier::is_possible(&found.sites);
         let mut uniformity = Uniformity::default();
         let mut lost_barriers = Vec::new();
+        let mut only_lane_rows_diverge = false;
         if may_diverge || may_lose_barriers {
             let program = Program::new(outline);
             if may_diverge {
                 uniformity = Uniformity::new(&program);
+                only_lane_rows_diverge =
+                    lane_rows::are_all_that_diverge(&program, &uniformity, options);
             }
             if may_lose_barriers {
                 lost_barriers = LostBarrier::find(&program);
             }
         }
-        Self { found, graph, notes: vec![], warnings: vec![], uniformity, lost_barriers }
+        Self {
+            found,
+            graph,
+            notes: vec![],
+            warnings: vec![],
+            uniformity,
+            lost_barriers,
+            only_lane_rows_diverge,
+        }
     }
 
     fn doubts(&self, module: &Module) -> Vec<Doubt> {
-        self.found.sites.iter().filter_map(|site| self.uniformity.doubt(module, site)).collect()
+        let is_accepted = |site: &Site| {
+            self.only_lane_rows_diverge && self.uniformity.is_divergent_workgroup_call(site)
+        };
+        let sites = self.found.sites.iter().filter(|site| !is_accepted(site));
+        sites.filter_map(|site| self.uniformity.doubt(module, site)).collect()
+    }
+
+    /// Whether only part of the workgroup may reach some workgroup call. Only then is it worth looking
+    /// for `EarlyReturns`.
+    pub fn has_divergent_calls(&self, options: &Options) -> bool {
+        let is_divergent = |site: &Site| self.uniformity.is_divergent_workgroup_call(site);
+        !options.assume_uniform && self.found.sites.iter().any(is_divergent)
     }
 
     /// The calls that are refused, unless the user promises that they are uniform.
@@ -104,7 +128,7 @@ impl<'a> Survey<'a> {
         let mut found = find::find(module, options)?;
         found.retain(|site| is_emulated || site.call.scopes.contains(&Scope::Workgroup));
         found.subgroup_barriers.retain(|_| is_emulated);
-        let survey = Self::of_sites(module, found);
+        let survey = Self::of_sites(module, found, options);
         let branches = survey.uniformity.in_workgroup.branches.iter();
         Ok(branches.map(|branch| (branch.at.instruction.id(2), branch.decides_site)).collect())
     }
@@ -120,6 +144,8 @@ impl<'a> Survey<'a> {
             reach::settle_scopes(module, &mut self.found, &self.graph)?;
             operators::refuse_cooperation(module, &self.found, &self.graph)?;
         }
+        // WGSL's own analysis would refuse a shuffle that only some subgroups reach.
+        self.only_lane_rows_diverge &= !route.is_wgsl;
         if !route.is_vetted {
             let remarks = self.vet(module, options)?;
             self.notes = remarks.notes;

@@ -66,6 +66,11 @@ impl<'a> Uniformity<'a> {
         Self { in_workgroup, in_subgroup }
     }
 
+    pub fn is_divergent_workgroup_call(&self, site: &Site) -> bool {
+        site.call.scopes.contains(&Scope::Workgroup)
+            && self.in_workgroup.control.contains_key(&site.at.instruction.at)
+    }
+
     /// Why no body can be right for a site unless the group agrees on it.
     pub fn doubt(&self, module: &Module, site: &Site) -> Option<Doubt> {
         let offset = site.at.instruction.at;

@@ -28,11 +28,11 @@ fn stable_ranks(keys: &[u32]) -> Vec<u32> {
 }
 
 #[test]
-fn an_early_return_is_refused_and_nothing_is_written() {
+fn a_divergent_call_is_refused_and_nothing_is_written() {
     if has_tools(&["glslang"]) {
         let shop = Workshop::new();
-        glsl(&shop, "early-return");
-        let output = shop.sh("spirv-group link early-return.spv -o a.spv 2>&1 || test ! -e a.spv");
+        glsl(&shop, "exit-block");
+        let output = shop.sh("spirv-group link exit-block.spv -o a.spv 2>&1 || test ! -e a.spv");
         assert!(output.starts_with("error: ") && output.contains("--assume-uniform"), "{output}");
     }
 }

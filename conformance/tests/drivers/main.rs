@@ -21,5 +21,6 @@ mod real_shapes;
 mod recipes;
 mod report;
 mod reports;
+mod returns_in_spirv;
 mod soundness;
 mod support;

@@ -1,5 +1,7 @@
 //! How divergence passes between one function's branches and blocks.
 
+use super::flow::flood;
+
 /// A small graph whose edges say "if this diverges, so may that".
 ///
 /// Each block has two nodes, [`runs`] and [`branch`]. Any further nodes only join edges.
@@ -44,14 +46,15 @@ impl Control {
         for &(from, to) in &self.edges {
             causes[to].push(from);
         }
-        let mut decides = vec![false; self.node_count];
-        let mut work: Vec<usize> = blocks.into_iter().map(runs).collect();
-        while let Some(node) = work.pop() {
-            if !decides[node] {
-                decides[node] = true;
-                work.extend(&causes[node]);
-            }
+        flood(&causes, blocks.into_iter().map(runs))
+    }
+
+    /// For each node, whether the divergence of the branch of one of `blocks` would reach it.
+    pub fn decided_by(&self, blocks: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        let mut effects = vec![Vec::new(); self.node_count];
+        for &(from, to) in &self.edges {
+            effects[from].push(to);
         }
-        decides
+        flood(&effects, blocks.into_iter().map(branch))
     }
 }

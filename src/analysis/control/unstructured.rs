@@ -54,6 +54,29 @@ pub fn deciders(blocks: &Blocks, flow: &Flow) -> Vec<Vec<usize>> {
     deciders
 }
 
+/// The blocks that leave the function. A loop that never ends counts as leaving at its last block,
+/// so that the branches inside it still have post-dominators.
+fn last_blocks(blocks: &Blocks, flow: &Flow) -> Vec<usize> {
+    let leaves = |block: &usize| matches!(blocks.list[*block].exit, Exit::Return | Exit::Terminate);
+    let mut last: Vec<usize> = flow.live_blocks.iter().copied().filter(leaves).collect();
+    let mut can_leave = flow.reaching(last.iter().copied());
+    let mut is_earlier = vec![false; blocks.list.len()];
+    for header in blocks.reverse_postorder() {
+        let mut latches = flow.predecessors[header].iter().filter(|block| !is_earlier[**block]);
+        if let Some(&latch) = latches.next().filter(|_| !can_leave[header]) {
+            last.push(latch);
+            let mut work = vec![latch];
+            while let Some(block) = work.pop() {
+                if !std::mem::replace(&mut can_leave[block], true) {
+                    work.extend(&flow.predecessors[block]);
+                }
+            }
+        }
+        is_earlier[header] = true;
+    }
+    last
+}
+
 /// They are the dominators of the reversed graph. Its root is one more node, after the last block,
 /// which stands for leaving the function.
 fn immediate_post_dominators(blocks: &Blocks, flow: &Flow) -> Vec<Option<usize>> {
@@ -64,9 +87,9 @@ fn immediate_post_dominators(blocks: &Blocks, flow: &Flow) -> Vec<Option<usize>>
     }
     for &block in &flow.live_blocks {
         reversed.extend_with_edges(flow.successors[block].iter().map(|to| (*to, block)));
-        if matches!(blocks.list[block].exit, Exit::Return | Exit::Terminate) {
-            reversed.add_edge(exit.into(), block.into(), ());
-        }
+    }
+    for block in last_blocks(blocks, flow) {
+        reversed.add_edge(exit.into(), block.into(), ());
     }
     let tree = dominators::simple_fast(&reversed, exit.into());
     (0..exit).map(|block| Some(tree.immediate_dominator(block.into())?.index())).collect()

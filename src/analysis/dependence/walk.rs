@@ -112,23 +112,32 @@ impl<'a> Builder<'a, '_> {
     fn read_block(&mut self, result: &Range<Node>, decides_site: bool) -> Result<(), OverBudget> {
         let function = self.instance.function;
         let block = &self.blocks.list[self.block];
-        let mut line = None;
-        for instruction in self.module.instructions(block.span.clone()) {
-            if self.module.marks_line(instruction) {
-                line = Some(instruction);
-            }
-            self.visit(Position { function, instruction, line });
+        let outline = &self.program.outline;
+        let mut terminator = None;
+        for at in outline.positions(function, self.block) {
+            terminator = Some(at);
+            self.visit(at);
             self.graph.check_budget()?;
         }
+        let Some(at) = terminator else { return Ok(()) };
 
-        if self.program.outline.calls_terminator(function, self.block) {
+        let taken = &self.instance.flow.successors[self.block];
+        let is_left_out =
+            |to: &usize| outline.is_exit(function, self.block, *to) && !taken.contains(to);
+        if block.successors.iter().any(is_left_out) {
+            let node = self.graph.add_node();
+            let condition = self.value(block.terminator.id(1));
+            self.graph.connect_all(condition, only(node));
+            self.depend_on_block(only(node));
+            self.part.exits.push((at, node));
+        }
+        if outline.calls_terminator(function, self.block) {
             self.mark(only(self.runs(self.block)), Source::Termination);
         }
         if self.instance.flow.is_conditional[self.block] {
             let condition = self.value(block.terminator.id(1)).start;
             let node = self.branch(self.block);
             self.graph.connect(condition, Edge::Use, node);
-            let at = Position { function, instruction: block.terminator, line };
             let runs = self.runs(self.block);
             self.part.branches.push(Branch { at, node, condition, runs, decides_site });
         } else if block.terminator.is(Op::ReturnValue) {

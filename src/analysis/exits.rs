@@ -1,0 +1,126 @@
+//! Finds the branches by which an invocation may return from its entry point before a workgroup call.
+//!
+//! An *exit* is an edge from a branch into a region of blocks that makes no workgroup call, that
+//! nothing else enters, and that only ends by returning. In `if (id >= n) { o[id] = 0; return; }`
+//! it is the edge into the braces. With the exits taken out of the control flow, the divergence
+//! analysis speaks of just the invocations that remain.
+
+use super::{
+    blocks::{Blocks, Exit as Terminator},
+    control::Flow,
+    private_variables::is_annotation,
+    program::{Exit, Outline},
+};
+use petgraph::{algo::dominators, graph::DiGraph};
+use spirv_group_builtins::{Id, spirv::Op};
+use std::collections::HashSet;
+
+/// Whether a return from a function that an entry point calls last of all counts as an early return.
+///
+/// Compilers wrap an entry point's code in such a function. In WGSL the user wrote the helper.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TailCalls {
+    Followed,
+    #[cfg_attr(not(feature = "naga"), allow(dead_code))]
+    Ignored,
+}
+
+/// For each function, whether returning from it ends the invocation.
+pub fn final_functions(outline: &Outline, tail_calls: TailCalls) -> Vec<bool> {
+    let module = outline.module;
+    let mut is_final = vec![false; module.functions.len()];
+    let mut is_followed_by_code = vec![false; module.functions.len()];
+    let entry_points: HashSet<Id> =
+        module.entry_points.iter().map(|entry| entry.function()).collect();
+    let kernel_bodies = module.kernel_bodies();
+    for &function in outline.functions.iter().rev() {
+        let id = module.functions[function].id;
+        let is_entry = entry_points.contains(&id);
+        let is_helper = outline.calls.has_callers(function) && module.linkage(id).is_none();
+        let is_wrapped =
+            tail_calls == TailCalls::Followed && (is_helper || kernel_bodies.contains(&id));
+        is_final[function] = (is_entry || is_wrapped) && !is_followed_by_code[function];
+
+        for block in 0..outline.blocks[function].list.len() {
+            let tail_call = tail_call(outline, function, block).filter(|_| is_final[function]);
+            for call in outline.code(function, block) {
+                if let Some(callee) = outline.callee(call) {
+                    is_followed_by_code[callee] |= tail_call != Some(call.at);
+                }
+            }
+        }
+    }
+    is_final
+}
+
+/// The offset of the instruction after which a block only returns.
+fn tail_call(outline: &Outline, function: usize, block: usize) -> Option<usize> {
+    let code = outline.code(function, block);
+    let effects: Vec<_> =
+        code.filter(|instruction| !is_annotation(outline.module, *instruction)).collect();
+    let [.., last, terminator] = effects[..] else { return None };
+    terminator.is(Op::Return).then_some(last.at)
+}
+
+/// For each block, whether it heads a region that nothing else enters and that no edge leaves.
+fn closed_regions(blocks: &Blocks, flow: &Flow) -> Vec<bool> {
+    // A header counts as a predecessor of its merge block, so that the code after a construct is
+    // never taken to be a part of one of its arms.
+    let mut edges = Vec::new();
+    for &block in &flow.live_blocks {
+        edges.extend(flow.successors[block].iter().map(|successor| (block, *successor)));
+        let ends = blocks.list[block]
+            .merge
+            .iter()
+            .flat_map(|merge| [merge.block].into_iter().chain(merge.continue_target));
+        edges.extend(ends.filter(|end| flow.is_live(*end)).map(|end| (block, end)));
+    }
+    let mut graph = DiGraph::<(), (), usize>::from_edges(&edges);
+    graph.add_node(());
+    let tree = dominators::simple_fast(&graph, 0.into());
+    let dominator = |block: usize| tree.immediate_dominator(block.into()).map(|node| node.index());
+
+    // A block comes after its dominators in `live_blocks`, so its place there can stand for its depth.
+    let mut places = vec![0; blocks.list.len()];
+    let mut entries = vec![0; blocks.list.len()];
+    for (place, block) in flow.live_blocks.iter().enumerate() {
+        places[*block] = place;
+    }
+    // For each block, the outermost block that dominates where some edge from its region leads.
+    let mut outermost = places.clone();
+    for &(from, to) in &edges {
+        entries[to] += 1;
+        outermost[from] = outermost[from].min(dominator(to).map_or(0, |block| places[block]));
+    }
+    for &block in flow.live_blocks.iter().rev() {
+        if let Some(parent) = dominator(block) {
+            outermost[parent] = outermost[parent].min(outermost[block]);
+        }
+    }
+    (0..blocks.list.len())
+        .map(|block| entries[block] == 1 && outermost[block] == places[block])
+        .collect()
+}
+
+/// The exits of a function whose return ends the invocation. Some may turn out to be uniform.
+pub fn of_function(outline: &Outline, function: usize) -> Vec<Exit> {
+    let blocks = &outline.blocks[function];
+    let flow = Flow::new(blocks, |_, _| true);
+    let precedes_call = outline.blocks_before_workgroup_calls(function, &flow);
+    let is_closed = closed_regions(blocks, &flow);
+    let mut exits = Vec::new();
+    for &branch in &flow.live_blocks {
+        let successors = &flow.successors[branch];
+        if !successors.iter().any(|successor| precedes_call[*successor]) {
+            continue;
+        }
+        let is_exit = |target: &&usize| {
+            is_closed[**target]
+                && !precedes_call[**target]
+                && blocks.list[**target].exit != Terminator::Unreachable
+        };
+        let targets = successors.iter().filter(is_exit);
+        exits.extend(targets.map(|&target| Exit { function, branch, target }));
+    }
+    exits
+}

@@ -1,0 +1,200 @@
+//! Brings the functions that lead to workgroup calls to a plain shape. Their meaning does not change.
+//!
+//! - Phis become variables, so that later steps can add edges freely.
+//! - Each early return gets blocks of its own, which end in `OpReturn`.
+//! - Each loop starts with an empty block before it, and an empty header.
+
+use super::{
+    code::{Block, Code, branch, selection_merge, view},
+    tails,
+    threading::{self, Edge},
+    writer::Writer,
+};
+use crate::{
+    analysis::{Blocks, Outline, TailCalls, exits},
+    module::encode,
+};
+use spirv_group_builtins::{Id, Model, spirv::Op};
+use std::collections::{BTreeSet, HashMap};
+
+pub struct Normalised {
+    pub words: Vec<u32>,
+    /// The first labels of the exits whose code had an effect in common with other paths.
+    pub shared_tails: BTreeSet<Id>,
+}
+
+/// `None` if such a function has an instruction that is newer than our grammar.
+pub fn normalise(outline: &Outline) -> Option<Normalised> {
+    let module = outline.module;
+    let is_final = exits::final_functions(outline, TailCalls::Followed);
+    let mut writer = Writer::new(module);
+    let mut shared_tails = BTreeSet::new();
+    for &function in &outline.functions {
+        let blocks = &outline.blocks[function];
+        if !(0..blocks.list.len()).any(|block| outline.has_workgroup_call(function, block)) {
+            continue;
+        }
+        let mut instructions = module.instructions(module.functions[function].span.clone());
+        if instructions.any(|instruction| instruction.grammar.is_none()) {
+            return None;
+        }
+
+        let flow = outline.flow(function, |_| None);
+        let is_kernel = module.model() == Model::Kernel;
+        let returns = match is_final[function] && !is_kernel {
+            true => threading::disguised_returns(module, blocks, &flow),
+            false => BTreeSet::new(),
+        };
+        let mut code = Code::read(module, function, blocks);
+        lower_phis(&mut writer, &mut code, blocks, &returns);
+        let mut added = Vec::new();
+        if is_kernel {
+            drop_hints(&mut code);
+        }
+        if is_kernel && is_final[function] {
+            added = tails::separate(&mut writer, outline, &mut code, &flow, &mut shared_tails);
+        }
+        for edge in returns {
+            added.extend(restore_return(&mut writer, &mut code, edge));
+        }
+        split_loop_headers(&mut writer, &mut code, blocks, added);
+        writer.replace_function(code);
+    }
+    Some(Normalised { words: writer.finish(), shared_tails })
+}
+
+/// Each predecessor stores to a variable, except along the edges that will become `returns`.
+fn lower_phis(writer: &mut Writer, code: &mut Code, blocks: &Blocks, returns: &BTreeSet<Edge>) {
+    let module = writer.module;
+    // The phis that are left with one constant, as the flag of an optimiser's return is.
+    let mut constants = HashMap::<Id, Id>::new();
+    for block in 0..code.blocks.len() {
+        for position in 0..code.blocks[block].code.len() {
+            let words = code.blocks[block].code[position].clone();
+            let phi = view(&words);
+            if !phi.is(Op::Phi) {
+                continue;
+            }
+            let incoming: Vec<(usize, Id)> = (phi.from(3).as_chunks().0.iter())
+                .filter_map(|[value, label]| {
+                    Some((blocks.labelled(module, Id(*label))?, Id(*value)))
+                })
+                .filter(|(from, _)| !returns.contains(&(*from, block)))
+                .map(|(from, value)| (from, constants.get(&value).copied().unwrap_or(value)))
+                .collect();
+            let is_only_value = |value: &Id| incoming.iter().all(|(_, other)| other == value);
+            let first_value = incoming.first().map(|(_, value)| *value);
+            let lowered = match first_value
+                .filter(|value| module.is_global(*value) && is_only_value(value))
+            {
+                Some(constant) => {
+                    constants.insert(phi.id(2), constant);
+                    encode(Op::CopyObject, [words[1], words[2], constant.0])
+                }
+                None => {
+                    let variable = writer.variable(code, phi.id(1), None);
+                    for (from, value) in incoming {
+                        code.blocks[from].code.push(encode(Op::Store, [variable.0, value.0]));
+                    }
+                    encode(Op::Load, [words[1], words[2], variable.0])
+                }
+            };
+            code.blocks[block].code[position] = lowered;
+        }
+    }
+}
+
+/// In a Kernel, merge instructions and lifetimes are only hints, and new edges would make them wrong.
+fn drop_hints(code: &mut Code) {
+    for block in &mut code.blocks {
+        block.merge = None;
+        block.code.retain(|words| {
+            !matches!(view(words).op(), Some(Op::LifetimeStart | Op::LifetimeStop))
+        });
+    }
+}
+
+/// Makes an edge return. Gives the new blocks, each with the block that it must follow.
+fn restore_return(writer: &mut Writer, code: &mut Code, (from, to): Edge) -> Vec<(usize, Block)> {
+    let target = code.blocks[to].label;
+    let source = &mut code.blocks[from];
+    let other = source.successors().find(|successor| *successor != target);
+    if other.is_none() && source.merge.is_none() {
+        source.end_with(None, encode(Op::Return, []));
+        return Vec::new();
+    }
+    let returning = Block::new(writer.fresh(), encode(Op::Return, []));
+    source.replace_target(target, returning.label);
+    let mut added = vec![(from, returning)];
+
+    // A conditional break needs no selection of its own, but a conditional return does.
+    let has_selection =
+        source.merge.as_ref().is_some_and(|merge| view(merge).is(Op::SelectionMerge));
+    if let Some(other) = other.filter(|_| !has_selection) {
+        let selection = source.split_end(writer.fresh());
+        source.merge.clone_from(&selection.merge);
+        let join = Block::new(writer.fresh(), branch(other));
+        let mut selection = Block { merge: Some(selection_merge(join.label)), ..selection };
+        selection.replace_target(other, join.label);
+        added.insert(0, (from, selection));
+        added.push((from, join));
+    }
+    added
+}
+
+/// Splits the first block of each loop in three: one that is entered from outside, the header, and
+/// one with the code. Also puts the blocks that were `added` in place.
+fn split_loop_headers(
+    writer: &mut Writer,
+    code: &mut Code,
+    blocks: &Blocks,
+    mut added: Vec<(usize, Block)>,
+) {
+    // An unreachable block counts as last, since it may be the continue target of any loop.
+    let mut ranks = vec![usize::MAX; blocks.list.len()];
+    for (rank, block) in blocks.reverse_postorder().into_iter().enumerate() {
+        ranks[block] = rank;
+    }
+    let mut latches = vec![Vec::new(); blocks.list.len()];
+    for (from, block) in blocks.list.iter().enumerate() {
+        for &to in &block.successors {
+            let is_loop =
+                blocks.list[to].merge.is_some_and(|merge| merge.continue_target.is_some());
+            let goes_back = match ranks[from] {
+                usize::MAX => is_loop && from > to,
+                rank => rank >= ranks[to],
+            };
+            latches[to].extend(goes_back.then_some(from));
+        }
+    }
+
+    // Every back edge is moved first, while each block still has its own terminator.
+    let mut headers = Vec::new();
+    for (first, latches) in latches.iter().enumerate().filter(|(_, latches)| !latches.is_empty()) {
+        let old_label = code.blocks[first].label;
+        let header_label = writer.fresh();
+        let mut target = header_label;
+        let merge = code.blocks[first].merge.take();
+        let mut header = Block { merge, ..Block::new(header_label, branch(writer.fresh())) };
+        // A loop of one block is its own continue target, and needs a new one.
+        if let Some(merge) = header.merge.as_mut().filter(|merge| view(merge).id(2) == old_label) {
+            target = writer.fresh();
+            merge[2] = target.0;
+            added.push((first, Block::new(target, branch(header_label))));
+        }
+        for &latch in latches {
+            code.blocks[latch].replace_target(old_label, target);
+        }
+        headers.push((first, header));
+    }
+
+    let mut loop_starts = Vec::new();
+    for (first, header) in headers {
+        let preheader = Block::new(code.blocks[first].label, branch(header.label));
+        let mut body = std::mem::replace(&mut code.blocks[first], preheader);
+        body.label = view(&header.terminator).id(1);
+        loop_starts.extend([(first, header), (first, body)]);
+    }
+    loop_starts.extend(added);
+    code.insert_blocks(loop_starts);
+}
