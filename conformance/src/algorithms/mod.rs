@@ -11,6 +11,7 @@ mod job;
 mod machine;
 mod monoid;
 mod oracles;
+mod segments;
 mod sources;
 mod suite;
 

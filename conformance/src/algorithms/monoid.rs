@@ -74,6 +74,11 @@ impl Monoid {
         }
     }
 
+    pub fn fold(&self, elements: impl Iterator<Item = Value>, given: &Buffers) -> Value {
+        let fold = elements.fold(None, |fold, element| Some(self.append(fold, &element, given)));
+        fold.unwrap_or_else(|| self.identity())
+    }
+
     fn is_choice(&self) -> bool {
         self.source.combine.is_none() && matches!(self.operator, Operator::Min | Operator::Max)
     }

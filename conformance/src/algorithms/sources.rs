@@ -62,3 +62,14 @@ pub fn modular_sum() -> Source {
         ..Source::default()
     }
 }
+
+/// Computes `u32`s that stay the same for a few positions, from a table in a buffer of its own.
+pub fn steps() -> Source {
+    Source {
+        wgsl: "@group(1) @binding(1) var<storage> heights: array<u32, 5>;
+               fn load(i: u32) -> u32 { return heights[i / 3 % 5] + i / 1000; }",
+        resources: Some(|_| buffers([("heights", vec![9, 9, 2, 70, 4])])),
+        load: Some(|index, given| value(&[given["heights"][index / 3 % 5] + index as u32 / 1000])),
+        ..Source::default()
+    }
+}

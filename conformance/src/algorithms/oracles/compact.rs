@@ -3,7 +3,8 @@
 use crate::{
     algorithms::{
         case::{Buffers, Case, Oracle, Pattern, Run, Source, Workload, buffers, output},
-        element::Value,
+        element::{Type, Value, value},
+        sources,
     },
     backend::Fault,
 };
@@ -39,6 +40,9 @@ fn cases() -> Vec<Case> {
         case("flags", json!({"type": "vec2f"})),
         case("odd", json!({"type": "i32"})).with_source(keep_odd()),
         case("bound", json!({"type": "struct"})).with_source(keep_wanted_tags()),
+        case("indices", json!({"type": "u32", "indices": true, "partition": true})),
+        case("partition", json!({"type": "i32", "partition": true})).with_source(keep_odd()),
+        case("load", json!({"type": "u32"})).with_source(sources::steps()),
     ]
 }
 
@@ -50,6 +54,10 @@ fn workloads() -> Vec<Workload> {
         }),
         Workload::new("compact-flags", 2.5, |_| {
             Case::new(&ORACLE, "flags", json!({"type": "u32"}))
+        }),
+        Workload::new("partition", 2.0, |_| {
+            Case::new(&ORACLE, "partition", json!({"type": "i32", "partition": true}))
+                .with_source(keep_odd())
         }),
     ]
 }
@@ -72,15 +80,24 @@ fn apply(case: &Case, given: &Buffers, results: &mut Buffers) -> Result<(), Faul
         Some(keep) => keep(element, given),
         None => given["flags"][index] != 0,
     };
-    let survivors = output(results, "output")?;
-    let mut kept = 0;
+    let writes_indices = case.is("indices");
+    let mut kept = Vec::new();
+    let mut dropped = Vec::new();
     for index in 0..case.count(given) {
-        let element = case.load(ty, given, "input", index);
-        if is_kept(index, &element) {
-            ty.set(survivors, kept, element);
-            kept += 1;
+        let is_read = !writes_indices || case.source.keep.is_some();
+        let element = if is_read { case.load(ty, given, "input", index) } else { Value::default() };
+        let list = if is_kept(index, &element) { &mut kept } else { &mut dropped };
+        list.push(if writes_indices { value(&[index as u32]) } else { element });
+    }
+
+    output(results, "kept")?[0] = kept.len() as u32;
+    let written = if writes_indices { Type::U32 } else { ty };
+    let dropped = case.is("partition").then_some(("dropped", dropped));
+    for (name, list) in [("output", kept)].into_iter().chain(dropped) {
+        let buffer = output(results, name)?;
+        for (place, element) in list.into_iter().enumerate() {
+            written.set(buffer, place, element);
         }
     }
-    output(results, "kept")?[0] = kept as u32;
     Ok(())
 }

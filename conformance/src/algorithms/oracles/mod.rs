@@ -2,6 +2,7 @@
 
 mod compact;
 mod reduce;
+mod runs;
 mod scan;
 mod sort;
 
@@ -12,6 +13,7 @@ static ORACLES: &[&Oracle] = &[
     &scan::ORACLE,
     &reduce::ORACLE,
     &compact::ORACLE,
+    &runs::ORACLE,
     // A new algorithm adds its line here.
 ];
 
