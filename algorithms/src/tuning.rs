@@ -22,7 +22,7 @@ struct Row {
     family: Family,
     vendor: Vendor,
     invocations: u32,
-    /// The most items in an invocation. `tile::flags` takes up to 16 on a GPU, and a mask holds 32.
+    /// The most items in an invocation. A mask of their flags holds 32.
     items: u32,
     /// The most bytes that those items may take, which bounds the registers for wide elements.
     item_bytes: u32,
@@ -43,7 +43,7 @@ const TABLE: &[Row] = &[
     row(Family::Scan,      Vendor::Cpu,    [256, 32, 128, 128]),
     row(Family::Reduce,    Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::Reduce,    Vendor::Cpu,    [256, 32, 128,   0]),
-    row(Family::Select,    Vendor::AnyGpu, [256, 15, 128, 128]),
+    row(Family::Select,    Vendor::AnyGpu, [256, 15,  96, 128]),
     row(Family::Select,    Vendor::Cpu,    [256, 16, 128, 128]),
     row(Family::Segmented, Vendor::AnyGpu, [256, 15,  80, 128]),
     row(Family::RadixSort, Vendor::AnyGpu, [256, 16,  64,   4]),

@@ -145,6 +145,7 @@ impl Linker<'_> {
             deterministic: kernel.is_ordered,
             leaves_rounding: !self.options.deterministic,
             skips_zeroing: true,
+            trusts_local_indices: !composed.has_user_indices,
             overrides: used_overrides.collect(),
             ..self.options.clone()
         };

@@ -88,6 +88,10 @@ table! {
         /// `deterministic` fixes the order of operations but declares no rounding mode, so results
         /// repeat on one device and need no feature.
         pub(crate) leaves_rounding: bool,
+        /// No index into a workgroup or local array can be out of bounds, so SPIR-V from WGSL need
+        /// not clamp them. Each clamp costs a GPU a register. Indices into buffers are still clamped.
+        #[cfg_attr(not(feature = "naga"), expect(dead_code))]
+        pub(crate) trusts_local_indices: bool,
     }
 }
 

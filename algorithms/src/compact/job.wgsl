@@ -1,12 +1,12 @@
-// The job of compaction. Each element is read once and stays in its invocation's registers. Only the
-// flags are scanned, and the kept elements of neighbouring invocations go to neighbouring places.
+// The job of compaction. It scans how many items each invocation keeps, and packs the tile to write it.
 import element::{Element, typed};
+import elements::{load_consecutive, pack};
 import parameters::{HAS_PREDICATE, ITEMS, PARTITIONS, TILE, WRITES_INDICES};
-import tile::blocked::{load_items};
 import tile::counts::{tile_count, valid_items};
-import tile::flags::{has_flag, rank_flags, to_blocked_mask};
+import tile::flags::{only_valid};
 import tile::fold::{Prefix};
-import tile::places::{memory_place};
+import tile::places::{blocked_positions, memory_place};
+import tile::plane::{pack_words, packed_places, packing_of, words_to_blocked};
 import user::{keep};
 import written::{Element as Written};
 
@@ -15,59 +15,63 @@ var<storage, read_write> output: array<Written>;
 var<storage, read_write> dropped: array<Written>;
 var<storage, read_write> kept: u32;
 
-// `chosen` has a bit for each of `items` that is kept, and `blocked` has the same flags in blocked order.
-struct Loaded { items: array<Element, ITEMS>, chosen: u32, blocked: u32 }
+// `chosen` has a bit for each of the blocked `items` that is kept.
+struct Loaded { items: array<Element, ITEMS>, chosen: u32 }
 
 fn load_tile(tile: u32, index: u32) -> Loaded {
     let first = tile * TILE;
     let valid = valid_items(tile);
+    // The flags are asked for first, so that they are in flight together with the elements.
+    var given_flags: array<u32, ITEMS>;
+    if !HAS_PREDICATE {
+        @unroll for (var k = 0u; k < ITEMS; k++) {
+            given_flags[k] = flags[first + min(memory_place(index, k), max(valid, 1u) - 1u)];
+        }
+    }
     var items: array<Element, ITEMS>;
     if HAS_PREDICATE || !WRITES_INDICES {
-        items = load_items(first, valid, index);
+        items = load_consecutive(first, valid, index);
     }
 
     var chosen = 0u;
-    if valid > 0u {
+    if !HAS_PREDICATE {
+        given_flags = words_to_blocked(given_flags, index);
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            let place = memory_place(index, k);
-            var is_wanted: bool;
-            if HAS_PREDICATE {
-                is_wanted = keep(typed(items[k]));
-            } else {
-                is_wanted = flags[first + min(place, valid - 1u)] != 0u;
-            }
-            chosen |= select(0u, 1u << k, is_wanted && place < valid);
+            chosen |= min(given_flags[k], 1u) << k;
+        }
+    } else if valid > 0u {
+        @unroll for (var k = 0u; k < ITEMS; k++) {
+            chosen |= select(0u, 1u << k, keep(typed(items[k])));
         }
     }
-    return Loaded(items, chosen, to_blocked_mask(chosen, index));
+    return Loaded(items, only_valid(chosen, valid, index));
 }
 
 fn fold_items(loaded: Loaded, tile: u32, index: u32) -> u32 {
-    return countOneBits(loaded.blocked);
-}
-
-fn written_for(element: Element, position: u32) -> Written {
-    if WRITES_INDICES {
-        return position;
-    } else {
-        return element;
-    }
+    return countOneBits(loaded.chosen);
 }
 
 fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
+    let first = tile * TILE;
+    let packing = packing_of(loaded.chosen, prefix.within, prefix.total, prefix.before, index);
+    var results: array<Written, ITEMS>;
+    if WRITES_INDICES {
+        results = pack_words(blocked_positions(first, index), packing, index);
+    } else {
+        results = pack(loaded.items, packing, index);
+    }
+
+    let places = packed_places(packing, index);
     let valid = valid_items(tile);
-    let ranks = rank_flags(loaded.blocked, prefix.within, index);
+    let kept_through = prefix.before + prefix.total;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        let place = memory_place(index, k);
-        let position = tile * TILE + place;
-        let kept_before = prefix.before + ranks[k];
-        if has_flag(loaded.chosen, k) {
-            output[kept_before] = written_for(loaded.items[k], position);
-        } else if PARTITIONS && place < valid {
-            dropped[position - kept_before] = written_for(loaded.items[k], position);
+        if places[k] < prefix.total {
+            output[prefix.before + places[k]] = results[k];
+        } else if PARTITIONS && places[k] < valid {
+            dropped[first + places[k] - kept_through] = results[k];
         }
     }
     if index == 0u && tile == tile_count() - 1u {
-        kept = prefix.before + prefix.total;
+        kept = kept_through;
     }
 }

@@ -9,13 +9,9 @@ use crate::{
     operators,
     tile::{
         chain::{self, Chain, Published},
-        input,
+        input, packing,
     },
-    tuning::{Family, Footprint, Shape},
 };
-
-/// `tile::flags` has two words for each invocation.
-pub const FLAG_BYTES: u32 = 8;
 
 pub fn draft(context: &Context) -> Result<Draft, Error> {
     let request = context.request;
@@ -26,18 +22,14 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     let reads_elements = has_predicate || !request.indices;
     let written = if request.indices { &word } else { &element };
 
-    let footprint = Footprint {
-        held_bytes: if reads_elements { element.bytes } else { 0 },
-        staged_bytes: 0,
-        invocation_bytes: chain::scratch_bytes(1) + FLAG_BYTES,
-        prefers_odd_items: true,
-    };
-    let shape = Shape::choose(Family::Select, context.device, footprint)?;
+    let held_bytes = if reads_elements { element.bytes } else { word.bytes };
+    let shape = packing::shape(context, held_bytes, held_bytes, chain::scratch_bytes(1))?;
     let mut draft = Draft::new(context, shape.tile());
     let mut kernel = shape
         .kernel()
         .module("element", element.module())
         .module("written", written.module())
+        .module("elements", packing::module("element", "input"))
         .module("sum", operators::COUNT)
         .module("job", include_str!("job.wgsl"))
         .constant("HAS_PREDICATE", has_predicate)

@@ -1,17 +1,22 @@
 // Finds the heads of a tile, which are the keys that differ from the one before, and writes out the runs.
 import key::{Element as Key, WORDS as KEY_WORDS, to_words};
 import keys::{load as load_key};
-import parameters::{ITEMS, KEY_IS_FLOAT, KEY_IS_WIDE, TILE};
+import packed_keys::{load_consecutive, pack};
+import parameters::{COALESCES, INVOCATIONS, ITEMS, KEY_IS_FLOAT, KEY_IS_WIDE, TILE};
 import tile::counts::{element_count, valid_items};
-import tile::flags::{to_blocked_mask};
-import tile::places::{memory_place};
+import tile::flags::{only_valid};
+import tile::places::{blocked_place, blocked_positions};
+import tile::plane::{Packing, pack_words, packed_places};
 
 var<storage, read_write> unique: array<Key>;
 var<storage, read_write> offsets: array<u32>;
 var<storage, read_write> segment_count: u32;
 
-// `mask` has a bit for each of `keys` that is a head, and `blocked` has the same flags in blocked order.
-struct Heads { keys: array<Key, ITEMS>, mask: u32, blocked: u32 }
+// Each invocation's last key, for the next invocation.
+var<workgroup> last_keys: array<Key, INVOCATIONS>;
+
+// `mask` has a bit for each of the blocked `keys` that is a head.
+struct Heads { keys: array<Key, ITEMS>, mask: u32 }
 
 // Gives both zeros the same bits, and likewise all NaNs, since a sort leaves each kind mixed.
 fn canonical(key: Key) -> Key {
@@ -37,26 +42,47 @@ fn keys_differ(a: Key, b: Key) -> bool {
     return difference != 0u;
 }
 
-fn find_heads(tile: u32, index: u32) -> Heads {
-    let valid = valid_items(tile);
-    var keys: array<Key, ITEMS>;
-    var mask = 0u;
-    if valid > 0u {
-        @unroll for (var k = 0u; k < ITEMS; k++) {
-            let place = memory_place(index, k);
-            let position = tile * TILE + min(place, valid - 1u);
-            keys[k] = load_key(position);
-            // A neighbour loads the key before as its own, so the cache has it.
-            let differs = keys_differ(load_key(max(position, 1u) - 1u), keys[k]);
-            mask |= select(0u, 1u << k, (differs || position == 0u) && place < valid);
-        }
+// The key before a position. The first key has none, and gives itself.
+fn load_key_before(position: u32) -> Key {
+    var key: Key;
+    if element_count() > 0u {
+        key = load_key(clamp(position, 1u, element_count()) - 1u);
     }
-    return Heads(keys, mask, to_blocked_mask(mask, index));
+    return key;
 }
 
-fn store_head(run: u32, key: Key, position: u32) {
-    unique[run] = key;
-    offsets[run] = position;
+fn find_heads(tile: u32, index: u32) -> Heads {
+    let first = tile * TILE;
+    let valid = valid_items(tile);
+    var previous = load_key_before(first + select(blocked_place(index, 0u), 0u, COALESCES));
+    let keys = load_consecutive(first, valid, index);
+    if COALESCES {
+        last_keys[index] = keys[ITEMS - 1u];
+        workgroupBarrier();
+        if index > 0u {
+            previous = last_keys[index - 1u];
+        }
+    }
+
+    var mask = u32(tile == 0u && index == 0u);
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        mask |= select(0u, 1u << k, keys_differ(previous, keys[k]));
+        previous = keys[k];
+    }
+    return Heads(keys, only_valid(mask, valid, index));
+}
+
+// Writes the key and the position of each of a tile's `total` heads.
+fn store_heads(heads: Heads, packing: Packing, total: u32, tile: u32, index: u32) {
+    let places = packed_places(packing, index);
+    let keys = pack(heads.keys, packing, index);
+    let positions = pack_words(blocked_positions(tile * TILE, index), packing, index);
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        if places[k] < total {
+            unique[packing.start + places[k]] = keys[k];
+            offsets[packing.start + places[k]] = positions[k];
+        }
+    }
 }
 
 fn store_end(runs: u32) {

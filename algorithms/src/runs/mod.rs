@@ -1,7 +1,6 @@
 //! The plan for runs of equal keys: a scan that counts their heads, and may fold values between them.
 
 use crate::{
-    compact::FLAG_BYTES,
     context::Context,
     draft::{Draft, max_count},
     element::Type,
@@ -10,9 +9,9 @@ use crate::{
     segments,
     tile::{
         chain::{self, Chain, Published},
-        input,
+        input, packing,
     },
-    tuning::{self, Family, Footprint, Shape},
+    tuning::Shape,
 };
 
 pub fn draft(context: &Context) -> Result<Draft, Error> {
@@ -35,6 +34,7 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
         .kernel()
         .module("key", key.module())
         .module("keys", keys)
+        .module("packed_keys", packing::module("key", "keys"))
         .module("heads", include_str!("heads.wgsl"))
         .constant("KEY_IS_FLOAT", key.kind.is_float())
         .constant("KEY_IS_WIDE", key.kind.is_wide());
@@ -45,6 +45,7 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
         let kernel = monoid
             .add_to(kernel, &mut draft)
             .module("input", input::from_buffer("values", "element"))
+            .module("packed_values", packing::module("element", "input"))
             .module("sum", operators::SEGMENTED)
             .module("job", include_str!("fold.wgsl"));
         Chain::new("runs", shape, kernel, segments::published(&monoid))
@@ -61,12 +62,8 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
 fn shape(context: &Context, key: &Type, monoid: Option<&Monoid>) -> Result<Shape, Error> {
     let value_bytes = monoid.map_or(0, |monoid| monoid.element.bytes);
     let sum_words = 1 + monoid.map_or(0, Monoid::sum_words);
-    let footprint = Footprint {
-        // Each key is loaded with the one before it.
-        held_bytes: 2 * key.bytes + value_bytes,
-        staged_bytes: if tuning::coalesces(context.device) { value_bytes } else { 0 },
-        invocation_bytes: chain::scratch_bytes(sum_words) + FLAG_BYTES,
-        prefers_odd_items: true,
-    };
-    Shape::choose(Family::Select, context.device, footprint)
+    // `heads.wgsl` passes a key from each invocation to the next, if the keys go through workgroup memory.
+    let passed_bytes = key.bytes.min(packing::MOST_PACKED_BYTES);
+    let invocation_bytes = chain::scratch_bytes(sum_words) + passed_bytes;
+    packing::shape(context, key.bytes + value_bytes, key.bytes.max(value_bytes), invocation_bytes)
 }

@@ -2,6 +2,7 @@
 import parameters::{IS_REVERSED, ITEMS, ROW_LENGTH, TILE};
 import segmented_tile::{Span};
 import tile::counts::{element_count, valid_items};
+import tile::flags::{only_valid};
 import tile::places::{blocked_place};
 
 fn span_of(tile: u32) -> Span {
@@ -30,8 +31,7 @@ fn heads_of(span: Span, index: u32) -> u32 {
         row_starts |= u32(k % ROW_LENGTH == 0u) << k;
     }
     let heads = select(0u, row_starts << (to_next_head & 31u), to_next_head < ITEMS);
-    let valid = min(span.valid - min(place, span.valid), ITEMS);
-    return extractBits(heads, 0u, valid);
+    return only_valid(heads, span.valid, index);
 }
 
 fn covered() -> vec2u {

@@ -2,6 +2,7 @@
 
 pub mod chain;
 pub mod input;
+pub mod packing;
 pub mod prepare;
 
 /// The modules that every kernel may import.
@@ -12,6 +13,7 @@ pub const SHARED_MODULES: &[(&str, &str)] = &[
     ("tile::fold", include_str!("fold.wgsl")),
     ("tile::look_back", include_str!("look_back.wgsl")),
     ("tile::places", include_str!("places.wgsl")),
+    ("tile::plane", include_str!("plane.wgsl")),
     ("tile::prepare", include_str!("prepare.wgsl")),
     ("tile::radix_key", include_str!("radix_key.wgsl")),
     ("tile::state", include_str!("state.wgsl")),

@@ -32,6 +32,8 @@ pub struct Composed {
     pub variables: Vec<Variable>,
     /// For each of the user's declarations that is in the shader, its name there.
     pub user_names: BTreeMap<String, String>,
+    /// Some of those declarations index something, and may do so out of bounds.
+    pub has_user_indices: bool,
 }
 
 struct Parsed<'a> {
@@ -65,6 +67,7 @@ fn write_reached(library: &Library, entry_name: &str, keeps_coherent: bool) -> R
     let mut names = Names::new(library, library.find(Kernel::MAIN, "main")?, entry_name);
     let mut variables = Vec::new();
     let mut user_names = BTreeMap::new();
+    let mut has_user_indices = false;
     let mut directives = BTreeSet::new();
     // The buffers go first and in order, because naga lists their sizes for Metal as they are declared.
     let mut plan_buffers = Vec::new();
@@ -80,6 +83,7 @@ fn write_reached(library: &Library, entry_name: &str, keeps_coherent: bool) -> R
         if unit.name == Kernel::USER {
             let declared = unit.word(library.declaration(symbol).name);
             user_names.insert(declared.to_owned(), names.of(symbol));
+            has_user_indices |= text.contains('[');
         }
         if let Some(binding) = user_binding(library, symbol) {
             user_buffers.insert((binding, written), text);
@@ -93,7 +97,8 @@ fn write_reached(library: &Library, entry_name: &str, keeps_coherent: bool) -> R
 
     let buffers = plan_buffers.into_iter().chain(user_buffers.into_values());
     let all = directives.into_iter().chain(buffers).chain(others);
-    Ok(Composed { text: all.map(|text| text + "\n").collect(), variables, user_names })
+    let text: String = all.map(|text| text + "\n").collect();
+    Ok(Composed { text, variables, user_names, has_user_indices })
 }
 
 /// The number of a variable that has its own `@binding`, as only the user's do.

@@ -161,7 +161,11 @@ impl<'a> Parsed<'a> {
         let settings = spv::Options {
             lang_version: (1, minor),
             flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
-            bounds_check_policies: BOUNDS_CHECKS,
+            bounds_check_policies: if options.trusts_local_indices {
+                BoundsCheckPolicies { index: BoundsCheckPolicy::Unchecked, ..BOUNDS_CHECKS }
+            } else {
+                BOUNDS_CHECKS
+            },
             force_loop_bounding: false,
             zero_initialize_workgroup_memory: zeroing,
             use_storage_input_output_16: false,
