@@ -257,7 +257,7 @@ fn a_metal_plan_describes_every_argument() {
     let (_, kernel) = metal.split_once("kernel void").unwrap();
     let (arguments, _) = kernel.split_once(") {").unwrap();
     assert_eq!(arguments.matches(", threadgroup ").count(), step.threadgroup_bytes.len());
-    assert!(step.threadgroup_bytes.contains(&(4 * program.plan.tile)));
+    assert!(step.threadgroup_bytes.iter().any(|bytes| *bytes >= 4 * program.plan.tile));
     for (slot, binding) in step.bindings.iter().enumerate() {
         let argument =
             arguments.lines().find(|line| line.ends_with(&format!("[[buffer({slot})]]")));

@@ -6,7 +6,7 @@ import tile::counts::{tile_count, valid_items};
 import tile::flags::{only_valid};
 import tile::fold::{Prefix};
 import tile::places::{blocked_positions, memory_place};
-import tile::plane::{pack_words, packed_places, packing_of, words_to_blocked};
+import tile::plane::{pack_words, packing_of, words_to_blocked};
 import user::{keep};
 import written::{Element as Written};
 
@@ -56,12 +56,12 @@ fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
     let packing = packing_of(loaded.chosen, prefix.within, prefix.total, prefix.before, index);
     var results: array<Written, ITEMS>;
     if WRITES_INDICES {
-        results = pack_words(blocked_positions(first, index), packing, index);
+        results = pack_words(blocked_positions(first, index), packing);
     } else {
-        results = pack(loaded.items, packing, index);
+        results = pack(loaded.items, packing);
     }
 
-    let places = packed_places(packing, index);
+    let places = packing.packed_places;
     let valid = valid_items(tile);
     let kept_through = prefix.before + prefix.total;
     @unroll for (var k = 0u; k < ITEMS; k++) {

@@ -1,6 +1,7 @@
 //! The plan for a reduction: of the whole buffer, of rows or of segments.
 
 use crate::{
+    choices::Element,
     context::Context,
     draft::{Draft, Grid},
     element::Type,
@@ -41,7 +42,10 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     if let Some(segments) = segments {
         let most = segments.add_buffers(&mut draft);
         add_outputs(&mut draft, &monoid, most.clone().at_least(1));
-        let kernel = kernel.module("job", include_str!("segmented.wgsl"));
+        // Offsets wait in the elements' workgroup memory, if that holds plain words, to save reading them again.
+        let kernel = kernel
+            .module("job", include_str!("segmented.wgsl"))
+            .constant("KEEPS_BOUNDARIES", monoid.element.kind != Element::Struct);
         let chain = Chain::new("reduce", shape, kernel, segments::published(&monoid));
         segments.chain(&mut draft, context, chain, most).add(&mut draft, context)?;
     } else {

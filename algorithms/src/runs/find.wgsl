@@ -9,8 +9,11 @@ fn fold_items(loaded: Loaded, tile: u32, index: u32) -> u32 {
 }
 
 fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
-    let packing = packing_of(loaded.mask, prefix.within, prefix.total, prefix.before, index);
-    store_heads(loaded, packing, prefix.total, tile, index);
+    // Long runs leave most tiles with nothing to write. The broadcast shows WGSL that the branch is uniform.
+    if workgroupBroadcast(prefix.total, 0u) > 0u {
+        let packing = packing_of(loaded.mask, prefix.within, prefix.total, prefix.before, index);
+        store_heads(loaded, packing, prefix.before, prefix.total, tile, index);
+    }
     if index == 0u && tile == tile_count() - 1u {
         store_end(prefix.before + prefix.total);
     }

@@ -8,7 +8,7 @@ import sum::{Sum, carried_into, combine, fold_segmented};
 import tile::counts::{tile_count, valid_items};
 import tile::flags::{has_flag};
 import tile::fold::{Prefix};
-import tile::plane::{packed_places, packing_of};
+import tile::plane::{packing_of};
 
 var<storage, read_write> output: array<Element>;
 
@@ -35,15 +35,15 @@ fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
 
     let runs = prefix.total.heads;
     let packing = packing_of(loaded.heads.mask, prefix.within.heads, runs, prefix.before.heads, index);
-    let places = packed_places(packing, index);
-    folds = pack(folds, packing, index);
+    let places = packing.packed_places;
+    folds = pack(folds, packing);
     @unroll for (var k = 0u; k < ITEMS; k++) {
         let run = prefix.before.heads + places[k];
         if places[k] < runs && run > 0u {
             output[run - 1u] = folds[k];
         }
     }
-    store_heads(loaded.heads, packing, runs, tile, index);
+    store_heads(loaded.heads, packing, prefix.before.heads, runs, tile, index);
 
     if index == 0u && tile == tile_count() - 1u {
         let whole = combine(prefix.before, prefix.total);

@@ -6,7 +6,7 @@ import parameters::{COALESCES, INVOCATIONS, ITEMS, KEY_IS_FLOAT, KEY_IS_WIDE, TI
 import tile::counts::{element_count, valid_items};
 import tile::flags::{only_valid};
 import tile::places::{blocked_place, blocked_positions};
-import tile::plane::{Packing, pack_words, packed_places};
+import tile::plane::{Packing, pack_words};
 
 var<storage, read_write> unique: array<Key>;
 var<storage, read_write> offsets: array<u32>;
@@ -72,15 +72,18 @@ fn find_heads(tile: u32, index: u32) -> Heads {
     return Heads(keys, only_valid(mask, valid, index));
 }
 
-// Writes the key and the position of each of a tile's `total` heads.
-fn store_heads(heads: Heads, packing: Packing, total: u32, tile: u32, index: u32) {
-    let places = packed_places(packing, index);
-    let keys = pack(heads.keys, packing, index);
-    let positions = pack_words(blocked_positions(tile * TILE, index), packing, index);
+// Writes the key and the position of each of a tile's `total` heads, which follow `before` others.
+fn store_heads(heads: Heads, packing: Packing, before: u32, total: u32, tile: u32, index: u32) {
+    let keys = pack(heads.keys, packing);
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        if places[k] < total {
-            unique[packing.start + places[k]] = keys[k];
-            offsets[packing.start + places[k]] = positions[k];
+        if packing.packed_places[k] < total {
+            unique[before + packing.packed_places[k]] = keys[k];
+        }
+    }
+    let positions = pack_words(blocked_positions(tile * TILE, index), packing);
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        if packing.packed_places[k] < total {
+            offsets[before + packing.packed_places[k]] = positions[k];
         }
     }
 }

@@ -68,7 +68,9 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
 
     let mut chain = if let Some(segments) = segments {
         let most = segments.add_buffers(&mut draft);
-        let kernel = kernel.module("job", include_str!("segmented.wgsl"));
+        let kernel = kernel
+            .module("job", include_str!("segmented.wgsl"))
+            .constant("KEEPS_BOUNDARIES", false);
         let chain = Chain::new("scan", shape, kernel, segments::published(&monoid));
         segments.chain(&mut draft, context, chain, most)
     } else {

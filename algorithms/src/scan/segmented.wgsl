@@ -2,14 +2,13 @@
 import element::{Element};
 import input::{finish_loads, result_of, store};
 import operator::{combine as combine_values, lift};
-import parameters::{ITEMS};
+import parameters::{COALESCES, ITEMS};
 import segmented_tile::{Loaded, fold_items, load_tile};
-import segments::{covered};
+import segments::{covered, place_in_span};
 import sum::{carried_into, combine};
-import tile::blocked::{to_memory_order};
+import tile::blocked::{stage_blocked, staging};
 import tile::flags::{has_flag};
 import tile::fold::{Prefix};
-import tile::places::{memory_place};
 
 fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
     let bounds = covered();
@@ -21,13 +20,18 @@ fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
         results[k] = result_of(carried, running);
     }
 
-    results = to_memory_order(results, index);
+    if COALESCES {
+        stage_blocked(results, index);
+        @unroll for (var k = 0u; k < ITEMS; k++) {
+            results[k] = staging[place_in_span(loaded.span, index, k)];
+        }
+    }
     finish_loads();
     // Elements that are in no segment keep their old output.
     let end = min(loaded.span.first + loaded.span.valid, bounds.y);
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        let at = loaded.span.first + memory_place(index, k);
-        if at >= bounds.x && at < end {
+        let at = loaded.span.first + place_in_span(loaded.span, index, k);
+        if (at >= bounds.x) & (at < end) {
             store(at, results[k]);
         }
     }

@@ -6,7 +6,8 @@
 //! | Name | Meaning |
 //! |---|---|
 //! | `span_of(tile) -> Span` | the tile's elements, and the boundaries whose segments it finishes |
-//! | `boundary(number) -> u32` | a boundary's position, which is at most the count |
+//! | `place_in_span(span, index, k) -> u32` | where in the span an invocation reads and writes its item k |
+//! | `boundary_of(span, number) -> u32` | the position of one of the span's boundaries, or of the one before them |
 //! | `heads_of(span, index) -> u32` | a bit for each of the invocation's blocked items that starts a segment |
 //! | `covered() -> vec2u` | the positions of the first and the last boundary |
 

@@ -8,9 +8,12 @@
 //
 // Offsets that do not ascend give meaningless results. But spans are clamped to the counts, and every
 // loop is bounded by a span, so nothing is out of bounds and nothing hangs.
-import parameters::{INVOCATIONS, IS_REVERSED, ITEMS, TILE};
+import element::{Element, to_words};
+import parameters::{COALESCES, INVOCATIONS, IS_REVERSED, ITEMS, KEEPS_BOUNDARIES, TILE};
 import segmented_tile::{Span};
+import tile::blocked::{staging};
 import tile::counts::{element_count, other_count};
+import tile::places::{aligned_index_for, aligned_place, blocked_place};
 
 var<storage> offsets: array<u32>;
 // For each tile, and for the end of the last, how many boundaries come before it.
@@ -43,20 +46,51 @@ fn span_of(tile: u32) -> Span {
     return Span(first, valid, first_boundary, first_boundary + boundaries);
 }
 
+fn place_in_span(span: Span, index: u32, k: u32) -> u32 {
+    if COALESCES {
+        return aligned_place(aligned_index_for(span.first, index), k);
+    } else {
+        return blocked_place(index, k);
+    }
+}
+
+// A span has as many fewer elements as it has boundaries, so those fit in `staging` after the elements.
+fn boundary_slot(span: Span, number: u32) -> u32 {
+    return span.valid + (number + 1u - span.first_boundary);
+}
+
+// One of the span's boundaries, or the one before them.
+fn boundary_of(span: Span, number: u32) -> u32 {
+    if KEEPS_BOUNDARIES {
+        return to_words(staging[boundary_slot(span, number)])[0];
+    } else {
+        return boundary(number);
+    }
+}
+
 fn heads_of(span: Span, index: u32) -> u32 {
     atomicStore(&head_masks[index], 0u);
     workgroupBarrier();
     // The last boundary of the tile before may be at this tile's first element.
     let start = max(span.first_boundary, 1u) - 1u;
-    for (var number = start + index; number < span.end_boundary; number += BOUNDARIES_AT_ONCE * INVOCATIONS) {
-        var places: array<u32, BOUNDARIES_AT_ONCE>;
+    let elements = element_count();
+    let segments = other_count();
+    for (var first = start + index; first < span.end_boundary; first += BOUNDARIES_AT_ONCE * INVOCATIONS) {
+        var positions: array<u32, BOUNDARIES_AT_ONCE>;
         @unroll for (var k = 0u; k < BOUNDARIES_AT_ONCE; k++) {
-            places[k] = boundary(min(number + k * INVOCATIONS, span.end_boundary - 1u)) - span.first;
+            positions[k] = boundary_among(min(first + k * INVOCATIONS, span.end_boundary - 1u), elements, segments);
         }
         @unroll for (var k = 0u; k < BOUNDARIES_AT_ONCE; k++) {
-            // The place of a boundary before the tile has wrapped round, and so is not valid.
-            if number + k * INVOCATIONS < span.end_boundary && places[k] < span.valid {
-                atomicOr(&head_masks[places[k] / ITEMS], 1u << (places[k] % ITEMS));
+            let number = first + k * INVOCATIONS;
+            if number < span.end_boundary {
+                if KEEPS_BOUNDARIES {
+                    staging[boundary_slot(span, number)] = Element(positions[k]);
+                }
+                // The place of a boundary before the tile has wrapped round, and so is not valid.
+                let place = positions[k] - span.first;
+                if place < span.valid {
+                    atomicOr(&head_masks[place / ITEMS], 1u << (place % ITEMS));
+                }
             }
         }
     }

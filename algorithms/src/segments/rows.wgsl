@@ -3,7 +3,7 @@ import parameters::{IS_REVERSED, ITEMS, ROW_LENGTH, TILE};
 import segmented_tile::{Span};
 import tile::counts::{element_count, valid_items};
 import tile::flags::{only_valid};
-import tile::places::{blocked_place};
+import tile::places::{blocked_place, memory_place};
 
 fn span_of(tile: u32) -> Span {
     let first = tile * TILE;
@@ -14,7 +14,11 @@ fn span_of(tile: u32) -> Span {
     return Span(first, valid, first / ROW_LENGTH + 1u, last_boundary + 1u);
 }
 
-fn boundary(number: u32) -> u32 {
+fn place_in_span(span: Span, index: u32, k: u32) -> u32 {
+    return memory_place(index, k);
+}
+
+fn boundary_of(span: Span, number: u32) -> u32 {
     return min(number * ROW_LENGTH, element_count());
 }
 

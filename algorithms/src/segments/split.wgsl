@@ -15,16 +15,19 @@ fn boundaries_before(entries: u32, elements: u32, segments: u32) -> u32 {
     var low = entries - min(entries, elements);
     var high = min(entries, segments + 1u);
     while low < high {
-        let start = low;
-        let last = high - 1u;
         let part = (high - low + PARTS - 1u) / PARTS;
-        @unroll for (var k = 1u; k < PARTS + 1u; k++) {
-            let number = min(start + k * part - 1u, last);
+        var numbers: array<u32, PARTS>;
+        var positions: array<u32, PARTS>;
+        @unroll for (var k = 0u; k < PARTS; k++) {
+            numbers[k] = min(low + (k + 1u) * part, high) - 1u;
+            positions[k] = boundary_among(numbers[k], elements, segments);
+        }
+        @unroll for (var k = 0u; k < PARTS; k++) {
             // A boundary's place in the list is its own number plus its position.
-            let is_before = number + boundary_among(number, elements, segments) < entries;
-            let is_open = number >= low && number < high;
-            low = select(low, number + 1u, is_open && is_before);
-            high = select(high, number, is_open && !is_before);
+            let is_before = numbers[k] + positions[k] < entries;
+            let is_open = (numbers[k] >= low) & (numbers[k] < high);
+            low = select(low, numbers[k] + 1u, is_open & is_before);
+            high = select(high, numbers[k], is_open & !is_before);
         }
     }
     return low;

@@ -7,7 +7,8 @@ import input::{load};
 import parameters::{COALESCES, ITEMS, TILE};
 import tile::places::{blocked_place, memory_place, striped_place};
 
-var<workgroup> staging: array<Element, TILE>;
+// The slot past the tile is for segments/offsets.wgsl.
+var<workgroup> staging: array<Element, TILE + 1u>;
 
 // The `valid` elements from `first` on, at their `memory_place`. The items past them repeat the last
 // element. That keeps the loads free of branches, so that they are all in flight at once.

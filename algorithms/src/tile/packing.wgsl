@@ -47,7 +47,7 @@ fn load_consecutive(first: u32, valid: u32, index: u32) -> array<Element, ITEMS>
 }
 
 // Moves blocked items to their `packed_places`.
-fn pack(items: array<Element, ITEMS>, packing: Packing, index: u32) -> array<Element, ITEMS> {
+fn pack(items: array<Element, ITEMS>, packing: Packing) -> array<Element, ITEMS> {
     if COALESCES {
         var words = split(items);
         @unroll for (var word = 0u; word < WORDS; word++) {
@@ -55,7 +55,7 @@ fn pack(items: array<Element, ITEMS>, packing: Packing, index: u32) -> array<Ele
             @unroll for (var k = 0u; k < ITEMS; k++) {
                 column[k] = words.of_item[k][word];
             }
-            column = pack_words(column, packing, index);
+            column = pack_words(column, packing);
             @unroll for (var k = 0u; k < ITEMS; k++) {
                 words.of_item[k][word] = column[k];
             }

@@ -14,11 +14,15 @@ fn striped_place(index: u32, k: u32) -> u32 {
     return k * INVOCATIONS + index;
 }
 
-// Striped places for a tile that starts at any position of a buffer. They are rotated, so that
-// invocation 0 starts at a sector, and the few elements before that sector come last.
-fn aligned_place(start: u32, index: u32, k: u32) -> u32 {
-    let place = striped_place(index + (0u - start) % SECTOR_WORDS, k);
-    return select(place, place - TILE, k == ITEMS - 1u && place >= TILE);
+// Aligned places are striped places for a tile that starts at any position of a buffer. They are rotated,
+// so that invocation 0 starts at a sector, and the few elements before that sector come last.
+fn aligned_index_for(start: u32, index: u32) -> u32 {
+    return index + ((0u - start) & (SECTOR_WORDS - 1u));
+}
+
+fn aligned_place(aligned_index: u32, k: u32) -> u32 {
+    let place = striped_place(aligned_index, k);
+    return select(place, select(place, place - TILE, place >= TILE), k == ITEMS - 1u);
 }
 
 // The arrangement in which the device reads and writes buffers fastest.

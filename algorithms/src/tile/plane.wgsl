@@ -1,7 +1,7 @@
 // Moves one word of each item between invocations. Wider items take a turn for each word, so the
 // workgroup memory is the same for every type, and several types can share it.
 import parameters::{COALESCES, ITEMS, TILE};
-import tile::places::{aligned_place, blocked_place, striped_place};
+import tile::places::{aligned_index_for, aligned_place, blocked_place, striped_place};
 
 var<workgroup> plane: array<u32, TILE>;
 
@@ -25,36 +25,32 @@ fn words_to_blocked(words: array<u32, ITEMS>, index: u32) -> array<u32, ITEMS> {
 struct Packing {
     // Where each of the invocation's items goes.
     places: array<u32, ITEMS>,
-    // Where the first flagged item will be written in a buffer.
-    start: u32,
+    // Where each of its items is after `pack_words`. On a GPU, neighbouring invocations then write whole
+    // sectors. Elsewhere no item moves.
+    packed_places: array<u32, ITEMS>,
 }
 
 // `mask` has a bit for each flagged item. `first_rank` counts those of the earlier invocations, and
-// `total` those of the tile.
+// `total` those of the tile. `start` is where the first will be written in a buffer.
 fn packing_of(mask: u32, first_rank: u32, total: u32, start: u32, index: u32) -> Packing {
-    var places: array<u32, ITEMS>;
+    var packing: Packing;
     var rank = first_rank;
+    let first_other = total + blocked_place(index, 0u);
+    let aligned_index = aligned_index_for(start, index);
     @unroll for (var k = 0u; k < ITEMS; k++) {
         let flag = (mask >> k) & 1u;
-        places[k] = select(total + blocked_place(index, k) - rank, rank, flag == 1u);
+        packing.places[k] = select(first_other + k - rank, rank, flag == 1u);
         rank += flag;
-    }
-    return Packing(places, start);
-}
-
-// The places in the packed tile of an invocation's items, after `pack_words`. On a GPU, neighbouring
-// invocations then write whole sectors. Elsewhere no item moves.
-fn packed_places(packing: Packing, index: u32) -> array<u32, ITEMS> {
-    var places = packing.places;
-    if COALESCES {
-        @unroll for (var k = 0u; k < ITEMS; k++) {
-            places[k] = aligned_place(packing.start, index, k);
+        if COALESCES {
+            packing.packed_places[k] = aligned_place(aligned_index, k);
+        } else {
+            packing.packed_places[k] = packing.places[k];
         }
     }
-    return places;
+    return packing;
 }
 
-fn pack_words(words: array<u32, ITEMS>, packing: Packing, index: u32) -> array<u32, ITEMS> {
+fn pack_words(words: array<u32, ITEMS>, packing: Packing) -> array<u32, ITEMS> {
     var packed = words;
     if COALESCES {
         workgroupBarrier();
@@ -63,7 +59,7 @@ fn pack_words(words: array<u32, ITEMS>, packing: Packing, index: u32) -> array<u
         }
         workgroupBarrier();
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            packed[k] = plane[aligned_place(packing.start, index, k)];
+            packed[k] = plane[packing.packed_places[k]];
         }
     }
     return packed;
