@@ -235,10 +235,12 @@ fn greatest(holds: impl Fn(u32) -> bool) -> u32 {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::{
         choices::{Algorithm, Element},
-        context::{Device, Source, Vendor},
+        context::{Context, Device, Source, Vendor},
+        draft::{Draft, Grid, max_count},
+        kernel::Kernel,
+        plan::{Capacity, MAX_COUNT},
         request::Request,
     };
 
