@@ -106,7 +106,7 @@ pub use plan_request::{Spelling, plan_request};
 pub use report::{EntryPoint, Rename, Report, Site};
 #[cfg(feature = "naga")]
 pub use spirv_group_algorithms::{
-    Algorithm, Element, Launch, Module, Operator, Plan, Program, Request,
+    Algorithm, Element, Launch, Module, Operator, Plan, Program, Request, Side,
 };
 pub use spirv_group_builtins::{SubgroupOps, Tuning};
 pub use symbols::{Symbol, lookup, symbols};

@@ -18,6 +18,16 @@ pub enum Algorithm {
     Compact,
     /// Finds the runs of equal `keys`, and may fold `values` for each.
     Runs,
+    /// Writes the greatest `keys` of each row to `top_keys`, and their positions to `top_indices`.
+    TopK,
+    /// Counts the elements of `input` in each of some equal bins.
+    Histogram,
+    /// Gives each length in `input` that many slots of `output`, which get its position.
+    Expand,
+    /// Writes where each of `queries` belongs among the sorted `keys`.
+    Search,
+    /// Merges the sorted `keys` and `second` into `output`, stably.
+    Merge,
 }
 
 impl Algorithm {
@@ -29,6 +39,11 @@ impl Algorithm {
             Self::Reduce => "reduce",
             Self::Compact => "compact",
             Self::Runs => "runs",
+            Self::TopK => "top-k",
+            Self::Histogram => "histogram",
+            Self::Expand => "expand",
+            Self::Search => "search",
+            Self::Merge => "merge",
         }
     }
 }
@@ -54,13 +69,17 @@ pub enum Element {
     Vec4f,
     /// The source's type `Element`, or for values its type `Value`.
     Struct,
+    /// Keys of 16 bits, two to a word.
+    F16,
+    /// For a sort's values: each key's original position, as a `u32`.
+    Index,
 }
 
 impl Element {
-    /// The 32-bit words in one. It is 0 for `Struct`, whose size only the source knows.
+    /// The 32-bit words that a shader holds one in. It is 0 for `Struct`, whose size only the source knows.
     pub fn words(self) -> u32 {
         match self {
-            Self::U32 | Self::I32 | Self::F32 => 1,
+            Self::U32 | Self::I32 | Self::F32 | Self::F16 | Self::Index => 1,
             Self::U64 | Self::I64 | Self::F64 | Self::Vec2u | Self::Vec2i | Self::Vec2f => 2,
             Self::Vec4u | Self::Vec4i | Self::Vec4f => 4,
             Self::Struct => 0,
@@ -69,7 +88,7 @@ impl Element {
 
     /// Whether it is made of floats.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64 | Self::Vec2f | Self::Vec4f)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::Vec2f | Self::Vec4f)
     }
 
     /// Whether it is made of signed integers.
@@ -105,4 +124,16 @@ pub enum Operator {
     Argmin,
     /// The greatest scalar, and its first position.
     Argmax,
+}
+
+/// Where a search puts a query among the keys that equal it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Side {
+    /// Before them, which is the lower bound.
+    Left,
+    /// After them, which is the upper bound.
+    Right,
 }

@@ -11,7 +11,7 @@ use crate::{
 use std::collections::BTreeMap;
 
 /// The workgroups along X that every device allows in a dispatch.
-const MAX_WORKGROUPS: u32 = 65_535;
+pub const MAX_WORKGROUPS: u32 = 65_535;
 /// Below this, kernels can add two counts and a tile without overflow, and a count has a bit to spare.
 pub const MAX_CAPACITY: u32 = 1 << 30;
 
@@ -99,6 +99,19 @@ impl Draft {
         formula
     }
 
+    /// The same for a count that `max_count` bounds too, unless the request gives it a capacity.
+    pub(crate) fn second_count_or_same(
+        &mut self,
+        buffer: &str,
+        capacity: &str,
+        value: Option<u32>,
+    ) -> Formula {
+        match value {
+            Some(value) => self.second_count(buffer, capacity, value),
+            None => self.second_count(buffer, MAX_COUNT, self.capacities[MAX_COUNT].value),
+        }
+    }
+
     /// Adds a buffer of the caller's.
     pub(crate) fn buffer(&mut self, name: &str, bytes: impl Into<Formula>) -> &mut Buffer {
         self.buffers.push_mut(Buffer {
@@ -122,6 +135,12 @@ impl Draft {
         let buffer = self.buffer(name, bytes);
         buffer.scratch = true;
         buffer
+    }
+
+    /// Adds a buffer that brings some numbers to kernels, whose text then does not depend on them.
+    pub(crate) fn numbers(&mut self, name: &str, numbers: Vec<Formula>) {
+        let bytes = 4 * numbers.len() as u32;
+        self.scratch(name, bytes).initial_formulas = numbers;
     }
 
     pub(crate) fn step(&mut self, kernel: Kernel, grid: Grid) -> &mut Dispatch {

@@ -33,14 +33,29 @@ impl Type {
         Self::resolve(context, context.request.element, "Element")
     }
 
+    /// The same for an algorithm that reads its keys through a `Column`, and so takes `f16` too.
+    pub fn of_keys(context: &Context) -> Result<Self, Error> {
+        match context.request.element {
+            Element::F16 => Ok(Self::built_in(Element::F16)),
+            _ => Self::of_elements(context),
+        }
+    }
+
     /// The type that `--values` names.
     pub fn of_values(context: &Context) -> Result<Option<Self>, Error> {
         context.request.values.map(|kind| Self::resolve(context, kind, "Value")).transpose()
     }
 
     fn resolve(context: &Context, kind: Element, name: &'static str) -> Result<Self, Error> {
-        if kind != Element::Struct {
-            return Ok(Self::built_in(kind));
+        match kind {
+            Element::Struct => {}
+            Element::Index => return refuse("`index` is only for a sort's --values"),
+            Element::F16 => {
+                return refuse(
+                    "`f16` is only for the --type of sort, top-k, search, merge and histogram",
+                );
+            }
+            _ => return Ok(Self::built_in(kind)),
         }
         let Some(layout) = context.source.types.get(name) else {
             return refuse(format!(

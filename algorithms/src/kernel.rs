@@ -44,6 +44,20 @@ impl Literal for bool {
     }
 }
 
+/// A number of no fixed type, which the shader converts.
+impl Literal for i64 {
+    fn wgsl(&self) -> String {
+        self.to_string()
+    }
+}
+
+/// A finite number of no fixed width, which the shader converts.
+impl Literal for f64 {
+    fn wgsl(&self) -> String {
+        format!("{self:?}")
+    }
+}
+
 impl Kernel {
     /// The module with the entry point, which is its function `main`.
     pub const MAIN: &str = "main";

@@ -7,6 +7,7 @@
 #![warn(missing_docs)]
 
 mod choices;
+mod column;
 mod compact;
 #[allow(missing_docs, reason = "only the linker sees it")]
 mod context;
@@ -14,12 +15,16 @@ mod context;
 mod draft;
 mod element;
 mod error;
+mod expand;
 #[allow(missing_docs, reason = "only the linker sees it")]
 mod finish;
 mod formula;
+mod histogram;
 #[allow(missing_docs, reason = "only the linker sees it")]
 mod kernel;
+mod merge;
 mod operators;
+mod order;
 mod plan;
 #[cfg(any(feature = "wgpu", feature = "ash"))]
 mod recorder;
@@ -27,12 +32,14 @@ mod reduce;
 mod request;
 mod runs;
 mod scan;
+mod search;
 mod segments;
 mod sort;
 mod tile;
+mod top_k;
 mod tuning;
 
-pub use choices::{Algorithm, Element, Operator};
+pub use choices::{Algorithm, Element, Operator, Side};
 pub use error::Error;
 pub use formula::Formula;
 pub use plan::{
@@ -66,6 +73,11 @@ pub fn draft(context: &context::Context) -> Result<draft::Draft, Error> {
         Algorithm::Reduce => reduce::draft(context),
         Algorithm::Compact => compact::draft(context),
         Algorithm::Runs => runs::draft(context),
+        Algorithm::TopK => top_k::draft(context),
+        Algorithm::Histogram => histogram::draft(context),
+        Algorithm::Expand => expand::draft(context),
+        Algorithm::Search => search::draft(context),
+        Algorithm::Merge => merge::draft(context),
     }?;
     draft.check_sizes(context.device)?;
     Ok(draft)

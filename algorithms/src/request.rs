@@ -1,7 +1,7 @@
 //! What to plan. The command's flags and the bindings' fields both come from `Request`.
 
 use crate::{
-    choices::{Algorithm, Element, Operator},
+    choices::{Algorithm, Element, Operator, Side},
     error::{Error, refuse},
 };
 use serde::{Deserialize, Serialize};
@@ -27,10 +27,10 @@ pub struct Request {
     /// Works on each of up to this many segments, which `offsets` and `segment_count` give.
     #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
     pub max_segments: Option<u32>,
-    /// For a sort or runs: the type of the value that goes with each key.
+    /// For a sort, a merge or runs: the type of the value that goes with each key.
     #[cfg_attr(feature = "clap", arg(long, value_name = "TYPE"))]
     pub values: Option<Element>,
-    /// For a sort: the greatest key comes first.
+    /// For a sort, a merge or a search: the greatest key comes first.
     #[cfg_attr(feature = "clap", arg(long))]
     #[serde(default)]
     pub descending: bool,
@@ -64,10 +64,42 @@ pub struct Request {
     #[cfg_attr(feature = "clap", arg(long))]
     #[serde(default)]
     pub partition: bool,
+    /// For a sort: the results go to `sorted_keys` and `sorted_values`.
+    #[cfg_attr(feature = "clap", arg(long))]
+    #[serde(default)]
+    pub keep_input: bool,
+    /// For top-k: how many keys to take from each row.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub k: Option<u32>,
+    /// For top-k: takes the least keys, and puts the least first.
+    #[cfg_attr(feature = "clap", arg(long))]
+    #[serde(default)]
+    pub ascending: bool,
+    /// For a histogram: the number of bins.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub bins: Option<u32>,
+    /// For a histogram: where the first bin starts.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", allow_hyphen_values = true))]
+    pub lower: Option<f64>,
+    /// For a histogram: where the last bin ends. This value is itself left out.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "X", allow_hyphen_values = true))]
+    pub upper: Option<f64>,
+    /// For expand: the most slots.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub max_output: Option<u32>,
+    /// For a search: the side of any equal keys, if not `left`.
+    #[cfg_attr(feature = "clap", arg(long))]
+    pub side: Option<Side>,
+    /// For a search: the most queries, if not --max-count.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub max_queries: Option<u32>,
+    /// For a merge: the most keys in `second`, if not --max-count.
+    #[cfg_attr(feature = "clap", arg(long, value_name = "N"))]
+    pub max_second: Option<u32>,
     /// For a scan, a reduction or runs: the operator, if not `add`.
     #[cfg_attr(feature = "clap", arg(long))]
     pub operator: Option<Operator>,
-    /// WGSL with your own `combine` and `identity`, `keep`, `load` or types.
+    /// WGSL with your own `combine` and `identity`, `keep`, `less`, `load` or types.
     #[cfg_attr(feature = "clap", arg(long, value_name = "FILE"))]
     pub source: Option<String>,
     /// The largest storage buffer that the device binds, if not 128 MiB.
@@ -97,6 +129,16 @@ impl Request {
             in_place: false,
             indices: false,
             partition: false,
+            keep_input: false,
+            k: None,
+            ascending: false,
+            bins: None,
+            lower: None,
+            upper: None,
+            max_output: None,
+            side: None,
+            max_queries: None,
+            max_second: None,
             operator: None,
             source: None,
             max_buffer_bytes: None,
@@ -119,6 +161,16 @@ impl Request {
             ("in-place", self.in_place),
             ("indices", self.indices),
             ("partition", self.partition),
+            ("keep-input", self.keep_input),
+            ("k", self.k.is_some()),
+            ("ascending", self.ascending),
+            ("bins", self.bins.is_some()),
+            ("lower", self.lower.is_some()),
+            ("upper", self.upper.is_some()),
+            ("max-output", self.max_output.is_some()),
+            ("side", self.side.is_some()),
+            ("max-queries", self.max_queries.is_some()),
+            ("max-second", self.max_second.is_some()),
             ("operator", self.operator.is_some()),
             ("source", self.source.is_some()),
         ];

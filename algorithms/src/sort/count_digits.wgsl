@@ -1,20 +1,19 @@
 // Counts the keys with each value of each round's digit. A workgroup takes a batch of tiles.
 import digit_look_back::{histogram_word};
 import key::{Element as Key};
+import keys::{load as load_key};
 import parameters::{BATCH, INVOCATIONS, ITEMS, ROUNDS, TILE};
 import tile::counts::{element_count};
 import tile::places::{striped_place};
 import tile::radix_key::{digit_of};
 import tile::state::{state};
 
-var<storage> keys: array<Key>;
-
 var<workgroup> counts: array<atomic<u32>, ROUNDS * INVOCATIONS>;
 
 fn count_tile(first: u32, end: u32, index: u32) {
     var loaded: array<Key, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        loaded[k] = keys[min(first + striped_place(index, k), end - 1u)];
+        loaded[k] = load_key(min(first + striped_place(index, k), end - 1u));
     }
     @unroll for (var k = 0u; k < ITEMS; k++) {
         if first + striped_place(index, k) < end {

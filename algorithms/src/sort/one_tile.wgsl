@@ -1,22 +1,26 @@
 // Sorts up to a tile of keys in one workgroup, with one read and one write of each.
 import gather::{gather_keys, gather_words, striped_places};
 import key::{Element as Key};
+import keys::{load as load_key};
 import parameters::{DIGIT_BITS, HAS_VALUES, INVOCATIONS, ITEMS, ROUNDS};
+import sorted_keys::{store as store_key};
+import sorted_values::{store as store_value};
 import tile::counts::{element_count};
 import tile::places::{striped_place};
 import tile::radix_key::{LAST_DIGIT, digit_of};
 import value::{Element as Value};
-
-var<storage, read_write> keys: array<Key>;
-var<storage, read_write> values: array<Value>;
+import values::{load as load_value};
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(local_invocation_index) index: u32) {
     let count = element_count();
-    let last = max(count, 1u) - 1u;
+    if count == 0u {
+        return;
+    }
+    let last = count - 1u;
     var items: array<Key, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        items[k] = keys[min(striped_place(index, k), last)];
+        items[k] = load_key(min(striped_place(index, k), last));
     }
 
     var origins = striped_places(index);
@@ -37,13 +41,13 @@ fn main(@builtin(local_invocation_index) index: u32) {
     if HAS_VALUES {
         var sorted: array<Value, ITEMS>;
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            sorted[k] = values[min(origins[k], last)];
+            sorted[k] = load_value(min(origins[k], last));
         }
         // Every value must be read before any is overwritten.
         storageBarrier();
         @unroll for (var k = 0u; k < ITEMS; k++) {
             if striped_place(index, k) < count {
-                values[striped_place(index, k)] = sorted[k];
+                store_value(striped_place(index, k), sorted[k]);
             }
         }
     } else {
@@ -51,7 +55,7 @@ fn main(@builtin(local_invocation_index) index: u32) {
     }
     @unroll for (var k = 0u; k < ITEMS; k++) {
         if striped_place(index, k) < count {
-            keys[striped_place(index, k)] = items[k];
+            store_key(striped_place(index, k), items[k]);
         }
     }
 }

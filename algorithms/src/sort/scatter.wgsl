@@ -3,19 +3,16 @@
 import digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
 import gather::{gather_keys, gather_words, striped_places};
 import key::{Element as Key};
+import keys::{load as load_key};
 import parameters::{COALESCES, DIGIT_BITS, HAS_VALUES, INVOCATIONS, ITEMS, TILE};
+import sorted_keys::{store as store_key};
+import sorted_values::{store as store_value};
 import tile::counts::{tile_count, valid_items};
 import tile::places::{striped_place};
 import tile::radix_key::{LAST_DIGIT, digit_of};
 import tile::state::{state, take_ticket};
 import value::{Element as Value, WORDS as VALUE_WORDS, from_words, to_words};
-
-// In every other round the sources are scratch. They are writable so that a recorder can keep all
-// scratch in one buffer, which WebGPU does not let a dispatch bind both ways.
-var<storage, read_write> keys: array<Key>;
-var<storage, read_write> values: array<Value>;
-var<storage, read_write> sorted_keys: array<Key>;
-var<storage, read_write> sorted_values: array<Value>;
+import values::{load as load_value};
 
 // For each digit, what to add to a key's rank in the tile.
 var<workgroup> digit_offsets: array<u32, INVOCATIONS>;
@@ -32,7 +29,7 @@ fn position_of(tile: u32, place: u32) -> u32 {
 fn count_digit_in_tile(round_number: u32, tile: u32, index: u32) -> u32 {
     var digits: array<u32, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        digits[k] = digit_of(keys[tile * TILE + striped_place(index, k)], round_number);
+        digits[k] = digit_of(load_key(tile * TILE + striped_place(index, k)), round_number);
     }
     return workgroupHistogramItems(digits);
 }
@@ -41,7 +38,7 @@ fn count_digit_in_tile(round_number: u32, tile: u32, index: u32) -> u32 {
 fn gather_values(tile: u32, ranks: array<u32, ITEMS>, index: u32) -> array<Value, ITEMS> {
     var words: array<array<u32, VALUE_WORDS>, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        words[k] = to_words(values[position_of(tile, striped_place(index, k))]);
+        words[k] = to_words(load_value(position_of(tile, striped_place(index, k))));
     }
     @unroll for (var word = 0u; word < VALUE_WORDS; word++) {
         var column: array<u32, ITEMS>;
@@ -66,7 +63,7 @@ fn move_values(tile: u32, ranks: array<u32, ITEMS>, destinations: array<u32, ITE
         let gathered = gather_values(tile, ranks, index);
         @unroll for (var k = 0u; k < ITEMS; k++) {
             if striped_place(index, k) < valid {
-                sorted_values[destinations[k]] = gathered[k];
+                store_value(destinations[k], gathered[k]);
             }
         }
     } else {
@@ -76,7 +73,7 @@ fn move_values(tile: u32, ranks: array<u32, ITEMS>, destinations: array<u32, ITE
         }
         @unroll for (var k = 0u; k < ITEMS; k++) {
             if striped_place(index, k) < valid {
-                sorted_values[destinations[k]] = values[tile * TILE + origins[k]];
+                store_value(destinations[k], load_value(tile * TILE + origins[k]));
             }
         }
     }
@@ -91,11 +88,15 @@ fn main(@builtin(local_invocation_index) index: u32) {
     let valid = valid_items(tile);
 
     var items: array<Key, ITEMS>;
+    // The source's `load` may be called only for an element.
+    if valid > 0u {
+        @unroll for (var k = 0u; k < ITEMS; k++) {
+            items[k] = load_key(position_of(tile, striped_place(index, k)));
+        }
+    }
     var digits: array<u32, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        let place = striped_place(index, k);
-        items[k] = keys[position_of(tile, place)];
-        digits[k] = select(LAST_DIGIT, digit_of(items[k], round_number), place < valid);
+        digits[k] = select(LAST_DIGIT, digit_of(items[k], round_number), striped_place(index, k) < valid);
     }
     let in_all_tiles = atomicLoad(&state[histogram_word(round_number, index)]);
     let in_tile = workgroupHistogramItems(digits);
@@ -121,7 +122,7 @@ fn main(@builtin(local_invocation_index) index: u32) {
         let place = striped_place(index, k);
         destinations[k] = digit_offsets[digit_of(items[k], round_number)] + select(ranks[k], place, COALESCES);
         if place < valid {
-            sorted_keys[destinations[k]] = items[k];
+            store_key(destinations[k], items[k]);
         }
     }
     if HAS_VALUES {

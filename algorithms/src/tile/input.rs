@@ -21,6 +21,11 @@ pub fn add(
         return from_buffer(buffer, element_module);
     }
     draft.calls("load", &["u32"], &element.spelling);
+    from_source(element_module)
+}
+
+/// The text of such a module that calls the source's `load`.
+pub fn from_source(element_module: &str) -> String {
     format!(
         "import {element_module}::{{Element, stored}};
         import user::{{load as load_typed}};

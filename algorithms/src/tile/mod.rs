@@ -7,11 +7,13 @@ pub mod prepare;
 
 /// The modules that every kernel may import.
 pub const SHARED_MODULES: &[(&str, &str)] = &[
+    ("tile::bisect", include_str!("bisect.wgsl")),
     ("tile::blocked", include_str!("blocked.wgsl")),
     ("tile::counts", include_str!("counts.wgsl")),
     ("tile::flags", include_str!("flags.wgsl")),
     ("tile::fold", include_str!("fold.wgsl")),
     ("tile::look_back", include_str!("look_back.wgsl")),
+    ("tile::order", include_str!("order.wgsl")),
     ("tile::places", include_str!("places.wgsl")),
     ("tile::plane", include_str!("plane.wgsl")),
     ("tile::prepare", include_str!("prepare.wgsl")),

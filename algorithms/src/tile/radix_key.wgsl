@@ -1,10 +1,8 @@
 // The digits of a key, in an order in which unsigned comparison sorts the keys.
 import key::{Element as Key, WORDS as KEY_WORDS};
-import parameters::{BITS, DESCENDING, DIGIT_BITS, FIRST_BIT, IS_FLOAT, IS_SIGNED};
+import parameters::{BITS, DESCENDING, DIGIT_BITS, FIRST_BIT, INFINITY, IS_FLOAT, IS_SIGNED};
 
 const SIGN = 0x80000000u;
-// The high word of an infinity.
-const INFINITY = select(0x7f800000u, 0x7ff00000u, KEY_WORDS == 2u);
 // Items past the last key take this digit, so that they rank last.
 const LAST_DIGIT = (1u << DIGIT_BITS) - 1u;
 

@@ -1,10 +1,15 @@
 //! A file for each algorithm, with its cases, its workloads and its implementation on the host.
 
 mod compact;
+mod expand;
+mod histogram;
+mod merge;
 mod reduce;
 mod runs;
 mod scan;
+mod search;
 mod sort;
+mod top_k;
 
 use super::case::{Case, Oracle, Workload};
 
@@ -14,6 +19,11 @@ static ORACLES: &[&Oracle] = &[
     &reduce::ORACLE,
     &compact::ORACLE,
     &runs::ORACLE,
+    &top_k::ORACLE,
+    &histogram::ORACLE,
+    &expand::ORACLE,
+    &search::ORACLE,
+    &merge::ORACLE,
     // A new algorithm adds its line here.
 ];
 

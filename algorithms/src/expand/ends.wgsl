@@ -1,0 +1,48 @@
+// The job that adds up the lengths. It writes where each owner's slots end, and how many there are.
+import parameters::{ITEMS, SATURATION, TILE};
+import sum::{combine};
+import tile::blocked::{load_blocked, to_memory_order};
+import tile::counts::{tile_count, valid_items};
+import tile::fold::{Prefix};
+import tile::places::{blocked_place, memory_place};
+
+var<storage> max_slots: u32;
+var<storage, read_write> ends: array<u32>;
+var<storage, read_write> total: u32;
+
+// For each of an invocation's items, the sum of its lengths up to that one.
+struct Loaded { sums: array<u32, ITEMS> }
+
+fn load_tile(tile: u32, index: u32) -> Loaded {
+    let valid = valid_items(tile);
+    var sums = load_blocked(tile * TILE, valid, index);
+    var sum = 0u;
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        sum = combine(sum, select(0u, min(sums[k], SATURATION), blocked_place(index, k) < valid));
+        sums[k] = sum;
+    }
+    return Loaded(sums);
+}
+
+fn fold_items(loaded: Loaded, tile: u32, index: u32) -> u32 {
+    return loaded.sums[ITEMS - 1u];
+}
+
+fn store_tile(loaded: Loaded, prefix: Prefix, tile: u32, index: u32) {
+    let most = max_slots;
+    let before = combine(prefix.before, prefix.within);
+    var results: array<u32, ITEMS>;
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        results[k] = min(before + loaded.sums[k], most);
+    }
+    results = to_memory_order(results, index);
+    let valid = valid_items(tile);
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        if memory_place(index, k) < valid {
+            ends[tile * TILE + memory_place(index, k)] = results[k];
+        }
+    }
+    if index == 0u && tile == tile_count() - 1u {
+        total = min(prefix.before + prefix.total, most);
+    }
+}
