@@ -99,10 +99,7 @@ export interface Request extends Capacities {
   inPlace?: boolean;
   indices?: boolean;
   partition?: boolean;
-  rowLength?: number;
-  k?: number;
   ascending?: boolean;
-  bins?: number;
   lower?: number;
   upper?: number;
   side?: "left" | "right";

@@ -8,13 +8,12 @@ export type Access = "read" | "read_write";
 /** What plan.json holds. A plan that an earlier release stored lacks the optional fields. */
 export interface Plan {
   version: number;
+  algorithm?: string;
   max_count: number;
   tile: number;
   device_features: string[];
   subgroup_operations: string[];
   capacities?: Record<string, { value: number; most: number }>;
-  parameters?: Record<string, { value: number; least: number; most: number }>;
-  constants?: Record<string, Formula>;
   limits?: { invocations: number; shared_bytes: number; storage_buffers: number; uniform_buffers: number };
   resources?: { name: string; binding: number; kind: "uniform" | "storage"; access: Access; bytes: number }[];
   buffers: {
@@ -60,13 +59,17 @@ export interface EncodeOptions {
   timestampWrites?: GPUComputePassTimestampWrites;
 }
 
-/** The most elements that a plan takes, and its other bounds where it has them. */
+/** The most elements that a plan takes, and the other numbers that some plans can change. */
 export interface Capacities {
   maxCount?: number;
   maxSegments?: number;
   maxOutput?: number;
   maxQueries?: number;
   maxSecond?: number;
+  k?: number;
+  bins?: number;
+  /** Only top-k can change it. */
+  rowLength?: number;
 }
 
 /** Follows a plan. */

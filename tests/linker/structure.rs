@@ -33,8 +33,10 @@ const CATALOGUE_ENUMS: [&str; 6] = ["Kind", "Family", "LaneOp", "Choice", "Choic
 
 /// The folders and files whose bindings are checked.
 const PLAINLY_WRITTEN: &[&str] = &[
+    "algorithms/src/recorder",
     "bindings/c/src",
     "bindings/python/src",
+    "conformance/src/backend/vulkan",
     "examples/compact.rs",
     "examples/gallery",
     "examples/host",

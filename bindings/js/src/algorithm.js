@@ -54,7 +54,7 @@ export function defineAlgorithm(algorithm, planner) {
     }
 
     /**
-     * A small plan has modules of its own, so growing out of one takes the general plan, once.
+     * Growing past what the modules serve, as out of a plan for one tile, plans and compiles again.
      * @param {Record<string, number | undefined>} changes
      */
     resize(changes) {

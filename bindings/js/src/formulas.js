@@ -15,14 +15,14 @@ const OPERATIONS = {
 
 /**
  * @param {Formula} formula
- * @param {Record<string, { value: number }>} variables
+ * @param {Record<string, { value: number }>} capacities
  * @returns {number}
  */
-export function evaluate(formula, variables) {
+export function evaluate(formula, capacities) {
   if (typeof formula === "number") return formula;
-  if (typeof formula === "string") return variables[formula].value;
+  if (typeof formula === "string") return capacities[formula].value;
   const [[operation, [left, right]]] = Object.entries(formula);
-  return OPERATIONS[operation](evaluate(left, variables), evaluate(right, variables));
+  return OPERATIONS[operation](evaluate(left, capacities), evaluate(right, capacities));
 }
 
 /**
@@ -45,14 +45,13 @@ export function resized(original, changes) {
     capacities[name].value = value;
   }
 
-  const variables = { ...plan.parameters, ...capacities };
   plan.max_count = capacities.max_count?.value ?? plan.max_count;
   for (const buffer of plan.buffers) {
-    if (buffer.bytes_formula) buffer.bytes = evaluate(buffer.bytes_formula, variables);
-    if (buffer.initial_formulas) buffer.initial = buffer.initial_formulas.map((word) => evaluate(word, variables));
+    if (buffer.bytes_formula) buffer.bytes = evaluate(buffer.bytes_formula, capacities);
+    if (buffer.initial_formulas) buffer.initial = buffer.initial_formulas.map((word) => evaluate(word, capacities));
   }
   for (const { workgroups, workgroups_formula } of plan.steps) {
-    if (workgroups && workgroups_formula) workgroups[0] = evaluate(workgroups_formula, variables);
+    if (workgroups && workgroups_formula) workgroups[0] = evaluate(workgroups_formula, capacities);
   }
   return plan;
 }

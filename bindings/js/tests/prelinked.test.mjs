@@ -49,6 +49,14 @@ for (const [algorithm, deviceClass, request] of [
   ["reduce", "compatible", { type: "f64", operator: "argmax", maxCount: 50_000 }],
   ["compact", "compatible", { type: "f64", maxCount: 50_000, partition: true }],
   ["runs", "subgroups", { type: "u32", values: "f32", maxCount: 50_000 }],
+  ["sort", "subgroups", { type: "f32", values: "index", maxCount: 50_000, descending: true }],
+  ["top-k", "subgroups", { type: "f32", k: 40, rowLength: 100_000, maxCount: 800_000 }],
+  ["top-k", "compatible", { type: "i32", k: 5000, maxCount: 50_000, ascending: true }],
+  ["histogram", "subgroups", { type: "i32", bins: 77, lower: -5, upper: 2 ** 31, maxCount: 50_000 }],
+  ["histogram", "compatible", { type: "u32", bins: 5000, lower: 0, upper: 9, maxCount: 7 }],
+  ["expand", "plain", { type: "u32", maxOutput: 99, maxCount: 50_000 }],
+  ["search", "compatible", { type: "f64", side: "right", maxQueries: 3, maxCount: 50_000 }],
+  ["merge", "compatible", { type: "f32", values: "i32", descending: true, maxCount: 50_000 }],
 ]) {
   test(`${algorithm} of ${JSON.stringify(request)} on a ${deviceClass} device`, async () => {
     const { LinkError, ...classes } = await import(`spirv-group/${algorithm}`);
@@ -58,7 +66,7 @@ for (const [algorithm, deviceClass, request] of [
     const recorder = new Class(device, request);
     const linked = plan({ algorithm, ...request }, { device });
     // Two capacities that share a limit divide it according to the request that was linked.
-    const withoutLimits = (key, value) => (key === "most" && request.maxSegments ? undefined : value);
+    const withoutLimits = (key, value) => (key === "most" && (request.maxSegments || request.maxOutput) ? undefined : value);
     assert.equal(JSON.stringify(recorder.plan, withoutLimits, 1), JSON.stringify(linked.plan, withoutLimits, 1));
     assert.deepEqual(normalised(modules), normalised(linked.modules));
   });

@@ -6,9 +6,11 @@ import process from "node:process";
 import test from "node:test";
 import * as linker from "spirv-group";
 import { Compact } from "spirv-group/compact";
+import { Histogram } from "spirv-group/histogram";
 import { Recorder } from "spirv-group/recorder";
 import { Scan } from "spirv-group/scan";
 import { Sort } from "spirv-group/sort";
+import { TopK } from "spirv-group/top-k";
 
 const { STORAGE, UNIFORM, COPY_SRC, COPY_DST, MAP_READ, QUERY_RESOLVE } = GPUBufferUsage;
 const ascending = (length, first = 1) => Uint32Array.from({ length }, (_, i) => first + i);
@@ -132,6 +134,28 @@ gpuTest("every buffer and the scratch may be ranges of one buffer", async (gpu, 
   words[at.kept] = length / 2 - 1;
   words.set(ascending(length / 2 - 1).map((number) => 2 * number + 1), at.output);
   assert.deepEqual((await gpu.read(buffer)).subarray(0, at.scratch), words.subarray(0, at.scratch));
+});
+
+// No plan of the linker's has these numbers with these modules, so prelinked.test.mjs cannot cover them.
+gpuTest("a small entry serves numbers that it was not linked with", async (gpu, device) => {
+  const data = descending(6000);
+  const count = data.length;
+  const sort = await Sort.create(device, { keys: "u32", maxCount: count, firstBit: 2, bits: 5, descending: true });
+  const topK = await TopK.create(device, { type: "u32", maxCount: count, k: 2, rowLength: 3, ascending: true });
+  const histogram = await Histogram.create(device, { type: "f32", maxCount: count, bins: 2, lower: -1e20, upper: 1e20 });
+  const keys = gpu.upload(data);
+  const topKeys = gpu.upload(new Uint32Array(4000));
+  const topIndices = gpu.upload(new Uint32Array(4000));
+  const output = gpu.upload(new Uint32Array(2));
+  gpu.submit((encoder) => {
+    topK.encode(encoder, { keys, count, topKeys, topIndices });
+    sort.encode(encoder, { keys, count });
+    histogram.encode(encoder, { input: gpu.upload(Float32Array.from(data, (key) => (key - 1000.5) * 1e15)), count, output });
+  });
+  const digit = (key) => (key >> 2) & 31;
+  assert.deepEqual(await gpu.read(keys), Uint32Array.from([...data].sort((first, second) => digit(second) - digit(first))));
+  assert.deepEqual((await gpu.read(topKeys)).subarray(-4), Uint32Array.of(4, 5, 1, 2));
+  assert.deepEqual(await gpu.read(output), Uint32Array.of(1000, 5000));
 });
 
 gpuTest("a source gets its resources", async (gpu, device) => {

@@ -27,6 +27,7 @@ const RARE = { device: ["compatible"], maxCount: [LARGE] };
 
 const WORDS = ["u32", "i32", "f32"];
 const WIDE = ["u64", "i64", "f64"];
+const KEYS = [...WORDS, ...WIDE, "f16"];
 const INTEGERS = ["u32", "i32", "u64", "i64", "vec2u", "vec2i", "vec4u", "vec4i"];
 const FLOATS = ["f32", "f64", "vec2f", "vec4f"];
 const ARITHMETIC = [null, "mul", "min", "max"];
@@ -59,9 +60,12 @@ export const ALGORITHMS = {
   sort: {
     groups: each({ descending: [false], firstBit: [0] }, [
       { ...COMMON, bits: [16, 32], values: [null, "u32"], type: WORDS },
-      { ...RARE, bits: [32], values: ["vec2u", "vec4u"], type: WORDS },
+      { ...USUAL, bits: [16, 32], values: ["index"], type: ["u32", "f32"] },
+      { ...RARE, bits: [32], values: ["index", "vec2u", "vec4u"], type: WORDS },
+      { ...RARE, bits: [32], keepInput: [true], values: [null, "u32", "index"], type: WORDS },
+      { ...RARE, bits: [16], values: [null, "index", ...MOVED], type: ["f16"] },
       { ...USUAL, bits: [64], values: [null, "u32"], type: WIDE },
-      { ...RARE, bits: [64], values: ["vec2u", "vec4u"], type: WIDE },
+      { ...RARE, bits: [64], values: ["index", "vec2u", "vec4u"], type: WIDE },
     ]),
     capacities: ["maxCount"],
     constants: ["descending", "firstBit", "bits"],
@@ -109,5 +113,39 @@ export const ALGORITHMS = {
     ],
     capacities: ["maxCount"],
     aliases: ADD_IS_DEFAULT,
+  },
+  "top-k": {
+    // A small `k` gets the tournament, and a large one sorts. Only the tournament can change its rows' length.
+    groups: [
+      { ...USUAL, k: [64], rowLength: [null, 150_000], ascending: [null, true], type: ["f32"] },
+      { ...RARE, k: [64], rowLength: [null, 150_000], ascending: [null, true], type: KEYS },
+      { ...RARE, k: [4096], ascending: [null, true], type: WORDS },
+    ],
+    capacities: ["maxCount", "k", "rowLength"],
+    complete: "completeTopK",
+  },
+  histogram: {
+    // A few bins are counted in workgroup memory, and many in the output.
+    groups: [{ ...USUAL, bins: [1, 100_000], lower: [0], upper: [1], type: [...WORDS, "f16"] }],
+    capacities: ["maxCount", "bins"],
+    constants: ["lower", "upper"],
+    complete: "completeHistogram",
+  },
+  expand: {
+    groups: [{ ...COMMON, maxOutput: [LARGE], type: ["u32"] }],
+    capacities: ["maxCount", "maxOutput"],
+  },
+  search: {
+    groups: [{ ...RARE, maxQueries: [null, LARGE], descending: [null, true], side: [null, "right"], type: KEYS }],
+    capacities: ["maxCount", "maxQueries"],
+    aliases: { side: { left: null } },
+  },
+  merge: {
+    groups: [
+      { ...RARE, maxSecond: [null, LARGE], descending: [null, true], values: [null, "u32"], type: WORDS },
+      { ...RARE, maxSecond: [null, LARGE], values: [null, ...MOVED], type: KEYS },
+    ],
+    capacities: ["maxCount", "maxSecond"],
+    aliases: { values: BY_SIZE },
   },
 };

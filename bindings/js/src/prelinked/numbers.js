@@ -37,3 +37,32 @@ export function completeSort(request) {
   }
   return { ...completeRows(request), firstBit, bits };
 }
+
+/** @param {Variant} request */
+export function completeTopK(request) {
+  checkWord(request, "k", 1);
+  return completeRows(request);
+}
+
+/** A float bound times the number of bins must neither overflow nor be flushed to zero. */
+const MAX_FLOAT_BOUND = 1e30;
+
+/** @param {Variant} request */
+export function completeHistogram(request) {
+  checkWord(request, "bins", 1);
+  const { type, lower, upper } = request;
+  if (!Number.isFinite(lower) || !Number.isFinite(upper)) throw new LinkError("`lower` and `upper` must be numbers", "input");
+
+  if (type === "u32" || type === "i32") {
+    const least = type === "u32" ? 0 : -(2 ** 31);
+    const end = least + 2 ** 32;
+    if (Number.isInteger(lower) && Number.isInteger(upper) && least <= lower && lower < upper && upper <= end) return request;
+    throw new LinkError(`\`lower\` must be below \`upper\`, and both must be whole numbers from ${least} to ${end}`, "input");
+  }
+  const width = Math.fround(Math.fround(upper) - Math.fround(lower));
+  if (Math.max(Math.abs(lower), Math.abs(upper)) > MAX_FLOAT_BOUND || !(width >= 1 / MAX_FLOAT_BOUND)) {
+    throw new LinkError("as f32, `lower` must be below `upper` by 1e-30 or more, and both must be within 1e30 of 0", "input");
+  }
+  // WGSL would read a whole number as an integer, which has only 64 bits.
+  return { ...request, lower: lower.toExponential(), upper: upper.toExponential() };
+}

@@ -97,8 +97,7 @@ def argsort(
         session = Session(device)
         request = {**request, "type": keys.dtype, "values": "index"}
         buffers = session.run(Sort, request, keys=keys, count=keys.size)
-        positions = session.read(buffers["values"], np.uint32, keys.size)
-        return positions % np.uint32(rows.shape[-1])
+        return session.read(buffers["values"], np.uint32, keys.size)
 
     return _along_axis(np.atleast_1d(a), axis, np.intp, order_rows)
 
@@ -271,10 +270,12 @@ def histogram(
         common = _device_dtype(np.result_type(array.dtype, edges.dtype))
         session = Session(device)
         places = _search(session, _half_open(edges.astype(common)), array.astype(common), "right")
-        request = {"type": "u32", "max_count": array.size, "bins": bin_count}
-        request.update(lower=1, upper=bin_count + 1)
+        # The range is rounded up to a power of two, so that few pipelines serve every call.
+        numbers = 1 << bin_count.bit_length()
+        request = {"type": "u32", "max_count": array.size, "bins": numbers}
+        request.update(lower=0, upper=numbers)
         output = session.run(Histogram, request, input=places, count=array.size)["output"]
-        counts[:] = session.read(output, np.uint32, bin_count)
+        counts[:] = session.read(output, np.uint32, 1 + bin_count)[1:]
     if density:
         return counts / np.diff(edges).astype(float) / counts.sum(), edges
     return counts, edges

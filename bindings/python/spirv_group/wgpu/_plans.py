@@ -48,13 +48,13 @@ def whole_number(name: str, given: object) -> int:
     return value
 
 
-def evaluate(formula: Formula, variables: Mapping[str, Mapping[str, int]]) -> int:
+def evaluate(formula: Formula, capacities: Mapping[str, Mapping[str, int]]) -> int:
     if isinstance(formula, int):
         return formula
     if isinstance(formula, str):
-        return variables[formula]["value"]
+        return capacities[formula]["value"]
     [(operation, (left, right))] = formula.items()
-    return OPERATIONS[operation](evaluate(left, variables), evaluate(right, variables))
+    return OPERATIONS[operation](evaluate(left, capacities), evaluate(right, capacities))
 
 
 def resized(original: Plan, changes: Mapping[str, object]) -> Plan:
@@ -70,17 +70,16 @@ def resized(original: Plan, changes: Mapping[str, object]) -> Plan:
             raise ArgumentError(f"`{name}` is {value}, past this plan's limit of {most}")
         capacities[name]["value"] = value
 
-    variables = {**plan.get("parameters", {}), **capacities}
     if "max_count" in capacities:
         plan["max_count"] = capacities["max_count"]["value"]
     for buffer in plan["buffers"]:
         if "bytes_formula" in buffer:
-            buffer["bytes"] = evaluate(buffer["bytes_formula"], variables)
+            buffer["bytes"] = evaluate(buffer["bytes_formula"], capacities)
         if "initial_formulas" in buffer:
-            buffer["initial"] = [evaluate(word, variables) for word in buffer["initial_formulas"]]
+            buffer["initial"] = [evaluate(word, capacities) for word in buffer["initial_formulas"]]
     for step in plan["steps"]:
         if "workgroups_formula" in step:
-            step["workgroups"][0] = evaluate(step["workgroups_formula"], variables)
+            step["workgroups"][0] = evaluate(step["workgroups_formula"], capacities)
     return plan
 
 
