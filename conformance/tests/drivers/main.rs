@@ -13,6 +13,7 @@ mod divergence;
 mod gpu_cost;
 mod headers;
 mod languages;
+mod live_flags;
 mod model;
 mod polyfill;
 mod random_wgsl;

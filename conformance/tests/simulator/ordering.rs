@@ -10,7 +10,7 @@ use spirv_group_builtins::{
 };
 use spirv_group_conform::{
     backend::{Device, simulator::Simulator},
-    case::Trial,
+    case::{Flavour, Trial},
     runner::{
         calls::{collectives, is_sample},
         matrix::{Batch, Width},
@@ -19,10 +19,12 @@ use spirv_group_conform::{
 };
 use std::collections::BTreeSet;
 
+/// The text that makes a pointer into the shared array. The store is on the next line.
+const ACCESS: &str = " = OpAccessChain %lent_word %lent ";
+
 /// A lending program stores to `lent[index]` around each call. This makes every other one of those
 /// stores go to `lent[2 * index]`, which belongs to another invocation.
 fn with_clashing_stores(assembly: &str) -> String {
-    const ACCESS: &str = " = OpAccessChain %lent_word %lent ";
     let mut stores = 0;
     let mut lines = Vec::new();
     for line in assembly.lines() {
@@ -41,10 +43,24 @@ fn with_clashing_stores(assembly: &str) -> String {
     lines.join("\n")
 }
 
+/// Under the Vulkan memory model, a barrier orders only the accesses that are marked non-private.
+fn with_non_private_stores(assembly: &str) -> String {
+    let mut lines: Vec<String> = assembly.lines().map(str::to_owned).collect();
+    for number in 1..lines.len() {
+        if lines[number - 1].contains(ACCESS) {
+            lines[number] += " NonPrivatePointer";
+        }
+    }
+    lines.join("\n")
+}
+
 /// Runs a trial with those stores. It returns the strategies that were used, or else the complaint.
 fn run(mut trial: Trial, options: &Options) -> Result<BTreeSet<String>, String> {
     trial.program.lends = true;
     let mut assembly = with_clashing_stores(&trial.program.assembly(trial.shape));
+    if trial.program.flavour == Flavour::VulkanMemoryModel {
+        assembly = with_non_private_stores(&assembly);
+    }
     // From SPIR-V 1.4, an entry point must list every variable that it uses.
     if trial.program.minor >= 4 {
         for name in ["\"main\" ", "\"other\" "] {
@@ -89,6 +105,8 @@ fn every_call_over_the_whole_workgroup_orders_shared_memory() {
     let mut strategies = BTreeSet::new();
     for (turn, (variant, language)) in variants.filter(has_workgroup_calls).enumerate() {
         let mut calls = ordering_calls(variant.flavour.model());
+        // WGSL has no complex numbers.
+        calls.retain(|call| language != Format::Wgsl || call.kind != Kind::Fold(Operator::CMul));
         let mut position = turn;
         calls.retain(|call| {
             position += 1;
