@@ -23,10 +23,6 @@ pub struct EarlyReturn<'a> {
 
 pub struct EarlyReturns<'a> {
     pub list: Vec<EarlyReturn<'a>>,
-    /// The terminators that decide whether the remaining invocations make a workgroup call. All of
-    /// those take the same side of each.
-    #[cfg_attr(not(feature = "naga"), allow(dead_code))]
-    pub deciding_branches: Vec<Position<'a>>,
     /// The first label of each branch that may split the remaining invocations.
     pub divergent_branches: FxHashSet<Id>,
 }
@@ -78,7 +74,6 @@ impl<'a> EarlyReturns<'a> {
         let branches = remaining.in_workgroup.branches.iter();
         Ok(Some(Self {
             list,
-            deciding_branches: deciding_branches(outline),
             divergent_branches: branches
                 .filter(|_| module.model() == Model::Shader)
                 .map(|branch| branch.at.instruction.id(2))
@@ -104,21 +99,6 @@ fn exit_labels(outline: &Outline, branch: Position) -> Vec<Id> {
     let successors = blocks.list[block].successors.iter();
     let exits = successors.filter(|target| outline.is_exit(branch.function, block, **target));
     exits.map(|target| blocks.list[*target].label).collect()
-}
-
-fn deciding_branches<'a>(outline: &Outline<'a, '_>) -> Vec<Position<'a>> {
-    let mut branches = Vec::new();
-    for &function in &outline.functions {
-        let flow = outline.flow(function, |_| None);
-        let decides = outline.branches_deciding_workgroup_calls(function, &flow);
-        let blocks = outline.blocks[function].list.iter().zip(decides);
-        branches.extend(blocks.filter(|(_, decides)| *decides).map(|(block, _)| Position {
-            function,
-            instruction: block.terminator,
-            line: None,
-        }));
-    }
-    branches
 }
 
 /// The search of the code that the remaining invocations run after the early returns.

@@ -31,7 +31,7 @@ fn refused(body: &str, options: &Options) -> String {
 #[test]
 fn each_error_names_the_call_the_branch_and_the_value() {
     let bodies = [
-        "if i >= count { return; }\ndata[i] = workgroupMax(i);",
+        "if i < count {\ndata[i] = workgroupMax(i); }",
         "if i < 5 {\nsum();\n}",
         "sum_if(twice(i) < 5);",
         "kept = i;\nif kept > 2 { data[i] = workgroupMin(i); }",

@@ -19,3 +19,4 @@ mod symbols;
 mod targets;
 mod translation;
 mod wgsl_errors;
+mod wgsl_returns;

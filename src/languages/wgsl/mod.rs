@@ -8,12 +8,16 @@
 //! 3. `pointers`, `proof` and `clashes` may edit the source, which then goes through step 2 again.
 //! 4. `splice` adds the bodies to the text, and `harness` validates them apart from it.
 //!
+//! If step 2 refuses a call that follows an early return, `early_return` rewrites the source, which
+//! then goes through the same steps.
+//!
 //! naga sees the user's own code only when another language goes in or comes out. `to_spirv` writes
 //! SPIR-V, `native` writes MSL and HLSL, and `from_spirv` and `round_trip` start from a module.
 
 mod adjust;
 mod clashes;
 mod compile;
+mod early_return;
 mod entry_names;
 mod from_spirv;
 mod harness;

@@ -4,7 +4,7 @@ use super::{
     adjust::adjust,
     clashes,
     compile::guarded,
-    harness,
+    early_return, harness,
     host::Host,
     model::{Meaning, Model, View, hidden_classes, model},
     native, pointers, proof,
@@ -19,6 +19,7 @@ use crate::{
     pipeline::{self, Findings, Linked},
     plan::{Domains, Survey},
     report::{self, Report},
+    warning::Warning,
 };
 
 /// A source that has been linked as WGSL.
@@ -49,31 +50,59 @@ fn search_options(options: &Options) -> Options {
 pub fn inspect(source: &str, name: &str, options: &Options) -> Result<Findings> {
     guarded(|| {
         let origin = Origin { name, source };
+        let search = search_options(options);
         let adjusted = adjust(origin, options)?;
-        let tree = parse(&adjusted, origin)?;
-        let model = model(&tree, options, View::Linker)?;
-        pipeline::inspect(&Module::read(&model.words)?, &search_options(options))
+        let inspect_text = |source: &str| {
+            let tree = parse(source, origin)?;
+            let model = model(&tree, options, View::Linker)?;
+            pipeline::inspect(&Module::read(&model.words)?, &search)
+        };
+        let mut findings = inspect_text(&adjusted)?;
+        if !findings.warnings.is_empty() {
+            // The sites stay those that the user wrote, without the votes that a rewrite adds.
+            match early_return::rewrite(&adjusted, origin, options, &search) {
+                Ok(Some(rewritten)) => {
+                    findings.warnings = inspect_text(&rewritten.source)?.warnings
+                }
+                Ok(None) => {}
+                Err(refusal) => findings.warnings = vec![Warning::of_refusal(&refusal)],
+            }
+        }
+        Ok(findings)
     })
 }
 
 pub fn link_source(source: &str, name: &str, options: &Options) -> Result<Linked> {
-    let origin = Origin { name, source };
-    guarded(|| match options.emit {
+    guarded(|| {
+        let origin = Origin { name, source };
+        let adjusted = adjust(origin, options)?;
+        link_adjusted(&adjusted, origin, options).or_else(|refusal| {
+            let rewritten =
+                early_return::rewrite(&adjusted, origin, options, &search_options(options))?;
+            let rewritten = rewritten.ok_or(refusal)?;
+            let mut linked = link_adjusted(&rewritten.source, origin, options)?;
+            linked.report.notes.extend(rewritten.notes);
+            Ok(linked)
+        })
+    })
+}
+
+fn link_adjusted(source: &str, origin: Origin, options: &Options) -> Result<Linked> {
+    match options.emit {
         Format::Spv | Format::Spvasm => {
-            to_spirv::link(&adjust(origin, options)?, origin, options, &search_options(options))
+            to_spirv::link(source, origin, options, &search_options(options))
         }
         Format::Wgsl | Format::Msl | Format::Hlsl => {
-            let Outcome { text, report, .. } = link(origin, options, Author::User)?;
+            let Outcome { text, report, .. } =
+                Attempt::first(origin, options, Author::User).link(source)?;
             native::finish(text, origin, options, report)
         }
-    })
+    }
 }
 
 /// Links a source as WGSL, whatever language is to come out in the end.
 pub fn link(origin: Origin, options: &Options, author: Author) -> Result<Outcome> {
-    // Only a WGSL compiler checks uniformity. naga, on the way to MSL or HLSL, does not.
-    let attempt = Attempt { origin, options, author, needs_proofs: options.emit == Format::Wgsl };
-    attempt.link(&adjust(origin, options)?)
+    Attempt::first(origin, options, author).link(&adjust(origin, options)?)
 }
 
 /// One try at linking a source.
@@ -89,7 +118,12 @@ struct Attempt<'a> {
     needs_proofs: bool,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn first(origin: Origin<'a>, options: &'a Options, author: Author) -> Self {
+        // Only a WGSL compiler checks uniformity. naga, on the way to MSL or HLSL, does not.
+        Self { origin, options, author, needs_proofs: options.emit == Format::Wgsl }
+    }
+
     fn link(self, source: &str) -> Result<Outcome> {
         let Self { origin, options, .. } = self;
         let tree = parse(source, origin)?;

@@ -6,7 +6,7 @@
 use super::{
     clashes::Additions,
     host::Host,
-    model::{Meaning, Model},
+    model::{Meaning, Model, without_live_flag},
     rewrite::Rewriter,
     syntax::{Declaration, Function, Tree},
 };
@@ -81,10 +81,15 @@ impl<'a> Splicer<'a, '_> {
         let Source { tree, model, skeleton } = *self.source;
         let mut body_names = FxHashMap::default();
         let mut taken_names = FxHashSet::default();
+        let source_words: FxHashSet<&str> =
+            tree.text.tokens.iter().map(|token| token.text).collect();
         for call in &model.uses {
             let site = skeleton.definition(call.id).and_then(|instruction| found.site(instruction));
             let Some(site) = site else { continue };
             let called = tree.text.word(call.tokens.start);
+            // A call with a `live` flag gets back the name that the user wrote, if that is free.
+            let plain_name = without_live_flag(called).filter(|name| !source_words.contains(name));
+            let called = plain_name.unwrap_or(called);
             let domain = domains.homes(site)[0];
             let number = body_names.len();
             let body_name = body_names.entry((called, &site.call, domain)).or_insert_with(|| {

@@ -46,8 +46,10 @@ impl<'a> Lowering<'a> {
             let ty = self.ty(to)?;
             return Ok(self.bitcast(&ty, values));
         }
-        if name == "subgroupBarrier" {
+        if name.ends_with("Barrier") || name == "workgroupUniformLoad" {
             self.mark_line(token);
+        }
+        if name == "subgroupBarrier" {
             self.model.subgroup_barriers.push(call.tokens.clone());
         }
         match self.builtin(name, &values) {

@@ -5,8 +5,9 @@
 
 use super::{
     inference::Called,
+    live_calls,
     lowering::{Lowering, View},
-    names::{BUILTIN_FUNCTIONS, COLLECTIVES, implied_argument, lane_op},
+    names::{BUILTIN_FUNCTIONS, implied_argument, lane_op},
     signatures::{self, Generics, arity, split_stated_type, user_function_index},
     types::{Number, Space, Ty},
     uses::{Instance, Meaning, Passing, Use},
@@ -57,7 +58,7 @@ impl<'a> Lowering<'a> {
     ) -> Result<Option<Called<'e>>> {
         let name = self.word(call.tokens.start);
         let (stem, _) = split_stated_type(name);
-        let overloads = match (COLLECTIVES.get(stem), BUILTIN_FUNCTIONS.get(name)) {
+        let overloads = match (live_calls::overloads(stem), BUILTIN_FUNCTIONS.get(name)) {
             (Some(overloads), _) => &overloads[..],
             (None, Some(builtin)) => std::slice::from_ref(builtin),
             (None, None) => return Ok(None),
@@ -81,7 +82,7 @@ impl<'a> Lowering<'a> {
             let ty = if written.is_empty() { Ty::BOOL } else { Ty::U32 };
             values.push(Value::constant(ty, None));
         }
-        let is_builtin = !COLLECTIVES.contains_key(stem);
+        let is_builtin = live_calls::overloads(stem).is_none();
         Ok(Some(Called { call, function, is_builtin, user_function, arguments, implied, values }))
     }
 

@@ -94,6 +94,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn bind(&mut self, name: usize, value: Value) {
+        self.model.local_types.insert(name, value.ty.clone());
         self.locals.entry(self.word(name)).or_default().push(value);
         self.declared.push(self.word(name));
     }

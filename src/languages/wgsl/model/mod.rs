@@ -13,6 +13,7 @@ mod expressions;
 mod globals;
 mod inference;
 mod known;
+mod live_calls;
 mod lowering;
 mod names;
 mod operators;
@@ -28,8 +29,10 @@ mod uses;
 mod value;
 
 pub use globals::{model, override_types};
+pub use live_calls::{argument_slots, overload, with_live_flag, without_live_flag};
 pub use lowering::View;
 pub use names::{BUILTINS, emulated_builtin, hidden_classes, internal_functions};
 pub use signatures::signature;
+pub use types::{Space, Ty};
 pub use unknown_names::is_predeclared;
 pub use uses::{Adapter, Argument, Instance, Meaning, Model, Use};

@@ -96,7 +96,7 @@ pub fn signature(name: &str, function: &Function) -> String {
 /// Splits a name such as `workgroupAdd_vec2f` into the function's name and the type that it states.
 pub fn split_stated_type(name: &str) -> (&str, Option<Ty>) {
     let split = || {
-        let (stem, suffix) = name.split_once('_')?;
+        let (stem, suffix) = name.rsplit_once('_')?;
         // WGSL has no letter for vectors of booleans, so theirs is spelled as in `vec2bool`.
         let vector_of_bools = suffix.strip_suffix("bool").filter(|vector| !vector.is_empty());
         let (shape, number) = Ty::numeric(vector_of_bools.unwrap_or(suffix))?;

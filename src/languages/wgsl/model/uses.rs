@@ -1,5 +1,6 @@
 //! What the linker learns from reading a source: its skeleton, and each call that gets a body.
 
+use super::types::Ty;
 use crate::{
     error::Place,
     header::functions::Function,
@@ -22,6 +23,8 @@ pub struct Model<'a> {
     pub inputs: FxHashMap<(usize, String), String>,
     /// The condition of each branch, by the first label that the branch names.
     pub conditions: FxHashMap<Id, Tokens>,
+    /// The type of each parameter and local declaration, by the token of its name.
+    pub local_types: FxHashMap<usize, Ty>,
     /// The lane arguments of WGSL's own subgroup calls that are not of type `u32`.
     pub odd_lanes: Vec<Tokens>,
     /// Each token that names an alias, with the spelling of the type that it stands for.
