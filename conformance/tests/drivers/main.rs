@@ -10,6 +10,7 @@ mod control_flow;
 mod defaults;
 mod differential;
 mod divergence;
+mod early_returns;
 mod gpu_cost;
 mod headers;
 mod languages;
