@@ -129,7 +129,7 @@ impl Code<'_> {
         targets.filter(|target| !is_folded || self.tallies[*target].runs > 0).collect()
     }
 
-    /// If a block heads a loop that always made the same few trips: its merge block and those trips.
+    /// If a block heads a loop whose few trips a compiler knows: its merge block and those trips.
     fn counted_loop(&self, block: usize) -> Option<(usize, f64)> {
         let merge =
             self.program.steps[self.body(block)].iter().find(|at| at.op == Op::LoopMerge)?;
@@ -138,8 +138,13 @@ impl Code<'_> {
         let exits = self.tallies[merge].runs;
         // The header runs once more than the body, for the test that ends the loop.
         let trips = headers.checked_div(exits)?.saturating_sub(1);
-        let is_counted = headers.is_multiple_of(exits) && (1..=MAX_UNROLLED_TRIPS).contains(&trips);
-        is_counted.then_some((merge, trips as f64))
+        let is_regular = headers.is_multiple_of(exits) && (1..=MAX_UNROLLED_TRIPS).contains(&trips);
+        let has_constant_test = (block..merge).any(|position| {
+            let tally = self.tallies[position];
+            let is_branch = self.program.steps[position].op == Op::BranchConditional;
+            is_branch && tally.runs == headers && tally.weight == 0
+        });
+        (is_regular && has_constant_test).then_some((merge, trips as f64))
     }
 
     fn block(&mut self, block: usize) -> f64 {

@@ -35,7 +35,8 @@ pub struct Profile {
     pub words_read: f64,
     pub words_written: f64,
     pub words_of_atomics: f64,
-    /// A workgroup's mean life, and the dependent round trips in it.
+    /// A workgroup's mean life, and the times in it that a subgroup waited for a buffer. Waits
+    /// for loads that were in flight together count apart, so this bounds the dependent round trips.
     pub workgroup_microseconds: f64,
     pub round_trips: f64,
     pub functions: Vec<Function>,
