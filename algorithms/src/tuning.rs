@@ -16,8 +16,9 @@ pub enum Family {
     /// Folds of rows and segments.
     Segmented,
     RadixSort,
-    /// Merges, merge sorts and expansion, whose tiles are found by a merge path.
     Merge,
+    MergeSort,
+    Expand,
     TopK,
     Histogram,
     Search,
@@ -53,7 +54,9 @@ const TABLE: &[Row] = &[
     row(Family::Segmented, Vendor::AnyGpu, [256, 15,  80, 128]),
     row(Family::RadixSort, Vendor::AnyGpu, [256, 16,  64,   4]),
     row(Family::RadixSort, Vendor::Cpu,    [256, 16,  64,   1]),
-    row(Family::Merge,     Vendor::AnyGpu, [256, 16,  64,   0]),
+    row(Family::Merge,     Vendor::AnyGpu, [256, 11,  64,   0]),
+    row(Family::MergeSort, Vendor::AnyGpu, [256, 16,  64,   0]),
+    row(Family::Expand,    Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::TopK,      Vendor::AnyGpu, [256, 16, 128,   0]),
     row(Family::Histogram, Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::Search,    Vendor::AnyGpu, [256,  4,  32,   0]),

@@ -66,6 +66,37 @@ fn a_resized_plan_is_the_plan_for_that_size_on_the_same_modules() {
 }
 
 #[test]
+fn k_and_bins_change_without_new_modules() {
+    let top_k = json!({"k": 40, "row_length": 150_000});
+    let histogram = json!({"bins": 10, "lower": 0, "upper": 100});
+    for (algorithm, mut fields, name) in [("top-k", top_k, "k"), ("histogram", histogram, "bins")] {
+        let first = plan(algorithm, &fields);
+        fields[name] = 50.into();
+        let second = plan(algorithm, &fields);
+        assert!(as_json(&first.modules) == as_json(&second.modules), "{algorithm}");
+        assert_eq!(as_json(&first.plan.resized(&[(name, 50)]).unwrap()), as_json(&second.plan));
+    }
+}
+
+#[test]
+fn rows_that_fit_a_tile_are_sorted_by_one_dispatch() {
+    let plan = plan("sort", &json!({"type": "f32", "values": "index", "row_length": 2048})).plan;
+    assert_eq!(plan.steps.len(), 1);
+}
+
+#[test]
+fn the_plans_with_the_most_buffers_are_within_webgpus_limit() {
+    for (algorithm, fields) in [
+        ("sort", json!({"values": "u32", "keep_input": true, "max_segments": 9})),
+        ("merge", json!({"values": "u32"})),
+        ("expand", json!({"max_output": 9})),
+    ] {
+        let limits = plan(algorithm, &fields).plan.limits.unwrap();
+        assert!(limits.storage_buffers <= 8, "{algorithm} binds {}", limits.storage_buffers);
+    }
+}
+
+#[test]
 fn both_capacities_of_a_segmented_plan_can_reach_their_most_together() {
     let plan = plan("scan", &json!({"max_segments": 5})).plan;
     let count = plan.capacities["max_count"].most;
@@ -204,6 +235,17 @@ fn a_request_that_cannot_be_served_names_the_cause() {
             "limit of 512",
         ),
         ("runs", json!({"operator": "max"}), "needs --values"),
+        ("scan", json!({"type": "f16"}), "`f16` is only for"),
+        ("merge", json!({"values": "index"}), "`index` is only for"),
+        ("sort", json!({"type": "vec2u"}), "declares `less`"),
+        ("sort", json!({"source": "fn less(a: u32) -> bool { return true; }"}), "less(u32, u32)"),
+        ("sort", json!({"max_segments": 9, "max_count": u32::MAX}), "--max-count is past"),
+        ("top-k", json!({"k": 0}), "--k of 1 or more"),
+        ("top-k", json!({"k": 1, "max_segments": 2}), "takes no --max-segments"),
+        ("histogram", json!({"bins": 4}), "--lower and --upper"),
+        ("histogram", json!({"bins": 4, "lower": -1, "upper": 4}), "whole numbers from 0"),
+        ("histogram", json!({"type": "f32", "bins": 4, "lower": 1, "upper": 1}), "must be below"),
+        ("expand", json!({}), "needs --max-output"),
         ("sort", json!({"values": "u32", "max_storage_buffers": 4}), "binds 6 storage buffers"),
     ] {
         let found = refusal(algorithm, &fields);

@@ -40,6 +40,7 @@ const PLAINLY_WRITTEN: &[&str] = &[
     "examples/compact.rs",
     "examples/gallery",
     "examples/host",
+    "examples/jobs",
     "fuzz/fuzz_targets",
     "mangling",
     "src/command",

@@ -9,7 +9,7 @@
 // greatest mark at or before it.
 import parameters::{INVOCATIONS, ITEMS, TILE};
 import tile::counts::{element_count};
-import tile::places::{blocked_place, striped_place};
+import tile::places::{aligned_index_for, aligned_place, blocked_place, striped_place};
 
 var<storage> total: u32;
 var<storage, read_write> ends: array<u32>;
@@ -67,15 +67,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         return;
     }
     let first_owner = splits[group.x];
-    let owners = splits[group.x + 1u] - first_owner;
+    let owners = select(splits[group.x + 1u], element_count(), start + TILE >= all_entries) - first_owner;
     let share = Share(first_owner, owners, start - first_owner, min(all_entries - start, TILE) - owners);
     // The first owner may have started in an earlier tile.
     let first_rank = share.first_slot - select(ends[max(first_owner, 1u) - 1u], 0u, first_owner == 0u);
 
     mark_starts(share, index);
     spread_marks(index);
+    let aligned_index = aligned_index_for(share.first_slot, index);
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        let place = striped_place(index, k);
+        let place = aligned_place(aligned_index, k);
         if place < share.slots {
             let mark = atomicLoad(&marks[place]);
             output[share.first_slot + place] = first_owner + (mark >> OWNER_SHIFT);

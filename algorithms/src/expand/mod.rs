@@ -31,7 +31,7 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
         prefers_odd_items: true,
     };
     let scan_shape = Shape::choose(Family::Scan, context.device, footprint)?;
-    let shape = Shape::choose(Family::Merge, context.device, footprint)?;
+    let shape = Shape::choose(Family::Expand, context.device, footprint)?;
 
     let mut draft = Draft::new(context, shape.tile());
     let lengths = input::add(&mut draft, context, "input", &word, "element");
@@ -49,18 +49,14 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
         .module("input", lengths)
         .module("sum", include_str!("saturating.wgsl"))
         .module("job", include_str!("ends.wgsl"))
+        .constant("FILLED_TILE", shape.tile())
         .constant("SATURATION", MAX_CAPACITY);
     Chain::new("add_lengths", scan_shape, scan, Published::Count).add(&mut draft, context)?;
 
     let tiles = (max_count() + most_slots).div_ceil(shape.tile()).at_least(1);
     draft.require_workgroups(&tiles)?;
     draft.scratch("splits", (tiles.clone() + 1) * 4);
-    let kernel = shape
-        .kernel()
-        .module("probe", "import main::{Sought, is_before};")
-        .constant("IS_PREPARED", false);
-    let splitters = (tiles.clone() + 1).div_ceil(shape.invocations);
-    draft.step(kernel.clone().entry("split", include_str!("split.wgsl")), Grid::Direct(splitters));
-    draft.step(kernel.entry("expand", include_str!("fill.wgsl")), Grid::Direct(tiles));
+    let fill = shape.kernel().entry("expand", include_str!("fill.wgsl"));
+    draft.step(fill.constant("IS_PREPARED", false), Grid::Direct(tiles));
     Ok(draft)
 }

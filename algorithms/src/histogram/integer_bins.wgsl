@@ -27,7 +27,7 @@ fn bin_among_few(offset: u32, bins: u32) -> u32 {
 
 // The estimate is lowered by more than its error, and then raised a bin at a time.
 fn bin_among_many(offset: u32, bins: u32) -> u32 {
-    const JUST_UNDER_ONE = 1.0 - 0x1p-21;
+    const JUST_UNDER_ONE = 1.0 - 0x1p-19;
     var bin = u32(f32(offset) * (f32(bins) * INVERSE_WIDTH * JUST_UNDER_ONE));
     let below = wide_add(multiply_words(bin, LAST_OFFSET), vec2u(bin, 0u));
     var remainder = wide_subtract(multiply_words(offset, bins), below);

@@ -12,7 +12,8 @@ import tile::places::{blocked_place};
 // Each word of the keys has a plane, so that the first plane can also carry other words.
 var<workgroup> staged: array<u32, TILE * KEY_WORDS>;
 
-const BANKS = 32u;
+// Workgroup memory has 2^5 banks.
+const BANK_BITS = 5u;
 
 // Two sorted runs that lie one after the other.
 struct Runs { start: u32, middle: u32, end: u32 }
@@ -25,7 +26,7 @@ fn slot_of(place: u32) -> u32 {
     if ITEMS % 2u == 1u {
         return place;
     } else {
-        return place ^ (place / BANKS % ITEMS);
+        return place ^ ((place >> BANK_BITS) & (ITEMS - 1u));
     }
 }
 
@@ -63,7 +64,7 @@ fn first_run_after(runs: Runs, results: u32) -> u32 {
     // A place in the first run and the place in the second that it is compared with add up to this.
     let diagonal = runs.start + runs.middle + results - 1u;
     while low < high {
-        let place = (low + high) / 2u;
+        let place = (low + high) >> 1u;
         let is_taken = !precedes(staged_key(diagonal - place), staged_key(place));
         low = select(low, place + 1u, is_taken);
         high = select(place, high, is_taken);

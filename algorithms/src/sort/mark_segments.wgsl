@@ -1,15 +1,20 @@
 // Marks where segments start, and finds the segment that crosses into each tile. Its work depends only
 // on how many offsets there are. Offsets that do not ascend give wrong marks, but none out of bounds.
 import parameters::{INVOCATIONS, ITEMS, TILE};
-import parts::{boundary, crossing};
+import parts::{ranges};
 import tile::bisect::{first_not_before};
 import tile::counts::{element_count, other_count, tile_count};
 import tile::places::{striped_place};
 
+var<storage> offsets: array<u32>;
 var<storage, read_write> state: array<atomic<u32>>;
 
 // A position.
 alias Sought = u32;
+
+fn boundary(number: u32) -> u32 {
+    return min(offsets[number], element_count());
+}
 
 fn is_before(number: u32, position: Sought) -> bool {
     return boundary(number) <= position;
@@ -37,7 +42,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
 
     let tile = group.x * INVOCATIONS + index;
+    if tile == 0u {
+        ranges[0] = vec2u(boundary(0u), boundary(other_count()));
+    }
     if tile < tile_count() {
-        crossing[tile] = segment_holding(tile * TILE);
+        ranges[1u + tile] = segment_holding(tile * TILE);
     }
 }

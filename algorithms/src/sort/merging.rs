@@ -102,8 +102,7 @@ pub fn add_steps(draft: &mut Draft, context: &Context, sort: &Sort) -> Result<()
 
     let moves = sort.moves(draft, 1 + passes);
     let sort_tiles = kernel.clone().entry("sort_tiles", include_str!("sort_tiles.wgsl"));
-    let step = draft.step(sort_tiles, Grid::Direct(tiles.clone()));
-    moves[0].attach(step.bind("second_count", "segment_count"));
+    moves[0].attach(draft.step(sort_tiles, Grid::Direct(tiles.clone())));
 
     if passes > 0 {
         merge::add_tasks(draft, &tiles);
@@ -131,7 +130,7 @@ fn shape(context: &Context, sort: &Sort) -> Result<Shape, Error> {
         invocation_bytes: if has_offsets { SEGMENT_BYTES_EACH } else { 0 },
         prefers_odd_items: false,
     };
-    let mut shape = Shape::choose(Family::Merge, context.device, footprint)?;
+    let mut shape = Shape::choose(Family::MergeSort, context.device, footprint)?;
     shape.items = 1 << shape.items.min(MAX_TILE / shape.invocations).ilog2();
     Ok(shape)
 }
@@ -146,7 +145,7 @@ fn add_marking_steps(
     let bit_for_each_element =
         State { header_words: 0, record_words: shape.tile() / u32::BITS, tiles_per_record: 1 };
     Preparation::new(shape).add(draft, bit_for_each_element)?;
-    draft.scratch("crossing", tiles.clone() * 8);
+    draft.scratch("ranges", (tiles.clone() + 1) * 8);
 
     let for_offsets = (most_segments + 1).div_ceil(shape.tile());
     draft.require_workgroups(&for_offsets)?;

@@ -1,14 +1,13 @@
 // The parts of a merge sort when they are the caller's segments, which mark_segments.wgsl has marked.
 import parameters::{INVOCATIONS, ITEMS, TILE};
 import spans::{Span};
-import tile::counts::{element_count, other_count};
 import tile::places::{blocked_place};
 
-var<storage> offsets: array<u32>;
 // A bit for each element that starts a segment.
 var<storage, read_write> state: array<u32>;
-// For each tile, where the segment that holds its first element starts and ends.
-var<storage, read_write> crossing: array<vec2u>;
+// Pairs of a start and an end. The first is that of all the segments together. Then each tile has that
+// of the segment which holds its first element.
+var<storage, read_write> ranges: array<vec2u>;
 
 // For each invocation, the places where the segment that holds its first item starts and ends.
 var<workgroup> extents: array<u32, INVOCATIONS>;
@@ -17,10 +16,6 @@ const END_SHIFT = 16u;
 // `heads` has a bit for each of an invocation's items that starts a part. The part that holds its
 // first item starts at position `start`.
 struct Parts { heads: u32, start: u32 }
-
-fn boundary(number: u32) -> u32 {
-    return min(offsets[number], element_count());
-}
 
 // A barrier must come between this and `part_in_tile`.
 fn find_parts(span: Span, index: u32) -> Parts {
@@ -37,7 +32,7 @@ fn find_parts(span: Span, index: u32) -> Parts {
     let later_heads = heads & ~1u;
     let end = select(place + firstTrailingBit(later_heads), head_after, later_heads == 0u);
     extents[index] = (max(head_before, 1u) - 1u) | (end << END_SHIFT);
-    return Parts(heads, select(span.first + head_before - 1u, crossing[span.tile].x, head_before == 0u));
+    return Parts(heads, select(span.first + head_before - 1u, part_at_tile(span).x, head_before == 0u));
 }
 
 fn part_in_tile(span: Span, place: u32) -> vec2u {
@@ -46,9 +41,9 @@ fn part_in_tile(span: Span, place: u32) -> vec2u {
 }
 
 fn part_at_tile(span: Span) -> vec2u {
-    return crossing[span.tile];
+    return ranges[1u + span.tile];
 }
 
 fn is_in_a_part(position: u32) -> bool {
-    return (position >= boundary(0u)) & (position < boundary(other_count()));
+    return (position >= ranges[0].x) & (position < ranges[0].y);
 }

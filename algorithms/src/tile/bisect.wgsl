@@ -13,12 +13,13 @@ fn first_not_before(start: u32, end: u32, sought: Sought) -> u32 {
         let first = low;
         let width = high - low;
         let part = (width + PARTS - 1u) / PARTS;
+        // There is no branch between the probes, not even that of `&&`, so their loads are in flight together.
         @unroll for (var k = 1u; k < PARTS; k++) {
             let number = first + min(k * part, width) - 1u;
             let precedes = is_before(number, sought);
-            let is_open = number >= low && number < high;
-            low = select(low, number + 1u, is_open && precedes);
-            high = select(high, number, is_open && !precedes);
+            let is_open = (number >= low) & (number < high);
+            low = select(low, number + 1u, is_open & precedes);
+            high = select(high, number, is_open & !precedes);
         }
     }
     return low;
