@@ -18,7 +18,7 @@ fn load_tile(tile: u32, index: u32) -> Loaded {
     var items: array<Element, ITEMS>;
     if span.valid > 0u {
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            items[k] = load(span.first + min(place_in_span(span, index, k), span.valid - 1u));
+            items[k] = load(min(span.first + place_in_span(span, index, k), span.first + span.valid - 1u));
         }
     }
     if COALESCES {

@@ -16,7 +16,7 @@ fn load_items(first: u32, valid: u32, index: u32) -> array<Element, ITEMS> {
     var items: array<Element, ITEMS>;
     if valid > 0u {
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            items[k] = load(first + min(memory_place(index, k), valid - 1u));
+            items[k] = load(min(first + memory_place(index, k), first + valid - 1u));
         }
     }
     return items;
