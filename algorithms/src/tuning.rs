@@ -11,8 +11,8 @@ use crate::{
 pub enum Family {
     Scan,
     Reduce,
-    /// Compaction and runs, which keep a bit for each item.
-    Select,
+    Compact,
+    Runs,
     /// Folds of rows and segments.
     Segmented,
     RadixSort,
@@ -28,7 +28,7 @@ struct Row {
     family: Family,
     vendor: Vendor,
     invocations: u32,
-    /// The most items in an invocation. A mask of their flags holds 32.
+    /// The most items in an invocation. A kernel that keeps a mask of their flags takes up to 32.
     items: u32,
     /// The most bytes that those items may take, which bounds the registers for wide elements.
     item_bytes: u32,
@@ -42,18 +42,23 @@ const fn row(family: Family, vendor: Vendor, shape: [u32; 4]) -> Row {
 }
 
 /// A device takes its vendor's row, or else that for any GPU, which every family has.
+///
+/// The rows for GPUs were chosen in the simulator's model, and those for CPUs by timing lavapipe. Where
+/// a sum has several words its collectives cost most, so fewer invocations with more items are faster.
 #[rustfmt::skip]
 const TABLE: &[Row] = &[
     //                                     invocations, items, item bytes, window
     row(Family::Scan,      Vendor::AnyGpu, [256, 15,  80, 128]),
-    row(Family::Scan,      Vendor::Cpu,    [256, 32, 128, 128]),
+    row(Family::Scan,      Vendor::Cpu,    [256, 64, 256, 128]),
     row(Family::Reduce,    Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::Reduce,    Vendor::Cpu,    [256, 32, 128,   0]),
-    row(Family::Select,    Vendor::AnyGpu, [256, 15,  96, 128]),
-    row(Family::Select,    Vendor::Cpu,    [256, 16, 128, 128]),
-    row(Family::Segmented, Vendor::AnyGpu, [256, 15,  80, 128]),
-    row(Family::RadixSort, Vendor::AnyGpu, [256, 16,  64,   4]),
-    row(Family::RadixSort, Vendor::Cpu,    [256, 16,  64,   1]),
+    row(Family::Compact,   Vendor::AnyGpu, [256, 15,  96, 128]),
+    row(Family::Compact,   Vendor::Cpu,    [256, 16, 128, 128]),
+    row(Family::Runs,      Vendor::AnyGpu, [128, 19, 136, 127]),
+    row(Family::Runs,      Vendor::Cpu,    [256, 16, 128, 128]),
+    row(Family::Segmented, Vendor::AnyGpu, [128, 25, 112, 127]),
+    row(Family::RadixSort, Vendor::AnyGpu, [256, 16,  96,   4]),
+    row(Family::RadixSort, Vendor::Cpu,    [256, 32,   0,   1]),
     row(Family::Merge,     Vendor::AnyGpu, [256, 11,  64,   0]),
     row(Family::MergeSort, Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::Expand,    Vendor::AnyGpu, [256, 16,  64,   0]),
@@ -131,8 +136,18 @@ impl Shape {
             items -= 1;
         }
         // A look-back has an invocation for each tile of its window, and one for the anchor.
-        let window = row.window.min(invocations / 2);
+        let window = row.window.min(invocations - 1);
         Ok(Self { invocations, items, window, coalesces: coalesces(device) })
+    }
+
+    /// The same, for a kernel that lends its staging array to the collectives and so needs nothing spare.
+    pub fn choose_lending(
+        family: Family,
+        device: Device,
+        footprint: Footprint,
+    ) -> Result<Self, Error> {
+        let shared_bytes = device.shared_bytes.saturating_add(SPARE_SHARED_BYTES);
+        Self::choose(family, Device { shared_bytes, ..device }, footprint)
     }
 
     pub fn tile(self) -> u32 {

@@ -11,6 +11,7 @@ use crate::{
         chain::{self, Chain, Published},
         input, packing,
     },
+    tuning::Family,
 };
 
 pub fn draft(context: &Context) -> Result<Draft, Error> {
@@ -23,7 +24,8 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     let written = if request.indices { &word } else { &element };
 
     let held_bytes = if reads_elements { element.bytes } else { word.bytes };
-    let shape = packing::shape(context, held_bytes, held_bytes, chain::scratch_bytes(1))?;
+    let shape =
+        packing::shape(Family::Compact, context, held_bytes, held_bytes, chain::scratch_bytes(1))?;
     let mut draft = Draft::new(context, shape.tile());
     let mut kernel = shape
         .kernel()

@@ -11,7 +11,7 @@ use crate::{
         chain::{self, Chain, Published},
         input, packing,
     },
-    tuning::Shape,
+    tuning::{Family, Shape},
 };
 
 pub fn draft(context: &Context) -> Result<Draft, Error> {
@@ -65,5 +65,11 @@ fn shape(context: &Context, key: &Type, monoid: Option<&Monoid>) -> Result<Shape
     // `heads.wgsl` passes a key from each invocation to the next, if the keys go through workgroup memory.
     let passed_bytes = key.bytes.min(packing::MOST_PACKED_BYTES);
     let invocation_bytes = chain::scratch_bytes(sum_words) + passed_bytes;
-    packing::shape(context, key.bytes + value_bytes, key.bytes.max(value_bytes), invocation_bytes)
+    packing::shape(
+        Family::Runs,
+        context,
+        key.bytes + value_bytes,
+        key.bytes.max(value_bytes),
+        invocation_bytes,
+    )
 }

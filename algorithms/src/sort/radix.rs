@@ -2,7 +2,7 @@
 
 use super::job::Sort;
 use crate::{
-    context::Context,
+    context::{Context, Device},
     draft::{Draft, Grid, max_count},
     error::Error,
     kernel::Kernel,
@@ -10,23 +10,34 @@ use crate::{
         chain::SMALL_COUNT,
         prepare::{self, Preparation, State},
     },
-    tuning::{Family, Footprint, Shape},
+    tuning::{self, Family, Footprint, Shape},
 };
 
 /// A count shares its word with a status. `digit_look_back.wgsl` has the layout.
 const MAX_COUNT: u32 = (1 << 27) - 1;
-/// The workgroup memory that a scatter takes for each invocation, beside the tile: its digit's offset,
-/// and room for the collectives' scratch that cannot be lent.
-const SCATTER_BYTES_EACH: u32 = 28;
+/// The invocations in a team of `team_rank.wgsl`.
+const TEAM: u32 = 16;
+/// The invocations that move keys in `scatter_serially.wgsl`. They fill a vector of 256 bits.
+const WORKERS: u32 = 8;
+
+/// On a GPU one array holds the ranking's table, then the tile, and the collectives' scratch between them.
+fn scatter_shape(device: Device, sort: &Sort) -> Result<Shape, Error> {
+    if !tuning::coalesces(device) {
+        // A counter for each worker, one for a late tile, and a word and a half for the collectives.
+        let footprint =
+            Footprint { invocation_bytes: 4 * (WORKERS + 1) + 6, ..Footprint::default() };
+        return Shape::choose(Family::RadixSort, device, footprint);
+    }
+    // The table has a word for each team and digit, and there is a digit for each invocation.
+    let table_invocations = (device.shared_bytes / 4).saturating_mul(TEAM).isqrt();
+    let device = Device { invocations: device.invocations.min(table_invocations), ..device };
+    let footprint =
+        Footprint { held_bytes: sort.order.key.bytes, staged_bytes: 4, ..Footprint::default() };
+    Shape::choose_lending(Family::RadixSort, device, footprint)
+}
 
 pub fn add_steps(draft: &mut Draft, context: &Context, sort: &Sort) -> Result<(), Error> {
-    let footprint = Footprint {
-        held_bytes: sort.order.key.bytes,
-        staged_bytes: 4,
-        invocation_bytes: SCATTER_BYTES_EACH,
-        prefers_odd_items: false,
-    };
-    let mut shape = Shape::choose(Family::RadixSort, context.device, footprint)?;
+    let mut shape = scatter_shape(context.device, sort)?;
     let fits_small_tile = 4 * SMALL_COUNT <= context.device.shared_bytes / 2;
     let is_small = context.request.max_count <= SMALL_COUNT && fits_small_tile;
     if is_small {
@@ -47,7 +58,6 @@ fn least_rounds(sort: &Sort, shape: Shape) -> u32 {
 
 fn kernel(sort: &Sort, shape: Shape, rounds: u32) -> Kernel {
     sort.kernel(shape)
-        .module("gather", include_str!("gather.wgsl"))
         .constant("ROUNDS", rounds)
         .constant("DIGIT_BITS", sort.order.bits.div_ceil(rounds))
 }
@@ -56,6 +66,7 @@ fn add_small_step(draft: &mut Draft, sort: &Sort, shape: Shape) -> Result<(), Er
     draft.require(&max_count(), shape.tile())?;
     let mut kernel = kernel(sort, shape, least_rounds(sort, shape))
         .entry("sort", include_str!("one_tile.wgsl"))
+        .module("gather", include_str!("gather.wgsl"))
         .constant("IS_PREPARED", false);
     kernel.scratch_in = Some("moved");
     sort.whole.attach(draft.step(kernel, Grid::one_workgroup()));
@@ -84,8 +95,13 @@ fn add_onesweep_steps(draft: &mut Draft, sort: &Sort, shape: Shape) -> Result<()
     let count_digits = kernel.clone().entry("count_digits", include_str!("count_digits.wgsl"));
     sort.whole.from.keys.attach(draft.step(count_digits, prepare::batches()), "keys", "key");
 
-    let mut scatter = kernel.entry("scatter", include_str!("scatter.wgsl"));
-    scatter.scratch_in = shape.coalesces.then_some("moved");
+    let scatter = if shape.coalesces {
+        let mut scatter = kernel.entry("scatter", include_str!("scatter.wgsl"));
+        scatter.scratch_in = Some("moved");
+        scatter.module("team_rank", include_str!("team_rank.wgsl")).constant("TEAM", TEAM)
+    } else {
+        kernel.entry("scatter", include_str!("scatter_serially.wgsl")).constant("WORKERS", WORKERS)
+    };
     for round in sort.moves(draft, rounds) {
         round.attach(draft.step(scatter.clone(), prepare::tiles()));
     }

@@ -1,79 +1,76 @@
 // One round of Adinets and Merrill's Onesweep: each workgroup ranks a tile by one digit, learns where
 // each digit's keys go from the earlier tiles, and moves its keys and values there.
 import digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
-import gather::{gather_keys, gather_words, striped_places};
-import key::{Element as Key};
+import key::{Element as Key, WORDS as KEY_WORDS};
 import keys::{load as load_key};
-import parameters::{COALESCES, DIGIT_BITS, HAS_VALUES, INVOCATIONS, ITEMS, TILE};
+import parameters::{HAS_VALUES, INVOCATIONS, ITEMS, TILE};
 import sorted_keys::{store as store_key};
 import sorted_values::{store as store_value};
+import team_rank::{
+    TEAM, add_up_column, clear_table, first_team_place, mark_key, move_pairs_to_ranks, move_to_ranks, moved,
+    ranks_of,
+};
 import tile::counts::{tile_count, valid_items};
-import tile::places::{striped_place};
-import tile::radix_key::{LAST_DIGIT, digit_of};
+import tile::radix_key::{LAST_DIGIT, digit_at, digit_for};
 import tile::state::{state, take_ticket};
-import value::{Element as Value, WORDS as VALUE_WORDS, from_words, to_words};
+import value::{WORDS as VALUE_WORDS, from_words, to_words};
 import values::{load as load_value};
 
-// For each digit, what to add to a key's rank in the tile.
-var<workgroup> digit_offsets: array<u32, INVOCATIONS>;
+// A larger value would take too many registers. It is read in the order of its key, through the cache.
+const MOST_MOVED_WORDS = 2u;
 
-// A larger value fills a sector by itself, and so gains nothing by going through workgroup memory.
-const MOST_GATHERED_WORDS = 4u;
-
-// Items past the last element repeat it, which keeps the loads free of branches.
-fn position_of(tile: u32, place: u32) -> u32 {
-    return tile * TILE + min(place, max(valid_items(tile), 1u) - 1u);
+// Whether striped item k is a key. Compared this way, no item's place has to stay in a register.
+fn is_valid_item(valid: u32, index: u32, k: u32) -> bool {
+    return i32(k * INVOCATIONS) < i32(valid - index);
 }
 
-// The tile is an earlier one, and so is full.
+// The tile is an earlier one, and so is full. This path is rare, so it is a loop that takes few registers.
 fn count_digit_in_tile(round_number: u32, tile: u32, index: u32) -> u32 {
-    var digits: array<u32, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        digits[k] = digit_of(load_key(tile * TILE + striped_place(index, k)), round_number);
+    let digit = digit_for(round_number);
+    atomicStore(&moved[index], 0u);
+    workgroupBarrier();
+    for (var at = tile * TILE + index; at < (tile + 1u) * TILE; at += INVOCATIONS) {
+        atomicAdd(&moved[digit_at(load_key(at), digit)], 1u);
     }
-    return workgroupHistogramItems(digits);
-}
-
-// Gives each invocation the values whose ranks are its striped places.
-fn gather_values(tile: u32, ranks: array<u32, ITEMS>, index: u32) -> array<Value, ITEMS> {
-    var words: array<array<u32, VALUE_WORDS>, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        words[k] = to_words(load_value(position_of(tile, striped_place(index, k))));
-    }
-    @unroll for (var word = 0u; word < VALUE_WORDS; word++) {
-        var column: array<u32, ITEMS>;
-        @unroll for (var k = 0u; k < ITEMS; k++) {
-            column[k] = words[k][word];
-        }
-        column = gather_words(column, ranks, index);
-        @unroll for (var k = 0u; k < ITEMS; k++) {
-            words[k][word] = column[k];
-        }
-    }
-    var gathered: array<Value, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        gathered[k] = from_words(words[k]);
-    }
-    return gathered;
+    workgroupBarrier();
+    return atomicLoad(&moved[index]);
 }
 
 fn move_values(tile: u32, ranks: array<u32, ITEMS>, destinations: array<u32, ITEMS>, index: u32) {
     let valid = valid_items(tile);
-    if COALESCES && VALUE_WORDS <= MOST_GATHERED_WORDS {
-        let gathered = gather_values(tile, ranks, index);
+    let start = tile * TILE + first_team_place(index);
+    if VALUE_WORDS <= MOST_MOVED_WORDS {
+        var columns: array<array<u32, ITEMS>, VALUE_WORDS>;
+        if valid > 0u {
+            let last = tile * TILE + valid - 1u;
+            @unroll for (var k = 0u; k < ITEMS; k++) {
+                let words = to_words(load_value(min(start + k * TEAM, last)));
+                @unroll for (var word = 0u; word < VALUE_WORDS; word++) {
+                    columns[word][k] = words[word];
+                }
+            }
+        }
+        @unroll for (var word = 0u; word < VALUE_WORDS; word++) {
+            columns[word] = move_to_ranks(columns[word], ranks, index);
+        }
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            if striped_place(index, k) < valid {
-                store_value(destinations[k], gathered[k]);
+            var words: array<u32, VALUE_WORDS>;
+            @unroll for (var word = 0u; word < VALUE_WORDS; word++) {
+                words[word] = columns[word][k];
+            }
+            if is_valid_item(valid, index, k) {
+                store_value(destinations[k], from_words(words));
             }
         }
     } else {
-        var origins = striped_places(index);
-        if COALESCES {
-            origins = gather_words(origins, ranks, index);
-        }
+        var origins: array<u32, ITEMS>;
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            if striped_place(index, k) < valid {
-                store_value(destinations[k], load_value(tile * TILE + origins[k]));
+            origins[k] = start + k * TEAM;
+        }
+        origins = move_to_ranks(origins, ranks, index);
+        @unroll for (var k = 0u; k < ITEMS; k++) {
+            if is_valid_item(valid, index, k) {
+                store_value(destinations[k], load_value(origins[k]));
             }
         }
     }
@@ -84,44 +81,49 @@ fn main(@builtin(local_invocation_index) index: u32) {
     // Every round has a workgroup for each tile, so the ticket also gives the round.
     let ticket = take_ticket(index);
     let round_number = ticket / tile_count();
-    let tile = ticket % tile_count();
+    let tile = ticket - round_number * tile_count();
+    let digit = digit_for(round_number);
     let valid = valid_items(tile);
+    let start = tile * TILE + first_team_place(index);
+    let end = tile * TILE + valid;
 
+    // Items past the last key repeat it, which keeps the loads free of branches.
     var items: array<Key, ITEMS>;
-    // The source's `load` may be called only for an element.
     if valid > 0u {
         @unroll for (var k = 0u; k < ITEMS; k++) {
-            items[k] = load_key(position_of(tile, striped_place(index, k)));
+            items[k] = load_key(min(start + k * TEAM, end - 1u));
         }
     }
-    var digits: array<u32, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        digits[k] = select(LAST_DIGIT, digit_of(items[k], round_number), striped_place(index, k) < valid);
-    }
     let in_all_tiles = atomicLoad(&state[histogram_word(round_number, index)]);
-    let in_tile = workgroupHistogramItems(digits);
-    publish_count(round_number, tile, index, OF_TILE, in_tile);
+    clear_table(index);
+    var marks: array<u32, ITEMS>;
+    @unroll for (var k = 0u; k < ITEMS; k++) {
+        marks[k] = mark_key(select(LAST_DIGIT, digit_at(items[k], digit), i32(k * TEAM) < i32(end - start)), index);
+    }
 
-    var ranks: array<u32, ITEMS>;
-    workgroupRankStriped(digits, &ranks, DIGIT_BITS);
-    if COALESCES {
-        // In order of rank, neighbouring invocations write neighbouring words.
-        items = gather_keys(items, ranks, index);
+    // From here on invocation d also looks after digit d.
+    let column = add_up_column(index);
+    publish_count(round_number, tile, index, OF_TILE, column.in_tile);
+    let lower = workgroupExclusiveAdd(vec2u(column.in_tile, in_all_tiles));
+    let first_rank = lower.x;
+    let ranks = ranks_of(marks, column, first_rank, index);
+    // In order of rank, neighbouring invocations write neighbouring words.
+    if KEY_WORDS == 1u {
+        items = move_to_ranks(items, ranks, index);
+    } else {
+        items = move_pairs_to_ranks(items, ranks, index);
     }
 
     // A key goes after all the keys with lower digits, and after those of earlier tiles with its own.
-    // Its rank already counts the lower digits of this tile.
-    let lower_in_other_tiles = workgroupExclusiveAdd(in_all_tiles - in_tile);
     let in_earlier_tiles = count_before(round_number, tile, index);
-    publish_count(round_number, tile, index, THROUGH_TILE, in_earlier_tiles + in_tile);
-    digit_offsets[index] = lower_in_other_tiles + in_earlier_tiles;
+    publish_count(round_number, tile, index, THROUGH_TILE, in_earlier_tiles + column.in_tile);
+    atomicStore(&moved[index], lower.y + in_earlier_tiles - first_rank);
     workgroupBarrier();
 
     var destinations: array<u32, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        let place = striped_place(index, k);
-        destinations[k] = digit_offsets[digit_of(items[k], round_number)] + select(ranks[k], place, COALESCES);
-        if place < valid {
+        destinations[k] = atomicLoad(&moved[digit_at(items[k], digit)]) + index + k * INVOCATIONS;
+        if is_valid_item(valid, index, k) {
             store_key(destinations[k], items[k]);
         }
     }

@@ -19,6 +19,7 @@ pub fn module(element: &str, input: &str) -> String {
 
 /// `held_bytes` is for all of an item's elements together, and `widest_bytes` for the largest of them.
 pub fn shape(
+    family: Family,
     context: &Context,
     held_bytes: u32,
     widest_bytes: u32,
@@ -31,5 +32,5 @@ pub fn shape(
         invocation_bytes,
         prefers_odd_items: coalesces,
     };
-    Ok(Shape { coalesces, ..Shape::choose(Family::Select, context.device, footprint)? })
+    Ok(Shape { coalesces, ..Shape::choose(family, context.device, footprint)? })
 }

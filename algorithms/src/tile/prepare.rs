@@ -14,7 +14,7 @@ use crate::{
 /// The words of `state` that each invocation clears.
 const CLEARED_WORDS: u32 = 8;
 /// The tiles for each workgroup of a [`batches`] launch.
-pub const BATCH: u32 = 8;
+pub const BATCH: u32 = 4;
 /// The arguments of one indirect dispatch.
 const LAUNCH_BYTES: u32 = 12;
 

@@ -31,15 +31,26 @@ fn ordered_bits(key: Key) -> vec2u {
     }
 }
 
-// Round 0 takes the lowest DIGIT_BITS of the bits that count. A round past them all gives 0.
-fn digit_of(key: Key, round_number: u32) -> u32 {
-    let bits = ordered_bits(key);
+// Where a round's digit is in the ordered bits.
+struct Digit { shift: u32, mask: u32 }
+
+// Round 0 takes the lowest DIGIT_BITS of the bits that count. A round past them all has no bits.
+fn digit_for(round_number: u32) -> Digit {
     let done = min(round_number * DIGIT_BITS, BITS);
-    let mask = (1u << min(DIGIT_BITS, BITS - done)) - 1u;
-    let shift = FIRST_BIT + done;
-    if KEY_WORDS == 1u || shift >= 32u {
-        return (bits.y >> (shift & 31u)) & mask;
+    return Digit(FIRST_BIT + done, (1u << min(DIGIT_BITS, BITS - done)) - 1u);
+}
+
+fn digit_at(key: Key, digit: Digit) -> u32 {
+    let bits = ordered_bits(key);
+    let high = bits.y >> (digit.shift & 31u);
+    if KEY_WORDS == 1u {
+        return high & digit.mask;
     } else {
-        return ((bits.x >> shift) | ((bits.y << 1u) << (31u - shift))) & mask;
+        let low = (bits.x >> (digit.shift & 31u)) | ((bits.y << 1u) << (~digit.shift & 31u));
+        return select(low, high, digit.shift >= 32u) & digit.mask;
     }
+}
+
+fn digit_of(key: Key, round_number: u32) -> u32 {
+    return digit_at(key, digit_for(round_number));
 }
