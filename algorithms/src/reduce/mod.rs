@@ -96,7 +96,7 @@ fn add_whole_steps(
     }
 
     let shares = prepare::max_tiles(shape).at_most(most_shares);
-    draft.scratch("partials", shares.clone() * (4 * monoid.sum_words()));
+    draft.scratch("partials", most_shares * 4 * monoid.sum_words());
     draft.step(fold_shares, Grid::Direct(shares));
     let fold_partials = kernel.entry("fold_partials", include_str!("fold_partials.wgsl"));
     draft.step(fold_partials, Grid::one_workgroup());
