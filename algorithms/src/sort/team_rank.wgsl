@@ -53,6 +53,8 @@ fn mark_key(digit: u32, index: u32) -> u32 {
 struct Column { in_tile: u32, before_teams: array<u32, TEAMS / 2u> }
 
 fn add_up_column(digit: u32) -> Column {
+    // The last keys' bits are still being cleared.
+    workgroupBarrier();
     var column: Column;
     @unroll for (var team = 0u; team < TEAMS; team++) {
         column.before_teams[team / 2u] |= column.in_tile << (HALF_BITS * (team % 2u));
