@@ -8,6 +8,7 @@
 use super::{
     blocks::{Blocks, Exit as Terminator},
     control::Flow,
+    nesting::enclosing_headers,
     private_variables::is_annotation,
     program::{Exit, Outline},
 };
@@ -64,15 +65,24 @@ fn tail_call(outline: &Outline, function: usize, block: usize) -> Option<usize> 
 
 /// For each block, whether it heads a region that nothing else enters and that no edge leaves.
 fn closed_regions(blocks: &Blocks, flow: &Flow) -> Vec<bool> {
-    // A header counts as a predecessor of its merge block, so that the code after a construct is
-    // never taken to be a part of one of its arms.
+    let headers = enclosing_headers(blocks);
+    let is_loop = |header: usize| {
+        blocks.list[header].merge.is_some_and(|merge| merge.continue_target.is_some())
+    };
+    let mut is_in_loop = vec![false; blocks.list.len()];
     let mut edges = Vec::new();
     for &block in &flow.live_blocks {
+        is_in_loop[block] =
+            headers[block].is_some_and(|header| is_in_loop[header] || is_loop(header));
         edges.extend(flow.successors[block].iter().map(|successor| (block, *successor)));
-        let ends = blocks.list[block]
-            .merge
-            .iter()
-            .flat_map(|merge| [merge.block].into_iter().chain(merge.continue_target));
+        // A header counts as a predecessor of its merge block, so that reaching the end of the
+        // function is not taken for an early return. Inside a loop no such mistake is possible, and
+        // the `return` in `if (more) continue; return;` is an early one.
+        let Some(merge) = blocks.list[block].merge.filter(|_| is_loop(block) || !is_in_loop[block])
+        else {
+            continue;
+        };
+        let ends = [merge.block].into_iter().chain(merge.continue_target);
         edges.extend(ends.filter(|end| flow.is_live(*end)).map(|end| (block, end)));
     }
     let mut graph = DiGraph::<(), (), usize>::from_edges(&edges);

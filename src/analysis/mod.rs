@@ -26,6 +26,7 @@ mod instances;
 mod integers;
 mod losses;
 mod lost_barriers;
+mod nesting;
 pub mod pointers;
 mod private_variables;
 mod program;
@@ -40,6 +41,7 @@ pub use control::Flow;
 pub use divergence::{Cause, Divergence};
 pub use exits::TailCalls;
 pub use lost_barriers::LostBarrier;
+pub use nesting::enclosing_headers;
 pub use private_variables::{is_annotation, result_pointer};
 pub use program::{Outline, Program};
 #[cfg(feature = "naga")]

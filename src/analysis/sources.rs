@@ -166,6 +166,7 @@ fn subgroup_operation(op: LaneOp, is_reduction: bool, source: Source, among: Amo
         Width | Subgroups => Spread::Never,
         BitExtract | FindLowest | FindHighest => Spread::WithOperands,
         BitCount if is_reduction => Spread::WithOperands,
+        // A broadcast whose id may differ is a shuffle.
         Shuffle(Direction::Index) | Broadcast if among == Among::Subgroup => {
             Spread::WithLastOperand
         }
@@ -313,10 +314,8 @@ pub fn output(site: &Site, number: usize, among: Among) -> Spread {
         Kind::Shuffle(direction) | Kind::IntelShuffle(direction) => {
             as_lane_op(LaneOp::Shuffle(direction))
         }
-        // With an id that may differ, it is a shuffle.
-        Kind::Broadcast(_) if call.scopes == [Scope::Subgroup] && among == Among::Subgroup => {
-            Spread::WithLastOperand
-        }
+        Kind::Broadcast(_) if call.scopes == [Scope::Subgroup] => as_lane_op(LaneOp::Broadcast),
+        Kind::All | Kind::Any if call.scopes == [Scope::Subgroup] => as_lane_op(LaneOp::Any),
         Kind::Fold(_)
         | Kind::DivergentFold(_)
         | Kind::All

@@ -5,6 +5,7 @@ use crate::{
     module::{Instruction, Module, encode},
 };
 use spirv_group_builtins::{Id, spirv::Op};
+use std::collections::HashMap;
 
 /// The words of one instruction.
 pub type Words = Vec<u32>;
@@ -107,6 +108,7 @@ pub struct Code {
     /// Its `OpFunction` and its parameters.
     pub head: Vec<Words>,
     pub variables: Vec<Words>,
+    /// The entry is first. The rest may be in any order.
     pub blocks: Vec<Block>,
 }
 
@@ -134,19 +136,38 @@ impl Code {
         code
     }
 
-    /// Puts new blocks in place. Each follows the block whose index it is paired with.
-    pub fn insert_blocks(&mut self, mut added: Vec<(usize, Block)>) {
-        added.sort_by_key(|(after, _)| *after);
-        let mut added = added.into_iter().peekable();
-        for (index, block) in std::mem::take(&mut self.blocks).into_iter().enumerate() {
-            self.blocks.push(block);
-            while let Some((_, block)) = added.next_if(|(after, _)| *after == index) {
-                self.blocks.push(block);
+    /// Puts the blocks in structured order: each construct before its end, as compilers write them.
+    fn order_blocks(&mut self) {
+        let indices: HashMap<Id, usize> =
+            self.blocks.iter().map(|block| block.label).zip(0..).collect();
+        // What is visited first ends up last, so the ends of a construct go first.
+        let followers = |block: &Block| -> Vec<usize> {
+            let ends = block.merge.iter().flat_map(|merge| view(merge).operand_ids());
+            let mut successors: Vec<Id> = block.successors().collect();
+            successors.reverse();
+            ends.chain(successors).filter_map(|label| indices.get(&label).copied()).collect()
+        };
+        let mut postorder = Vec::new();
+        let mut is_seen = vec![false; self.blocks.len()];
+        is_seen[0] = true;
+        let mut path = vec![(0, followers(&self.blocks[0]).into_iter())];
+        while let Some((block, rest)) = path.last_mut() {
+            if let Some(next) = rest.find(|next| !is_seen[*next]) {
+                is_seen[next] = true;
+                path.push((next, followers(&self.blocks[next]).into_iter()));
+            } else {
+                postorder.push(*block);
+                path.pop();
             }
         }
+        let unreachable = (0..self.blocks.len()).filter(|block| !is_seen[*block]);
+        let order = postorder.into_iter().rev().chain(unreachable);
+        let mut blocks: Vec<Option<Block>> = self.blocks.drain(..).map(Some).collect();
+        self.blocks = order.filter_map(|block| blocks[block].take()).collect();
     }
 
-    pub fn words(self) -> Vec<u32> {
+    pub fn words(mut self) -> Vec<u32> {
+        self.order_blocks();
         let mut words = self.head.concat();
         let mut variables = self.variables.concat();
         for block in self.blocks {

@@ -18,7 +18,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_builtins::{
-    Class, Id, Model, ReturnedInvocations,
+    Id, Model, ReturnedInvocations, Scalar, Scope,
     spirv::{GroupOperation, Op},
 };
 use std::collections::HashMap;
@@ -185,16 +185,28 @@ impl Guard<'_, '_> {
     fn vote(&mut self, value: Id) -> Id {
         let module = self.writer.module;
         let ty = module.type_of(value).unwrap_or(Id(0));
-        let scope = self.writer.workgroup_scope();
         let flag = self.load_flag();
-        let result = match module.ty(ty).map(|ty| ty.scalar.class()) {
-            Some(Class::Bool) => self.compute(Op::GroupAny, ty, &[scope.0, value.0]),
-            _ => {
-                self.compute(Op::GroupUMin, ty, &[scope.0, GroupOperation::Reduce as u32, value.0])
-            }
-        };
-        self.live_flags.insert(result, flag);
-        result
+        if module.scalar(ty) == Some(Scalar::Bool) {
+            return self.any(value, Some(flag));
+        }
+        let scope = self.writer.word(Scope::Workgroup as u32);
+        let least =
+            self.compute(Op::GroupUMin, ty, &[scope.0, GroupOperation::Reduce as u32, value.0]);
+        self.live_flags.insert(least, flag);
+        least
+    }
+
+    /// Whether a condition holds in any invocation, of those that have `flag` if that is given.
+    fn any(&mut self, condition: Id, flag: Option<Id>) -> Id {
+        let bool_type = self.writer.bool_type();
+        let scope = self.writer.word(Scope::Workgroup as u32);
+        let any = self.compute(Op::GroupAny, bool_type, &[scope.0, condition.0]);
+        self.live_flags.extend(flag.map(|flag| (any, flag)));
+        if !self.needs.shows_votes_uniform {
+            return any;
+        }
+        let scope = self.writer.word(Scope::Subgroup as u32);
+        self.compute(Op::GroupAny, bool_type, &[scope.0, any.0])
     }
 
     /// An instruction, with a vote in place of each operand that needs one.
@@ -213,10 +225,8 @@ impl Guard<'_, '_> {
 
     /// Returns for real if every invocation is a ghost.
     fn leave_unless_any_is_live(&mut self) {
-        let bool_type = self.writer.bool_type();
-        let scope = self.writer.workgroup_scope();
         let flag = self.load_flag();
-        let any = self.compute(Op::GroupAny, bool_type, &[scope.0, flag.0]);
+        let any = self.any(flag, None);
         let leaving = Block::new(self.writer.fresh(), self.leave.clone());
         self.start_piece(Kind::Anchor);
 
@@ -366,16 +376,16 @@ impl Guard<'_, '_> {
             }
         }
         code.blocks = self.pieces.into_iter().map(|piece| piece.block).collect();
-        code.insert_blocks(added);
+        code.blocks.extend(added);
     }
 
-    /// Gives the new blocks of a guard, each with the piece that it must follow.
+    /// Guards the edge between two pieces, if it needs that. Gives the new blocks.
     fn guard_edge(
         &mut self,
         indices: &FxHashMap<Id, usize>,
         from: usize,
         start: usize,
-    ) -> Vec<(usize, Block)> {
+    ) -> Vec<Block> {
         let (skipped, ends) = self.stretch(indices, start);
         if skipped
             .iter()
@@ -393,7 +403,7 @@ impl Guard<'_, '_> {
                 let block =
                     Block::new(self.writer.fresh(), onward.unwrap_or_else(|| self.leave.clone()));
                 let label = block.label;
-                added.push((skipped.iter().copied().fold(from, usize::max), block));
+                added.push(block);
                 label
             }
         };
@@ -403,7 +413,7 @@ impl Guard<'_, '_> {
         let flag = self.writer.compute(&mut test.code, Op::Load, bool_type, &[self.live.0]);
         test.end_with(self.merge_at(end), branch_conditional(flag, start, end));
         self.pieces[from].block.replace_target(start, test.label);
-        added.insert(0, (from, test));
+        added.push(test);
         added
     }
 }

@@ -26,7 +26,6 @@
 mod code;
 mod guards;
 mod needs;
-mod nesting;
 mod normalise;
 mod rejoin;
 mod repair;
@@ -113,7 +112,7 @@ pub fn rewrite(module: &Module, survey: &Survey, options: &Options) -> Result<Op
         let Some(spines) = spine::find(&program.outline, &rejoined.flags, &returns) else {
             return Ok(None);
         };
-        let needs = needs::find(&program, &spines)?;
+        let needs = needs::find(&program, &spines, options)?;
         Ok(Some(guards::guard(&program, &spines, &needs)))
     })?;
     Ok(guarded.map(|guarded| Rewritten {

@@ -8,9 +8,15 @@ use super::{
     slices::{Item, Slice, Slicer},
     spine::{Spine, Spines},
 };
-use crate::{analysis::Program, error::Result, find::Site, module::Instruction};
+use crate::{
+    analysis::Program,
+    error::Result,
+    find::Site,
+    module::{Instruction, Module},
+    options::{Options, Route},
+};
 use rustc_hash::FxHashSet;
-use spirv_group_builtins::{Id, Kind, Model, Operand, Scope, spirv::Op};
+use spirv_group_builtins::{Id, Kind, Model, Operand, Scope, SubgroupOps, spirv::Op};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -23,6 +29,9 @@ pub struct Needs {
     pub checks: FxHashSet<Id>,
     /// The labels of the headers of the loops that a ghost leaves at once, since no call needs them.
     pub skipped_loops: FxHashSet<Id>,
+    /// Each vote is followed by a subgroup's vote on its result. That changes nothing, but it shows a
+    /// driver that the result is uniform, so that the code after the branch keeps its fast forms.
+    pub shows_votes_uniform: bool,
 }
 
 /// What a deciding branch goes on doing once every invocation is a ghost, from best to worst.
@@ -42,7 +51,7 @@ struct Finder<'a> {
     needs: Needs,
 }
 
-pub fn find(program: &Program, spines: &Spines) -> Result<Needs> {
+pub fn find(program: &Program, spines: &Spines, options: &Options) -> Result<Needs> {
     let outline = &program.outline;
     let mut finder =
         Finder { program, slicer: Slicer::new(program, spines), needs: Needs::default() };
@@ -62,7 +71,18 @@ pub fn find(program: &Program, spines: &Spines) -> Result<Needs> {
         }
         finder.watch_loops(function, spine, &courses);
     }
-    Ok(finder.needs)
+    Ok(Needs {
+        shows_votes_uniform: votes_end_in_shuffles(outline.module, options),
+        ..finder.needs
+    })
+}
+
+/// With a promised layout a vote's result comes from shuffles, which drivers take to be divergent.
+fn votes_end_in_shuffles(module: &Module, options: &Options) -> bool {
+    let config = options.config(module.model(), module.minor, &Route::default(), Scope::Workgroup);
+    options.target.assume_linear_layout
+        && config.features.ops.contains(SubgroupOps::VOTE)
+        && options.emulated_width(Some(module)).is_none()
 }
 
 impl Finder<'_> {

@@ -47,17 +47,16 @@ pub fn normalise(outline: &Outline) -> Option<Normalised> {
         };
         let mut code = Code::read(module, function, blocks);
         lower_phis(&mut writer, &mut code, blocks, &returns);
-        let mut added = Vec::new();
         if is_kernel {
             drop_hints(&mut code);
         }
         if is_kernel && is_final[function] {
-            added = tails::separate(&mut writer, outline, &mut code, &flow, &mut shared_tails);
+            tails::separate(&mut writer, outline, &mut code, &flow, &mut shared_tails);
         }
         for edge in returns {
-            added.extend(restore_return(&mut writer, &mut code, edge));
+            restore_return(&mut writer, &mut code, edge);
         }
-        split_loop_headers(&mut writer, &mut code, blocks, added);
+        split_loop_headers(&mut writer, &mut code, blocks);
         writer.replace_function(code);
     }
     Some(Normalised { words: writer.finish(), shared_tails })
@@ -114,42 +113,35 @@ fn drop_hints(code: &mut Code) {
     }
 }
 
-/// Makes an edge return. Gives the new blocks, each with the block that it must follow.
-fn restore_return(writer: &mut Writer, code: &mut Code, (from, to): Edge) -> Vec<(usize, Block)> {
+/// Makes an edge return.
+fn restore_return(writer: &mut Writer, code: &mut Code, (from, to): Edge) {
     let target = code.blocks[to].label;
     let source = &mut code.blocks[from];
     let other = source.successors().find(|successor| *successor != target);
     if other.is_none() && source.merge.is_none() {
-        source.end_with(None, encode(Op::Return, []));
-        return Vec::new();
+        return source.end_with(None, encode(Op::Return, []));
     }
     let returning = Block::new(writer.fresh(), encode(Op::Return, []));
     source.replace_target(target, returning.label);
-    let mut added = vec![(from, returning)];
 
     // A conditional break needs no selection of its own, but a conditional return does.
     let has_selection =
         source.merge.as_ref().is_some_and(|merge| view(merge).is(Op::SelectionMerge));
-    if let Some(other) = other.filter(|_| !has_selection) {
-        let selection = source.split_end(writer.fresh());
-        source.merge.clone_from(&selection.merge);
+    let is_conditional = view(&source.terminator).is(Op::BranchConditional);
+    if let Some(other) = other.filter(|_| is_conditional && !has_selection) {
+        let mut selection = source.split_end(writer.fresh());
         let join = Block::new(writer.fresh(), branch(other));
-        let mut selection = Block { merge: Some(selection_merge(join.label)), ..selection };
+        // If the source is a loop's header, it stays one.
+        source.merge = selection.merge.replace(selection_merge(join.label));
         selection.replace_target(other, join.label);
-        added.insert(0, (from, selection));
-        added.push((from, join));
+        code.blocks.extend([selection, join]);
     }
-    added
+    code.blocks.push(returning);
 }
 
 /// Splits the first block of each loop in three: one that is entered from outside, the header, and
-/// one with the code. Also puts the blocks that were `added` in place.
-fn split_loop_headers(
-    writer: &mut Writer,
-    code: &mut Code,
-    blocks: &Blocks,
-    mut added: Vec<(usize, Block)>,
-) {
+/// one with the code.
+fn split_loop_headers(writer: &mut Writer, code: &mut Code, blocks: &Blocks) {
     // An unreachable block counts as last, since it may be the continue target of any loop.
     let mut ranks = vec![usize::MAX; blocks.list.len()];
     for (rank, block) in blocks.reverse_postorder().into_iter().enumerate() {
@@ -180,7 +172,7 @@ fn split_loop_headers(
         if let Some(merge) = header.merge.as_mut().filter(|merge| view(merge).id(2) == old_label) {
             target = writer.fresh();
             merge[2] = target.0;
-            added.push((first, Block::new(target, branch(header_label))));
+            code.blocks.push(Block::new(target, branch(header_label)));
         }
         for &latch in latches {
             code.blocks[latch].replace_target(old_label, target);
@@ -188,13 +180,10 @@ fn split_loop_headers(
         headers.push((first, header));
     }
 
-    let mut loop_starts = Vec::new();
     for (first, header) in headers {
         let preheader = Block::new(code.blocks[first].label, branch(header.label));
         let mut body = std::mem::replace(&mut code.blocks[first], preheader);
         body.label = view(&header.terminator).id(1);
-        loop_starts.extend([(first, header), (first, body)]);
+        code.blocks.extend([header, body]);
     }
-    loop_starts.extend(added);
-    code.insert_blocks(loop_starts);
 }

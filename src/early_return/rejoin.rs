@@ -8,11 +8,10 @@
 
 use super::{
     code::{Block, Code, branch, branch_conditional, selection_merge, view},
-    nesting::enclosing_headers,
     writer::Writer,
 };
 use crate::{
-    analysis::{Blocks, Flow, Outline},
+    analysis::{Blocks, Flow, Outline, enclosing_headers},
     module::encode,
     plan::EarlyReturns,
 };
@@ -56,32 +55,37 @@ pub fn rejoin(outline: &Outline, returns: &EarlyReturns) -> Rejoined {
             code,
             live,
         };
-        let mut added = Vec::new();
         for early_return in returns {
             let Some(block) = blocks.containing(early_return.branch.instruction) else { continue };
-            let join = rejoiner.split_branch(&mut writer, block, &early_return.exits);
+            let join_label = writer.fresh();
             let starts =
                 early_return.exits.iter().filter_map(|label| blocks.labelled(module, *label));
-            rejoiner.rejoin_region(&mut writer, starts.collect(), join.label);
-            added.push((block, join));
+            let region = rejoiner.rejoin_region(&mut writer, starts.collect(), join_label);
+            let mut join = Block { label: join_label, ..rejoiner.code.blocks[block].clone_end() };
+            // If only the exits lead to the construct's end, the other arms need a new one.
+            if blocks.list[block].merge.is_some_and(|merge| region.contains(&merge.block)) {
+                let unreached = Block::new(writer.fresh(), encode(Op::Unreachable, []));
+                join.merge = Some(selection_merge(unreached.label));
+                rejoiner.code.blocks.push(unreached);
+            }
+            rejoiner.split_branch(&mut writer, block, &early_return.exits, &mut join);
+            rejoiner.code.blocks.push(join);
         }
-        rejoiner.code.insert_blocks(added);
         writer.replace_function(rejoiner.code);
     }
     Rejoined { words: writer.finish(), flags }
 }
 
 impl Rejoiner<'_> {
-    /// Makes a branch choose only between its exits and a new block. That block is returned, and
-    /// chooses among the other successors.
-    fn split_branch(&mut self, writer: &mut Writer, block: usize, exits: &[Id]) -> Block {
+    /// Makes a branch choose only between its exits and `join`. That starts as a copy of the branch,
+    /// and is left to choose among the other successors.
+    fn split_branch(&mut self, writer: &mut Writer, block: usize, exits: &[Id], join: &mut Block) {
         let first = &mut self.code.blocks[block];
-        let mut join = Block { label: writer.fresh(), ..first.clone_end() };
         let others: Vec<Id> = first.successors().filter(|target| !exits.contains(target)).collect();
         first.retarget(|target| if exits.contains(&target) { target } else { join.label });
         first.merge = self.headers.is_some().then(|| selection_merge(join.label));
 
-        let Some(&other) = others.first() else { return join };
+        let Some(&other) = others.first() else { return };
         let is_switch = view(&join.terminator).is(Op::Switch);
         let merge_block = join.merge.as_ref().map(|merge| view(merge).id(1));
         match merge_block.filter(|merge_block| *merge_block != other) {
@@ -91,7 +95,7 @@ impl Rejoiner<'_> {
             None => join.end_with(None, branch(other)),
             // The construct stays, with one arm, since that arm may break to its end.
             Some(_) if is_switch => {
-                join.terminator = encode(Op::Switch, [writer.workgroup_scope().0, other.0]);
+                join.terminator = encode(Op::Switch, [writer.word(0).0, other.0]);
                 join.label_words = vec![2];
             }
             Some(merge_block) => {
@@ -99,14 +103,19 @@ impl Rejoiner<'_> {
                 join.end_with(Some(selection_merge(merge_block)), terminator);
             }
         }
-        join
     }
 
     /// Makes every return of the region that begins at `starts` clear the flag, and lead on to `join`.
     ///
     /// A Shader may not jump out of several constructs at once. So there a return goes to the end of
-    /// its innermost construct, and an end that nothing reached before goes on to the next.
-    fn rejoin_region(&mut self, writer: &mut Writer, starts: Vec<usize>, join: Id) {
+    /// its innermost construct, and an end that nothing reached before goes on to the next. Gives
+    /// the region's blocks.
+    fn rejoin_region(
+        &mut self,
+        writer: &mut Writer,
+        starts: Vec<usize>,
+        join: Id,
+    ) -> FxHashSet<usize> {
         let mut region = FxHashSet::default();
         let mut work = starts;
         while let Some(block) = work.pop() {
@@ -127,5 +136,6 @@ impl Rejoiner<'_> {
             leaving.code.push(encode(Op::Store, [self.live.0, writer.boolean(false).0]));
             leaving.end_with(None, branch(end));
         }
+        region
     }
 }

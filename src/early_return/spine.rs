@@ -1,8 +1,7 @@
 //! Finds the blocks that ghosts pass through, and what they do there.
 
-use super::nesting::enclosing_headers;
 use crate::{
-    analysis::{Flow, Outline},
+    analysis::{Flow, Outline, enclosing_headers},
     plan::EarlyReturns,
 };
 use spirv_group_builtins::{Id, Model, spirv::Op};

@@ -64,10 +64,7 @@ fn copy(
     start: usize,
     tail: &BTreeSet<usize>,
 ) -> (Id, Vec<Block>) {
-    // The first block must come before those that it dominates.
-    let others = tail.iter().copied().filter(|block| *block != start);
-    let mut copies: Vec<Block> =
-        [start].into_iter().chain(others).map(|block| code.blocks[block].clone()).collect();
+    let mut copies: Vec<Block> = tail.iter().map(|block| code.blocks[*block].clone()).collect();
     let mut new_ids = FxHashMap::<Id, Id>::default();
     for block in &copies {
         let results = block.code.iter().filter_map(|words| view(words).result());
@@ -91,28 +88,26 @@ fn copy(
     (renamed(code.blocks[start].label), copies)
 }
 
-/// Copies the tails of a function that has no phis. Gives the new blocks, each with the block that
-/// it must follow. The first label of each copy that had an effect in common with other paths is
-/// added to `shared_tails`.
+/// Copies the tails of a function that has no phis. The first label of each copy that had an effect in
+/// common with other paths is added to `shared_tails`.
 pub fn separate(
     writer: &mut Writer,
     outline: &Outline,
     code: &mut Code,
     flow: &Flow,
     shared_tails: &mut BTreeSet<Id>,
-) -> Vec<(usize, Block)> {
+) {
     let function = code.function;
     let precedes_call = outline.blocks_before_workgroup_calls(function, flow);
     let spans = &outline.blocks[function].list;
     let mut spare_words = MAX_GROWTH * outline.module.functions[function].span.len();
-    let mut added = Vec::new();
     for &branch in &flow.live_blocks {
         let successors = &flow.successors[branch];
         let may_stay = successors.iter().any(|successor| precedes_call[*successor]);
         for &start in successors.iter().filter(|start| may_stay && !precedes_call[**start]) {
             let tail = tail_from(flow, start);
             let words: usize = tail.iter().map(|block| spans[*block].span.len()).sum();
-            let Some(left) = spare_words.checked_sub(words) else { return added };
+            let Some(left) = spare_words.checked_sub(words) else { return };
             spare_words = left;
             let shared = shared_blocks(flow, branch, start, &tail);
             if shared.is_empty() {
@@ -123,8 +118,7 @@ pub fn separate(
                 shared_tails.insert(label);
             }
             code.blocks[branch].replace_target(spans[start].label, label);
-            added.extend(copies.into_iter().map(|block| (branch, block)));
+            code.blocks.extend(copies);
         }
     }
-    added
 }

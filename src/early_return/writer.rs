@@ -4,7 +4,7 @@ use super::code::{Code, Words};
 use crate::module::{Edits, Instruction, Module, Section, encode};
 use rustc_hash::FxHashMap;
 use spirv_group_builtins::{
-    Id, Model, Scope,
+    Id, Model,
     spirv::{Decoration, Op, StorageClass},
 };
 
@@ -78,9 +78,9 @@ impl<'a> Writer<'a> {
         self.declare(if value { Op::ConstantTrue } else { Op::ConstantFalse }, Some(ty), &[])
     }
 
-    pub fn workgroup_scope(&mut self) -> Id {
+    pub fn word(&mut self, value: u32) -> Id {
         let ty = self.declare(Op::TypeInt, None, &[u32::BITS, 0]);
-        self.declare(Op::Constant, Some(ty), &[Scope::Workgroup as u32])
+        self.declare(Op::Constant, Some(ty), &[value])
     }
 
     /// The zero of a type. `None` for the types that have none, such as a Shader's pointers.

@@ -80,6 +80,16 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
              o[i] = workgroupAdd(a[i]);",
             results(|i| if a[i] > 5 { 0 } else { small_total }),
         ),
+        (
+            "",
+            "for (uint k = 0u;; k++) { if (k < a[i]) { o[i] += workgroupAdd(1u); continue; } return; }",
+            results(|i| a.iter().map(|other| *other.min(&a[i])).sum()),
+        ),
+        (
+            "layout(constant_id = 9) const int K = 2;\nSPIRV_GROUP_ITEMS(uint, K)",
+            "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
+            results(|_| 2 * total),
+        ),
         // Nothing but the returns ends this loop.
         (
             "",

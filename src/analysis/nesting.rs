@@ -1,6 +1,6 @@
 //! Which structured construct each block of a Shader lies in.
 
-use crate::analysis::Blocks;
+use super::blocks::Blocks;
 
 /// For each block, the header of the innermost construct around it. A header lies outside its own
 /// construct, and so does the merge block. A block that nothing names has `None`, as does one at the
