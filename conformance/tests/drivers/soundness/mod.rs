@@ -8,10 +8,10 @@ mod generator;
 
 use crate::support::*;
 use generator::{INPUT_COUNTS, Language, Program, program};
-use rspirv::spirv::Op;
+use rspirv::{binary::Assemble, dr::Block, grammar::INSTRUCTION_TABLE, spirv::Op};
 use spirv_group::{Findings, Options};
 use spirv_group_conform::backend::{Job, Promises, simulator::simulate};
-use std::{fs, ops::Range};
+use std::{collections::HashMap, fs, ops::Range};
 
 /// `SPIRV_GROUP_SOUNDNESS_PROGRAMS` asks for another number.
 const PROGRAMS: u64 = 400;
@@ -28,16 +28,35 @@ struct Tally {
     seen_to_diverge: u64,
 }
 
-/// The module with each workgroup sum turned into a subgroup sum, which has the same operands.
-fn with_subgroup_sums(mut module: Vec<u32>) -> Vec<u32> {
-    let mut offset = 5;
-    while let Some(first_word) = module.get_mut(offset) {
-        if *first_word & 0xffff == Op::GroupIAdd as u32 {
-            *first_word = *first_word & !0xffff | Op::GroupNonUniformIAdd as u32;
-        }
-        offset += (*first_word >> 16) as usize;
+/// Moves a block, and all that follows it, from `blocks` to `postorder`. A merge instruction names
+/// the ends of its construct before the terminator names the arms, so those ends are moved first.
+fn move_in_postorder(label: u32, blocks: &mut HashMap<u32, Block>, postorder: &mut Vec<Block>) {
+    let Some(block) = blocks.remove(&label) else { return };
+    let branching = block.instructions.iter().filter(|instruction| instruction.result_id.is_none());
+    for operand in branching.flat_map(|instruction| &instruction.operands) {
+        move_in_postorder(operand.id_ref_any().unwrap_or(0), blocks, postorder);
     }
-    module
+    postorder.push(block);
+}
+
+/// The module that the simulator runs. Each workgroup sum becomes a subgroup sum, which has the same
+/// operands. Each construct is put before its merge block, since the simulator lets lanes meet at
+/// the earliest block that they wait for, and the optimiser does not always keep that order.
+fn probe(words: &[u32]) -> Vec<u32> {
+    let mut module = rspirv::dr::load_words(words).unwrap();
+    for function in &mut module.functions {
+        let entry = function.blocks[0].label_id().unwrap();
+        let labelled = function.blocks.drain(..).map(|block| (block.label_id().unwrap(), block));
+        let mut blocks: HashMap<u32, Block> = labelled.collect();
+        move_in_postorder(entry, &mut blocks, &mut function.blocks);
+        function.blocks.reverse();
+    }
+    for instruction in module.all_inst_iter_mut() {
+        if instruction.class.opcode == Op::GroupIAdd {
+            instruction.class = INSTRUCTION_TABLE.get(Op::GroupNonUniformIAdd);
+        }
+    }
+    module.assemble()
 }
 
 /// Whether part of a workgroup makes a call without the rest, for some input.
@@ -46,7 +65,7 @@ fn diverges(module: &[u32], program: &Program, seed: u64) -> bool {
     let invocations = (WORKGROUPS * x * y) as usize;
     let mut rng = fastrand::Rng::with_seed(seed);
     let mut job = Job {
-        module: with_subgroup_sums(module.to_vec()),
+        module: probe(module),
         entry_point: "main".to_owned(),
         shape: [x, y, 1],
         groups: WORKGROUPS,
