@@ -93,7 +93,7 @@ impl<'a> Flags<'a> {
             [first, second] => first.and(second),
         };
         match instruction.op()? {
-            Op::Load | Op::CopyObject => operand(3),
+            Op::Load => operand(3),
             Op::LogicalNot => Some(!operand(3)?),
             Op::LogicalAnd => short_circuit(false),
             Op::LogicalOr => short_circuit(true),

@@ -288,6 +288,10 @@ impl Guard<'_, '_> {
         if let Some(site) =
             outline.found.site(instruction).filter(|_| outline.is_workgroup_call(instruction))
         {
+            // With nobody left to vote, the operand would be one that no call should get.
+            if self.needs.votes.contains_key(&instruction.at) {
+                self.leave_unless_any_is_live();
+            }
             let words = self.with_votes(instruction);
             if site.call.kind.returned_invocations() == ReturnedInvocations::Masked {
                 let flag = self.load_flag();

@@ -29,6 +29,7 @@ mod needs;
 mod normalise;
 mod rejoin;
 mod repair;
+mod return_flags;
 mod slices;
 mod spine;
 mod tails;

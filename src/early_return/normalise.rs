@@ -6,16 +6,16 @@
 
 use super::{
     code::{Block, Code, branch, selection_merge, view},
-    tails,
+    return_flags, tails,
     threading::{self, Edge},
     writer::Writer,
 };
 use crate::{
-    analysis::{Blocks, Outline, TailCalls, exits},
+    analysis::{Blocks, Flow, Outline, TailCalls, exits},
     module::encode,
 };
 use spirv_group_builtins::{Id, Model, spirv::Op};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 pub struct Normalised {
     pub words: Vec<u32>,
@@ -40,21 +40,17 @@ pub fn normalise(outline: &Outline) -> Option<Normalised> {
         }
 
         let flow = outline.flow(function, |_| None);
-        let is_kernel = module.model() == Model::Kernel;
-        let returns = match is_final[function] && !is_kernel {
-            true => threading::disguised_returns(module, blocks, &flow),
-            false => BTreeSet::new(),
-        };
         let mut code = Code::read(module, function, blocks);
-        lower_phis(&mut writer, &mut code, blocks, &returns);
-        if is_kernel {
+        if module.model() == Model::Kernel {
+            lower_phis(&mut writer, &mut code, blocks, &BTreeSet::new());
             drop_hints(&mut code);
-        }
-        if is_kernel && is_final[function] {
-            tails::separate(&mut writer, outline, &mut code, &flow, &mut shared_tails);
-        }
-        for edge in returns {
-            restore_return(&mut writer, &mut code, edge);
+            if is_final[function] {
+                tails::separate(&mut writer, outline, &mut code, &flow, &mut shared_tails);
+            }
+        } else if is_final[function] {
+            restore_returns(&mut writer, outline, &mut code, &flow);
+        } else {
+            lower_phis(&mut writer, &mut code, blocks, &BTreeSet::new());
         }
         split_loop_headers(&mut writer, &mut code, blocks);
         writer.replace_function(code);
@@ -64,9 +60,6 @@ pub fn normalise(outline: &Outline) -> Option<Normalised> {
 
 /// Each predecessor stores to a variable, except along the edges that will become `returns`.
 fn lower_phis(writer: &mut Writer, code: &mut Code, blocks: &Blocks, returns: &BTreeSet<Edge>) {
-    let module = writer.module;
-    // The phis that are left with one constant, as the flag of an optimiser's return is.
-    let mut constants = HashMap::<Id, Id>::new();
     for block in 0..code.blocks.len() {
         for position in 0..code.blocks[block].code.len() {
             let words = code.blocks[block].code[position].clone();
@@ -74,31 +67,14 @@ fn lower_phis(writer: &mut Writer, code: &mut Code, blocks: &Blocks, returns: &B
             if !phi.is(Op::Phi) {
                 continue;
             }
-            let incoming: Vec<(usize, Id)> = (phi.from(3).as_chunks().0.iter())
-                .filter_map(|[value, label]| {
-                    Some((blocks.labelled(module, Id(*label))?, Id(*value)))
-                })
-                .filter(|(from, _)| !returns.contains(&(*from, block)))
-                .map(|(from, value)| (from, constants.get(&value).copied().unwrap_or(value)))
-                .collect();
-            let is_only_value = |value: &Id| incoming.iter().all(|(_, other)| other == value);
-            let first_value = incoming.first().map(|(_, value)| *value);
-            let lowered = match first_value
-                .filter(|value| module.is_global(*value) && is_only_value(value))
-            {
-                Some(constant) => {
-                    constants.insert(phi.id(2), constant);
-                    encode(Op::CopyObject, [words[1], words[2], constant.0])
+            let variable = writer.variable(code, phi.id(1), None);
+            code.blocks[block].code[position] = encode(Op::Load, [words[1], words[2], variable.0]);
+            for [value, label] in phi.from(3).as_chunks().0 {
+                let Some(from) = blocks.labelled(writer.module, Id(*label)) else { continue };
+                if !returns.contains(&(from, block)) {
+                    code.blocks[from].code.push(encode(Op::Store, [variable.0, *value]));
                 }
-                None => {
-                    let variable = writer.variable(code, phi.id(1), None);
-                    for (from, value) in incoming {
-                        code.blocks[from].code.push(encode(Op::Store, [variable.0, value.0]));
-                    }
-                    encode(Op::Load, [words[1], words[2], variable.0])
-                }
-            };
-            code.blocks[block].code[position] = lowered;
+            }
         }
     }
 }
@@ -113,10 +89,38 @@ fn drop_hints(code: &mut Code) {
     }
 }
 
+/// Undoes what an optimiser has made of a Shader's returns. It lowers the phis on the way.
+fn restore_returns(writer: &mut Writer, outline: &Outline, code: &mut Code, flow: &Flow) {
+    let blocks = &outline.blocks[code.function];
+    let returns = threading::disguised_returns(outline.module, blocks, flow);
+    lower_phis(writer, code, blocks, &returns);
+    if !returns.is_empty() {
+        return_flags::remove_tests(outline.module, blocks, &returns, code);
+    }
+    for edge in returns {
+        restore_return(writer, code, edge);
+    }
+
+    // With a new merge block, the old one is the arm of an `if` again.
+    let precedes_call = outline.blocks_before_workgroup_calls(code.function, flow);
+    for header in threading::loops_that_end_in_returns(blocks, flow) {
+        if blocks.list[header].merge.is_some_and(|merge| !precedes_call[merge.block]) {
+            let unreached = Block::new(writer.fresh(), encode(Op::Unreachable, []));
+            if let Some(merge) = &mut code.blocks[header].merge {
+                merge[1] = unreached.label.0;
+            }
+            code.blocks.push(unreached);
+        }
+    }
+}
+
 /// Makes an edge return.
 fn restore_return(writer: &mut Writer, code: &mut Code, (from, to): Edge) {
     let target = code.blocks[to].label;
     let source = &mut code.blocks[from];
+    if !source.successors().any(|successor| successor == target) {
+        return;
+    }
     let other = source.successors().find(|successor| *successor != target);
     if other.is_none() && source.merge.is_none() {
         return source.end_with(None, encode(Op::Return, []));

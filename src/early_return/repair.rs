@@ -149,7 +149,11 @@ impl Repair<'_, '_> {
         let is_derived_pointer = pointers::derivation(module, view(&definition)).is_some()
             || view(&definition).is(Op::ImageTexelPointer);
         // A Kernel may load its handles from variables that change.
-        let is_repeatable = is_derived_pointer || is_handle && module.model() == Model::Shader;
+        let reads_handle = is_handle
+            && module.model() == Model::Shader
+            && matches!(view(&definition).op(), Some(Op::Load | Op::CopyObject | Op::Image));
+        let is_repeatable =
+            is_derived_pointer || reads_handle || view(&definition).is(Op::SampledImage);
         if is_repeatable && depth > 0 {
             self.mend_operands(&mut definition, block, before, depth - 1);
             definition[2] = self.writer.fresh_like(value).0;

@@ -54,7 +54,12 @@ fn is_fixed(module: &Module, pointer: Id) -> bool {
         let composite = ty.and_then(|ty| module.definition(ty));
         let Some((composite, index)) = composite.zip(module.constant(index)) else { return false };
         ty = Some(composite.id(if composite.is(Op::TypeStruct) { 2 + index as usize } else { 2 }));
-        !composite.is(Op::TypeRuntimeArray)
+        match composite.op() {
+            Some(Op::TypeRuntimeArray) => false,
+            // An array whose length is not yet specialised has at least one element.
+            Some(Op::TypeArray) => index < module.constant(composite.id(3)).unwrap_or(1),
+            _ => true,
+        }
     })
 }
 
@@ -82,7 +87,7 @@ pub fn is_harmless(program: &Program, instruction: Instruction) -> bool {
         Some(Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod)
             if module.model() == Model::Kernel =>
         {
-            module.constant(instruction.id(4)).is_some_and(|divisor| divisor > 0)
+            module.signed_constant(instruction.id(4)).is_some_and(|divisor| divisor > 0)
         }
         // Another non-semantic instruction may print.
         Some(Op::ExtInst) if module.imports_set(instruction.id(3), "NonSemantic.") => {

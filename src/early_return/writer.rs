@@ -124,9 +124,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn replace_function(&mut self, code: Code) {
+        // A plain insertion here would come before the globals that are added later.
         let span = self.module.functions[code.function].span.clone();
-        self.edits.insert(span.start, code.words());
-        self.edits.remove_span(span);
+        let Some(start) = self.module.instructions(span.clone()).next() else { return };
+        self.edits.replace(start, code.words());
+        self.edits.remove_span(start.span().end..span.end);
     }
 
     pub fn finish(self) -> Vec<u32> {

@@ -8,7 +8,7 @@ use crate::{
     analysis::{Flow, Graph, Outline, Program, TailCalls, exits},
     error::Result,
     find::{Found, Position},
-    module::Module,
+    module::{Instruction, Module},
 };
 use rustc_hash::FxHashSet;
 use spirv_group_builtins::{Id, Model, ReturnedInvocations, Scope, spirv::Op};
@@ -117,29 +117,40 @@ impl Aftermath<'_, '_> {
         let Some(branch) = outline.blocks[function].containing(early_return.instruction) else {
             return Ok(());
         };
-        let mut work = self.successors(function, branch);
-        while let Some((function, block)) = work.pop() {
+        // Each block comes with the call in the returning function that leads to it, which is the
+        // place that the user wrote.
+        let after_branch = self.successors(function, branch).into_iter();
+        let mut work: Vec<_> = after_branch.map(|block| (function, block, None)).collect();
+        while let Some((function, block, outer_call)) = work.pop() {
             if !self.seen.insert((function, block)) {
                 continue;
             }
-            work.extend(self.successors(function, block));
+            let successors = self.successors(function, block).into_iter();
+            work.extend(successors.map(|successor| (function, successor, outer_call)));
             for at in outline.positions(function, block) {
-                work.extend(outline.callee(at.instruction).map(|callee| (callee, 0)));
-                self.check_instruction(at, early_return)?;
+                let written_at = outer_call.unwrap_or(at);
+                work.extend(
+                    outline.callee(at.instruction).map(|callee| (callee, 0, Some(written_at))),
+                );
+                self.check_instruction(at.instruction, written_at, early_return)?;
             }
         }
         Ok(())
     }
 
-    fn successors(&mut self, function: usize, block: usize) -> Vec<(usize, usize)> {
+    fn successors(&mut self, function: usize, block: usize) -> Vec<usize> {
         let flow =
             self.flows[function].get_or_insert_with(|| self.outline.flow(function, |_| None));
-        flow.successors[block].iter().map(|successor| (function, *successor)).collect()
+        flow.successors[block].clone()
     }
 
-    fn check_instruction(&self, at: Position, early_return: Position) -> Result<()> {
+    fn check_instruction(
+        &self,
+        instruction: Instruction,
+        at: Position,
+        early_return: Position,
+    ) -> Result<()> {
         let Outline { module, found, .. } = *self.outline;
-        let instruction = at.instruction;
         let after_return = || {
             format!(
                 "after some invocations may have returned at the branch in {}",
@@ -167,7 +178,7 @@ impl Aftermath<'_, '_> {
             after_return()
         );
         Err(at.error(module, &cause).with_help(
-            "let every invocation make the call, with a `Partial` form or a key that sorts last, and return afterwards",
+            "move the return after the call; until then, leave out the unwanted items with a `Partial` form's count, or give them keys that sort last",
         ))
     }
 }

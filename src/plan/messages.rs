@@ -16,6 +16,7 @@ let every invocation make the call, with the operator's identity where it has no
     x = 0; if (i < n) { x = a[i]; }   // was: if (i < n) { o[i] = workgroupAdd(a[i]); }
     sum = workgroupAdd(x);
     if (i < n) { o[i] = sum; }
+or return from the entry point itself, not from a helper, in the invocations that should not make it;
 or, if the whole workgroup always goes the same way, pass --assume-uniform";
 
 /// The start of a warning, as in "`main` (a.comp:9) calls a workgroup scan, through `helper`,".

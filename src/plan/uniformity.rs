@@ -71,7 +71,7 @@ impl<'a> Uniformity<'a> {
             && self.in_workgroup.control.contains_key(&site.at.instruction.at)
     }
 
-    /// Why no body can be right for a site unless the group agrees on it.
+    /// The refusal or the warning for a site that must be uniform and is not proved to be.
     pub fn doubt(&self, module: &Module, site: &Site) -> Option<Doubt> {
         let offset = site.at.instruction.at;
         let (control, operand) = if site.call.scopes.contains(&Scope::Workgroup) {
@@ -126,8 +126,8 @@ impl<'a> Uniformity<'a> {
 
     /// Who makes a site's call together, when its scope is the subgroup.
     fn reach(&self, module: &Module, site: &Site, options: &Options) -> Reach {
-        // A ballot, for example, is defined for any set of lanes. `--assume-uniform` does not
-        // speak for those, since a divergent call of one is no mistake.
+        // Some calls, such as a ballot, are defined for any set of lanes. A divergent call of one is
+        // valid, so `--assume-uniform` is no promise about it.
         let takes_any_lanes = site.call.kind.takes_any_lanes();
         let is_promised_uniform = options.assume_uniform && !takes_any_lanes;
         if !site.call.scopes.contains(&Scope::Subgroup) || is_promised_uniform {
@@ -146,8 +146,8 @@ impl<'a> Uniformity<'a> {
         let may_lack_lanes = takes_any_lanes && !has_all_lanes;
         let skips_subgroups = self.in_workgroup.control.contains_key(&offset);
         if may_lack_lanes {
-            // `Unknown` still allows a body with workgroup barriers, which a Shader must not have
-            // where whole subgroups may skip it.
+            // `Reach::Unknown` asks for a body that suits any lanes, but accepts one that needs them
+            // all if the target has nothing better. A Shader that some subgroups skip cannot accept that.
             let forbids_barriers = skips_subgroups && module.model() == Model::Shader;
             return if forbids_barriers { Reach::Lanes } else { Reach::Unknown };
         }

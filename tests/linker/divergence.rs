@@ -106,6 +106,8 @@ fn near_misses_of_the_uniform_forms_are_refused() {
         "if i32(i + 0x7ffffff0) < 0 { sum(); }",
         "if i - 5 < i + 1 { sum(); }",
         "if i - count < i { sum(); }",
+        "if u32(i32(i) + -i32(count)) < i { sum(); }",
+        "if i + ~count < i { sum(); }",
         "if i * 0x4000000 < i * 0x4000000 + count { sum(); }",
         "if (count * 100 + i) / 100 > 0 { sum(); }",
         "tile(i, true); }

@@ -90,6 +90,17 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
             results(|_| 2 * total),
         ),
+        (
+            "",
+            "uint k = 0u;
+             do {
+               if (k == 0u) continue;
+               for (uint j = 6u; j <= a[i]; j++) { if (j == 6u) return; }
+               o[i] += k;
+             } while (workgroupAdd(a[i]) > 0u && ++k < 2u);
+             o[i] += workgroupAdd(a[i]);",
+            results(|i| if a[i] > 5 { 0 } else { 1 + small_total }),
+        ),
         // Nothing but the returns ends this loop.
         (
             "",
@@ -104,7 +115,7 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
         ),
     ];
     let dispatch = Dispatch::row(64, &[&[LIVE as u32], &a[..]].concat(), 64);
-    for level in ["-g", "-O"] {
+    for level in ["-O0", "-O"] {
         for (declarations, body, expected) in &cases {
             let module = compile(&shop, declarations, body, level);
             let linked = consumer
@@ -113,6 +124,44 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             assert!(is_rewritten(&linked), "{body} with {level}");
             assert_eq!(consumer.run(&linked, &dispatch), *expected, "{body} with {level}");
         }
+    }
+}
+
+#[test]
+fn a_loop_that_only_a_return_ends_is_accepted_from_each_compiler() {
+    let Some(consumer) = Consumer::of(Driver::lavapipe(8)).filter(|_| has_tools(&["glslc"])) else {
+        return;
+    };
+    let shop = Workshop::new();
+    let a = values();
+    let dispatch = Dispatch::row(LIVE as u32, &a, LIVE);
+    let expected: Vec<u32> = a.iter().map(|value| 11 - value).collect();
+    let rounds =
+        "for (uint k = 0u;; k++) { if (workgroupMax(a[i]) == a[i]) { o[i] = k; return; } }";
+    let glsl = format!(
+        "#version 450
+         #include \"spirv_group.glsl\"
+         layout(local_size_x = {LIVE}) in;
+         layout(binding = 0) buffer A {{ uint a[]; }};
+         layout(binding = 1) buffer O {{ uint o[]; }};
+         void main() {{ uint i = gl_LocalInvocationIndex; {rounds} }}"
+    );
+    fs::write(shop.path("a.comp"), glsl).unwrap();
+    for level in ["-O0", "-O"] {
+        shop.sh(&format!("glslc --target-env=vulkan1.1 {level} -Iinclude a.comp -o a.spv"));
+        consumer.check(&shop.path("a.spv"), &[&[]], &dispatch, &expected);
+    }
+    // With a second return, Slang keeps the flag that leaves the loop in a variable.
+    let slang = format!(
+        "#include \"spirv_group.slang\"
+         [[vk::binding(0)]] RWStructuredBuffer<uint> a;
+         [[vk::binding(1)]] RWStructuredBuffer<uint> o;
+         [shader(\"compute\")] [numthreads({LIVE}, 1, 1)]
+         void main(uint i : SV_GroupIndex) {{ if (a[i] == 0) return; {rounds} }}"
+    );
+    fs::write(shop.path("a.slang"), slang).unwrap();
+    if shop.slang("python examples/compile_slang.py a.slang include a.spv").is_some() {
+        consumer.check(&shop.path("a.spv"), &[&[]], &dispatch, &expected);
     }
 }
 

@@ -18,8 +18,9 @@ use crate::module::integers;
 use spirv_group_builtins::{Sign, spirv::Op};
 
 /// The largest multiplier, step, or spread of ids that counts as part of an index. Anything larger
-/// is more likely to be part of a hash, which wraps on purpose.
-const MAX_FACTOR: u64 = 1 << 16;
+/// is more likely to be part of a hash, which wraps on purpose. Times the 65,535 workgroups that
+/// every device allows along an axis, it still fits a signed word.
+const MAX_FACTOR: u64 = 1 << 15;
 /// The largest constant that can be added to an index, in the same sense.
 const MAX_ADDEND: u64 = 1 << 24;
 
@@ -140,7 +141,11 @@ impl Affine {
             .or_else(|| Self::describe(op, operands, setting))
             .and_then(|result| result.within_limits(setting));
         let has_id = operands.iter().any(|operand| operand.has_id());
-        described.or((!has_id).then_some(Self::OPAQUE))
+        // Bitwise operations, for example, can carry a large constant's high bits into the result.
+        let is_bitwise = matches!(op, Op::BitwiseOr | Op::BitwiseXor | Op::ShiftLeftLogical);
+        let wraps =
+            if is_bitwise { operands[0].wraps.max(operands[1].wraps) } else { Wraps::Never };
+        described.or((!has_id).then_some(Self { wraps, ..Self::OPAQUE }))
     }
 
     /// The result of arithmetic on two known numbers.
@@ -165,6 +170,10 @@ impl Affine {
         match op {
             Op::IAdd => left.plus(right, setting),
             Op::ISub => left.plus(right.times(Term::number(-1), setting)?, setting),
+            Op::SNegate => left.times(Term::number(-1), setting),
+            Op::Not => left
+                .times(Term::number(-1), setting)?
+                .plus(Self::constant(Term::number(-1)), setting),
             Op::IMul => left.product(right, setting),
             Op::ShiftLeftLogical => left.times(shift()?, setting),
             Op::ShiftRightLogical => left.quotient(shift()?, Sign::Unsigned, setting),

@@ -75,8 +75,15 @@ fn is_computed(value: &Value) -> bool {
 impl Lowering<'_> {
     pub fn unary(&mut self, operator: &str, operand: Value) -> Value {
         let ty = operand.ty.clone();
-        if operator == "!" && is_computed(&operand) {
-            return self.emit(Op::LogicalNot, &ty, &[operand]);
+        let is_integer = ty.number().is_some_and(|number| number.class() == Class::Integer);
+        let followed = match operator {
+            "!" => Some(Op::LogicalNot),
+            "-" if is_integer => Some(Op::SNegate),
+            "~" => Some(Op::Not),
+            _ => None,
+        };
+        if let Some(op) = followed.filter(|_| is_computed(&operand)) {
+            return self.emit(op, &ty, &[operand]);
         }
         let known = operand.known.clone().zip(ty.number()).and_then(|(known, number)| {
             Some(Known::apply(operator, &[known], number)?.convert(number))
