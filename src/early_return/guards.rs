@@ -314,7 +314,8 @@ impl Guard<'_, '_> {
     fn place_terminator(&mut self, function: usize, index: usize, terminator: Instruction) {
         let blocks = &self.program.outline.blocks[function].list;
         let roles = &self.spines[&function].roles;
-        if !roles[index].shares_terminator {
+        // A guard must not end where no invocation goes, since ghosts would then go there.
+        if !roles[index].shares_terminator || terminator.is(Op::Unreachable) {
             self.skipped_code(false);
             return;
         }

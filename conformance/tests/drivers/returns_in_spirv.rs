@@ -86,6 +86,13 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             results(|i| a.iter().map(|other| *other.min(&a[i])).sum()),
         ),
         (
+            "",
+            "for (uint k = 0u; workgroupAny(k < 11u); k++, o[i] += workgroupAdd(1u)) {
+               if (k == a[i]) { return; } else { continue; }
+             }",
+            results(|i| a.iter().map(|other| *other.min(&a[i])).sum()),
+        ),
+        (
             "layout(constant_id = 9) const int K = 2;\nSPIRV_GROUP_ITEMS(uint, K)",
             "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
             results(|_| 2 * total),
