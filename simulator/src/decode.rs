@@ -264,6 +264,12 @@ impl Decoder {
                 step.offset = offset;
                 step.strides.push(Stride { operand: 0, size: self.types.part(array, 1, unit).0 });
             }
+            // A generic pointer's offsets count scalars, so it cannot stand for one into a buffer.
+            Op::PtrCastToGeneric
+                if self.types.pointee(self.operand_type(step, 0)).1 == Unit::Scalars =>
+            {
+                step.op = Op::CopyObject;
+            }
             // The offset of the second column is the number of rows.
             Op::Transpose => {
                 step.offset = self.types.part(self.operand_type(step, 0), 1, Unit::Scalars).0;

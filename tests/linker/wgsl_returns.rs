@@ -50,7 +50,7 @@ fn the_rewrite_reads_like_a_flag_written_by_hand() {
 fn a_call_in_an_expression_moves_before_its_statement() {
     let expected = "var value_1: f32; if live { value_1 = x[id.x]; } \
                     let result_2 = workgroupAdd(value_1, live); \
-                    if !live { return; } out[id.x] = x[id.x] / result_2;";
+                    if !live { return; } out[id.x] = value_1 / result_2;";
     assert_eq!(rewritten("out[id.x] = x[id.x] / workgroupAdd(x[id.x]);", ""), expected);
 }
 

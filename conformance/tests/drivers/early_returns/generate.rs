@@ -68,6 +68,8 @@ struct Generator {
     visible: Vec<Visible>,
     variable_count: usize,
     helper_results: Vec<Spread>,
+    /// The numbers of the helpers that nothing calls yet.
+    uncalled: Vec<usize>,
     calls_left: u32,
     /// Whether the invocations that are out of bounds have returned.
     is_in_bounds: bool,
@@ -91,6 +93,7 @@ pub fn generate(seed: u64) -> Program {
         visible: Vec::new(),
         variable_count: 0,
         helper_results: Vec::new(),
+        uncalled: Vec::new(),
         calls_left: 0,
         is_in_bounds: false,
     };
@@ -132,6 +135,7 @@ impl Generator {
         let sum = binary(Arithmetic::Add, Expression::Variable(variable), extra);
         body.push(Statement::Return(Some(sum)));
         self.visible.clear();
+        self.uncalled.push(self.helper_results.len());
         self.helper_results.push(result);
         Helper { parameters, body }
     }
@@ -152,6 +156,11 @@ impl Generator {
         self.calls_left += 1;
         let spread = self.any_spread();
         body.push(Statement::Store(0, self.call(spread, 1)));
+        for helper in std::mem::take(&mut self.uncalled) {
+            let uniform = self.leaf(Spread::Uniform).into();
+            let varying = self.leaf(Spread::Varying).into();
+            body.push(Statement::Store(0, Expression::Helper(helper, uniform, varying)));
+        }
         let all_visible = self.visible.iter().map(|visible| Expression::Variable(visible.variable));
         body.extend(all_visible.map(|value| Statement::Store(1, value)));
         body
@@ -203,6 +212,7 @@ impl Generator {
             self.rng.choice(helpers.collect::<Vec<_>>()).filter(|_| self.one_in(3))
         {
             let uniform = self.expression(Spread::Uniform, depth, true);
+            self.uncalled.retain(|other| *other != helper);
             return Expression::Helper(helper, uniform.into(), data.into());
         }
         let collective = match spread {

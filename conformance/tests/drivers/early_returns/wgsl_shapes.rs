@@ -78,6 +78,22 @@ const CASES: &[Case] = &[
             _ => 8,
         },
     },
+    // A return is the other side of a `continue`, and then of a `break`.
+    Case {
+        helpers: "",
+        body: "for (var k = 0u; k < 2u; k++) {
+                 o[i] += workgroupAdd(1u);
+                 if a[i] < 12u { continue; }
+                 return;
+               }
+               loop { o[i] += workgroupAdd(10u); if a[i] < 4u { break; } o[i] += 1u; return; }
+               o[i] += workgroupAdd(100u);",
+        expected: |i| match i {
+            0..4 => 14 + 60 + 200,
+            4..12 => 14 + 60 + 1,
+            _ => 8,
+        },
+    },
     // The operator reads a variable that is set after the return, and the identity is loaded.
     Case {
         helpers: "var<private> modulus: u32; fn add(p: u32, q: u32) -> u32 { return (p + q) % modulus; }",

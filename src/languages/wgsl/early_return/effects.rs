@@ -96,6 +96,18 @@ impl<'t> Effects<'t> {
             && !self.shader.has_call(tokens)
     }
 
+    /// Whether these tokens give the same value wherever they are in a statement, and call nothing.
+    pub fn is_repeatable(&self, tokens: &Tokens) -> bool {
+        tokens.clone().all(|token| {
+            let named = self.shader.named(token);
+            self.shader.text.word(token) != "("
+                && matches!(
+                    named,
+                    Named::Constant | Named::Value | Named::Uniform | Named::ReadOnlyStorage
+                )
+        })
+    }
+
     /// Whether the function or the constructor that a call names only computes a value.
     pub fn is_pure_call(&self, call: &Expression) -> bool {
         let token = call.tokens.start;
@@ -207,6 +219,9 @@ impl<'t> Effects<'t> {
                 // A pointer never changes, but what it points to may.
                 Named::Pointer => part.tokens == expression.tokens,
                 Named::Shared => false,
+                // This cannot change, but a load that moved past a barrier would start later, and
+                // could not be shared with one before the barrier.
+                Named::ReadOnlyStorage => false,
                 _ => true,
             },
             _ => true,

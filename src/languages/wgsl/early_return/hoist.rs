@@ -47,6 +47,7 @@ pub fn hoist<'t>(
                 changes: effects.changes(node),
                 prelude: String::new(),
                 replacements: BTreeMap::new(),
+                repeatable: BTreeMap::new(),
             };
             match mark.role {
                 Role::Spine => splitter.spine_statement(node),
@@ -74,6 +75,8 @@ struct Splitter<'t, 'e> {
     prelude: String,
     /// By their first tokens. They never overlap.
     replacements: BTreeMap<usize, Replacement>,
+    /// The name of each saved value that a second mention can share, by the value's text.
+    repeatable: BTreeMap<String, String>,
 }
 
 impl Splitter<'_, '_> {
@@ -217,6 +220,8 @@ impl Splitter<'_, '_> {
         let negation = if operator == "||" { "!" } else { "" };
         self.prelude += &format!("var {test} = {}; if {negation}{test} {{ ", self.spell(&left));
         self.extract(right);
+        // The names that were declared in the braces end with them.
+        self.repeatable.clear();
         self.prelude += &format!("{test} = {}; }} ", self.spell(&right.tokens));
         self.replace(left.start..right.tokens.end, test);
     }
@@ -286,11 +291,19 @@ impl Splitter<'_, '_> {
 
     /// Moves an expression to a `let` in the prelude.
     fn save(&mut self, tokens: Tokens, stem: &str) {
-        if !self.is_replaced(&tokens) {
-            let name = self.editor.numbered_name(stem);
-            self.prelude += &format!("let {name} = {}; ", self.spell(&tokens));
-            self.replace(tokens, name);
+        if self.is_replaced(&tokens) {
+            return;
         }
+        let value = self.spell(&tokens);
+        if let Some(name) = self.repeatable.get(&value).cloned() {
+            return self.replace(tokens, name);
+        }
+        let name = self.editor.numbered_name(stem);
+        self.prelude += &format!("let {name} = {value}; ");
+        if self.effects.is_repeatable(&tokens) {
+            self.repeatable.insert(value, name.clone());
+        }
+        self.replace(tokens, name);
     }
 
     fn replace(&mut self, tokens: Tokens, text: String) {

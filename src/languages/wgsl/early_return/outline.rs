@@ -73,21 +73,6 @@ impl<'t> Block<'t> {
     pub fn descendants(&self) -> Vec<&Node<'t>> {
         self.nodes.iter().flat_map(Node::descendants).collect()
     }
-
-    /// Whether some path reaches its end, and is not cut short by a jump.
-    pub fn may_finish(&self) -> bool {
-        self.nodes.iter().all(|node| {
-            let may_finish_inside = || node.blocks().into_iter().any(Block::may_finish);
-            let mut inner = node.blocks().into_iter().flat_map(|block| &block.nodes);
-            match &node.form {
-                Form::Return(_) | Form::Break | Form::Continue => false,
-                Form::Block(_) | Form::If(_, Some(_)) => may_finish_inside(),
-                Form::Switch(..) => may_finish_inside() || inner.any(Node::may_break),
-                Form::Loop(parts) => parts.condition.is_some() || inner.any(Node::may_break),
-                _ => true,
-            }
-        })
-    }
 }
 
 impl<'t> Node<'t> {
@@ -175,6 +160,21 @@ impl<'t> Node<'t> {
     pub fn may_break(&self) -> bool {
         self.exits().into_iter().any(|exit| matches!(exit.form, Form::Break | Form::BreakIf(_)))
     }
+}
+
+/// Whether some path reaches the end of these statements, and is not cut short by a jump.
+pub fn may_finish(nodes: &[Node]) -> bool {
+    nodes.iter().all(|node| {
+        let may_finish_inside = || node.blocks().into_iter().any(|block| may_finish(&block.nodes));
+        let mut inner = node.blocks().into_iter().flat_map(|block| &block.nodes);
+        match &node.form {
+            Form::Return(_) | Form::Break | Form::Continue => false,
+            Form::Block(_) | Form::If(_, Some(_)) => may_finish_inside(),
+            Form::Switch(..) => may_finish_inside() || inner.any(Node::may_break),
+            Form::Loop(parts) => parts.condition.is_some() || inner.any(Node::may_break),
+            _ => true,
+        }
+    })
 }
 
 /// The expressions directly inside one, in the order in which WGSL evaluates them.

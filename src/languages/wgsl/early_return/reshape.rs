@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `if c { A } else { B }` | `if c { A } { B }` |
 //! | `if c { B } else { A }` | `if !(c) { A } { B }` |
+//! | `if c { B; break; } A` | `if c { B; break; } else { A }`, and then the line above |
 //! | `switch s { case 1 { A } default { B } }` | `switch s { case 1 { A } default { } } switch 0 { default { B } }` |
 //! | `else if c` | `else { if c ... }`, where that branch needs statements of its own |
 //! | a `for` or a `while` | a `loop`, where its header needs statements of its own |
@@ -16,7 +17,7 @@
 use super::{
     editor::Editor,
     effects::Effects,
-    outline::{Arm, Block, Form, Loop, Node},
+    outline::{Arm, Block, Form, Loop, Node, may_finish},
     shader::Shader,
     spine::Spine,
 };
@@ -48,11 +49,15 @@ impl<'t> Reshaper<'t> {
     }
 
     fn block(&mut self, block: &Block<'t>) {
-        for node in block.nodes.iter().filter(|node| self.spine.has(node)) {
+        for (index, node) in block.nodes.iter().enumerate() {
+            if !self.spine.has(node) {
+                continue;
+            }
             let is_edited = match &node.form {
                 Form::If(arms, otherwise) => {
                     self.split_chain(node, arms, otherwise.as_ref())
                         || self.untangle_if(node, &arms[0], otherwise.as_ref())
+                        || self.make_rest_an_else(node, &block.nodes[index + 1..])
                 }
                 Form::Switch(selector, arms) => self.untangle_switch(node, selector, arms),
                 Form::Loop(parts) => self.open_header(node, parts),
@@ -66,11 +71,11 @@ impl<'t> Reshaper<'t> {
         }
     }
 
-    /// Whether an invocation that enters a block returns from it, with no group call on the way.
-    fn only_returns(&self, block: &Block) -> bool {
-        !self.spine.passes_through(&block.nodes)
-            && block.nodes.iter().flat_map(Node::exits).all(Node::is_return)
-            && !block.may_finish()
+    /// Whether an invocation that starts these statements returns, with no group call on the way.
+    fn only_return(&self, nodes: &[Node]) -> bool {
+        !self.spine.passes_through(nodes)
+            && nodes.iter().flat_map(Node::exits).all(Node::is_return)
+            && !may_finish(nodes)
     }
 
     /// Moves the rest of a chain into an `else` block, from the first arm that cannot stay in it.
@@ -98,11 +103,11 @@ impl<'t> Reshaper<'t> {
         let Some(otherwise) = otherwise.filter(|_| self.is_returning(arm.condition)) else {
             return false;
         };
-        if self.only_returns(&arm.block) {
+        if self.only_return(&arm.block.nodes) {
             self.editor.replace(arm.block.close + 1..otherwise.open, "");
             return true;
         }
-        if !self.only_returns(otherwise) {
+        if !self.only_return(&otherwise.nodes) {
             return false;
         }
         // What the returning invocations do must come before the calls, so it moves to the `if`.
@@ -112,9 +117,23 @@ impl<'t> Reshaper<'t> {
         true
     }
 
+    /// After an `if` that always jumps, the rest of the block is its other side.
+    fn make_rest_an_else(&mut self, node: &Node, rest: &[Node]) -> bool {
+        let (Form::If(arms, None), Some(last)) = (&node.form, rest.last()) else { return false };
+        let is_wanted = self.is_returning(arms[0].condition)
+            && !may_finish(&arms[0].block.nodes)
+            && self.only_return(rest);
+        if is_wanted {
+            self.editor.after(node.tokens.end - 1, " else {");
+            self.editor.after(last.tokens.end - 1, " }");
+        }
+        is_wanted
+    }
+
     /// Takes the spine out of a `switch` whose other arms only return.
     fn untangle_switch(&mut self, node: &Node, selector: &Expression, arms: &[Block]) -> bool {
-        let staying: Vec<&Block> = arms.iter().filter(|arm| !self.only_returns(arm)).collect();
+        let staying: Vec<&Block> =
+            arms.iter().filter(|arm| !self.only_return(&arm.nodes)).collect();
         let [staying] = staying[..] else { return false };
         if !self.is_returning(selector) || !self.spine.passes_through(&staying.nodes) {
             return false;
