@@ -69,7 +69,7 @@ def count(waves: Sequence[rdna.Wave | nvidia.Warp]) -> float:
 def run(gpu: Gpu, module: Path, width: int, size: int) -> Run:
     command = [str(VENDORS / "run"), gpu.device, "compile", str(width), str(module)]
     said = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
-    statistics = dict(own.split("=") for own in said.strip().split("\t")[1:])
+    statistics = dict(field.split("=") for field in said.strip().split("\t")[1:])
     registers = int(statistics[gpu.registers])
     if gpu.length:
         return Run(float(statistics[gpu.length]), registers, None, said)
@@ -92,8 +92,9 @@ def main() -> None:
     parser.add_argument("modules", nargs="+", type=Path)
     arguments = parser.parse_args()
     for module in arguments.modules:
-        own = run(GPUS[arguments.gpu], module, arguments.width, arguments.size)
-        print(f"{own.code * arguments.code}{module}: cost={own.cost:g} registers={own.registers}")
+        result = run(GPUS[arguments.gpu], module, arguments.width, arguments.size)
+        code = result.code if arguments.code else ""
+        print(f"{code}{module}: cost={result.cost:g} registers={result.registers}")
 
 
 if __name__ == "__main__":

@@ -52,17 +52,17 @@ def look_up(table: str, *inputs: Lanes) -> Lanes:
     """A function of three inputs, given as `LUT[0x..]`."""
     out = np.zeros_like(inputs[0])
     for row in (row for row in range(8) if int(table[4:-1], 0) >> row & 1):
-        a, b, c = (own if row & bit else ~own for own, bit in zip(inputs, (4, 2, 1)))
+        a, b, c = (value if row & bit else ~value for value, bit in zip(inputs, (4, 2, 1)))
         out |= a & b & c
     return out
 
 
 def after(registers: str, k: int) -> str:
-    return re.sub(r"\d+", lambda own: str(int(own[0]) + k), registers.split("..")[0])
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + k), registers.split("..")[0])
 
 
 def each(function: Callable[[int], int], lanes: Lanes) -> Lanes:
-    return np.array([function(own) for own in lanes.tolist()]).astype(U)
+    return np.array([function(lane) for lane in lanes.tolist()]).astype(U)
 
 
 class Warp:
@@ -113,7 +113,7 @@ class Warp:
     def run(self) -> bool:
         """Runs to the next barrier, and says whether there was one."""
         while self.pc.min() < ENDED:
-            at = next(own for own in np.unique(self.pc) if self.is_ready(own))
+            at = next(pc for pc in np.unique(self.pc) if self.is_ready(pc))
             guard, results, op, operands = instruction = self.group.code[at]
             here = self.pc == at
             self.pc[here] += 1
@@ -165,11 +165,13 @@ class Warp:
             special = {"0x0": LANE, "0x21": index, "0x25": U(0), "0x39": (U(1) << LANE) - U(1)}
             return [special[operands[0][3:-1]]]
         if name == "plop3":
-            inputs = [self.get(own) for own in operands[:3]]
+            inputs = [self.get(name) for name in operands[:3]]
             return [look_up(table, *inputs) for table in operands[3:]]
         is_real = name[0] == "f" and name != "flo"
-        x = [self.real(own) if is_real and "p" not in own else self.get(own) for own in operands]
-        x = [own.view("i4") if "i32" in op and own.dtype == U else own for own in x]
+        x = [
+            self.real(name) if is_real and "p" not in name else self.get(name) for name in operands
+        ]
+        x = [value.view("i4") if "i32" in op and value.dtype == U else value for value in x]
         if name in ("isetp", "fsetp"):
             holds = ~(x[0] < x[1]) if op[1] == "geu" else COMPARE[op[1]](x[0], x[1])
             return [holds if len(x) == 2 else holds | x[2] if "or" in op else holds & x[2]]
@@ -177,7 +179,8 @@ class Warp:
             votes = x[0] & self.on
             verdict = votes.any() if op[1] == "any" else votes[self.on].all()
             return [
-                verdict if "p" in own else (votes.astype(U) << LANE).sum(dtype=U) for own in results
+                verdict if "p" in name else (votes.astype(U) << LANE).sum(dtype=U)
+                for name in results
             ]
         if name == "shfl":
             by = x[1] & 31
@@ -217,9 +220,11 @@ class Warp:
             bmsk=lambda: (
                 (1 << (x[1] & (31 if "wrap" in op else 63)).astype("u8")) - 1 << x[0]
             ).astype(U),
-            brev=lambda: each(lambda own: int(f"{own:032b}"[::-1], 2), x[0]),
+            brev=lambda: each(lambda word: int(f"{word:032b}"[::-1], 2), x[0]),
             flo=lambda: each(
-                lambda own: 32 - own.bit_length() if own and "samt" in op else own.bit_length() - 1,
+                lambda word: (
+                    32 - word.bit_length() if word and "samt" in op else word.bit_length() - 1
+                ),
                 x[0],
             ),
             redux=lambda: dict(sum=np.add, min=np.minimum, max=np.maximum, **{"or": np.bitwise_or})[

@@ -32,7 +32,7 @@ QUICK = (
 )
 # AMD's register allocator adds this much to one copy of a body, and not to another of the same.
 NOISE = 1.02
-KERNELS = {own.name: own for own in kernels.FOLDS + kernels.SHAPES + kernels.KEYED}
+KERNELS = {kernel.name: kernel for kernel in kernels.FOLDS + kernels.SHAPES + kernels.KEYED}
 
 
 @functools.cache
@@ -97,21 +97,22 @@ def row(command: str, is_verbose: bool, gpu: str, name: str) -> str:
             for flags in ([], promises, [*promises, "--tune", gpu])
         ]
         rivals = [
-            measure(command, gpu, kernel, macros | {"DESIGN": own}, []) for own in kernel.rivals
+            measure(command, gpu, kernel, macros | {"DESIGN": design}, [])
+            for design in kernel.rivals
         ]
-        best = min(rivals, key=lambda own: own.cost)
+        best = min(rivals, key=lambda rival: rival.cost)
         if is_verbose:
-            costs = " ".join(f"{own.cost:.0f}/{own.registers}" for own in (best, *ours))
+            costs = " ".join(f"{result.cost:.0f}/{result.registers}" for result in (best, *ours))
             print(f"{gpu}: {name}: {macros}: {costs}", file=sys.stderr)
         if is_run and max(ours[1].cost, ours[2].cost) > ours[0].cost * NOISE:
             print(f"a promise costs more: {name} on {gpu}, {macros}", file=sys.stderr)
             return ""
-        ratios.append([best.cost / own.cost for own in ours])
+        ratios.append([best.cost / result.cost for result in ours])
     means = [statistics.geometric_mean(column) for column in zip(*ratios)]
     if is_run and min(means[1:]) < means[0]:
         print(f"promises cost more on the whole: {name} on {gpu}", file=sys.stderr)
         return ""
-    figures = [f"{own:.2f}" for own in means]
+    figures = [f"{mean:.2f}" for mean in means]
     # With no flags the code has a second path, which its length would count.
     return f"| {' | '.join([name, *(figures if is_run else figures[1:])])} |"
 
@@ -128,7 +129,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for gpu in arguments.gpu or gpucost.GPUS:
             is_run = gpucost.GPUS[gpu].length is None
-            names = KERNELS if is_run else [own.name for own in kernels.FOLDS]
+            names = KERNELS if is_run else [kernel.name for kernel in kernels.FOLDS]
             heads = [
                 gpucost.GPUS[gpu].title,
                 *["No flags"] * is_run,
@@ -138,9 +139,9 @@ def main() -> None:
             print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
             one = functools.partial(row, arguments.command, arguments.verbose, gpu)
             wanted = [
-                own
-                for own in names
-                if arguments.only in own and (own in QUICK or not arguments.quick)
+                name
+                for name in names
+                if arguments.only in name and (name in QUICK or not arguments.quick)
             ]
             for line in pool.map(one, wanted):
                 print(line, flush=True)

@@ -47,7 +47,7 @@ impl Launch {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Arrangement {
     /// Consecutive invocations share a subgroup, in order.
     Linear,
     /// Each subgroup is a tile four rows high: 8x4 at width 32.
@@ -68,21 +68,21 @@ pub enum Kind {
     Padded,
 }
 
-const KINDS: [Kind; 10] = [
-    Kind::Linear,
-    Kind::Tiled,
-    Kind::Reversed,
-    Kind::Shuffled,
-    Kind::Rows,
-    Kind::Ragged,
-    Kind::Overstated,
-    Kind::Uncounted,
-    Kind::Understated,
-    Kind::Padded,
+const ARRANGEMENTS: [Arrangement; 10] = [
+    Arrangement::Linear,
+    Arrangement::Tiled,
+    Arrangement::Reversed,
+    Arrangement::Shuffled,
+    Arrangement::Rows,
+    Arrangement::Ragged,
+    Arrangement::Overstated,
+    Arrangement::Uncounted,
+    Arrangement::Understated,
+    Arrangement::Padded,
 ];
 
 pub struct Layout {
-    kind: Kind,
+    arrangement: Arrangement,
     /// For each subgroup, each lane's local invocation index. `None` is a lane that is not running.
     pub subgroups: Vec<Vec<Option<u32>>>,
     pub reported_width: u32,
@@ -98,7 +98,7 @@ impl Layout {
     /// How a fault names it.
     pub fn description(&self) -> String {
         let convergence = if self.reconverges { "" } else { ", without reconvergence" };
-        format!("{:?} layout{convergence}", self.kind).to_lowercase()
+        format!("{:?} layout{convergence}", self.arrangement).to_lowercase()
     }
 }
 
@@ -110,81 +110,94 @@ pub struct Layouts {
 }
 
 impl Layouts {
-    /// Successive turns go through every kind that the promises allow.
+    /// Successive turns go through every arrangement that the promises allow.
     pub fn choose(&self, turn: usize, rng: &mut Rng) -> Layout {
-        let allowed: Vec<Kind> = KINDS.into_iter().filter(|kind| self.allows(*kind)).collect();
-        let kind = allowed[turn % allowed.len()];
+        let allowed: Vec<Arrangement> =
+            ARRANGEMENTS.into_iter().filter(|arrangement| self.allows(*arrangement)).collect();
+        let arrangement = allowed[turn % allowed.len()];
         let width = self.launch.width;
-        let subgroups = self.divide(kind, &self.order(kind, rng), rng);
-        let reported_width = match kind {
-            Kind::Overstated => (width * 4).min(WIDEST),
-            Kind::Understated => width / 2,
+        let subgroups = self.divide(arrangement, &self.order(arrangement, rng), rng);
+        let reported_width = match arrangement {
+            Arrangement::Overstated => (width * 4).min(WIDEST),
+            Arrangement::Understated => width / 2,
             _ => width,
         };
         // Real drivers get `NumSubgroups` wrong in this way.
-        let rounds_down = !self.is_kernel || kind == Kind::Uncounted;
+        let rounds_down = !self.is_kernel || arrangement == Arrangement::Uncounted;
         let reported_count = match rounds_down {
             true => self.launch.invocations() / reported_width,
             false => subgroups.len() as u32,
         };
         Layout {
-            kind,
+            arrangement,
             subgroups,
             reported_width,
             reported_count,
-            pads_short_subgroup: matches!(kind, Kind::Uncounted | Kind::Padded),
+            pads_short_subgroup: matches!(
+                arrangement,
+                Arrangement::Uncounted | Arrangement::Padded
+            ),
             reconverges: self.promises.reconvergence || rng.bool(),
         }
     }
 
-    fn allows(&self, kind: Kind) -> bool {
+    fn allows(&self, arrangement: Arrangement) -> bool {
         let Launch { shape: [row, ..], width, .. } = self.launch;
         let promises = self.promises;
         let may_misreport = !promises.true_width && !self.is_kernel;
         let must_be_full = promises.true_width && row.is_multiple_of(width);
-        match kind {
-            Kind::Linear => true,
-            Kind::Overstated => may_misreport && width < WIDEST,
-            Kind::Understated => may_misreport && promises.may_understate && width > 1,
-            Kind::Uncounted | Kind::Padded => self.is_kernel,
-            Kind::Ragged => !promises.linear_layout && !must_be_full,
-            Kind::Tiled | Kind::Reversed | Kind::Shuffled | Kind::Rows => !promises.linear_layout,
+        match arrangement {
+            Arrangement::Linear => true,
+            Arrangement::Overstated => may_misreport && width < WIDEST,
+            Arrangement::Understated => may_misreport && promises.may_understate && width > 1,
+            Arrangement::Uncounted | Arrangement::Padded => self.is_kernel,
+            Arrangement::Ragged => !promises.linear_layout && !must_be_full,
+            Arrangement::Tiled
+            | Arrangement::Reversed
+            | Arrangement::Shuffled
+            | Arrangement::Rows => !promises.linear_layout,
         }
     }
 
     /// The local invocation indices, in the order in which subgroups take them.
-    fn order(&self, kind: Kind, rng: &mut Rng) -> Vec<u32> {
+    fn order(&self, arrangement: Arrangement, rng: &mut Rng) -> Vec<u32> {
         const TILE_HEIGHT: u32 = 4;
         let Launch { shape: [row, ..], width, .. } = self.launch;
         let tile_width = (width / TILE_HEIGHT).max(1);
         let tile_of = |index: &u32| (index / row / TILE_HEIGHT, index % row / tile_width);
         let mut order: Vec<u32> = (0..self.launch.invocations()).collect();
-        match kind {
-            Kind::Tiled => order.sort_by_key(tile_of),
-            Kind::Reversed => order.reverse(),
-            Kind::Shuffled | Kind::Ragged => rng.shuffle(&mut order),
+        match arrangement {
+            Arrangement::Tiled => order.sort_by_key(tile_of),
+            Arrangement::Reversed => order.reverse(),
+            Arrangement::Shuffled | Arrangement::Ragged => rng.shuffle(&mut order),
             _ => {}
         }
         order
     }
 
-    fn divide(&self, kind: Kind, mut rest: &[u32], rng: &mut Rng) -> Vec<Vec<Option<u32>>> {
+    fn divide(
+        &self,
+        arrangement: Arrangement,
+        mut rest: &[u32],
+        rng: &mut Rng,
+    ) -> Vec<Vec<Option<u32>>> {
         let Launch { shape: [row, ..], width, .. } = self.launch;
         let mut subgroups = Vec::new();
         while let Some(first) = rest.first() {
-            let size = match kind {
-                Kind::Rows => width.min(row - first % row),
+            let size = match arrangement {
+                Arrangement::Rows => width.min(row - first % row),
                 // OpenCL has no short subgroup before a full last one.
-                Kind::Ragged if self.is_kernel && rest.len() == width as usize => {
+                Arrangement::Ragged if self.is_kernel && rest.len() == width as usize => {
                     rng.u32(1..width.max(2))
                 }
-                Kind::Ragged => rng.u32(1..=width),
+                Arrangement::Ragged => rng.u32(1..=width),
                 _ => width,
             };
             let (members, after) = rest.split_at((size as usize).min(rest.len()));
             let mut lanes: Vec<Option<u32>> = members.iter().copied().map(Some).collect();
             lanes.resize(width as usize, None);
-            if kind == Kind::Ragged && !self.promises.gapless_lanes && !self.is_kernel {
+            if arrangement == Arrangement::Ragged && !self.promises.gapless_lanes && !self.is_kernel
+            {
                 rng.shuffle(&mut lanes);
             }
             subgroups.push(lanes);

@@ -31,28 +31,20 @@ const CRATES: [&str; 7] = [
 /// The enums that grow when a collective is added.
 const CATALOGUE_ENUMS: [&str; 6] = ["Kind", "Family", "LaneOp", "Choice", "Choices", "Holds"];
 
-/// The folders and files whose bindings are checked.
+/// The folders whose bindings are checked.
 const PLAINLY_WRITTEN: &[&str] = &[
-    "algorithms/src/recorder",
+    "algorithms",
     "bindings/c/src",
     "bindings/python/src",
-    "conformance/src/backend/vulkan",
-    "examples/compact.rs",
-    "examples/gallery",
-    "examples/host",
-    "examples/jobs",
+    "builtins",
+    "conformance/src",
+    "conformance/tests",
+    "examples",
     "fuzz/fuzz_targets",
     "mangling",
-    "src/command",
-    "src/error.rs",
-    "src/library.rs",
-    "src/module",
-    "src/options",
-    "src/prepare",
-    "src/report",
-    "src/splice",
-    "src/symbols.rs",
-    "src/validate",
+    "simulator",
+    "src",
+    "tests",
 ];
 
 /// The segments of a Rust path, such as `["module", "index", "Module"]`.

@@ -84,7 +84,7 @@ fn read_message<T: DeserializeOwned>(message_file: &Path) -> io::Result<T> {
 
 impl Launcher {
     /// Launches one of the built-in back ends. `program` is the `spirv-group-conform` executable.
-    pub fn own(program: &Path, backend: Backend, timeout: Duration) -> Self {
+    pub fn built_in(program: &Path, backend: Backend, timeout: Duration) -> Self {
         let command = vec![program.into(), "worker".into(), backend.to_string().into()];
         Self { command, environment: Vec::new(), timeout }
     }

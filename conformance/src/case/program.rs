@@ -183,12 +183,15 @@ impl Program {
     /// The value of an instruction's last coordinate, if the module passes it as a constant. The input
     /// buffer holds the same value, so that the oracle can read it like any other operand.
     pub fn constant(&self, call: &Collective) -> Option<u32> {
+        use LaneOp::*;
         match call.kind.lane_op()? {
-            LaneOp::Clustered(_) | LaneOp::ClusteredRotate => Some(self.cluster),
-            LaneOp::Broadcast => Some(self.cluster - 1),
+            Clustered(_) | ClusteredRotate => Some(self.cluster),
+            Broadcast => Some(self.cluster - 1),
             // A quad swap has three directions. This varies the choice from one type to another.
-            LaneOp::QuadBroadcast | LaneOp::QuadSwap => Some(call.ty.scalar.bits() % 3),
-            _ => None,
+            QuadBroadcast | QuadSwap => Some(call.ty.scalar.bits() % 3),
+            Elect | All | Any | AllEqual | BroadcastFirst | Ballot | InverseBallot | BitExtract
+            | BitCount | FindLowest | FindHighest | Shuffle(_) | Fold(_) | Rotate | Mask(_)
+            | Lane | Width | Members | SubgroupId | Subgroups => None,
         }
     }
 

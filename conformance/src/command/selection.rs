@@ -66,7 +66,7 @@ impl Selection {
 
     /// The back end's devices that the flags allow. It is an error if there are none.
     pub fn choose(&self, backend: Backend, timeout: Duration) -> Result<Vec<Chosen>> {
-        let mut launcher = Launcher::own(&std::env::current_exe()?, backend, timeout);
+        let mut launcher = Launcher::built_in(&std::env::current_exe()?, backend, timeout);
         if let Some(command) = &self.worker {
             launcher.command = shell_words::split(command)?.into_iter().map(Into::into).collect();
         }

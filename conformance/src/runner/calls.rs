@@ -192,11 +192,13 @@ fn is_sample_extension(call: &Collective, extension: Extension) -> bool {
 fn has_usual_choice(extension: Extension, scalar: Scalar) -> bool {
     let family = extension.family;
     match extension.choice {
-        Choice::Operator(operator) => match family {
-            Family::Arg | Family::Column => operator == Operator::FMax && scalar == Scalar::F32,
-            Family::Each => operator == Operator::FAdd && scalar == Scalar::F32,
-            _ => operator == Operator::IAdd && scalar == Scalar::I32,
-        },
+        Choice::Operator(operator) if matches!(family, Family::Arg | Family::Column) => {
+            operator == Operator::FMax && scalar == Scalar::F32
+        }
+        Choice::Operator(operator) if family == Family::Each => {
+            operator == Operator::FAdd && scalar == Scalar::F32
+        }
+        Choice::Operator(operator) => operator == Operator::IAdd && scalar == Scalar::I32,
         Choice::Keys(keys) => keys == Keys::PLAIN && scalar == Scalar::I32,
         Choice::Custom(_) => matches!(
             family,

@@ -58,7 +58,7 @@ impl Consumer {
 
     pub fn wgpu() -> Option<Self> {
         let Launcher { environment, timeout, .. } = Driver::lavapipe(8)?.launcher;
-        let launcher = Launcher::own(Path::new(CONFORM), Backend::Webgpu, timeout);
+        let launcher = Launcher::built_in(Path::new(CONFORM), Backend::Webgpu, timeout);
         Some(Self::new("wgpu", Launcher { environment, ..launcher }, Format::Wgsl))
     }
 

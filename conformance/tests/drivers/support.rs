@@ -190,7 +190,7 @@ impl Driver {
     fn new(backend: Backend, environment: Vec<(&str, OsString)>) -> Self {
         let environment =
             environment.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        let launcher = Launcher::own(Path::new(CONFORM), backend, DRIVER_TIMEOUT);
+        let launcher = Launcher::built_in(Path::new(CONFORM), backend, DRIVER_TIMEOUT);
         Self { backend, launcher: Launcher { environment, ..launcher } }
     }
 

@@ -36,7 +36,7 @@ fn promised(width: u32) -> Options {
 
 /// The simulator runs in this process, so its launcher is never used.
 fn simulator(language: Format) -> Chosen {
-    let launcher = Launcher::own("".as_ref(), Backend::Simulator, Default::default());
+    let launcher = Launcher::built_in("".as_ref(), Backend::Simulator, Default::default());
     Chosen { launcher, index: 0, info: Simulator.info(), language, compiler: None }
 }
 
