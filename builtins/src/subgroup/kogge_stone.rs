@@ -35,15 +35,15 @@ pub struct KoggeStone {
 impl KoggeStone {
     /// Plans for a subgroup that is known to have no gaps.
     pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::new(config, task, false)
+        Self::plan_with(config, task, false)
     }
 
     /// Plans for any whole subgroup. Unless the target rules gaps out, a guard checks for them.
     pub fn guarded(config: &Config, task: &Task) -> Option<FoldPlan> {
-        Self::new(config, task, !LaneCount::new(config)?.is_trusted())
+        Self::plan_with(config, task, !LaneCount::new(config)?.is_trusted())
     }
 
-    fn new(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
+    fn plan_with(config: &Config, task: &Task, is_guarded: bool) -> Option<FoldPlan> {
         if !config.can_shuffle() || !config.has_workgroup || !task.is_whole_group() {
             return None;
         }

@@ -22,15 +22,15 @@ pub struct Serial {
 impl Serial {
     /// Plans for a target that has an instruction to broadcast with.
     pub fn with_broadcasts(config: &Config) -> Option<Rc<dyn LaneLoop>> {
-        Self::new(config).filter(|_| config.can_broadcast())
+        Self::plan(config).filter(|_| config.can_broadcast())
     }
 
     /// Plans for a target that may have only votes. Each word of a broadcast then takes 32 of them.
     pub fn with_votes(config: &Config) -> Option<Rc<dyn LaneLoop>> {
-        Self::new(config).filter(|_| config.knows_lane())
+        Self::plan(config).filter(|_| config.knows_lane())
     }
 
-    fn new(config: &Config) -> Option<Rc<dyn LaneLoop>> {
+    fn plan(config: &Config) -> Option<Rc<dyn LaneLoop>> {
         if !config.features.can_vote() {
             return None;
         }

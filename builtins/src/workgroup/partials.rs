@@ -103,7 +103,7 @@ impl Partials {
             max_partials: config.max_subgroups(),
             wanted_slots: config.max_subgroups().filter(|_| is_packed).unwrap_or(DEFAULT_SLOTS),
         };
-        Self::new(planner, task, design)
+        Self::plan(planner, task, design)
     }
 
     /// Plans for a layout that the prologue tests.
@@ -135,10 +135,10 @@ impl Partials {
             max_partials: config.max_invocations,
             wanted_slots,
         };
-        Self::new(planner, task, design)
+        Self::plan(planner, task, design)
     }
 
-    fn new(planner: &Planner, task: &Task, design: Design) -> Option<FoldPlan> {
+    fn plan(planner: &Planner, task: &Task, design: Design) -> Option<FoldPlan> {
         let slots = design.wanted_slots.min(affordable_slots(planner, task));
         let passes = Passes::new(planner.config, design.max_partials, slots);
         let may_loop = !planner.config.needs(Workaround::OneRakingPass);

@@ -59,7 +59,7 @@ fn source() -> String {
 }
 
 fn is_live(invocation: &u32) -> bool {
-    invocation % 3 != 0
+    !invocation.is_multiple_of(3)
 }
 
 /// The invocations that have returned hold the smallest value, so they would win every extremum.
@@ -69,9 +69,9 @@ fn value(invocation: u32) -> u32 {
 
 fn expected_row(invocation: u32) -> [u32; 9] {
     let live_below = |end: u32| (0..end).filter(is_live);
-    let is_even = |other: &u32| value(*other) % 2 == 0;
+    let is_even = |other: &u32| value(*other).is_multiple_of(2);
     let winner = live_below(SIZE).min_by_key(|other| value(*other)).unwrap();
-    let head = live_below(invocation + 1).rfind(|other| other % 5 == 0).unwrap_or(0);
+    let head = live_below(invocation + 1).rfind(|other| other.is_multiple_of(5)).unwrap_or(0);
     [
         live_below(invocation).map(value).sum(),
         value(winner),
