@@ -142,7 +142,7 @@ test("the linked text cannot be erased", async (t) => {
 test("an error shows at its line, a name completes, and the keyboard runs it", async (t) => {
   const page = await openPlayground(t);
   await typeAfter(page, "offsets[i]", "\n    offsets[i] = workgroupExlusiveAdd(i);");
-  await shows(page, "#error", "workgroupExlusiveAdd");
+  await shows(page, "#error", /workgroupExlusiveAdd.*help:.*workgroupExclusiveAdd/s);
   await shows(page, "#source .cm-line:has(.cm-lintRange-error)", "workgroupExlusiveAdd");
   assert.match(await tryRun(page), /does not link/);
 

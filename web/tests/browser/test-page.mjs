@@ -88,9 +88,10 @@ test("one wrong value fails one case, and a second run shows and saves its own r
 });
 
 test("it checks a sort's values, and the export has every algorithm", async (t) => {
+  const wanted = ["Sort", "Scan", "Reduce", "Compact", "Runs", "Top-k", "Histogram", "Expand", "Search", "Merge"];
   const algorithms = new Set(INDEX.algorithms.map(({ cases }) => cases[0].instruction));
   assert.deepEqual(
-    ["Sort", "Scan", "Reduce", "Compact"].filter((name) => !algorithms.has(name)),
+    wanted.filter((name) => !algorithms.has(name)),
     [],
   );
   const sort = firstListing(INDEX.algorithms, /^buffer\/Sort\/pairs\/.*max2048/);
