@@ -50,6 +50,7 @@ for (const [algorithm, deviceClass, request] of [
   ["compact", "compatible", { type: "f64", maxCount: 50_000, partition: true }],
   ["runs", "subgroups", { type: "u32", values: "f32", maxCount: 50_000 }],
   ["sort", "subgroups", { type: "f32", values: "index", maxCount: 50_000, descending: true }],
+  ["sort", "compatible", { type: "f16", maxCount: 50_000 }],
   ["top-k", "subgroups", { type: "f32", k: 40, rowLength: 100_000, maxCount: 800_000 }],
   ["top-k", "compatible", { type: "i32", k: 5000, maxCount: 50_000, ascending: true }],
   ["histogram", "subgroups", { type: "i32", bins: 77, lower: -5, upper: 2 ** 31, maxCount: 50_000 }],

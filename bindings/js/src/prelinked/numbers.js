@@ -35,7 +35,8 @@ export function completeSort(request) {
   if (bits < 1 || firstBit + bits > keyBits) {
     throw new LinkError(`the range of \`firstBit\` and \`bits\` must lie within the keys' ${keyBits}, and not be empty`, "input");
   }
-  return { ...completeRows(request), firstBit, bits };
+  // The shaders hold an f16 key in the top half of a word.
+  return { ...request, firstBit: request.type === "f16" ? 16 + firstBit : firstBit, bits };
 }
 
 /** @param {Variant} request */
