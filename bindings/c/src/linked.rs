@@ -40,6 +40,10 @@ unsafe fn input<'a>(
     unsafe { Ok((slice::from_raw_parts(data.cast(), size), text("name", name)?)) }
 }
 
+/// In the npm package every input is WGSL. Saying so keeps all that reads SPIR-V out of its WebAssembly.
+/// cbindgen:ignore
+const IS_ONLY_WGSL: bool = cfg!(target_family = "wasm");
+
 /// Takes what `spirv_group_link` does, and links nothing. The output's report has the unlinked
 /// `sites`, and as `warnings` the calls that linking would refuse.
 #[unsafe(no_mangle)]
@@ -53,8 +57,12 @@ pub unsafe extern "C" fn spirv_group_check(
     deliver("output", output, || {
         // SAFETY: the header's rule.
         let (bytes, name) = unsafe { input(data, size, name) }?;
-        let findings =
-            spirv_group::inspect_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
+        let options = options.map(|options| options.0.clone()).unwrap_or_default();
+        let findings = if IS_ONLY_WGSL {
+            spirv_group::inspect_wgsl(&String::from_utf8_lossy(bytes), name, &options)?
+        } else {
+            spirv_group::inspect_bytes(bytes, name, &options)?
+        };
         let report = report_of(serde_json::to_string(&findings))?;
         Ok(SpirvGroupOutput { words: Vec::new(), text: None, report })
     })
@@ -73,8 +81,12 @@ pub unsafe extern "C" fn spirv_group_link(
     deliver("output", output, || {
         // SAFETY: the header's rule.
         let (bytes, name) = unsafe { input(data, size, name) }?;
-        let linked =
-            spirv_group::link_bytes(bytes, name, &options.unwrap_or(&Default::default()).0)?;
+        let options = options.map(|options| options.0.clone()).unwrap_or_default();
+        let linked = if IS_ONLY_WGSL {
+            spirv_group::link_wgsl(&String::from_utf8_lossy(bytes), name, &options)?
+        } else {
+            spirv_group::link_bytes(bytes, name, &options)?
+        };
         let report = report_of(serde_json::to_string(&linked.report))?;
         let text = linked.text.as_deref().map(c_string);
         Ok(SpirvGroupOutput { words: linked.words, text, report })
@@ -82,6 +94,7 @@ pub unsafe extern "C" fn spirv_group_link(
 }
 
 /// Gives, as the output's text, the header for a language that `spirv-group header` names.
+#[cfg(not(target_family = "wasm"))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn spirv_group_header(
     language: *const c_char,

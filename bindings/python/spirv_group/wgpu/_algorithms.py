@@ -44,7 +44,7 @@ class Algorithm(Recorder):
         self._request = request
 
     def resize(self, **capacities: int) -> None:
-        """Growing past what the modules serve, as out of a one-tile plan, plans and compiles again."""
+        """Growing past what the modules serve, as out of a one-tile plan, compiles a new plan."""
         request = {**self._request, **capacities}
         bounds = self.plan.get("capacities", {})
         known = bounds.keys() & capacities.keys()
