@@ -2,6 +2,7 @@
 
 use crate::{consumers::*, languages::all_without_subgroups, support::*};
 use spirv_group::Format;
+use std::fs;
 
 /// The values that most of these tests run on.
 pub fn input() -> Vec<u32> {
@@ -148,6 +149,39 @@ fn optimised_glslc_output_runs_in_every_language() {
 }
 
 #[test]
+fn a_specialised_size_and_a_choice_of_structs_reach_every_language() {
+    if !has_tools(&["glslc"]) {
+        return;
+    }
+    let source = r#"#version 450
+        #include "spirv_group.glsl"
+        layout(local_size_x_id = 0) in;
+        layout(binding = 0) buffer A { uint a[]; };
+        layout(binding = 1) buffer O { uint o[]; };
+        struct Pair { uint first; uint rest[2]; };
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            Pair odd = Pair(a[i], uint[](1u, 2u));
+            Pair even = Pair(0u, uint[](3u, i));
+            Pair chosen = i % 2u == 1u ? odd : even;
+            o[i] = workgroupAdd(chosen.first) + chosen.rest[a[i] % 2u];
+        }"#;
+    let shop = Workshop::new();
+    fs::write(shop.path("a.comp"), source).unwrap();
+    let a = input()[..64].to_vec();
+    let sum: u32 = a.iter().skip(1).step_by(2).sum();
+    let rest = |i: usize| if i % 2 == 1 { [1, 2] } else { [3, i as u32] };
+    let expected: Vec<u32> = (0..64).map(|i| sum + rest(i)[a[i] as usize % 2]).collect();
+    let dispatch = Dispatch::row(64, &a, 64);
+    for environment in ["vulkan1.1", "vulkan1.2", "vulkan1.3"] {
+        shop.sh(&format!("glslc -O --target-env={environment} -Iinclude a.comp -o a.spv"));
+        for consumer in [Consumer::wgpu(), Consumer::dawn(), Consumer::metal()].iter().flatten() {
+            consumer.check(&shop.path("a.spv"), &[&[("specialize", "0=64")]], &dispatch, &expected);
+        }
+    }
+}
+
+#[test]
 fn an_optimised_operator_may_return_from_a_loop_or_a_switch() {
     if existing("Debian's glslc", OLD_GLSLC.into()).is_none() || !has_tools(&["glslc"]) {
         return;
@@ -189,7 +223,7 @@ fn an_optimised_operator_may_return_from_a_loop_or_a_switch() {
             o[i] = sum;
         }"#;
     let shop = Workshop::new();
-    std::fs::write(shop.path("a.comp"), source).unwrap();
+    fs::write(shop.path("a.comp"), source).unwrap();
     let a = &input()[..64];
     let rounds = a[1];
     let scans = 1 + rounds + 2 * (rounds / 2);
@@ -287,7 +321,7 @@ fn results_outlast_later_calls_on_pocl() {
                uint later = work_group_scan_inclusive_max(x) + work_group_reduce_add(x);
                out[i] = below * later + before; }}"
         );
-        std::fs::write(shop.path("a.cl"), kernel).unwrap();
+        fs::write(shop.path("a.cl"), kernel).unwrap();
         shop.sh("clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -c a.cl -o a.spv");
         let values = &input()[..size];
         let max = |values: &[u32]| *values.iter().max().unwrap();

@@ -6,6 +6,7 @@
 
 mod link;
 mod non_finite;
+mod older_forms;
 mod sink_pointers;
 mod statements;
 mod switch_exits;

@@ -1,6 +1,6 @@
 //! Has naga translate a SPIR-V module that has no collectives left, only stubs.
 
-use super::{non_finite::NonFinite, sink_pointers, switch_exits, uniform_builtins};
+use super::{non_finite::NonFinite, older_forms, sink_pointers, switch_exits, uniform_builtins};
 use crate::{
     languages::wgsl::{
         compile::with_causes,
@@ -17,7 +17,9 @@ use spirv_group_builtins::{
 
 /// The error says why naga cannot translate the module.
 pub fn translate(words: &[u32]) -> Result<Written, String> {
-    let input = Module::read(words).map_err(|error| error.to_string())?;
+    let original = Module::read(words).map_err(|error| error.to_string())?;
+    let older = older_forms::rewrite(&original);
+    let input = Module::read(&older).map_err(|error| error.to_string())?;
     let prefix = unused_prefix(&input);
     let flag_name = format!("{prefix}leaves_loop");
 
