@@ -14,6 +14,8 @@ from rdna_isa import COMPARE, Lanes, U, popcount
 
 LANE = np.arange(32, dtype=U)
 ENDED = 1 << 30
+# Each lane has this much local memory, for its arrays and the registers that it spills.
+LOCAL_WORDS = 4096
 FREE = ("nop", "bclear")
 # Where binding 1 starts in memory, in words.
 OUTPUT = 1 << 16
@@ -71,6 +73,7 @@ class Warp:
         self.pc, self.on = np.zeros(32, int), np.ones(32, bool)
         self.registers: dict[str, Lanes] = {}
         self.meetings: dict[str, Lanes] = {}
+        self.local_memory = np.zeros(32 * LOCAL_WORDS, U)
         self.counts: Counter[str] = Counter()
 
     def get(self, name: str) -> Lanes:
@@ -144,6 +147,9 @@ class Warp:
         _, results, op, operands = instruction
         memory = self.group.shared if "shared" in op else self.group.memory
         where = self.address(operands[0])
+        if "local" in op:
+            memory = self.local_memory
+            where = where + LANE * U(LOCAL_WORDS)
 
         if op[0] == "atom":
             fold = {"add": np.add, "or": np.bitwise_or, "max": np.maximum}[op[1]]
