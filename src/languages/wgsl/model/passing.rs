@@ -177,10 +177,9 @@ impl<'a> Lowering<'a> {
             }
             // A structure is recorded only so that it is visited once. Its aliases do no harm.
             Ty::Struct(structure) => {
-                if recorded.insert(structure.name.clone()) {
-                    for (_, member) in &structure.members {
-                        self.spell_out(member, false);
-                    }
+                let is_new = recorded.insert(structure.name.clone());
+                for (_, member) in structure.members.iter().filter(|_| is_new) {
+                    self.spell_out(member, false);
                 }
             }
             _ if is_in_array || matches!(ty, Ty::Matrix(..)) => _ = recorded.insert(ty.to_string()),
