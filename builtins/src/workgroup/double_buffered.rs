@@ -23,8 +23,9 @@
 //! There are two buffers of slots, and calls use them in turn. So the next call can write while
 //! this one is still reading, and no second barrier is needed.
 //!
-//! - **Preconditions:** a linear layout, shuffles and a prologue. The width and the workgroup's size
-//!   are multiples of 16, and there are at most 1,024 invocations. Rows must be whole segments.
+//! - **Preconditions:** a linear layout, shuffles, and private variables that code at the start of
+//!   the entry point (the *prologue*) can set. The width and the workgroup's size are
+//!   multiples of 16, and there are at most 1,024 invocations. Rows must be whole segments.
 //!   Whatever is not known at link time is checked by a guard.
 //! - **Barriers:** one.
 //! - **Scratch:** two buffers, each with a slot for every segment and a spare slot.
@@ -95,7 +96,7 @@ struct Read {
     element: Vec<Value>,
     /// The slot has been written, and belongs to the lane's own fold.
     is_valid: Value,
-    /// It is counted, and belongs to a segment before the lane's own.
+    /// The slot goes into the prefix of a scan: its segment comes before the lane's own.
     is_earlier: Value,
 }
 
