@@ -13,6 +13,8 @@ import { targetOptions, TARGETS } from "./targets.js";
  * @import { Declaration } from "./shader/outline.js"
  * @import { Overrides } from "./shader/reflect.js"
  *
+ * @typedef {Field & { hasDefault: boolean }} OverrideField
+ *
  * @typedef {object} Build
  * @property {Options} target
  * @property {Linked | Error} linked
@@ -37,21 +39,24 @@ function attempt(work) {
  * A field that is left empty keeps the override's default.
  * @param {Declaration} override
  * @param {Settings} settings
- * @returns {Field}
+ * @returns {OverrideField}
  */
 function overrideField({ name, rest }, settings) {
   const standard = rest.match(/=(.*);/s)?.[1].trim();
   const key = `override:${name}`;
   const required = /\bbool\b/.test(rest) ? "true" : "1";
   const detail = standard ? `override, by default ${standard}` : "override";
-  return { key, label: name, detail, value: settings[key] ?? (standard ? "" : required) };
+  const hasDefault = standard !== undefined;
+  return { key, label: name, detail, hasDefault, value: settings[key] ?? (hasDefault ? "" : required) };
 }
 
 /**
- * @param {Field[]} fields
+ * @param {OverrideField[]} fields
  * @returns {Overrides}
  */
 function readOverrides(fields) {
+  const missing = fields.find(({ value, hasDefault }) => value.trim() === "" && !hasDefault);
+  if (missing) throw new FieldError(missing, "Give a value, because this override has no default.");
   const given = fields.filter(({ value }) => value.trim() !== "");
   const values = given.map((field) => {
     const text = field.value.trim();
@@ -67,7 +72,9 @@ function readOverrides(fields) {
  * @param {GPUDevice | null} device
  * @returns {Build}
  */
-export function build({ source, target: targetName, language, settings }, device) {
+export function build({ source: typed, target: targetName, language, settings }, device) {
+  // Text that is pasted from a file may start with a byte order mark, which browsers refuse in WGSL.
+  const source = typed.replace(/^\uFEFF/, "");
   const declarations = outline(source);
   const entryPoints = computeEntryPoints(declarations);
   const entryPoint = entryPoints.find(({ name }) => name === settings.entry) ?? entryPoints[0];
@@ -75,6 +82,7 @@ export function build({ source, target: targetName, language, settings }, device
   const overrideFields = overrides.map((override) => overrideField(override, settings));
 
   const linked = attempt(() => {
+    if (source === "") throw new Error("The editor is empty. Write a shader, or choose an example.");
     const override = readOverrides(overrideFields);
     return link(source, { ...targetOptions(targetName, device), override, emit: language, name: "shader" });
   });

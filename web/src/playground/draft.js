@@ -18,9 +18,18 @@ export function languageNamed(name) {
   return LANGUAGES.find((language) => language === name) ?? LANGUAGES[0];
 }
 
-/** @param {Draft} draft */
+/**
+ * The language comes last, so that `isComplete` can tell when a link was cut short.
+ * @param {Draft} draft
+ */
 export function encodeDraft({ source, target, language, settings }) {
-  return new URLSearchParams({ source, target, language, ...settings }).toString();
+  return new URLSearchParams({ source, ...settings, target, language }).toString();
+}
+
+/** @param {string} text */
+export function isComplete(text) {
+  const language = new URLSearchParams(text).get("language");
+  return LANGUAGES.some((known) => known === language);
 }
 
 /**

@@ -6,9 +6,10 @@
 import { LinkError } from "spirv-group";
 import { adapterName, currentDevice, lossOf } from "../shared/device.js";
 import { byId, say } from "../shared/dom.js";
+import { compileModule } from "../shared/gpu.js";
 import { messageOf } from "../shared/text.js";
 import { build } from "./build.js";
-import { decodeDraft, encodeDraft, languageNamed, storedDraft, storeDraft } from "./draft.js";
+import { decodeDraft, encodeDraft, isComplete, languageNamed, storedDraft, storeDraft } from "./draft.js";
 import { EXAMPLES } from "./examples.js";
 import { FieldError } from "./run/inputs.js";
 import { findObstacle } from "./run/obstacles.js";
@@ -34,7 +35,7 @@ const exampleMenu = byId("example", HTMLSelectElement);
 const targetMenu = byId("target", HTMLSelectElement);
 const languageMenu = byId("language", HTMLSelectElement);
 const runButton = byId("run", HTMLButtonElement);
-const editor = createSourceEditor({ onEdit: onChange, onRun: run });
+const editor = createSourceEditor({ onEdit: onChange, onRun: run, onRestore: (restored) => (settings = restored) });
 const showLinked = createLinkedViewer();
 
 /** @type {Settings} */
@@ -96,25 +97,42 @@ function onChange() {
 
 /** @param {Draft} draft */
 function load(draft) {
-  settings = { ...draft.settings };
+  editor.load(draft.source, { before: settings, after: draft.settings });
+  settings = draft.settings;
   targetMenu.value = draft.target;
   languageMenu.value = draft.language;
-  editor.load(draft.source);
   say("share-status", "");
   clearResults();
   relink();
 }
 
+function openLink() {
+  const text = location.hash.slice(1);
+  if (text === "") return;
+  const shared = decodeDraft(text);
+  if (!shared) {
+    say("share-status", "The link holds no shader, so it was not opened.");
+    return;
+  }
+  load(shared);
+  if (!isComplete(text)) say("share-status", "The link was cut short, so some of its text or inputs may be missing.");
+}
+
 /** @param {GPUDevice} gpu */
 async function runShownText(gpu) {
   const { linked, inputs, target } = relink();
+  if (linked instanceof FieldError) throw linked;
   if (linked instanceof Error) throw new Error("The shader does not link, so there is nothing to run.");
   if (languageMenu.value !== "wgsl") {
     throw new Error(
       `A browser cannot run ${languageMenu.value.toUpperCase()}. Set the language to WGSL to run the shader.`,
     );
   }
-  if (inputs instanceof Error) throw inputs;
+  if (inputs instanceof Error) {
+    // If the shader is not valid, the browser's compiler can name the line, which reflection cannot.
+    await compileModule(gpu, linked.text);
+    throw inputs;
+  }
   const obstacle = await findObstacle(gpu, linked.text, target, inputs.shader);
   if (obstacle) throw new Error(obstacle);
   return runShader(gpu, linked.text, inputs);
@@ -187,13 +205,12 @@ export function start() {
   byId("share").addEventListener("click", share);
   byId("inputs").addEventListener("input", changeSetting);
   byId("inputs").addEventListener("submit", (event) => event.preventDefault());
-  window.addEventListener("hashchange", () => {
-    const shared = decodeDraft(location.hash.slice(1));
-    if (shared) load(shared);
-  });
+  window.addEventListener("hashchange", openLink);
 
   const [first] = EXAMPLES;
   const firstDraft = { ...currentDraft(), source: first.source, settings: first.settings };
-  load(decodeDraft(location.hash.slice(1)) ?? storedDraft() ?? firstDraft);
+  // The visitor's own draft is loaded even under a link, so that Undo can bring it back.
+  load(storedDraft() ?? firstDraft);
+  openLink();
   openDevice();
 }

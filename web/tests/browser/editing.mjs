@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import test from "node:test";
 import { fitsDesktopAndPhone, open, shows, site, withoutSubgroups, withoutWebGpu } from "./browser.mjs";
-import { field, follow, openPlayground, run, shownValues, tryRun } from "./playground.mjs";
+import { field, follow, linkTo, openPlayground, run, shownValues, tryRun } from "./playground.mjs";
 
 /** Keeps the text of each shader that the page compiles, as `window.compiled`. */
 function keepShaders(page) {
@@ -128,6 +128,38 @@ test("edits outlast a reload, and a shared link opens in a new tab or an open on
   await shows(other, "#source", comment);
   assert.equal(await field(other, "values:sizes").inputValue(), "5");
   assert.equal(await other.locator("img[src]").count(), 0);
+});
+
+test("Undo brings back the text and the inputs that an example or a link replaced", async (t) => {
+  const page = await openPlayground(t);
+  await typeAfter(page, "fn main", "// Mine");
+  await field(page, "values:sizes").fill("42");
+  const replacements = [
+    () => page.selectOption("#example", "compact.wgsl"),
+    () => page.goto(`${site}?afresh${linkTo({ source: "// Theirs" })}`),
+  ];
+  for (const replace of replacements) {
+    await replace();
+    await page.locator("#run:enabled").waitFor();
+    assert.doesNotMatch(await page.textContent("#source"), /Mine/);
+    await page.locator("#source .cm-content").press("Control+z");
+    await shows(page, "#source", "// Mine");
+    assert.equal(await field(page, "values:sizes").inputValue(), "42");
+    assert.equal(await field(page, "workgroups:x").inputValue(), "1");
+  }
+});
+
+test("a damaged link is reported", async (t) => {
+  const page = await openPlayground(t, { sour: "" });
+  await shows(page, "#share-status", "holds no shader");
+  await field(page, "values:sizes").fill("12345");
+  await page.click("#share");
+  await shows(page, "#share-status", "The link is");
+  const link = page.url();
+  await page.goto(link.slice(0, link.indexOf("12345") + 2));
+  await shows(page, "#share-status", "cut short");
+  await page.goto(link);
+  await page.locator("#share-status").waitFor({ state: "hidden" });
 });
 
 test("the linked text cannot be erased", async (t) => {

@@ -168,3 +168,33 @@ test("pasted in, Welford's example has arrays that are long enough, and shorter 
   await run(page);
   await shows(page, "#run-warning", "past the end");
 });
+
+const COPY = `@group(0) @binding(0) var<storage> input: array<u32>;
+@group(0) @binding(1) var<storage, read_write> output: array<u32>;
+@compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) { output[i] = input[i]; }`;
+
+test("it takes a byte order mark, CRLF, and spaces in a range", async (t) => {
+  const source = `\uFEFF${COPY.replaceAll("\n", "\r\n")}`;
+  const page = await openPlayground(t, { source, "values:input": "5 .. 7" });
+  await run(page);
+  assert.deepEqual((await shownValues(page, "output")).slice(0, 2), ["5", "6"]);
+});
+
+test("what cannot run is explained in the visitor's terms", async (t) => {
+  const using = (variable) => `@group(0) @binding(0) ${variable}; @compute @workgroup_size(1) fn main() { _ = x; }`;
+  const refusals = [
+    [{ source: `override ON: bool; ${COPY}`, "override:ON": "" }, /^ON: Give a value/],
+    [{ source: COPY, "length:input": "99999999999" }, /^Length of input: .* the playground allows/],
+    [{ source: using("var x: texture_1d<f32>"), "length:x": "100000" }, /^Side of x: This device allows at most/],
+    [{ source: using("var<uniform> x: array<vec4f, 5000>") }, /needs 80,000 bytes in a uniform buffer/],
+    [{ source: `\n\n${COPY.replaceAll("array<u32>", "array<bool>")}` }, /\n3 \| .*var<storage> input/],
+    [{ source: COPY.replace("binding(1)", "binding(0)") }, /^(?!.*input\.wgsl).*(binding|resources)/s],
+  ];
+  const page = await openPlayground(t);
+  for (const [draft, explanation] of refusals) {
+    await follow(page, draft);
+    assert.match(await tryRun(page), explanation);
+  }
+  await follow(page, { source: "" });
+  await shows(page, "#error", "The editor is empty");
+});

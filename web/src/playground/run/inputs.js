@@ -43,7 +43,7 @@ export class FieldError extends Error {
  * @returns {number | null}
  */
 function positiveInteger(text) {
-  return /^\s*0*[1-9]\d{0,9}\s*$/.test(text) ? Number(text) : null;
+  return /^\s*0*[1-9]\d*\s*$/.test(text) ? Number(text) : null;
 }
 
 /**
@@ -97,14 +97,17 @@ export class Inputs {
     );
   }
 
+  /** @param {TextureResource} texture */
+  #sideField({ name }) {
+    return this.#field(`length:${name}`, `Side of ${name}`, DEFAULT_TEXTURE_SIDE, { caption: "Side" });
+  }
+
   /** @param {Filled} resource */
   #lengthField(resource) {
-    const key = `length:${resource.name}`;
-    if (resource.kind === "texture")
-      return this.#field(key, `Side of ${resource.name}`, DEFAULT_TEXTURE_SIDE, { caption: "Side" });
+    if (resource.kind === "texture") return this.#sideField(resource);
     if (!hasRuntimeArray(resource)) return null;
     const standard = Math.max(SHORTEST_DEFAULT, ELEMENTS_PER_INVOCATION * this.#invocations);
-    return this.#field(key, `Length of ${resource.name}`, standard, { caption: "Length" });
+    return this.#field(`length:${resource.name}`, `Length of ${resource.name}`, standard, { caption: "Length" });
   }
 
   /**
@@ -137,10 +140,14 @@ export class Inputs {
     return this.#field(`values:${path}`, path, this.#standardPattern(resource, series), extras);
   }
 
-  /** @param {Field} field */
-  #count(field) {
+  /**
+   * @param {Field} field
+   * @param {number} [most] The device's limit.
+   */
+  #count(field, most = Infinity) {
     const count = positiveInteger(field.value);
     if (count === null) throw new FieldError(field, "Give a whole number from 1 up.");
+    if (count > most) throw new FieldError(field, `This device allows at most ${showCount(most)}.`);
     return count;
   }
 
@@ -164,11 +171,17 @@ export class Inputs {
 
   /** @param {number} most The device's limit on each axis. */
   workgroups(most) {
-    return this.#workgroupFields().map((field) => {
-      const count = this.#count(field);
-      if (count > most) throw new FieldError(field, `This device allows at most ${showCount(most)}.`);
-      return count;
-    });
+    return this.#workgroupFields().map((field) => this.#count(field, most));
+  }
+
+  /** @param {GPUSupportedLimits} limits */
+  checkTextureSides(limits) {
+    for (const resource of this.#resources) {
+      if (resource.kind !== "texture") continue;
+      // A 3D texture passes `MOST_BYTES` long before it reaches its own limit.
+      const isLine = resource.texture.viewDimension === "1d";
+      this.#count(this.#sideField(resource), isLine ? limits.maxTextureDimension1D : limits.maxTextureDimension2D);
+    }
   }
 
   /**

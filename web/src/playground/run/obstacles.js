@@ -56,6 +56,9 @@ function missingFeature(device, code) {
  */
 function exceededLimit(limits, { workgroupSize: [x, y, z], resources }) {
   const storageBuffers = resources.filter(({ entry }) => entry.buffer && entry.buffer.type !== "uniform");
+  const uniformSizes = resources.map((resource) =>
+    resource.kind === "buffer" && resource.entry.buffer?.type === "uniform" ? (resource.fixedBytes ?? 0) : 0,
+  );
   /** @type {[string, number, number][]} */
   const needs = [
     ["invocations in a workgroup", x * y * z, limits.maxComputeInvocationsPerWorkgroup],
@@ -64,6 +67,7 @@ function exceededLimit(limits, { workgroupSize: [x, y, z], resources }) {
     ["invocations along z", z, limits.maxComputeWorkgroupSizeZ],
     ["bind groups", Math.max(0, ...resources.map(({ group }) => group + 1)), limits.maxBindGroups],
     ["storage buffers", storageBuffers.length, limits.maxStorageBuffersPerShaderStage],
+    ["bytes in a uniform buffer", Math.max(0, ...uniformSizes), limits.maxUniformBufferBindingSize],
   ];
   const [what, needed = 0, allowed = 0] = needs.find(([, need, limit]) => need > limit) ?? [];
   return what ? `The shader needs ${showCount(needed)} ${what}, and this device allows ${showCount(allowed)}.` : null;

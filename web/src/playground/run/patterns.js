@@ -63,7 +63,8 @@ function readTerm(text, scalar, seed) {
  * @returns {() => number} Gives the next value.
  */
 export function readPattern(text, scalar, seed) {
-  const terms = (text.replace(/[[\]]/g, " ").match(TERM) ?? []).map((term) => readTerm(term, scalar, seed));
+  const plain = text.replace(/[[\]]/g, " ").replace(/\s*\.\.\s*/g, "..");
+  const terms = (plain.match(TERM) ?? []).map((term) => readTerm(term, scalar, seed));
   if (terms.length === 0) throw new Error("Give at least one value.");
   let term = 0;
   let place = 0;

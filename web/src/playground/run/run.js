@@ -115,6 +115,7 @@ async function dependsOnLengths(dispatch, inputs, after) {
  */
 export async function runShader(device, code, inputs) {
   const workgroups = inputs.workgroups(device.limits.maxComputeWorkgroupsPerDimension);
+  inputs.checkTextureSides(device.limits);
   const before = inputs.contents();
   const dispatchAny = await prepareDispatch(device, code, inputs.shader);
   /** @type {Dispatch} */

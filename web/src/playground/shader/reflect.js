@@ -5,6 +5,7 @@
 // The functions stay out, so the answer does not depend on what they contain.
 
 import { link } from "spirv-group";
+import { messageOf } from "../../shared/text.js";
 import { enabledExtensions, reachedFrom, wordsOf } from "./outline.js";
 import { runtimeArray } from "./series.js";
 import { SpirvModule } from "./spirv.js";
@@ -89,7 +90,14 @@ function compileSmallModule(declarations, entryPoint, overrides, buffers) {
   );
   const directives = enabledExtensions(declarations).includes("f16") ? ["enable f16;"] : [];
   const source = [...directives, ...needed.map(({ text }) => text), ...roots].join("\n");
-  return new SpirvModule(link(source, { emit: "spv", override: Object.fromEntries(neededOverrides) }).spirv);
+  try {
+    return new SpirvModule(link(source, { emit: "spv", override: Object.fromEntries(neededOverrides) }).spirv);
+  } catch (error) {
+    // The error's place and its quoted line are in the small module, which the visitor never sees.
+    const [firstLine] = messageOf(error).split("\n");
+    const cause = firstLine.replace(/^\S+:\d+: /, "");
+    throw new Error(`The playground cannot work out the resources of \`${entryPoint.name}\`: ${cause}`);
+  }
 }
 
 /**

@@ -1,14 +1,39 @@
 // The two CodeMirror panes: the visitor's source, and the linked text.
 
 import { completeFromList, ifNotIn } from "@codemirror/autocomplete";
-import { isolateHistory } from "@codemirror/commands";
+import { invertedEffects, isolateHistory } from "@codemirror/commands";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
-import { EditorState, Prec, Transaction } from "@codemirror/state";
+import { EditorState, Prec, StateEffect, Transaction } from "@codemirror/state";
 import { keymap } from "@codemirror/view";
 import { wgsl } from "@iizukak/codemirror-lang-wgsl";
 import { basicSetup, EditorView } from "codemirror";
 import { collectives } from "virtual:project";
 import { byId, element } from "../../shared/dom.js";
+
+/**
+ * @import { StateEffectType } from "@codemirror/state"
+ * @import { ViewUpdate } from "@codemirror/view"
+ * @import { Settings } from "../run/inputs.js"
+ * @typedef {{ before: Settings, after: Settings }} Swap
+ */
+
+/**
+ * Puts a change of inputs into the editor's history, so that Undo brings them back with their text.
+ * @type {StateEffectType<Swap>}
+ */
+const swapSettings = StateEffect.define();
+
+/**
+ * @param {Transaction} transaction
+ * @returns {Swap[]}
+ */
+function swapsIn({ effects }) {
+  return effects.filter((effect) => effect.is(swapSettings)).map(({ value }) => value);
+}
+
+const undoSwaps = invertedEffects.of((transaction) =>
+  swapsIn(transaction).map(({ before, after }) => swapSettings.of({ before: after, after: before })),
+);
 
 const completeCollective = ifNotIn(
   ["LineComment", "BlockComment"],
@@ -27,9 +52,15 @@ function commonExtensions(label) {
 }
 
 /**
- * @param {{ onEdit(): void, onRun(): void }} handlers
+ * @param {{ onEdit(): void, onRun(): void, onRestore(settings: Settings): void }} handlers
  */
-export function createSourceEditor({ onEdit, onRun }) {
+export function createSourceEditor({ onEdit, onRun, onRestore }) {
+  /** @param {ViewUpdate} update */
+  function reportEdits({ docChanged, transactions }) {
+    if (!docChanged || transactions.every((transaction) => transaction.isUserEvent("load"))) return;
+    for (const { after } of transactions.flatMap(swapsIn)) onRestore(after);
+    onEdit();
+  }
   const runKey = {
     key: "Mod-Enter",
     run: () => {
@@ -44,24 +75,25 @@ export function createSourceEditor({ onEdit, onRun }) {
       lintGutter(),
       Prec.high(keymap.of([runKey])),
       EditorState.languageData.of(() => [{ autocomplete: completeCollective }]),
-      EditorView.updateListener.of(({ docChanged, transactions }) => {
-        if (docChanged && !transactions.every((transaction) => transaction.isUserEvent("load"))) onEdit();
-      }),
+      undoSwaps,
+      EditorView.updateListener.of(reportEdits),
     ],
   });
   return {
     text: () => view.state.doc.toString(),
 
     /**
-     * Replaces the text without calling `onEdit`. Undo brings the old text back, unless there was none.
+     * Replaces the text without calling `onEdit`. Undo brings the old text and inputs back, unless there was no text.
      * @param {string} text
+     * @param {Swap} swap
      */
-    load(text) {
+    load(text, swap) {
       const { length } = view.state.doc;
       const annotations = [Transaction.addToHistory.of(length > 0), isolateHistory.of("full")];
       view.dispatch({
         changes: { from: 0, to: length, insert: text },
         selection: { anchor: 0 },
+        effects: swapSettings.of(swap),
         userEvent: "load",
         annotations,
       });
