@@ -212,3 +212,17 @@ for (const path of ["index.html", "test.html"]) {
     await shows(page, "#loading", "could not be loaded");
   });
 }
+
+test("the linker's warnings are shown until their cause is gone", async (t) => {
+  const source = `@group(0) @binding(0) var<storage, read_write> o: array<u32>;
+    var<workgroup> tile: array<u32, 64>;
+    @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) i: u32) {
+      tile[i] = i;
+      let sum = workgroupRowAdd(i, 8u);
+      o[i] = tile[63 - i] + sum;
+    }`;
+  const page = await openPlayground(t, { source });
+  await shows(page, "#warnings", "add a workgroup barrier");
+  await typeAfter(page, "tile[i] = i;", " workgroupBarrier();");
+  await page.locator("#warnings").waitFor({ state: "hidden" });
+});

@@ -1,7 +1,7 @@
-// Shows how each call was linked, with links to the manual.
+// Shows the linker's warnings, and how each call was linked, with links to the manual.
 
 import { strategies } from "virtual:project";
-import { byId, element, tableRow } from "../../shared/dom.js";
+import { byId, element, say, tableRow } from "../../shared/dom.js";
 import { showCount } from "../../shared/text.js";
 
 /** @import { Report } from "spirv-group" */
@@ -20,6 +20,8 @@ function withLinks(plan) {
 
 /** @param {Report | null} report */
 export function showPlan(report) {
+  const warnings = (report?.warnings ?? []).map(({ message, help }) => `${message}\nhelp: ${help}`);
+  say("warnings", [...warnings, ...(report?.notices ?? [])].join("\n\n"));
   const sites = report?.sites ?? [];
   const rows = sites.map(({ location, plan, barriers }) =>
     tableRow(location?.split(":")[1] ?? "", withLinks(plan), String(barriers)),
