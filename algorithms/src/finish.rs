@@ -66,7 +66,7 @@ impl Draft {
             ));
         }
         let resources = resources_of(interfaces);
-        let is_buffer = |name: &str| self.buffers.iter().any(|buffer| buffer.name == name);
+        let is_buffer = |name: &str| self.buffers.iter().any(|it| it.name == name && !it.scratch);
         if let Some(Resource { name, .. }) = resources.iter().find(|it| is_buffer(&it.name)) {
             return refuse(format!(
                 "the source's binding `{name}` has the name of one of the plan's buffers: rename it"
@@ -90,6 +90,7 @@ impl Draft {
             steps: self.steps.into_iter().zip(interfaces).map(step_of).collect(),
         };
         let mut plan = plan.resized(&[])?;
+        rename_scratch_around_resources(&mut plan);
         let is_fixed = |formula: &mut Formula| formula.capacities().is_empty();
         for buffer in &mut plan.buffers {
             buffer.bytes_formula.take_if(is_fixed);
@@ -98,6 +99,22 @@ impl Draft {
             step.workgroups_formula.take_if(is_fixed);
         }
         Ok(plan)
+    }
+}
+
+/// Recorders find buffers and resources by name. A name with a dot cannot be one of the source's.
+fn rename_scratch_around_resources(plan: &mut Plan) {
+    let mut names: Vec<&mut String> = plan.buffers.iter_mut().map(|it| &mut it.name).collect();
+    for step in &mut plan.steps {
+        names.extend(step.bindings.iter_mut().map(|binding| &mut binding.buffer));
+        if let Launch::Indirect(arguments) = &mut step.launch {
+            names.push(&mut arguments.buffer);
+        }
+    }
+    for name in names {
+        if plan.resources.iter().any(|resource| resource.name == *name) {
+            name.insert_str(0, "scratch.");
+        }
     }
 }
 

@@ -109,6 +109,7 @@ impl Linker<'_> {
         // WGSL has no such attribute, and Metal's atomics need none.
         let keeps_coherent = !matches!(format, Format::Wgsl | Format::Msl);
         let mut composed = compose(kernel, self.source.origin, keeps_coherent)?;
+        self.source.check_used(&composed.user_names, self.options)?;
         let mut resources = self.source.resources(&composed.user_names)?;
         if format != Format::Msl {
             composed.variables.iter_mut().for_each(|variable| variable.is_array = false);

@@ -3,7 +3,7 @@
 use crate::{
     error::{Error, Result},
     languages::wgsl::{
-        syntax::{Origin, Text, Tree, parse},
+        syntax::{Item, Origin, Text, Tree, parse},
         validator, with_causes,
     },
     options::Options,
@@ -25,6 +25,10 @@ const USER_GROUP: u32 = 1;
 const MAX_ELEMENT_BYTES: u32 = 512;
 /// With a type's name after it, this names a variable that is added to learn the type's layout.
 const PROBE: &str = "spirv_group_probe_";
+
+/// The built-in functions that involve other invocations start with one of these.
+const SHARED_OPERATIONS: [&str; 8] =
+    ["dpdx", "dpdy", "fwidth", "quad", "subgroup", "workgroup", "storageBarrier", "textureBarrier"];
 
 /// A request's source, which is empty if it has none.
 pub struct UserSource<'a> {
@@ -93,6 +97,45 @@ impl<'a> UserSource<'a> {
             return Ok(());
         }
         Err(error_at(&self.tree, name, &format!("this plan needs `{spelt}`")))
+    }
+
+    /// Checks what is valid in a shader of the user's own, but not in the declarations that a kernel uses.
+    pub fn check_used(&self, used: &BTreeMap<String, String>, options: &Options) -> Result<()> {
+        let text = &self.tree.text;
+        for declaration in &self.tree.declarations {
+            let name = text.word(declaration.name);
+            if !used.contains_key(name) {
+                continue;
+            }
+            if let Item::Variable(variable) = &declaration.item
+                && variable.keyword == "override"
+                && variable.value.is_none()
+                && !options.overrides.contains_key(name)
+            {
+                let cause = format!("the override `{name}` has no value");
+                let help = "give it a default, or pass --override NAME=VALUE";
+                return Err(text.error(declaration.name, cause).with_help(help));
+            }
+            let mut tokens = declaration.tokens.clone();
+            if let Some(token) = tokens.find(|token| self.involves_others(*token)) {
+                let word = text.word(token);
+                let cause = format!(
+                    "`{word}` cannot be used here: a source's functions work on one element at a time"
+                );
+                return Err(text.error(token, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a token is `discard`, the address space `workgroup`, or a call of a shared operation.
+    fn involves_others(&self, token: usize) -> bool {
+        let text = &self.tree.text;
+        let word = text.word(token);
+        let next = text.word(token + 1);
+        let is_shared = SHARED_OPERATIONS.iter().any(|start| word.starts_with(start));
+        let is_built_in_call = is_shared && next == "(" && name_token(&self.tree, word).is_none();
+        word == "discard" || (word == "workgroup" && next == ">") || is_built_in_call
     }
 
     /// The bindings among the declarations that a kernel uses, in the order of their numbers.

@@ -172,6 +172,19 @@ fn an_override_is_set_in_the_kernels_that_use_it() {
 }
 
 #[test]
+fn our_names_give_way_to_overrides_and_bindings() {
+    let source = "
+        override TILE: u32 = 2;
+        @group(1) @binding(0) var<storage> state: array<u32>;
+        fn load(i: u32) -> u32 { return state[i] * TILE; }";
+    let program = plan("scan", &json!({"source": source}));
+    assert!(text(&program, "scan.wgsl").contains("override TILE: u32"));
+    assert_eq!(program.plan.resources[0].name, "state");
+    assert!(program.plan.buffers.iter().any(|buffer| buffer.name == "scratch.state"));
+    assert!(program.plan.steps[1].bindings.iter().any(|binding| binding.buffer == "scratch.state"));
+}
+
+#[test]
 fn a_fault_in_a_source_quotes_the_users_line() {
     let keep = "fn keep(x: u32) -> bool { return x > least; }";
     for (source, said) in [
@@ -195,6 +208,12 @@ fn a_fault_in_a_source_quotes_the_users_line() {
              fn keep(x: u32) -> bool { return textureLoad(image, vec2u(x), 0).x > 0; }"
                 .to_owned(),
             ":1: `image` is not a buffer",
+        ),
+        (format!("override least: u32;\n{keep}"), ":1: the override `least` has no value"),
+        ("fn keep(x: u32) -> bool { return dpdx(f32(x)) > 0; }".to_owned(), ":1: `dpdx` cannot"),
+        (
+            "fn keep(x: u32) -> bool { workgroupBarrier(); return true; }".to_owned(),
+            "cannot be used",
         ),
         ("fn keep(x: u32) -> bool {".to_owned(), "the source:1: the input is not valid WGSL"),
     ] {

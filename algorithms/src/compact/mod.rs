@@ -47,7 +47,9 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     } else {
         draft.column("flags", &word);
     }
-    input::check_source_is_used(&draft, context, "`keep`, or `load`")?;
+    let wanted =
+        if request.indices { "`keep`, and then perhaps `load`" } else { "`keep`, or `load`" };
+    input::check_source_is_used(&draft, context, wanted)?;
     draft.column("output", written);
     draft.buffer("kept", 4);
     if request.partition {

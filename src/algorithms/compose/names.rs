@@ -1,7 +1,6 @@
 //! Gives each declaration that a kernel reaches a name of its own in the composed shader.
 
 use super::library::{Library, Symbol};
-use crate::languages::wgsl::syntax::Item;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_algorithms::for_linker::Kernel;
 
@@ -16,6 +15,25 @@ pub struct Names<'a> {
     user_words: FxHashSet<&'a str>,
     /// The names that some module imports under another name, and so may use for something else.
     aliased: FxHashSet<&'a str>,
+    /// The user's overrides, which keep their names since hosts set them by those. One that would hide a
+    /// function or type of WGSL's that we use is not among them.
+    overrides: FxHashSet<&'a str>,
+}
+
+fn kept_overrides<'a>(library: &Library<'a>) -> FxHashSet<&'a str> {
+    let mut overrides = FxHashSet::default();
+    let mut built_ins = FxHashSet::default();
+    for (number, unit) in library.units.iter().enumerate() {
+        if unit.name == Kernel::USER {
+            overrides.extend(unit.tree.variables("override").map(|it| unit.word(it.name)));
+        } else {
+            let words = unit.global_mentions.iter().map(|token| unit.word(*token));
+            built_ins
+                .extend(words.filter(|word| matches!(library.resolve(number, word), Ok(None))));
+        }
+    }
+    overrides.retain(|name| !built_ins.contains(name));
+    overrides
 }
 
 impl<'a> Names<'a> {
@@ -35,6 +53,7 @@ impl<'a> Names<'a> {
             our_words: words(false),
             user_words: words(true),
             aliased: aliased.map(|(_, import)| import.name).collect(),
+            overrides: kept_overrides(library),
         }
     }
 
@@ -55,12 +74,10 @@ impl<'a> Names<'a> {
         let declaration = self.library.declaration(symbol);
         let name = unit.word(declaration.name);
         let keeps_name = if unit.name == Kernel::USER {
-            // A user's `max` must not hide WGSL's. Only an override keeps its name, since hosts set it by that.
-            let is_override =
-                matches!(&declaration.item, Item::Variable(it) if it.keyword == "override");
-            is_override && !self.our_words.contains(name)
+            // Any other name of the user's changes, so that a user's `max` does not hide WGSL's.
+            self.overrides.contains(name)
         } else {
-            !self.aliased.contains(name)
+            !self.aliased.contains(name) && !self.overrides.contains(name)
         };
         if keeps_name && !self.taken.contains(name) {
             return name.to_owned();
