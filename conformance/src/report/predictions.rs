@@ -4,7 +4,7 @@ use crate::algorithms::Rate;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// What `model --tuned --predictions` writes.
+/// What `model --predictions` writes.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Predictions {
     /// Each modelled GPU's bandwidth, in gigabytes a second.
