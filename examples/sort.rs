@@ -23,9 +23,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         [bytemuck::cast_slice(&depths), bytemuck::cast_slice(&order), &COUNT.to_le_bytes()[..]]
             .map(|bytes| buffer(bytes, Usage::STORAGE | Usage::COPY_SRC));
 
-    let (mut request, mut options) =
-        (Request::new(Algorithm::Sort, Element::F32, COUNT), Options::default());
-    (request.values, options.emit) = (Some(Element::U32), Format::Wgsl);
+    let mut request = Request::new(Algorithm::Sort, Element::F32, COUNT);
+    request.values = Some(Element::U32);
+    let mut options = Options::default();
+    options.emit = Format::Wgsl;
     let recorder = Recorder::new(&device, &spirv_group::plan(&request, &options)?)?;
     let sort = recorder.bind(&[("keys", &keys), ("values", &values), ("count", &count)])?;
     let mut encoder = device.create_command_encoder(&Default::default());
@@ -41,6 +42,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("the order is wrong".into());
     }
     println!("{COUNT} depths are in order");
+
+    // `bind` names a buffer that is too small, or is not for storage.
     for wrong in [&count, &readback] {
         println!(
             "{}",
