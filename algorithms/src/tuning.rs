@@ -63,7 +63,8 @@ const TABLE: &[Row] = &[
     row(Family::MergeSort, Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::Expand,    Vendor::AnyGpu, [256, 16,  64,   0]),
     row(Family::TopK,      Vendor::AnyGpu, [256, 16, 128,   0]),
-    row(Family::Histogram, Vendor::AnyGpu, [256, 16,  64,   0]),
+    row(Family::Histogram, Vendor::AnyGpu, [256,  8,  64,   0]),
+    row(Family::Histogram, Vendor::Cpu,    [256, 16,  64,   0]),
     row(Family::Search,    Vendor::AnyGpu, [256,  4,  32,   0]),
 ];
 

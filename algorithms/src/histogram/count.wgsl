@@ -43,9 +43,13 @@ fn count_tile(first: u32, end: u32, bins: u32, streak: ptr<function, Streak>, in
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
-    let end = element_count();
+    // The workgroups take equal shares, so that they end together. A share is at least a tile.
+    let stripes = (element_count() + MAX_WORKGROUPS * INVOCATIONS - 1u) / (MAX_WORKGROUPS * INVOCATIONS);
+    let share = max(stripes * INVOCATIONS, TILE);
+    let start = group.x * share;
+    let end = min(start + share, element_count());
     let bins = bin_count;
-    if group.x * TILE >= end || bins == 0u {
+    if start >= end || bins == 0u {
         return;
     }
     if IS_SHARED {
@@ -56,7 +60,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
 
     var streak = Streak(0u, 0u);
-    for (var first = group.x * TILE; first < end; first += MAX_WORKGROUPS * TILE) {
+    for (var first = start; first < end; first += TILE) {
         count_tile(first, end, bins, &streak, index);
     }
     if streak.length > 0u {

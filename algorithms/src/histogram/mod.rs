@@ -19,7 +19,7 @@ const MAX_FLOAT_BINS: u32 = 1 << 18;
 /// A float bound times the number of bins must neither overflow nor be flushed to zero.
 const MAX_FLOAT_BOUND: f64 = 1e30;
 /// These fill the largest GPU. Each takes many tiles, so that few counts are added to the output.
-const MAX_WORKGROUPS: u32 = 1024;
+const MAX_WORKGROUPS: u32 = 512;
 
 pub fn draft(context: &Context) -> Result<Draft, Error> {
     let request = context.request;
