@@ -4,7 +4,7 @@ use super::sort::{SOME_TILES, distinct_values, key_order, less_by_remainder, sor
 use crate::{
     algorithms::{
         case::{Buffers, Case, Oracle, Pattern, Run, Workload, buffers, output},
-        element::Value,
+        element::Type,
     },
     backend::Fault,
 };
@@ -54,21 +54,31 @@ fn inputs(case: &Case, run: &mut Run) -> Result<Buffers, Fault> {
 
 fn apply(case: &Case, given: &Buffers, results: &mut Buffers) -> Result<(), Fault> {
     let key_type = case.element()?;
-    let inputs = [
-        ("keys", "values", case.count(given)),
-        ("second", "second_values", second_length(case, given["second_count"][0])),
-    ];
-    let mut merged: Vec<(Value, &str, usize)> = Vec::new();
-    for (keys, values, length) in inputs {
-        merged.extend((0..length).map(|at| (key_type.get(&given[keys], at), values, at)));
-    }
+    let first_length = case.count(given);
+    let length = first_length + second_length(case, given["second_count"][0]);
+    // The element at a position of the first buffer followed by the second.
+    let element = |ty: Type, [first, second]: [&[u32]; 2], position: u32| match (position as usize)
+        .checked_sub(first_length)
+    {
+        None => ty.get(first, position as usize),
+        Some(in_second) => ty.get(second, in_second),
+    };
+
+    let keys = [&*given["keys"], &*given["second"]];
     let order = key_order(case, case.is("descending"), given)?;
-    merged.sort_by(|(a, ..), (b, ..)| order(a, b));
-    for (place, (key, values, origin)) in merged.into_iter().enumerate() {
-        key_type.set(output(results, "output")?, place, key);
-        if let Some(ty) = case.values() {
-            ty.set(output(results, "output_values")?, place, ty.get(&given[values], origin));
+    let mut origins: Vec<u32> = (0..length as u32).collect();
+    origins.sort_by(|a, b| order(&element(key_type, keys, *a), &element(key_type, keys, *b)));
+
+    let mut gather = |ty: Type, inputs: [&[u32]; 2], name: &str| -> Result<(), Fault> {
+        let merged = output(results, name)?;
+        for (place, origin) in origins.iter().enumerate() {
+            ty.set(merged, place, element(ty, inputs, *origin));
         }
+        Ok(())
+    };
+    gather(key_type, keys, "output")?;
+    if let Some(ty) = case.values() {
+        gather(ty, [&*given["values"], &*given["second_values"]], "output_values")?;
     }
     Ok(())
 }

@@ -153,7 +153,12 @@ pub fn key_order<'a>(
 pub fn sorted_keys(case: &Case, run: &mut Run, count: usize) -> Result<Vec<u32>, Fault> {
     let ty = case.element()?;
     let resources = case.source.resources.map(|make| make(run)).unwrap_or_default();
-    let words = run.keys(ty);
+    let mut words = run.keys(ty);
+    // Workloads are long, and this is many times faster.
+    if ty == Type::U32 && case.source.less.is_none() && !case.is("descending") {
+        words[..count].sort_unstable();
+        return Ok(words);
+    }
     let mut keys: Vec<Value> = (0..run.capacity).map(|index| ty.get(&words, index)).collect();
     keys[..count].sort_by(key_order(case, case.is("descending"), &resources)?);
     Ok(ty.buffer(run.capacity, |index| keys[index]))
