@@ -255,6 +255,7 @@ fn a_request_that_cannot_be_served_names_the_cause() {
         ),
         ("runs", json!({"operator": "max"}), "needs --values"),
         ("scan", json!({"type": "f16"}), "`f16` is only for"),
+        ("merge", json!({"source": "fn load(i: u32) -> u32 { return i; }"}), "no `load`"),
         ("merge", json!({"values": "index"}), "`index` is only for"),
         ("sort", json!({"type": "vec2u"}), "declares `less`"),
         ("sort", json!({"source": "fn less(a: u32) -> bool { return true; }"}), "less(u32, u32)"),

@@ -7,7 +7,7 @@ use crate::{
     context::Context,
     draft::{Draft, Grid, max_count},
     element::Type,
-    error::Error,
+    error::{Error, refuse},
     formula::Formula,
     kernel::Kernel,
     order::Order,
@@ -23,6 +23,9 @@ const TASK_BYTES: u32 = 24;
 pub fn draft(context: &Context) -> Result<Draft, Error> {
     let request = context.request;
     request.take_only(&["values", "descending", "max-second", "source"])?;
+    if context.source.declares("load") {
+        return refuse("merge reads two buffers, and takes no `load`");
+    }
     let order = Order::of(context)?;
     let key = &order.key;
     let value = Type::of_values(context)?;
