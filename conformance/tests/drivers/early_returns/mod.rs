@@ -157,7 +157,6 @@ fn random_wgsl_with_early_returns_matches_the_oracle() {
 }
 
 #[test]
-#[ignore = "the rewrite of SPIR-V does not yet pass these"]
 fn random_glsl_with_early_returns_matches_the_oracle() {
     let compilers = [
         "glslc -fshader-stage=compute --target-env=vulkan1.1 -Iinclude a -o a.spv",
@@ -169,7 +168,7 @@ fn random_glsl_with_early_returns_matches_the_oracle() {
 }
 
 #[test]
-#[ignore = "the rewrite of SPIR-V does not yet pass these"]
+#[ignore = "seed 0 at -O2 has a divergent barrier after linking"]
 fn random_opencl_with_early_returns_matches_the_oracle() {
     let compilers = [
         "clang-22 -O0 -x cl -cl-std=CL2.0 --target=spirv64 -Iinclude -c a -o a.spv",
