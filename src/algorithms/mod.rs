@@ -43,6 +43,10 @@ const DEFAULT_BUFFER_BYTES: u64 = 128 << 20;
 ///
 /// If the request contradicts itself or is past a limit, if its source is invalid, and as [`link`](crate::link).
 pub fn plan(request: &Request, options: &Options) -> Result<Program, Error> {
+    if options.scratch_in.is_some() {
+        let cause = "--scratch-in names an array in your own shader, and a plan has none";
+        return Err(Error::target(cause).with_help("leave it out"));
+    }
     guarded(|| {
         let source = UserSource::read(request)?;
         source.check_overrides(options)?;

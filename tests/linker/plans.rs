@@ -339,3 +339,11 @@ fn the_manuals_sources_can_be_planned() {
     let output = bounds.plan.buffers.iter().find(|buffer| buffer.name == "output");
     assert_eq!(output.unwrap().bytes, 32);
 }
+
+#[test]
+fn scratch_cannot_be_lent_to_a_plan() {
+    let mut options = emitting(Format::Wgsl);
+    options.scratch_in = Some("tile".to_owned());
+    let error = try_plan("scan", &json!({}), &options).unwrap_err();
+    assert!(error.to_string().contains("--scratch-in"), "{error}");
+}
