@@ -112,16 +112,40 @@ fn closed_regions(blocks: &Blocks, flow: &Flow) -> Vec<bool> {
         .collect()
 }
 
+/// For each block, whether a workgroup call may follow the end of some construct around it.
+fn calls_after_enclosing_constructs(
+    blocks: &Blocks,
+    flow: &Flow,
+    precedes_call: &[bool],
+) -> Vec<bool> {
+    let headers = enclosing_headers(blocks);
+    let mut has_call = vec![false; blocks.list.len()];
+    for &block in &flow.live_blocks {
+        let Some(header) = headers[block] else { continue };
+        let Some(merge) = blocks.list[header].merge else { continue };
+        let mut ends = [merge.block].into_iter().chain(merge.continue_target);
+        has_call[block] = has_call[header] || ends.any(|end| precedes_call[end]);
+    }
+    has_call
+}
+
 /// The exits of a function whose return ends the invocation. Some may turn out to be uniform.
 pub fn of_function(outline: &Outline, function: usize) -> Vec<Exit> {
     let blocks = &outline.blocks[function];
     let flow = Flow::new(blocks, |_, _| true);
     let precedes_call = outline.blocks_before_workgroup_calls(function, &flow);
     let is_closed = closed_regions(blocks, &flow);
+    let is_call_outside = calls_after_enclosing_constructs(blocks, &flow, &precedes_call);
+    let mut is_in_exit = vec![false; blocks.list.len()];
     let mut exits = Vec::new();
     for &branch in &flow.live_blocks {
+        // An exit's region is entered only through its first block.
+        is_in_exit[branch] |= flow.predecessors[branch].iter().any(|block| is_in_exit[*block]);
         let successors = &flow.successors[branch];
-        if !successors.iter().any(|successor| precedes_call[*successor]) {
+        let may_stay = successors.iter().any(|successor| precedes_call[*successor]);
+        // If every side returns, one that returns first still splits the constructs around it.
+        let splits_construct = flow.is_conditional[branch] && is_call_outside[branch];
+        if is_in_exit[branch] || !may_stay && !splits_construct {
             continue;
         }
         let is_exit = |target: &&usize| {
@@ -129,8 +153,11 @@ pub fn of_function(outline: &Outline, function: usize) -> Vec<Exit> {
                 && !precedes_call[**target]
                 && blocks.list[**target].exit != Terminator::Unreachable
         };
-        let targets = successors.iter().filter(is_exit);
-        exits.extend(targets.map(|&target| Exit { function, branch, target }));
+        // One side always remains.
+        for &target in successors.iter().filter(is_exit).take(successors.len() - 1) {
+            is_in_exit[target] = true;
+            exits.push(Exit { function, branch, target });
+        }
     }
     exits
 }

@@ -5,7 +5,6 @@ use crate::{
     module::{Instruction, Module, encode},
 };
 use spirv_group_builtins::{Id, spirv::Op};
-use std::collections::HashMap;
 
 /// The words of one instruction.
 pub type Words = Vec<u32>;
@@ -136,46 +135,16 @@ impl Code {
         code
     }
 
-    /// Puts the blocks in structured order: each construct before its end, as compilers write them.
-    fn order_blocks(&mut self) {
-        let indices: HashMap<Id, usize> =
-            self.blocks.iter().map(|block| block.label).zip(0..).collect();
-        // What is visited first ends up last, so the ends of a construct go first.
-        let followers = |block: &Block| -> Vec<usize> {
-            let ends = block.merge.iter().flat_map(|merge| view(merge).operand_ids());
-            let mut successors: Vec<Id> = block.successors().collect();
-            successors.reverse();
-            ends.chain(successors).filter_map(|label| indices.get(&label).copied()).collect()
-        };
-        let mut postorder = Vec::new();
-        let mut is_seen = vec![false; self.blocks.len()];
-        is_seen[0] = true;
-        let mut path = vec![(0, followers(&self.blocks[0]).into_iter())];
-        while let Some((block, rest)) = path.last_mut() {
-            if let Some(next) = rest.find(|next| !is_seen[*next]) {
-                is_seen[next] = true;
-                path.push((next, followers(&self.blocks[next]).into_iter()));
-            } else {
-                postorder.push(*block);
-                path.pop();
-            }
-        }
-        let unreachable = (0..self.blocks.len()).filter(|block| !is_seen[*block]);
-        let order = postorder.into_iter().rev().chain(unreachable);
-        let mut blocks: Vec<Option<Block>> = self.blocks.drain(..).map(Some).collect();
-        self.blocks = order.filter_map(|block| blocks[block].take()).collect();
-    }
-
-    pub fn words(mut self) -> Vec<u32> {
-        self.order_blocks();
+    /// The function, with its blocks in this order.
+    pub fn words(self, order: &[usize]) -> Vec<u32> {
         let mut words = self.head.concat();
         let mut variables = self.variables.concat();
-        for block in self.blocks {
+        for block in order.iter().map(|index| &self.blocks[*index]) {
             words.extend(encode(Op::Label, [block.label.0]));
             words.append(&mut variables);
             words.extend(block.code.concat());
-            words.extend(block.merge.into_iter().flatten());
-            words.extend(block.terminator);
+            words.extend(block.merge.iter().flatten());
+            words.extend(&block.terminator);
         }
         words.extend(encode(Op::FunctionEnd, []));
         words

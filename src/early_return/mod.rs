@@ -27,6 +27,7 @@ mod code;
 mod guards;
 mod needs;
 mod normalise;
+mod order;
 mod rejoin;
 mod repair;
 mod return_flags;

@@ -2,7 +2,7 @@
 //!
 //! - Phis become variables, so that later steps can add edges freely.
 //! - Each early return gets blocks of its own, which end in `OpReturn`.
-//! - Each loop starts with an empty block before it, and an empty header.
+//! - Each loop starts with an empty block before it, and an empty header. It has one back edge.
 
 use super::{
     code::{Block, Code, branch, selection_merge, view},
@@ -176,6 +176,10 @@ fn split_loop_headers(writer: &mut Writer, code: &mut Code, blocks: &Blocks) {
         if let Some(merge) = header.merge.as_mut().filter(|merge| view(merge).id(2) == old_label) {
             target = writer.fresh();
             merge[2] = target.0;
+            code.blocks.push(Block::new(target, branch(header_label)));
+        } else if header.merge.is_none() {
+            // A Kernel's ghosts must have one place to meet the others before the next iteration.
+            target = writer.fresh();
             code.blocks.push(Block::new(target, branch(header_label)));
         }
         for &latch in latches {

@@ -1,6 +1,9 @@
 //! Collects one step's changes to a module: new ids, types, constants and functions.
 
-use super::code::{Code, Words};
+use super::{
+    code::{Code, Words},
+    order::structured_order,
+};
 use crate::module::{Edits, Instruction, Module, Section, encode};
 use rustc_hash::FxHashMap;
 use spirv_group_builtins::{
@@ -127,7 +130,8 @@ impl<'a> Writer<'a> {
         // A plain insertion here would come before the globals that are added later.
         let span = self.module.functions[code.function].span.clone();
         let Some(start) = self.module.instructions(span.clone()).next() else { return };
-        self.edits.replace(start, code.words());
+        let order = structured_order(&code.blocks);
+        self.edits.replace(start, code.words(&order));
         self.edits.remove_span(start.span().end..span.end);
     }
 

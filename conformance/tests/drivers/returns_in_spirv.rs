@@ -93,6 +93,12 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             results(|i| a.iter().map(|other| *other.min(&a[i])).sum()),
         ),
         (
+            "",
+            "if (a[0] == 1u) { o[i] = workgroupAdd(a[i]); if (a[i] > 5u) return; o[i]++; return; }
+             o[i] = workgroupAdd(1u);",
+            results(|i| total + u32::from(a[i] <= 5)),
+        ),
+        (
             "layout(constant_id = 9) const int K = 2;\nSPIRV_GROUP_ITEMS(uint, K)",
             "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
             results(|_| 2 * total),

@@ -168,7 +168,6 @@ fn random_glsl_with_early_returns_matches_the_oracle() {
 }
 
 #[test]
-#[ignore = "seed 0 at -O2 has a divergent barrier after linking"]
 fn random_opencl_with_early_returns_matches_the_oracle() {
     let compilers = [
         "clang-22 -O0 -x cl -cl-std=CL2.0 --target=spirv64 -Iinclude -c a -o a.spv",
