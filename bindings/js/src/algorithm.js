@@ -1,6 +1,7 @@
 // Makes the class of an algorithm, such as `Sort`, from a function that plans it.
 
-import { camelCase, LinkError } from "./errors.js";
+import { LinkError } from "./errors.js";
+import { checkChanges } from "./formulas.js";
 import { compileAsync } from "./pipelines.js";
 import { LOAD, PIPELINES, Recorder } from "./recorder.js";
 import { checkRequirements } from "./requirements.js";
@@ -17,6 +18,9 @@ export function defineAlgorithm(algorithm, planner) {
   /** @type {(device: GPUDevice, settings: Settings) => Program} */
   function planFor(device, { label, keys, ...request } = {}) {
     if (!device?.limits) throw new TypeError("the first argument must be a GPUDevice");
+    if (keys != null && request.type != null && keys !== request.type) {
+      throw new LinkError("`keys` is another name for `type`, so give only one of them", "input");
+    }
     const saysKeys = keys !== undefined || (algorithm === "sort" && request.type === undefined);
     try {
       return planner({ ...request, type: keys ?? request.type, algorithm }, device);
@@ -58,9 +62,13 @@ export function defineAlgorithm(algorithm, planner) {
      * @param {Record<string, number | undefined>} changes
      */
     resize(changes) {
-      const capacities = Object.entries(this.plan.capacities ?? {});
-      const settings = { ...this.#settings, ...changes };
-      if (capacities.some(([name, { most }]) => settings[camelCase(name)] > most)) {
+      const settings = { ...this.#settings };
+      let outgrowsPlan = false;
+      for (const { option, value, capacity } of checkChanges(this.plan, changes)) {
+        settings[option] = value;
+        outgrowsPlan ||= value > capacity.most;
+      }
+      if (outgrowsPlan) {
         this[LOAD](planFor(this.#device, settings));
       } else {
         super.resize(changes);

@@ -44,7 +44,7 @@ export function checkArguments({ slots, scratchBytes }, given) {
   const uses = [];
   for (const slot of callers) {
     const argument = given[slot.option] ?? given[slot.name] ?? refuse(slot.option, "is missing");
-    if (typeof argument === "number" && slot.capacity) {
+    if (typeof argument !== "object" && slot.capacity) {
       bySlot.set(slot, checkCount(slot.option, argument, slot.capacity));
       continue;
     }
@@ -73,7 +73,7 @@ export function checkArguments({ slots, scratchBytes }, given) {
  * @param {{ option: string, value: number }} capacity
  */
 function checkCount(name, count, { option, value }) {
-  if (!isWholeNumber(count)) throw new RangeError(`\`${name}\` must be a whole number, not ${count}`);
+  if (!isWholeNumber(count)) throw new RangeError(`\`${name}\` must be a whole number, not ${quote(count)}`);
   if (count > value) throw new RangeError(`\`${name}\` is ${count}, and \`${option}\` is ${value}`);
   return count;
 }

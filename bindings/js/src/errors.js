@@ -29,7 +29,10 @@ export const camelCase = (name) => name.replace(/[-_]([a-z])/g, (_, letter) => l
  * A value as an error quotes it.
  * @param {unknown} value
  */
-export const quote = (value) => (typeof value === "string" ? JSON.stringify(value) : String(value));
+export function quote(value) {
+  if (typeof value === "bigint") return `${value}n`;
+  return typeof value === "string" ? JSON.stringify(value) : String(value);
+}
 
 /**
  * @param {unknown} value

@@ -26,6 +26,25 @@ export function evaluate(formula, capacities) {
 }
 
 /**
+ * Pairs each change with the plan's capacity, and refuses one that has none.
+ * @param {Plan} plan
+ * @param {Record<string, number | undefined>} changes
+ */
+export function checkChanges({ capacities = {} }, changes) {
+  if (!changes || typeof changes !== "object") throw new TypeError("`resize` takes an object, such as { maxCount }");
+  const checked = [];
+  for (const [given, value] of Object.entries(changes)) {
+    if (value === undefined) continue;
+    const option = camelCase(given);
+    const name = Object.keys(capacities).find((name) => camelCase(name) === option);
+    if (!name) throw new RangeError(`the plan has no capacity \`${option}\` that can change`);
+    if (!isWholeNumber(value)) throw new RangeError(`\`${option}\` must be a whole number, not ${quote(value)}`);
+    checked.push({ option, value, capacity: capacities[name] });
+  }
+  return checked;
+}
+
+/**
  * A copy of the plan with some capacities changed.
  * @param {Plan} original
  * @param {Record<string, number | undefined>} changes By their JavaScript names.
@@ -34,15 +53,10 @@ export function evaluate(formula, capacities) {
 export function resized(original, changes) {
   const plan = structuredClone(original);
   const capacities = plan.capacities ?? {};
-  for (const [given, value] of Object.entries(changes)) {
-    if (value === undefined) continue;
-    const option = camelCase(given);
-    const name = Object.keys(capacities).find((name) => camelCase(name) === option);
-    if (!name) throw new RangeError(`the plan has no capacity \`${option}\` that can change`);
-    if (!isWholeNumber(value)) throw new RangeError(`\`${option}\` must be a whole number, not ${quote(value)}`);
-    const { most } = capacities[name];
+  for (const { option, value, capacity } of checkChanges(plan, changes)) {
+    const { most } = capacity;
     if (value > most) throw new RangeError(`\`${option}\` is ${value}, past this plan's limit of ${most}`);
-    capacities[name].value = value;
+    capacity.value = value;
   }
 
   plan.max_count = capacities.max_count?.value ?? plan.max_count;

@@ -83,7 +83,6 @@ export class Recorder {
 
   /** @param {Record<string, number | undefined>} capacities */
   resize(capacities) {
-    if (typeof capacities !== "object") throw new TypeError("`resize` takes an object, such as { maxCount }");
     this.#adopt(resized(this.#plan, capacities));
   }
 

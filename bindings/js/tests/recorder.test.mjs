@@ -9,6 +9,7 @@ import { Compact } from "spirv-group/compact";
 import { Histogram } from "spirv-group/histogram";
 import { Recorder } from "spirv-group/recorder";
 import { Scan } from "spirv-group/scan";
+import { Search } from "spirv-group/search";
 import { Sort } from "spirv-group/sort";
 import { TopK } from "spirv-group/top-k";
 
@@ -112,6 +113,17 @@ gpuTest("a small plan grows into the general one, with timestamps", async (gpu, 
   assert.ok(0n < start && start <= end);
 });
 
+gpuTest("resizing changes only the capacities that it is given", async (gpu, device) => {
+  const sort = await Sort.create(device, { keys: "u32", maxCount: 8 });
+  assert.throws(() => sort.resize({ maxCount: 5000, descending: true }), /no capacity `descending`/);
+  assert.throws(() => sort.resize(null), /takes an object/);
+  assert.equal(sort.plan.max_count, 8);
+
+  const search = await Search.create(device, { type: "u32", maxCount: 8, maxQueries: 8 });
+  search.resize({ maxCount: undefined, maxQueries: 9 });
+  assert.throws(() => search.resize({ maxQueries: 2 ** 31 }), /`maxQueries` is 2147483648/);
+});
+
 gpuTest("every buffer and the scratch may be ranges of one buffer", async (gpu, device) => {
   const length = 5000;
   const compact = await Compact.create(device, { type: "u32", maxCount: length });
@@ -195,6 +207,7 @@ gpuTest("errors name the option, and leave the encoder usable", async (gpu, devi
   for (const Class of [Sort, linker.Sort]) {
     await assert.rejects(Class.create(device, { keys: "u32" }), { message: "`maxCount` is missing" });
     await assert.rejects(Class.create(device, { maxCount: 9 }), { message: "`keys` is missing" });
+    await assert.rejects(Class.create(device, { keys: "u32", type: "f32", maxCount: 9 }), /only one of them/);
     await assert.rejects(Class.create(device, { keys: "int", maxCount: 9 }), /`keys` cannot be "int"/);
     await assert.rejects(Class.create(device, { keys: "u32", maxCount: -1 }), /`maxCount` cannot be -1/);
     await assert.rejects(Class.create(device, { keys: "u32", maxCount: 2 ** 26 }), /`maxCount`/);
@@ -208,6 +221,8 @@ gpuTest("errors name the option, and leave the encoder usable", async (gpu, devi
     for (const [change, message] of [
       [{ count: 101 }, /`count` is 101, and `maxCount` is 100/],
       [{ count: 0.5 }, /`count` must be a whole number/],
+      [{ count: "3" }, /`count` must be a whole number, not "3"/],
+      [{ count: 3n }, /`count` must be a whole number, not 3n/],
       [{ keys: 100 }, /`keys` must be a GPUBuffer/],
       [{ keys: ascending(100) }, /`keys` must be a GPUBuffer/],
       [{ keys: { buffer: buffers.keys, offset: 4 } }, /`keys` has 396 bytes, and needs 400/],

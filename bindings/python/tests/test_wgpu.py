@@ -101,11 +101,20 @@ class Recorders(unittest.TestCase):
             ({"keys": keys}, "`count` is missing"),
             ({"keys": np.zeros(100), "count": 1}, "`keys` must be a GPUBuffer"),
             ({"keys": {"buffer": keys, "offset": 4}, "count": 1}, "`keys` has 396 bytes"),
+            ({"keys": {"buffer": keys, "ofset": 4}, "count": 1}, "`keys` has the key 'ofset'"),
+            ({"keys": keys, "count": "3"}, "`count` must be a whole number"),
             ({"keys": keys, "count": keys}, "is also given as"),
             ({"keys": keys, "count": upload([1], "UNIFORM")}, "`count` lacks the usage STORAGE"),
         ]:
             with self.assertRaisesRegex(spirv_group.LinkError, message):
                 sort.encode(DEVICE.create_command_encoder(), buffers)
+
+    def test_no_option_is_replaced_in_silence(self):
+        with self.assertRaisesRegex(spirv_group.LinkError, "only one of them"):
+            gpu.Sort(DEVICE, keys="u32", type="f32", max_count=8)
+        sort = gpu.Sort(DEVICE, keys="u32", max_count=8)
+        with self.assertRaisesRegex(spirv_group.LinkError, "no capacity `descending`"):
+            sort.resize(max_count=5000, descending=True)
 
 
 class Arrays(unittest.TestCase):
@@ -154,6 +163,11 @@ class Arrays(unittest.TestCase):
         self.same("unique", RANDOM.choice(SPECIALS, (30, 30)), True, True, True)
         self.same("unique", np.empty(0, np.int8), return_counts=True)
 
+    def test_unique_keeps_the_sign_of_the_first_zero(self):
+        for zeros in ([-0.0, 0.0], [0.0, -0.0]):
+            values = gpu.unique(np.array([1, *zeros], np.float32))
+            assert_array_equal(np.signbit(values), np.signbit([zeros[0], 1]))
+
     def test_searchsorted(self):
         haystack = np.sort(RANDOM.choice(SPECIALS, 900))
         for side in ("left", "right"):
@@ -170,6 +184,19 @@ class Arrays(unittest.TestCase):
         self.assertRaisesRegex(spirv_group.LinkError, "axis 2", gpu.cumsum, [1, 2], 2)
         self.assertRaisesRegex(spirv_group.LinkError, "`side`", gpu.searchsorted, [1], 1, "up")
         self.assertRaisesRegex(spirv_group.LinkError, "`bins`", gpu.histogram, [1], 0)
+
+    def test_what_has_no_meaning_is_refused(self):
+        for function, arguments, message in [
+            (gpu.sort, [np.ma.array([3, 1], mask=[0, 1])], "masked"),
+            (gpu.sort, [[[1], [2, 3]]], "sequence"),
+            (gpu.sort, [[2, 1], 0.0], "`axis`"),
+            (gpu.cumsum, [[1], 0, "nonsense"], "`dtype`"),
+            (gpu.searchsorted, [[1], np.datetime64("2020")], "datetime64"),
+            (gpu.searchsorted, [[3, 1, 2], 2, "left", [1, 2]], "`sorter`"),
+            (gpu.searchsorted, [[3, 1, 2], 2, "left", [True, False, True]], "`sorter`"),
+            (gpu.searchsorted, [[3, 1, 2], 2, "left", [1, 2, 7]], "`sorter`"),
+        ]:
+            self.assertRaisesRegex(spirv_group.LinkError, message, function, *arguments)
 
 
 if __name__ == "__main__":

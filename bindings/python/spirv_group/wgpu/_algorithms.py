@@ -8,7 +8,7 @@ import wgpu
 
 from .. import Options, Program, plan
 from .._errors import ArgumentError, LinkError
-from ._plans import SUBGROUP_FEATURES, whole_number
+from ._plans import SUBGROUP_FEATURES, check_changes
 from ._recorder import Recorder
 
 # The classes of operation that wgpu's subgroups have.
@@ -47,8 +47,8 @@ class Algorithm(Recorder):
         """Growing past what the modules serve, as out of a one-tile plan, compiles a new plan."""
         request = {**self._request, **capacities}
         bounds = self.plan.get("capacities", {})
-        known = bounds.keys() & capacities.keys()
-        if any(whole_number(name, capacities[name]) > bounds[name]["most"] for name in known):
+        changes = check_changes(self.plan, capacities)
+        if any(value > bounds[name]["most"] for name, value in changes.items()):
             self._load(self._plan_for(self.device, request))
         else:
             super().resize(**capacities)
@@ -61,6 +61,8 @@ class Algorithm(Recorder):
             **given,
             "algorithm": self.algorithm,
         }
+        if "keys" in given and "type" in given:
+            raise ArgumentError("`keys` is another name for `type`, so give only one of them")
         says_keys = "keys" in given or (self.algorithm == "sort" and "type" not in given)
         if says_keys:
             request["type"] = request.pop("keys", None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -58,7 +57,7 @@ def check_arguments(
         argument = given.get(slot.name)
         if argument is None:
             raise refuse(slot.name, "is missing")
-        if slot.capacity and isinstance(argument, numbers.Number):
+        if slot.capacity and not isinstance(argument, wgpu.GPUBuffer | Mapping):
             by_slot[slot] = _check_count(slot.name, argument, *slot.capacity)
             continue
         whole = _check_range(slot.name, argument, slot.bytes, 4)
@@ -94,6 +93,9 @@ def _check_range(name: str, argument: object, least_bytes: int, alignment: int) 
     buffer = fields.get("buffer")
     if not isinstance(buffer, wgpu.GPUBuffer):
         raise refuse(name, "must be a GPUBuffer, or a dict with `buffer`, `offset` and `size`")
+    for key in fields:
+        if key not in Range._fields:
+            raise refuse(name, f"has the key {key!r}, which is not `buffer`, `offset` or `size`")
     offset = whole_number(f"{name}['offset']", fields.get("offset") or 0)
     if offset % alignment != 0:
         raise refuse(name, f"has the offset {offset}, which is no multiple of {alignment}")

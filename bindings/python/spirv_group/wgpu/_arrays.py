@@ -5,6 +5,7 @@ Each takes booleans, integers and floats of up to 64 bits, in any layout, and an
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -19,11 +20,25 @@ from ._session import Session
 Array = NDArray[Any]
 
 
-def _device_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The type of 32 or 64 bits that holds every value of this one, in the host's byte order."""
+def _as_array(given: ArrayLike) -> Array:
+    # `asarray` drops a mask, so the hidden elements would be taken as data.
+    if np.ma.is_masked(given):
+        raise ArgumentError("masked elements are not supported", "use `compressed` or `filled`")
+    try:
+        return np.asarray(given)
+    except ValueError as error:
+        raise ArgumentError(str(error)) from None
+
+
+def _check_dtype(dtype: np.dtype[Any]) -> None:
     if dtype.kind not in "buif" or dtype.itemsize > 8:
         help = "use booleans, integers or floats of up to 64 bits"
         raise ArgumentError(f"the dtype {dtype} is not supported", help)
+
+
+def _device_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type of 32 or 64 bits that holds every value of this one, in the host's byte order."""
+    _check_dtype(dtype)
     kind = "u" if dtype.kind == "b" else dtype.kind
     return np.dtype(f"{kind}{max(dtype.itemsize, 4)}")
 
@@ -49,6 +64,8 @@ def _along_axis(
     if axis is None:
         array = array.reshape(-1)
         axis = -1
+    if not isinstance(axis, numbers.Integral):
+        raise ArgumentError(f"`axis` must be an integer or None, not {axis!r}")
     if not -array.ndim <= axis < array.ndim:
         raise ArgumentError(f"axis {axis} is out of bounds for an array of dimension {array.ndim}")
     if array.size == 0:
@@ -78,7 +95,7 @@ def sort(
         buffers = session.run(Sort, {**request, "type": keys.dtype}, keys=keys, count=keys.size)
         return session.read(buffers["keys"], keys.dtype, keys.size)
 
-    array = np.asarray(a)
+    array = _as_array(a)
     return _along_axis(array, axis, array.dtype, sort_rows)
 
 
@@ -99,7 +116,7 @@ def argsort(
         buffers = session.run(Sort, request, keys=keys, count=keys.size)
         return session.read(buffers["values"], np.uint32, keys.size)
 
-    return _along_axis(np.atleast_1d(a), axis, np.intp, order_rows)
+    return _along_axis(np.atleast_1d(_as_array(a)), axis, np.intp, order_rows)
 
 
 def _accumulate(
@@ -109,10 +126,13 @@ def _accumulate(
     dtype: DTypeLike | None,
     device: wgpu.GPUDevice | None,
 ) -> Array:
-    array = np.atleast_1d(a)
-    _device_dtype(array.dtype)
-    # numpy widens small integers and booleans unless a dtype is given.
-    result_dtype = np.cumsum(np.empty(0, array.dtype), dtype=dtype).dtype
+    array = np.atleast_1d(_as_array(a))
+    _check_dtype(array.dtype)
+    try:
+        # numpy widens small integers and booleans unless a dtype is given.
+        result_dtype = np.cumsum(np.empty(0, array.dtype), dtype=dtype).dtype
+    except TypeError as error:
+        raise ArgumentError(f"`dtype` cannot be {dtype!r}: {error}") from None
     if result_dtype.kind == "b":
         operator = {"add": "or", "mul": "and"}[operator]
 
@@ -168,6 +188,14 @@ def _search(session: Session, haystack: Array, needles: Array, side: str) -> wgp
     return session.run(Search, request, **given)["output"]
 
 
+def _reordered(haystack: Array, sorter: Array) -> Array:
+    if sorter.dtype.kind not in "iu" or sorter.shape != haystack.shape:
+        raise ArgumentError("`sorter` must have one integer for each element of `a`")
+    if np.any((sorter < 0) | (sorter >= haystack.size)):
+        raise ArgumentError(f"`sorter` has an index that is not from 0 to {haystack.size - 1}")
+    return haystack[sorter]
+
+
 def searchsorted(
     a: ArrayLike,
     v: ArrayLike,
@@ -177,17 +205,19 @@ def searchsorted(
     device: wgpu.GPUDevice | None = None,
 ) -> Any:  # noqa: ANN401 (a scalar or an array, as in numpy)
     """Where each of `v` belongs in the sorted `a`, as `numpy.searchsorted` gives."""
-    haystack = np.asarray(a)
-    needles = np.asarray(v)
+    haystack = _as_array(a)
+    needles = _as_array(v)
     if haystack.ndim != 1:
         raise ArgumentError(f"`a` must have 1 dimension, not {haystack.ndim}")
     if side not in ("left", "right"):
         raise ArgumentError(f"`side` must be 'left' or 'right', not {side!r}")
     if sorter is not None:
-        haystack = haystack[np.asarray(sorter)]
+        haystack = _reordered(haystack, _as_array(sorter))
 
     places = np.zeros(needles.shape, np.intp)
     if haystack.size and needles.size:
+        _check_dtype(haystack.dtype)
+        _check_dtype(needles.dtype)
         common = np.result_type(haystack.dtype, needles.dtype)
         session = Session(device)
         found = _search(session, haystack.astype(common), needles.astype(common).reshape(-1), side)
@@ -205,7 +235,7 @@ def unique(
     device: wgpu.GPUDevice | None = None,
 ) -> Any:  # noqa: ANN401 (an array or a tuple, as in numpy)
     """The sorted distinct elements of the flattened array, as `numpy.unique` gives."""
-    array = np.asarray(ar)
+    array = _as_array(ar)
     if array.size == 0:
         return np.unique(array, return_index, return_inverse, return_counts)  # type: ignore[call-overload]
     keys = _keys(array.reshape(-1))
@@ -220,7 +250,13 @@ def unique(
     offsets = session.read(runs["offsets"], np.uint32, run_count + 1).astype(np.intp)
     counts = np.diff(offsets)
 
-    results = [session.read(runs["unique"], keys.dtype, run_count).astype(array.dtype)]
+    values = session.read(runs["unique"], keys.dtype, run_count).astype(array.dtype)
+    is_zero = values == 0
+    if array.dtype.kind == "f" and is_zero.any():
+        # The keys lost the signs of their zeros, and the result must be one of the elements.
+        values[is_zero] = array.flat[int(np.argmax(array == 0))]
+
+    results = [values]
     if needs_order:
         order = session.read(ordered["values"], np.uint32, keys.size).astype(np.intp)
         if return_index:
@@ -255,8 +291,8 @@ def histogram(
     device: wgpu.GPUDevice | None = None,
 ) -> tuple[Array, Array]:
     """The counts and the edges of the bins, as `numpy.histogram` gives."""
-    array = np.asarray(a).reshape(-1)
-    _device_dtype(array.dtype)
+    array = _as_array(a).reshape(-1)
+    _check_dtype(array.dtype)
     try:
         edges = np.histogram_bin_edges(array, bins, range)
     except (TypeError, ValueError) as error:
@@ -271,9 +307,9 @@ def histogram(
         session = Session(device)
         places = _search(session, _half_open(edges.astype(common)), array.astype(common), "right")
         # The range is rounded up to a power of two, so that few pipelines serve every call.
-        numbers = 1 << bin_count.bit_length()
-        request = {"type": "u32", "max_count": array.size, "bins": numbers}
-        request.update(lower=0, upper=numbers)
+        place_count = 1 << bin_count.bit_length()
+        request = {"type": "u32", "max_count": array.size, "bins": place_count}
+        request.update(lower=0, upper=place_count)
         output = session.run(Histogram, request, input=places, count=array.size)["output"]
         counts[:] = session.read(output, np.uint32, 1 + bin_count)[1:]
     if density:

@@ -57,14 +57,19 @@ def evaluate(formula: Formula, capacities: Mapping[str, Mapping[str, int]]) -> i
     return OPERATIONS[operation](evaluate(left, capacities), evaluate(right, capacities))
 
 
+def check_changes(plan: Plan, changes: Mapping[str, object]) -> dict[str, int]:
+    """The new value of each capacity. Any other option is refused."""
+    for name in changes:
+        if name not in plan.get("capacities", {}):
+            raise ArgumentError(f"the plan has no capacity `{name}` that can change")
+    return {name: whole_number(name, given) for name, given in changes.items()}
+
+
 def resized(original: Plan, changes: Mapping[str, object]) -> Plan:
     """A copy of the plan with some capacities changed."""
     plan = copy.deepcopy(original)
     capacities = plan.get("capacities", {})
-    for name, given in changes.items():
-        if name not in capacities:
-            raise ArgumentError(f"the plan has no capacity `{name}` that can change")
-        value = whole_number(name, given)
+    for name, value in check_changes(plan, changes).items():
         most = capacities[name]["most"]
         if value > most:
             raise ArgumentError(f"`{name}` is {value}, past this plan's limit of {most}")
