@@ -75,13 +75,15 @@ fn closed_regions(blocks: &Blocks, flow: &Flow) -> Vec<bool> {
         is_in_loop[block] =
             headers[block].is_some_and(|header| is_in_loop[header] || is_loop(header));
         edges.extend(flow.successors[block].iter().map(|successor| (block, *successor)));
+        let Some(merge) = blocks.list[block].merge else { continue };
         // A header counts as a predecessor of its merge block, so that reaching the end of the
-        // function is not taken for an early return. Inside a loop no such mistake is possible, and
-        // the `return` in `if (more) continue; return;` is an early one.
-        let Some(merge) = blocks.list[block].merge.filter(|_| is_loop(block) || !is_in_loop[block])
-        else {
+        // function is not taken for an early return. No such mistake is possible inside a loop, as in
+        // `if (more) continue; return;`, or after an arm that never gets to the merge block, as in
+        // `if (wanted) { call; return; } return;`.
+        let is_skipped_to = flow.predecessors[merge.block] == [block];
+        if !is_loop(block) && (is_in_loop[block] || is_skipped_to) {
             continue;
-        };
+        }
         let ends = [merge.block].into_iter().chain(merge.continue_target);
         edges.extend(ends.filter(|end| flow.is_live(*end)).map(|end| (block, end)));
     }

@@ -18,6 +18,7 @@ use spirv_group_builtins::{
 use std::fmt;
 
 /// In the skeleton of a WGSL source, the instruction set of functions that may give anything.
+#[cfg(feature = "naga")]
 pub const UNKNOWN_SET: &str = "SpirvGroup.Unknown";
 
 /// The group whose agreement is in question.

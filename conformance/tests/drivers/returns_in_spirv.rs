@@ -99,6 +99,11 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             results(|i| total + u32::from(a[i] <= 5)),
         ),
         (
+            "",
+            "if (a[i] < 6u) { o[i] = workgroupAdd(a[i]); return; } o[i] = 1u;",
+            results(|i| if a[i] > 5 { 1 } else { small_total }),
+        ),
+        (
             "layout(constant_id = 9) const int K = 2;\nSPIRV_GROUP_ITEMS(uint, K)",
             "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
             results(|_| 2 * total),

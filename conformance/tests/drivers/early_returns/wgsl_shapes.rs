@@ -32,6 +32,19 @@ const CASES: &[Case] = &[
                  o[i] = workgroupAdd(live) + workgroupAny(value_1) + u32 + live; }",
         expected: |i| 64 + 3 + 3 + i + 1,
     },
+    // The call is in the arm, and the others return after it.
+    Case {
+        helpers: "",
+        body: "if a[i] < 6u { o[i] = workgroupAdd(a[i]); return; } o[i] = 1u; return;",
+        expected: |i| if i < 6 { 6 } else { 1 },
+    },
+    // Both sides of the inner branch return, and a call follows the outer one.
+    Case {
+        helpers: "",
+        body: "if a[1] == 1u { o[i] = workgroupAdd(1u); if a[i] < 6u { return; } o[i]++; return; }
+               o[i] = workgroupAdd(2u);",
+        expected: |i| if i < 6 { 8 } else { 9 },
+    },
     // A result goes straight to a buffer, through a pointer that a `let` holds.
     Case {
         helpers: "",

@@ -92,7 +92,7 @@ impl<'t> Variables<'t> {
             let name = text.word(variable.name);
             let Some(ty) = self.shader.storable_type(variable.name) else {
                 let cause = format!(
-                    "`{name}` is computed after an early return and used after a workgroup call, \
+                    "`{name}` is computed after an early return and used in or after a workgroup call, \
                      but it has a type that no variable can be declared with"
                 );
                 let help = "copy the parts that are used later into values of their own";
