@@ -80,8 +80,9 @@ fn closed_regions(blocks: &Blocks, flow: &Flow) -> Vec<bool> {
         // function is not taken for an early return. No such mistake is possible inside a loop, as in
         // `if (more) continue; return;`, or after an arm that never gets to the merge block, as in
         // `if (wanted) { call; return; } return;`.
-        let is_skipped_to = flow.predecessors[merge.block] == [block];
-        if !is_loop(block) && (is_in_loop[block] || is_skipped_to) {
+        let has_one_way_on = blocks.list[block].terminator.is(Op::BranchConditional)
+            && flow.predecessors[merge.block].len() == 1;
+        if !is_loop(block) && (is_in_loop[block] || has_one_way_on) {
             continue;
         }
         let ends = [merge.block].into_iter().chain(merge.continue_target);

@@ -104,6 +104,11 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             results(|i| if a[i] > 5 { 1 } else { small_total }),
         ),
         (
+            "",
+            "if (a[i] < 6u) { o[i] = workgroupAdd(a[i]); return; } else { o[i] = 1u; } o[i]++;",
+            results(|i| if a[i] > 5 { 2 } else { small_total }),
+        ),
+        (
             "layout(constant_id = 9) const int K = 2;\nSPIRV_GROUP_ITEMS(uint, K)",
             "uint items[K]; for (int k = 0; k < K; k++) items[k] = a[i]; o[i] = workgroupAddItems(items);",
             results(|_| 2 * total),
