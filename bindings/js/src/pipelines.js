@@ -32,6 +32,20 @@ export function watch(device, make) {
 /** @param {{ message: string }} cause */
 const cannotRun = (cause) => new Error(`the device cannot run the plan: ${cause.message}`, { cause });
 
+const UNIFORM_LOAD = /let (\w+) ?= ?workgroupUniformLoad\(&(\w+)(\[\w+\])\);/g;
+
+/**
+ * The naga in Deno 2.8 refuses `workgroupUniformLoad` of an atomic, which a sort needs to fit 16 KiB.
+ * It needs no proof of uniformity either, so there the load is spelled out with its two barriers.
+ * @param {string} code
+ */
+function forDeno(code) {
+  return code.replace(UNIFORM_LOAD, (load, result, array, index) => {
+    if (!new RegExp(`var<workgroup> ?${array}: ?array<atomic`).test(code)) return load;
+    return `workgroupBarrier(); let ${result} = atomicLoad(&${array}${index}); workgroupBarrier();`;
+  });
+}
+
 /**
  * @param {GPUDevice} device
  * @param {string} label
@@ -40,7 +54,7 @@ const cannotRun = (cause) => new Error(`the device cannot run the plan: ${cause.
  * @returns {GPUComputePipelineDescriptor}
  */
 export function describePipeline(device, label, code, entryPoint) {
-  const module = device.createShaderModule({ label, code });
+  const module = device.createShaderModule({ label, code: "Deno" in globalThis ? forDeno(code) : code });
   return { label, layout: "auto", compute: { module, entryPoint } };
 }
 
