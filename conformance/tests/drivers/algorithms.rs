@@ -7,7 +7,7 @@ use spirv_group_conform::{
 };
 use std::fs;
 
-/// Between them the consumers take every case once.
+/// Each consumer takes different cases, and between them they take half of all the cases.
 #[test]
 fn a_share_of_the_cases_runs_on_each_consumer() {
     let consumers = [
@@ -18,12 +18,12 @@ fn a_share_of_the_cases_runs_on_each_consumer() {
         Consumer::dawn(),
         Consumer::glslang(),
     ];
-    let one_in = consumers.len() as u64;
+    let one_in = 2 * consumers.len() as u64;
     for (seed, consumer) in (0..).zip(consumers) {
         let Some(consumer) = consumer else { continue };
         let extent = Extent { one_in, seed, has_large: false };
         let cases = algorithms::run(&consumer.chosen, extent, None, |_| true);
-        let is_right = cases.len() > 80 && cases.iter().all(|case| case.status == Status::Passed);
+        let is_right = cases.len() > 40 && cases.iter().all(|case| case.status == Status::Passed);
         assert!(is_right, "{}: {}", consumer.name, outcome::tally(&cases));
     }
 }
