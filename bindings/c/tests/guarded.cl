@@ -1,4 +1,4 @@
-// The early return looks divergent, but the host makes the count a multiple of the workgroup's size.
+// The host makes the count a multiple of the workgroup's size, so this is valid on a driver's own collectives too.
 kernel void guarded(global int *count, global int *sums) {
   size_t i = get_global_id(0);
   if (i >= (size_t)count[0]) return;
