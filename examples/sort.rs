@@ -44,14 +44,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{COUNT} depths are in order");
 
     // `bind` names a buffer that is too small, or is not for storage.
-    for wrong in [&count, &readback] {
-        println!(
-            "{}",
-            recorder
-                .bind(&[("keys", &keys), ("values", wrong)])
-                .err()
-                .ok_or("a wrong buffer was taken")?
-        );
+    let too_small = buffer(&[0; 4], Usage::STORAGE);
+    for wrong in [&too_small, &readback] {
+        let outcome = recorder.bind(&[("keys", &keys), ("values", wrong), ("count", &count)]);
+        println!("{}", outcome.err().ok_or("a wrong buffer was taken")?);
     }
     Ok(())
 }
