@@ -1,6 +1,6 @@
 //! Ballots, votes and elections, with whichever instructions the target has.
 
-use super::{body::Body, code::Expression, value::Value};
+use super::{body::Body, code::Expression, lane_count::LaneCount, value::Value};
 use crate::{
     catalogue::{Operation, Scalar, Type},
     target::{MAX_WIDTH, SubgroupOps, Workaround},
@@ -15,12 +15,24 @@ impl Body<'_> {
         let lanes = if self.config.needs(Workaround::CountShortSubgroup) {
             self.reported_lanes()
         } else if !self.config.features.clean_ballots {
-            self.width()
+            self.bound_on_running_lanes()
         } else {
             return words;
         };
         let clear_extra_bits = |(number, word)| self.bit_and(word, self.bits_below(lanes, number));
         (0..).zip(words).map(clear_extra_bits).collect()
+    }
+
+    /// A number that every running lane is below. The reported width is that only under a promise,
+    /// since a driver may understate it.
+    fn bound_on_running_lanes(&self) -> Value {
+        let config = &self.config;
+        let can_measure = config.has(SubgroupOps::ARITHMETIC) || config.has(SubgroupOps::VOTE);
+        if can_measure && config.layout.width().is_none() {
+            LaneCount::BySubgroupOps.measure_count(self)
+        } else {
+            self.width()
+        }
     }
 
     /// The number of lanes in which the predicate is true. The target must have ballots.
