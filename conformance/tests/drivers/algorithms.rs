@@ -23,7 +23,7 @@ fn a_share_of_the_cases_runs_on_each_consumer() {
         let Some(consumer) = consumer else { continue };
         let extent = Extent { one_in, seed, has_large: false };
         let cases = algorithms::run(&consumer.chosen, extent, None, |_| true);
-        let is_right = cases.len() > 40 && cases.iter().all(|case| case.status == Status::Passed);
+        let is_right = cases.len() > 80 && cases.iter().all(|case| case.status == Status::Passed);
         assert!(is_right, "{}: {}", consumer.name, outcome::tally(&cases));
     }
 }
