@@ -441,6 +441,45 @@ template<typename T, int K> void workgroupWideHistogramDescending(T keys[K], uin
   void workgroupSegmentedInclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x712f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; } \
   void workgroupSegmentedExclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x722f00eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; }
 
+#define SPIRV_GROUP_COMMUTATIVE_OPERATOR(Name, T, combine, identity) \
+  [noinline] T spirvGroupCombine##Name(T spirvGroup_a, T spirvGroup_b) { return combine(spirvGroup_a, spirvGroup_b); } \
+  T spirvGroupIdentity##Name() { T spirvGroup_a = identity; return spirvGroup_a; } \
+  T workgroupPartialInclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall4_2(0x871a0101u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartialExclusive##Name(T x, const uint validItems, out T total) { T result; spirvGroupCall4_2(0x872a0101u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRow##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x70a0104u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowInclusive##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x71a0104u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupRowExclusive##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x72a0104u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupColumn##Name(T x, const uint length) { T result; spirvGroupCall4_1(0x70a0105u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroup##Name(T x) { T result; spirvGroupCall3_1(0xa010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupInclusive##Name(T x) { T result; spirvGroupCall3_1(0x1a010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x) { T result; spirvGroupCall3_1(0x2a010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroup##Name(T x) { T result; spirvGroupCall3_1(0xb010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x) { T result; spirvGroupCall3_1(0x1b010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x) { T result; spirvGroupCall3_1(0x2b010au, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x1a010bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x2a010bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupInclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x1b010bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T subgroupExclusive##Name(T x, out T total) { T result; spirvGroupCall3_2(0x2b010bu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result, total); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartial##Name(T x, const uint validItems) { T result; spirvGroupCall4_1(0x870a010du, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedInclusive##Name(T x, bool isHead) { T result; spirvGroupCall4_1(0x71a010eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupSegmentedExclusive##Name(T x, bool isHead) { T result; spirvGroupCall4_1(0x72a010eu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), isHead, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseInclusive##Name(T x) { T result; spirvGroupCall3_1(0x71a010fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupReverseExclusive##Name(T x) { T result; spirvGroupCall3_1(0x72a010fu, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupStrided##Name(T x, const uint length, const uint stride) { T result; spirvGroupCall5_1(0x70a0110u, spirvGroupCombine##Name(x, x), x, spirvGroupIdentity##Name(), length, stride, result); SPIRV_GROUP_TRIPWIRE; return result; }
+
+#define SPIRV_GROUP_COMMUTATIVE_OPERATOR_ITEMS(Name, T, K) \
+  void workgroupInclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall3_2(0x71a0101u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K], out T total) { spirvGroupCall3_2(0x72a0101u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialInclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall4_2(0x871a0101u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupPartialExclusive##Name##Items(inout T x[K], const uint validItems, out T total) { spirvGroupCall4_2(0x872a0101u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, x, total); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroup##Name##Each(inout T x[K]) { spirvGroupCall3_1(0x70a0102u, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupInclusive##Name##Items(inout T x[K]) { spirvGroupCall3_1(0x71a010cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupExclusive##Name##Items(inout T x[K]) { spirvGroupCall3_1(0x72a010cu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), x); SPIRV_GROUP_TRIPWIRE; } \
+  T workgroup##Name##Items(T x[K]) { T result; spirvGroupCall3_1(0x70a010du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  T workgroupPartial##Name##Items(T x[K], const uint validItems) { T result; spirvGroupCall4_1(0x870a010du, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), validItems, result); SPIRV_GROUP_TRIPWIRE; return result; } \
+  void workgroupSegmentedInclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x71a010eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; } \
+  void workgroupSegmentedExclusive##Name##Items(inout T x[K], bool isHead[K]) { spirvGroupCall4_1(0x72a010eu, spirvGroupCombine##Name(x[0], x[0]), x, spirvGroupIdentity##Name(), isHead, x); SPIRV_GROUP_TRIPWIRE; }
+
 #define SPIRV_GROUP_COMPARATOR(Name, T, V, K, less) \
   [noinline] bool spirvGroupLess##Name(T spirvGroup_a, T spirvGroup_b) { return less(spirvGroup_a, spirvGroup_b); } \
   void workgroupSortBy##Name(inout T keys[K]) { spirvGroupCall2_1(0x2f014u, spirvGroupLess##Name(keys[0], keys[0]), keys, keys); SPIRV_GROUP_TRIPWIRE; } \

@@ -206,12 +206,14 @@ impl Syntax {
         let mut text = String::new();
         for custom in CustomMacro::ALL {
             let mut lines = match custom {
-                CustomMacro::Operator => vec![self.wrapper(Wrapper::OPERATOR), IDENTITY.to_owned()],
-                CustomMacro::OperatorItems => Vec::new(),
+                CustomMacro::Operator(_) => {
+                    vec![self.wrapper(Wrapper::OPERATOR), IDENTITY.to_owned()]
+                }
+                CustomMacro::OperatorItems(_) => Vec::new(),
                 CustomMacro::Comparator => vec![self.wrapper(Wrapper::COMPARATOR)],
             };
             lines.extend(declare(custom));
-            text += &define(custom.head(), &lines);
+            text += &define(&custom.head(), &lines);
         }
         text
     }

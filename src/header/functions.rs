@@ -1,8 +1,8 @@
 //! The functions that headers declare, in any language. Each one comes from a row of the catalogue.
 
 use spirv_group_builtins::{
-    Choice, Class, Extension, Holds, Kind, Marker, Operand, Operation, Operator, Order, Scalar,
-    Scope, Sign, Type, Types, UserFunction, Verb,
+    Choice, Class, Extension, Holds, Kind, Marker, Modifier, Operand, Operation, Operator, Order,
+    Scalar, Scope, Sign, Type, Types, UserFunction, Verb,
 };
 
 /// One parameter. Data have the function's type `T`, and an array has `K` items.
@@ -224,30 +224,55 @@ pub fn customs() -> Vec<Function> {
 /// A macro with which the user declares the collectives for one of their functions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CustomMacro {
-    Operator,
+    Operator(Operands),
     /// This must follow `Operator`, whose wrapper it uses.
-    OperatorItems,
+    OperatorItems(Operands),
     Comparator,
 }
 
-impl CustomMacro {
-    pub const ALL: [Self; 3] = [Self::Operator, Self::OperatorItems, Self::Comparator];
+/// Whether the order of the two operands of the user's operator matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operands {
+    InOrder,
+    Commute,
+}
 
-    pub fn head(self) -> &'static str {
-        match self {
-            Self::Operator => "SPIRV_GROUP_OPERATOR(Name, T, combine, identity)",
-            Self::OperatorItems => "SPIRV_GROUP_OPERATOR_ITEMS(Name, T, K)",
-            Self::Comparator => "SPIRV_GROUP_COMPARATOR(Name, T, V, K, less)",
-        }
+impl CustomMacro {
+    pub const ALL: [Self; 5] = [
+        Self::Operator(Operands::InOrder),
+        Self::OperatorItems(Operands::InOrder),
+        Self::Operator(Operands::Commute),
+        Self::OperatorItems(Operands::Commute),
+        Self::Comparator,
+    ];
+
+    fn commutes(self) -> bool {
+        matches!(self, Self::Operator(Operands::Commute) | Self::OperatorItems(Operands::Commute))
+    }
+
+    pub fn head(self) -> String {
+        let adjective = if self.commutes() { "COMMUTATIVE_" } else { "" };
+        let rest = match self {
+            Self::Operator(_) => "OPERATOR(Name, T, combine, identity)",
+            Self::OperatorItems(_) => "OPERATOR_ITEMS(Name, T, K)",
+            Self::Comparator => "COMPARATOR(Name, T, V, K, less)",
+        };
+        format!("SPIRV_GROUP_{adjective}{rest}")
     }
 
     /// The collectives that it declares.
     pub fn functions(self) -> Vec<Function> {
         let belongs = |function: &Function| match self {
-            Self::Operator => function.has_identity() && !function.has_items,
-            Self::OperatorItems => function.has_identity() && function.has_items,
+            Self::Operator(_) => function.has_identity() && !function.has_items,
+            Self::OperatorItems(_) => function.has_identity() && function.has_items,
             Self::Comparator => !function.has_identity(),
         };
-        customs().into_iter().filter(belongs).collect()
+        let mut functions: Vec<Function> = customs().into_iter().filter(belongs).collect();
+        if self.commutes() {
+            for function in &mut functions {
+                function.marker = function.marker.with(Modifier::Commutes);
+            }
+        }
+        functions
     }
 }

@@ -174,7 +174,7 @@ fn preamble() -> String {
 fn custom_functions(custom: CustomMacro) -> Vec<String> {
     let functions = custom.functions();
     let mut lines = Vec::new();
-    if custom != CustomMacro::OperatorItems {
+    if !matches!(custom, CustomMacro::OperatorItems(_)) {
         lines.extend(bracket_declarations(Wrapper::of(&functions[0])));
     }
     lines.extend(marked(&functions, "##Name"));

@@ -217,10 +217,10 @@ fn custom_preamble(custom: CustomMacro) -> Vec<String> {
         T spirv_group_identity_##Name(void) { T spirv_group_own = identity; return spirv_group_own; }";
     const LESS: &str = "out[0] = less(l.value, r.value) != 0;";
     match custom {
-        CustomMacro::Operator => {
+        CustomMacro::Operator(_) => {
             vec![assert_whole_words("T"), wrapper("combine", COMBINE), IDENTITY.to_owned()]
         }
-        CustomMacro::OperatorItems => Vec::new(),
+        CustomMacro::OperatorItems(_) => Vec::new(),
         CustomMacro::Comparator => {
             vec![assert_whole_words("T"), wrapper("less", LESS), assert_whole_words("V")]
         }
@@ -243,7 +243,7 @@ fn macros(writer: &mut Writer) -> String {
     for custom in CustomMacro::ALL {
         let mut lines = custom_preamble(custom);
         lines.extend(writer.definitions(&custom.functions(), |_| true));
-        text += &define(custom.head(), &lines);
+        text += &define(&custom.head(), &lines);
     }
     text
 }

@@ -106,6 +106,8 @@ pub struct Program {
     /// If set, every row has this constant length. The other operands that can change which body the
     /// linker chooses are then constants too.
     pub row_length: Option<u32>,
+    /// The module promises that the tests' custom operator commutes, and the inputs make that true.
+    pub commutes: bool,
     /// The module has a workgroup array named `LENT`, which it writes before and after each call.
     pub lends: bool,
     /// The value of the specialisation constant `WIDTH_ID`, if the module has that constant.
@@ -153,6 +155,7 @@ impl Program {
             rejoins: true,
             holds_results: false,
             row_length: None,
+            commutes: false,
             lends: false,
             width_constant: None,
             cluster: 1,

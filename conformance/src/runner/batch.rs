@@ -55,6 +55,8 @@ struct SeededChoices {
     holds_results: bool,
     /// From bit 6.
     omits_float_specials: bool,
+    /// From bits 7 and 8. It is true in one trial of four, since the others test the order of operands.
+    commutes: bool,
 }
 
 impl SeededChoices {
@@ -67,6 +69,7 @@ impl SeededChoices {
             cluster: 1 << cluster_log2.min(lanes.ilog2()),
             holds_results: (seed >> 5) & 1 == 0,
             omits_float_specials: (seed >> 6) & 1 == 0,
+            commutes: (seed >> 7) & 0b11 == 0,
         }
     }
 }
@@ -192,6 +195,7 @@ impl Batch<'_> {
             has_divergence: defaults.has_divergence && self.allows_divergent_calls(),
             rejoins: info.backend == Backend::Simulator,
             holds_results: defaults.is_kernel() && choices.holds_results,
+            commutes: choices.commutes,
             lends: variant.lends,
             width_constant: variant.has_open_width.then_some(lanes),
             row_length: choices.row_length,

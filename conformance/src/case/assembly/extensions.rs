@@ -4,7 +4,9 @@
 //! local variable for each result. `src/find/marked.rs` in the linker reads this form.
 
 use super::writer::{TypedValue, Writer};
-use spirv_group_builtins::{Collective, Holds, MAGIC, Marker, Port, Scope, Type, Types, Uniform};
+use spirv_group_builtins::{
+    Collective, Holds, MAGIC, Marker, Modifier, Port, Scope, Type, Types, Uniform, UserFunction,
+};
 
 /// In a Kernel's call with a user function, the size of a sort's values is packed above this many bits.
 const PAYLOAD_WORDS_SHIFT: u32 = 16;
@@ -37,7 +39,10 @@ impl Writer<'_> {
             arguments.push(variable);
         }
 
-        let marker = Marker::of(call.kind, call.scope, call.operation);
+        let mut marker = Marker::of(call.kind, call.scope, call.operation);
+        if self.program.commutes && call.kind.user_function() == Some(UserFunction::Operator) {
+            marker = marker.map(|marker| marker.with(Modifier::Commutes));
+        }
         let marker = self.constant(marker.map_or(0, |marker| marker.0 as usize));
         if self.program.is_kernel() {
             self.kernel_call(call, marker, arguments);

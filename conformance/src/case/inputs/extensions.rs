@@ -149,11 +149,22 @@ impl Generator<'_> {
 
     /// Pairs (a, b) that stand for the maps x -> ax + b. Each a is odd, so that a long composition does
     /// not wrap to a constant map, which would hide its earlier operands.
+    ///
+    /// Two maps commute if they have the same fixed point p, which makes each b equal to p - ap.
     fn affine_maps(&mut self) -> Vec<Vec<u64>> {
+        let fixed_point = self.rng.u32(..) | 1;
+        let commuting_shift = |scale: &u64| {
+            u64::from(fixed_point.wrapping_sub(fixed_point.wrapping_mul(*scale as u32)))
+        };
         let mut lists = Vec::new();
         for _ in 0..self.call.items {
-            lists.push(self.per_invocation(|rng| rng.u32(..) | 1));
-            lists.push(self.per_invocation(|rng| rng.u32(..)));
+            let scales = self.per_invocation(|rng| rng.u32(..) | 1);
+            let shifts = if self.trial.program.commutes {
+                scales.iter().map(commuting_shift).collect()
+            } else {
+                self.per_invocation(|rng| rng.u32(..))
+            };
+            lists.extend([scales, shifts]);
         }
         lists
     }

@@ -9,7 +9,7 @@ use super::{
     shader::{Named, Shader, Symbol},
 };
 use crate::languages::wgsl::{
-    model::is_predeclared,
+    model::{COMMUTATIVE, is_predeclared},
     syntax::{Expression, Shape, Tokens},
 };
 use rustc_hash::FxHashSet;
@@ -116,6 +116,7 @@ impl<'t> Effects<'t> {
             Some(symbol) => {
                 self.shader.named(token) == Named::Constant || self.pure_functions.contains(&symbol)
             }
+            None if name == COMMUTATIVE => true,
             None => {
                 is_predeclared(name) && !IMPURE_FAMILIES.iter().any(|start| name.starts_with(start))
             }

@@ -7,7 +7,7 @@ use super::{
     inference::Called,
     live_calls,
     lowering::{Lowering, View},
-    names::{BUILTIN_FUNCTIONS, implied_argument, lane_op},
+    names::{BUILTIN_FUNCTIONS, COMMUTATIVE, implied_argument, lane_op},
     signatures::{self, Generics, arity, split_stated_type, user_function_index},
     types::{Number, Space, Ty},
     uses::{Instance, Meaning, Passing, Use},
@@ -17,9 +17,11 @@ use crate::{
     error::{Place, Result},
     find::Usage,
     header::functions::Slot,
-    languages::wgsl::syntax::Expression,
+    languages::wgsl::syntax::{Expression, Shape},
 };
-use spirv_group_builtins::{Holds, Id, LaneOp, MAGIC, Operation, Scope, SubgroupOps, spirv::Op};
+use spirv_group_builtins::{
+    Holds, Id, LaneOp, MAGIC, Modifier, Operation, Scope, SubgroupOps, spirv::Op,
+};
 
 impl<'a> Lowering<'a> {
     /// Records a call that gets a body. `id` is its result in the skeleton.
@@ -73,6 +75,9 @@ impl<'a> Lowering<'a> {
 
         let mut arguments: Vec<&Expression> = written.iter().collect();
         let user_function = user_function_index(function).map(|index| arguments.remove(index));
+        let commutative_operator = user_function
+            .filter(|_| function.has_identity())
+            .and_then(|argument| self.commutative_operator(argument));
         let mut values = Vec::new();
         for argument in &arguments {
             values.push(self.value(argument)?);
@@ -83,7 +88,23 @@ impl<'a> Lowering<'a> {
             values.push(Value::constant(ty, None));
         }
         let is_builtin = live_calls::overloads(stem).is_none();
-        Ok(Some(Called { call, function, is_builtin, user_function, arguments, implied, values }))
+        Ok(Some(Called {
+            call,
+            function,
+            is_builtin,
+            user_function: commutative_operator.or(user_function),
+            commutes: commutative_operator.is_some(),
+            arguments,
+            implied,
+            values,
+        }))
+    }
+
+    /// The `combine` of an argument that is written as `commutative(combine)`.
+    fn commutative_operator<'e>(&self, argument: &'e Expression) -> Option<&'e Expression> {
+        let Shape::Call(template, inner) = &argument.shape else { return None };
+        let is_promise = self.word(argument.tokens.start) == COMMUTATIVE && template.is_empty();
+        inner.first().filter(|_| is_promise && inner.len() == 1)
     }
 
     /// The operation of one of WGSL's own calls, if the target has it and the call can stay.
@@ -144,7 +165,12 @@ impl<'a> Lowering<'a> {
         let parameter_types: Vec<Ty> = parameters.iter().map(|(_, ty)| ty.clone()).collect();
         let result = signatures::result(function, &generics.data);
 
-        let tag = [MAGIC, function.marker.0];
+        let marker = if called.commutes {
+            function.marker.with(Modifier::Commutes)
+        } else {
+            function.marker
+        };
+        let tag = [MAGIC, marker.0];
         let operator_id = operator.as_ref().map(|operator| operator.id);
         let stub = self.tagged_function(&parameter_types, result.as_ref(), tag, operator_id);
         let operands = [vec![stub.0], self.ids(&arguments)].concat();

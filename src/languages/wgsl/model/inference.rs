@@ -24,6 +24,8 @@ pub struct Called<'e> {
     pub is_builtin: bool,
     /// The user's operator or comparator.
     pub user_function: Option<&'e Expression>,
+    /// Whether the operator was written as `commutative(combine)`.
+    pub commutes: bool,
     /// The other arguments.
     pub arguments: Vec<&'e Expression>,
     /// A last argument that the source does not write.

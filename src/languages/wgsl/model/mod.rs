@@ -31,7 +31,7 @@ mod value;
 pub use globals::{model, override_types};
 pub use live_calls::{argument_slots, overload, with_live_flag, without_live_flag};
 pub use lowering::View;
-pub use names::{BUILTINS, emulated_builtin, hidden_classes, internal_functions};
+pub use names::{BUILTINS, COMMUTATIVE, emulated_builtin, hidden_classes, internal_functions};
 pub use signatures::signature;
 pub use types::{Space, Ty};
 pub use unknown_names::is_predeclared;

@@ -36,6 +36,9 @@ const LANE_FUNCTIONS: [(&str, LaneOp); 14] = [
     ("quadSwapDiagonal", LaneOp::QuadSwap),
 ];
 
+/// Writing an operator as `commutative(combine)` promises that its operands may be swapped.
+pub const COMMUTATIVE: &str = "commutative";
+
 /// Our collectives, by name. A name's overloads differ in their number of arguments.
 pub static COLLECTIVES: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
     let mut all = functions::basics();
