@@ -7,8 +7,10 @@ and Adreno the cost is the length of the code.
 """
 
 import argparse
-import os
+import hashlib
 import subprocess
+import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +18,16 @@ from pathlib import Path
 import numpy as np
 import nvidia
 import rdna
-from rdna_isa import Lanes
+import rdna_text
+from cache import TOOLS, cached
+from rdna_isa import Lanes, Shape
 
-VENDORS = Path(__file__).resolve().parents[1] / "vendors"
-INPUT = np.random.default_rng(1).integers(0, 2**32, nvidia.OUTPUT, dtype="u4")
+HERE = Path(__file__).resolve().parent
+VENDORS = HERE.parent / "vendors"
+INPUT = np.random.default_rng(1).integers(0, 2**32, 1 << 16, dtype="u4")
+# A run is remembered only as long as the code that made it is unchanged.
+EMULATORS = [Path(__file__), *sorted(HERE.glob("nvidia*.py")), *sorted(HERE.glob("rdna*.py"))]
+EMULATORS_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in EMULATORS)).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -44,13 +52,33 @@ GPUS = {
 class Run:
     cost: float
     registers: int
-    results: Lanes | None
-    code: str
+    # All that the driver says of the code, by the driver's names.
+    statistics: dict[str, str]
+    # The machine code. Where it ran, each line starts with how often the average wave issued it.
+    listing: str
+    # What the workgroup left in each binding, if it ran.
+    buffers: list[Lanes]
+    # How many barriers the first wave met.
+    barriers: int = 0
+
+    @property
+    def results(self) -> Lanes | None:
+        return self.buffers[1] if self.buffers else None
 
 
 def version() -> str:
-    cache = os.environ.get("SPIRV_GROUP_CACHE", Path.home() / ".cache/spirv-group")
-    return Path(cache, "vendors/version").read_text().split("-")[0]
+    return (TOOLS / "vendors/version").read_text().split("-")[0]
+
+
+def compile_for(gpu: Gpu, module: bytes, width: int) -> tuple[dict[str, str], str]:
+    """The driver's statistics, and its machine code if it gives any."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "module.spv")
+        path.write_bytes(module)
+        command = [str(VENDORS / "run"), gpu.device, "compile", str(width), str(path)]
+        output = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+        statistics = dict(field.split("=") for field in output.strip().split("\t")[1:])
+        return statistics, "" if gpu.length else Path(f"{path}.code").read_text()
 
 
 def count(waves: Sequence[rdna.Wave | nvidia.Warp]) -> float:
@@ -58,29 +86,55 @@ def count(waves: Sequence[rdna.Wave | nvidia.Warp]) -> float:
 
     From barrier to barrier, that path is the busiest wave's.
     """
-    waiting, path = waves, 0
+    waiting = waves
+    path = 0
     while waiting:
-        before = [(wave, wave.counts.total()) for wave in waiting]
+        before = [(wave, wave.issued.total()) for wave in waiting]
         waiting = [wave for wave in waiting if wave.run()]
-        path += max(wave.counts.total() - start for wave, start in before)
-    return (sum(wave.counts.total() for wave in waves) / len(waves) + path) / 2
+        path += max(wave.issued.total() - start for wave, start in before)
+    return (sum(wave.issued.total() for wave in waves) / len(waves) + path) / 2
+
+
+def annotated(code: str, waves: Sequence[rdna.Wave | nvidia.Warp]) -> str:
+    issued = sum((wave.issued for wave in waves), Counter[int]())
+    lines = []
+    for number, line in enumerate(code.splitlines()):
+        times = f"{issued[number] / len(waves):.5g}" if issued[number] else ""
+        lines.append(f"{times:>8} {line}\n")
+    return "".join(lines)
+
+
+def emulate(
+    gpu: Gpu, code: str, width: int, shape: Shape, buffers: list[Lanes]
+) -> tuple[float, str, list[Lanes], int]:
+    group: nvidia.Workgroup | rdna.Workgroup
+    if gpu == GPUS["nvidia"]:
+        group = nvidia.Workgroup(code, shape, buffers)
+    else:
+        code = rdna_text.repaired(code, width)
+        group = rdna.Workgroup(code, width, shape, buffers)
+    cost = count(group.waves)
+    return cost, annotated(code, group.waves), group.buffers, group.waves[0].barriers
+
+
+def run_on(gpu: Gpu, module: bytes, width: int, shape: Shape, buffers: list[Lanes]) -> Run:
+    """Compiles a module, and runs workgroup 0 on copies of the buffers."""
+    statistics, code = cached(
+        (gpu.device, version(), module, width), lambda: compile_for(gpu, module, width)
+    )
+    registers = int(statistics[gpu.registers])
+    if gpu.length:
+        return Run(float(statistics[gpu.length]), registers, statistics, f"{statistics}\n", [])
+    contents = [hashlib.sha256(words.tobytes()).hexdigest() for words in buffers]
+    cost, listing, results, barriers = cached(
+        (EMULATORS_HASH, code, width, shape, contents),
+        lambda: emulate(gpu, code, width, shape, buffers),
+    )
+    return Run(cost, registers, statistics, listing, results, barriers)
 
 
 def run(gpu: Gpu, module: Path, width: int, size: int) -> Run:
-    command = [str(VENDORS / "run"), gpu.device, "compile", str(width), str(module)]
-    said = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
-    statistics = dict(field.split("=") for field in said.strip().split("\t")[1:])
-    registers = int(statistics[gpu.registers])
-    if gpu.length:
-        return Run(float(statistics[gpu.length]), registers, None, said)
-    code = Path(f"{module}.code").read_text()
-    if gpu is GPUS["nvidia"]:
-        warps = nvidia.Workgroup(code, size, INPUT)
-        return Run(count(warps.waves), registers, warps.memory[nvidia.OUTPUT :], code)
-    buffers = [INPUT.copy(), np.zeros_like(INPUT)]
-    return Run(
-        count(rdna.Workgroup(code, width, (size, 1, 1), buffers).waves), registers, buffers[1], code
-    )
+    return run_on(gpu, module.read_bytes(), width, (size, 1, 1), [INPUT, np.zeros_like(INPUT)])
 
 
 def main() -> None:
@@ -93,7 +147,7 @@ def main() -> None:
     arguments = parser.parse_args()
     for module in arguments.modules:
         result = run(GPUS[arguments.gpu], module, arguments.width, arguments.size)
-        code = result.code if arguments.code else ""
+        code = result.listing if arguments.code else ""
         print(f"{code}{module}: cost={result.cost:g} registers={result.registers}")
 
 

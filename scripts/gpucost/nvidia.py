@@ -1,250 +1,319 @@
 """Runs one workgroup of the text that NVK's compiler prints, and counts what each warp issues.
 
 A warp always advances the lanes with the lowest address, and holds lanes at bsync and bar.sync.
-It knows the instructions that 32-bit compute shaders need. Any other is a named error.
+It knows the instructions that ordinary compute shaders need. Any other is a named error.
 """
 
-import re
 from collections import Counter
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from rdna_isa import COMPARE, Lanes, U, popcount
+from nvidia_isa import FLOAT, FOLDS, INTEGER, LANE, Instruction, Name, after, dtype, look_up, parse
+from rdna_isa import MOST_STEPS, Lanes, Shape, U
 
-LANE = np.arange(32, dtype=U)
 ENDED = 1 << 30
 # Each lane has this much local memory, for its arrays and the registers that it spills.
 LOCAL_WORDS = 4096
 FREE = ("nop", "bclear")
-# Where binding 1 starts in memory, in words.
-OUTPUT = 1 << 16
-
-
-class Instruction(NamedTuple):
-    guard: str | None
-    results: list[str]
-    op: list[str]
-    operands: list[str]
-
-
-def parse(text: str) -> tuple[list[Instruction], dict[str, int]]:
-    code: list[Instruction] = []
-    labels: dict[str, int] = {}
-    for line in text.splitlines():
-        if block := re.match(r"block\S* \d+ (L\d+)", line):
-            labels[block[1]] = len(code)
-        elif line[:1] not in ("}", ""):
-            parts = re.match(
-                r"(?:@(\S+))?\s*(?:([^=]*?)\s+= )?(\S+)\s*(.*?)\s*$", line.split("//")[0]
-            )
-            assert parts, line
-            guard, results, op, operands = parts.groups()
-            if op == "nop" and operands:
-                labels.setdefault(operands, len(code))
-            code.append(
-                Instruction(
-                    guard, (results or "").split(), op.split("."), operands.replace(",", "").split()
-                )
-            )
-    return code, labels
-
-
-def look_up(table: str, *inputs: Lanes) -> Lanes:
-    """A function of three inputs, given as `LUT[0x..]`."""
-    out = np.zeros_like(inputs[0])
-    for row in (row for row in range(8) if int(table[4:-1], 0) >> row & 1):
-        a, b, c = (value if row & bit else ~value for value, bit in zip(inputs, (4, 2, 1)))
-        out |= a & b & c
-    return out
-
-
-def after(registers: str, k: int) -> str:
-    return re.sub(r"\d+", lambda number: str(int(number[0]) + k), registers.split("..")[0])
-
-
-def each(function: Callable[[int], int], lanes: Lanes) -> Lanes:
-    return np.array([function(lane) for lane in lanes.tolist()]).astype(U)
+WITHOUT_EFFECT = (*FREE, "bsync", "membar", "warpsync", "cctl")
+# Binding N starts at N times this many words.
+BINDING_WORDS = 1 << 20
+# The constant bank that has the descriptors, and the bytes in each.
+DESCRIPTOR_BANK = 1
+DESCRIPTOR_BYTES = 16
+LANE_BIT = U(1) << LANE
 
 
 class Warp:
     def __init__(self, group: "Workgroup", number: int) -> None:
-        self.group, self.number = group, number
-        self.pc, self.on = np.zeros(32, int), np.ones(32, bool)
+        self.group = group
+        self.index = LANE + U(32 * number)
+        self.on = self.index < np.prod(group.shape)
+        self.pc = np.where(self.on, 0, ENDED)
         self.registers: dict[str, Lanes] = {}
         self.meetings: dict[str, Lanes] = {}
         self.local_memory = np.zeros(32 * LOCAL_WORDS, U)
-        self.counts: Counter[str] = Counter()
+        # How often it has issued each line of the text.
+        self.issued: Counter[int] = Counter()
+        self.barriers = 0
 
     def get(self, name: str) -> Lanes:
+        if name in self.registers:
+            return self.registers[name]
         if name[0] in "!-":
             return ~self.get(name[1:]) if name[0] == "!" else U(0) - self.get(name[1:])
-        name = name.strip("[]") if name[0] == "[" else name
-        if name in ("pT", "pF", "upT", "upF"):
-            return np.full(32, name[-1] == "T")
-        if name in ("rZ", "urZ") or name[0].isdigit():
-            return np.full(32, 0 if name[-1] == "Z" else int(name, 0), U)
+        if name[0] == "[":
+            return self.get(name.strip("[]"))
         if name.startswith("c["):
-            return np.full(32, 4 * OUTPUT if name.replace("+", "") == "c[0x1][0x10]" else 0, U)
-        name = name.split("..")[0]
-        return self.registers.setdefault(name, np.zeros(32, bool if "p" in name else U))
+            return self.constant(name)
+        if ".." in name:
+            return self.get(name.split("..")[0])
+        if name in ("pT", "pF", "upT", "upF"):
+            lanes = np.full(32, name[-1] == "T")
+        elif name in ("rZ", "urZ") or name[0].isdigit():
+            lanes = np.full(32, 0 if name[-1] == "Z" else int(name, 0), U)
+        elif name.lstrip("urpb").isdigit():
+            lanes = np.zeros(32, bool if "p" in name else U)
+        else:
+            raise KeyError(name)
+        return self.registers.setdefault(name, lanes)
 
-    def real(self, name: str) -> Lanes:
+    def constant(self, name: str, word: int = 0) -> Lanes:
+        """An operand such as `c[0x1][0x10]`. Only the buffers' addresses and sizes are not 0."""
+        bank, offset = name[2:-1].split("][")
+        binding, byte = divmod(int(offset, 0) + 4 * word, DESCRIPTOR_BYTES)
+        if int(bank, 0) != DESCRIPTOR_BANK or binding >= len(self.group.buffers):
+            return np.zeros(32, U)
+        descriptor = (4 * BINDING_WORDS * binding, 0, self.group.buffers[binding].nbytes, 0)
+        return np.full(32, descriptor[byte // 4], U)
+
+    def pair(self, name: str) -> Lanes:
+        """A 64-bit operand."""
+        if name.startswith("c["):
+            return self.constant(name, 1).astype("u8") << 32 | self.get(name)
+        high = self.get(after(name, 1) if ".." in name else "rZ")
+        return high.astype("u8") << 32 | self.get(name)
+
+    def real(self, name: str, kind: str = "f32") -> Lanes:
         if name[0] == "-":
-            return -self.real(name[1:])
-        return abs(self.real(name[1:-1])) if name[0] == "|" else self.get(name).view("f4")
+            return -self.real(name[1:], kind)
+        if name[0] == "|":
+            return abs(self.real(name.replace("|", ""), kind))
+        if kind == "f32":
+            return self.get(name).view("f4")
+        # A register has two halves, and `.xx` or `.yy` takes one of them twice.
+        name, _, swizzle = name.partition(".")
+        halves = self.get(name).view("f2").reshape(32, 2)
+        halves = halves[:, {"": [0, 1], "xx": [0, 0], "yy": [1, 1]}[swizzle]]
+        return {"f16": halves[:, 0], "f16x2": halves}[kind]
 
     def put(self, name: str, value: Lanes | int) -> None:
-        if name != "null":
-            lanes = np.broadcast_to(value, 32)
-            lanes = lanes.view(U) if lanes.dtype in ("f4", "i4") else lanes
-            old = self.get(name)
-            old[:] = lanes[self.on][0] if name[0] == "u" else np.where(self.on, lanes, old)
+        if name == "null":
+            return
+        lanes = np.asarray(value)
+        if lanes.ndim == 2:
+            lanes = np.ascontiguousarray(lanes).view(U).ravel()
+        elif lanes.dtype.kind == "f":
+            lanes = lanes.view(f"u{lanes.itemsize}")
+        old = self.get(name)
+        if name[0] == "u":
+            old[:] = (lanes[self.on.argmax()] if lanes.ndim else lanes).astype(old.dtype)
+        else:
+            np.copyto(old, lanes, "unsafe", self.on)
 
     def address(self, operand: str) -> Lanes:
         total = np.zeros(32, U)
-        for term in filter(None, operand[1:-1].split("+")):
+        for term in filter(None, operand[1:-1].replace("-", "+-").split("+")):
             name, _, scale = term.partition(".x")
             total += self.get(name) * U(scale or 1)
-        return np.where(self.on, total // 4, 0)
+        return np.where(self.on, total, 0)
 
     def is_ready(self, at: int) -> bool:
-        _, _, op, operands = self.group.code[at]
-        awaited = self.meetings[operands[0]] if op[0] == "bsync" else op[0] == "bar"
+        instruction = self.group.code[at]
+        name = instruction.op[0]
+        if name not in ("bsync", "bar"):
+            return True
+        awaited = self.meetings[instruction.operands[0]] if name == "bsync" else True
         return not (awaited & (self.pc != at) & (self.pc < ENDED)).any()
 
     def run(self) -> bool:
         """Runs to the next barrier, and says whether there was one."""
-        while self.pc.min() < ENDED:
-            at = next(pc for pc in np.unique(self.pc) if self.is_ready(pc))
-            guard, results, op, operands = instruction = self.group.code[at]
+        for _ in range(MOST_STEPS):
+            at = int(self.pc.min())
+            if at == ENDED:
+                return False
+            if not self.is_ready(at):
+                at = next(pc for pc in np.unique(self.pc) if self.is_ready(pc))
+            guard, _results, op, _operands, line = instruction = self.group.code[at]
             here = self.pc == at
-            self.pc[here] += 1
+            self.pc += here
             self.on = here & self.get(guard) if guard else here
-            self.counts[op[0]] += op[0] not in FREE
-            if op[0] == "bssy":
-                self.meetings[results[0]] = self.on
-            elif not self.on.any() or op[0] in (*FREE, "bsync", "membar", "warpsync"):
-                continue
-            elif op[0] == "bra":
-                self.pc[self.on & self.get(operands[0])] = self.group.labels[operands[1]]
-            elif op[0] == "exit":
-                self.pc[self.on] = ENDED
-            elif op[0] == "bar":
+            self.issued[line] += op[0] not in FREE
+            if op[0] == "bar" and self.on.any():
+                self.barriers += 1
                 return True
-            elif op[0] in ("ld", "st", "atom"):
-                self.access(instruction)
+            try:
+                self.execute(instruction)
+            except (KeyError, TypeError, ValueError) as error:
+                text = " ".join(self.group.lines[line].split("//")[0].split())
+                raise NotImplementedError(f"the emulator does not know `{text}`") from error
+        raise RuntimeError("the shader does not end")
+
+    def execute(self, instruction: Instruction) -> None:
+        _, results, op, operands, _ = instruction
+        if op[0] == "bssy":
+            self.meetings[results[0]] = self.on
+        elif op[0] == "bmov":
+            # A meeting's lanes can be kept in a register, as a mask.
+            if operands[0][0] == "b":
+                self.put(results[0], int(LANE_BIT[self.meetings.get(operands[0], [])].sum()))
             else:
-                try:
-                    values = self.compute(op, operands, results)
-                except KeyError as error:
-                    raise NotImplementedError(instruction) from error
-                for name, value in zip(results, values):
-                    self.put(name, value)
-        return False
+                self.meetings[results[0]] = self.get(operands[0])[self.on.argmax()] & LANE_BIT != 0
+        elif op[0] in WITHOUT_EFFECT or not self.on.any():
+            pass
+        elif op[0] == "bra":
+            self.pc[self.on & self.get(operands[0])] = self.group.labels[operands[1]]
+        elif op[0] == "exit":
+            self.pc[self.on] = ENDED
+        elif op[0] == "ldc":
+            for word in range(int(op[-1][1:]) // 32):
+                self.put(after(results[0], word), self.constant(operands[0], word))
+        elif op[0] in ("ld", "st", "atom"):
+            self.access(instruction)
+        else:
+            # A result may be an operand's own lanes, which the first `put` would change.
+            values = [np.array(value) for value in self.compute(op, operands, results)]
+            for name, value in zip(results, values):
+                self.put(name, value)
 
     def access(self, instruction: Instruction) -> None:
-        _, results, op, operands = instruction
+        _, results, op, operands, _ = instruction
         memory = self.group.shared if "shared" in op else self.group.memory
-        where = self.address(operands[0])
+        if op[0] == "ld" and len(operands) > 1:
+            # A load gives 0 where its own predicate is false.
+            loading = self.on & self.get(operands[1])
+        else:
+            loading = self.on
+        byte = np.where(loading, self.address(operands[0]), 0)
         if "local" in op:
             memory = self.local_memory
-            where = where + LANE * U(LOCAL_WORDS)
-
+            byte = byte + LANE * U(4 * LOCAL_WORDS)
         if op[0] == "atom":
-            fold = {"add": np.add, "or": np.bitwise_or, "max": np.maximum}[op[1]]
-            old, given = np.zeros(32, U), self.get(operands[1])
-            for lane in np.flatnonzero(self.on):
-                old[lane] = memory[where[lane]]
-                memory[where[lane]] = fold(old[lane], given[lane])
-            return self.put(results[0], old)
-        for k in range(int(op[-1][1:]) // 32):
+            return self.update(instruction, memory.view(dtype(op[2])), byte // 4)
+        bits = int(op[-1][1:])
+        if bits < 32:
+            memory = memory.view(dtype(op[-1]))
+        where = byte // memory.itemsize
+        for k in range(max(bits // 32, 1)):
             if op[0] == "ld":
-                self.put(after(results[0], k), memory[where + k])
+                self.put(after(results[0], k), np.where(loading, memory[where + k], 0))
             else:
                 memory[where[self.on] + k] = self.get(after(operands[1], k))[self.on]
 
-    def compute(self, op: list[str], operands: list[str], results: list[str]) -> list[Any]:
+    def update(self, instruction: Instruction, memory: Lanes, where: Lanes) -> None:
+        """Runs an atomic instruction, one lane at a time."""
+        _, results, op, operands, _ = instruction
+        if memory.itemsize != 4:
+            raise KeyError(op)
+        given = [self.get(name).view(memory.dtype) for name in operands[1:]]
+        change = dict(
+            FOLDS,
+            exch=lambda _, new: new,
+            cmpexch=lambda old, expected, new: new if old == expected else old,
+        )[op[1]]
+        old = np.zeros(32, memory.dtype)
+        for lane in np.flatnonzero(self.on):
+            old[lane] = memory[where[lane]]
+            memory[where[lane]] = change(old[lane], *(lanes[lane] for lanes in given))
+        self.put(results[0] if results else "null", old)
+
+    def special_register(self, number: int) -> Lanes:
+        width, height, _ = self.group.shape
+        below = LANE_BIT - U(1)
+        return {
+            0x00: LANE,
+            0x21: self.index % width,
+            0x22: self.index // width % height,
+            0x23: self.index // (width * height),
+            # The workgroup's id.
+            **dict.fromkeys((0x25, 0x26, 0x27), np.zeros(32, U)),
+            0x38: LANE_BIT,
+            0x39: below,
+            0x3A: below | LANE_BIT,
+            0x3B: ~(below | LANE_BIT),
+            0x3C: ~below,
+        }[number]
+
+    def add(self, op: Name, operands: list[str]) -> list[Lanes]:
+        """The sum of `iadd3` or `lea`, and its carries. With `.x`, earlier carries are added."""
+
+        def term(name: str) -> Lanes:
+            # The negation of 0 carries, as the sum of its complement and 1 does.
+            if name[0] == "-":
+                return (~self.get(name[1:])).astype("u8") + 1
+            return self.get(name).astype("u8")
+
+        if op[0] == "iadd3":
+            total = np.asarray(sum(map(term, operands)))
+        else:
+            value, by, addend, *rest = operands
+            high = term(rest.pop(0)) if "hi" in op else np.uint64(0)
+            shifted = (high << 32 | self.get(value)) << int(by) >> 32 * ("hi" in op)
+            total = shifted.astype(U) + term(addend) + sum(map(term, rest))
+        return [total.astype(U), total >> 32 > 0, total >> 32 > 1]
+
+    def across_lanes(self, op: Name, x: list[Lanes], results: list[str]) -> list[Any]:
+        if op[0] == "vote":
+            votes = x[0][self.on]
+            verdict = dict(any=votes.any(), all=votes.all(), eq=votes.all() or not votes.any())
+            ballot = LANE_BIT[x[0] & self.on].sum(dtype=U)
+            return [verdict[op[1]] if "p" in name else ballot for name in results]
+        if op[0] == "redux":
+            return [FOLDS[op[1]].reduce(x[0][self.on], dtype=x[0].dtype)]
+        # A shuffle's last operand has a mask that splits the warp, and the furthest lane in a part.
+        by = (x[1] & 31).astype(int)
+        parts = x[2] >> 8 & 31
+        first = LANE & parts
+        limit = first | x[2] & 31 & ~parts
+        source = dict(idx=first | by & ~parts, bfly=LANE ^ by, up=LANE - by, down=LANE + by)[op[1]]
+        exists = source >= limit if op[1] == "up" else source <= limit
+        return [x[0][np.where(exists, source, LANE)], exists]
+
+    def compute_floats(self, op: Name, operands: list[str]) -> Lanes:
         name = op[0]
-        if name == "s2r":
-            index = LANE + U(32 * self.number)
-            special = {"0x0": LANE, "0x21": index, "0x25": U(0), "0x39": (U(1) << LANE) - U(1)}
-            return [special[operands[0][3:-1]]]
+        kind = op[2] if name in ("f2f", "f2i", "frnd") else "f16" if "f16" in op else "f32"
+        if name[0] == "h":
+            # `hadd2` is `fadd` on two halves, and so on.
+            name = f"f{name[1:-1]}"
+            kind = "f16x2"
+        x = [self.get(text) if "p" in text else self.real(text, kind) for text in operands]
+        if kind == "f16x2":
+            x = [lanes.reshape(32, -1) for lanes in x]
+        result: Lanes = FLOAT[name](op, *x)
+        if kind == "f16x2" and "f32" in op:
+            result = result[:, 0].astype("f4")
+        return np.fmin(np.fmax(result, 0), 1) if "sat" in op else result
+
+    def compute(self, op: Name, operands: list[str], results: list[str]) -> list[Any]:
+        name = op[0]
+        if name in ("s2r", "cs2r"):
+            return [self.special_register(int(operands[0][3:-1], 0))]
         if name == "plop3":
-            inputs = [self.get(name) for name in operands[:3]]
+            inputs = [self.get(operand) for operand in operands[:3]]
             return [look_up(table, *inputs) for table in operands[3:]]
-        is_real = name[0] == "f" and name != "flo"
-        x = [
-            self.real(name) if is_real and "p" not in name else self.get(name) for name in operands
-        ]
-        x = [value.view("i4") if "i32" in op and value.dtype == U else value for value in x]
-        if name in ("isetp", "fsetp"):
-            holds = ~(x[0] < x[1]) if op[1] == "geu" else COMPARE[op[1]](x[0], x[1])
-            return [holds if len(x) == 2 else holds | x[2] if "or" in op else holds & x[2]]
-        if name == "vote":
-            votes = x[0] & self.on
-            verdict = votes.any() if op[1] == "any" else votes[self.on].all()
-            return [
-                verdict if "p" in name else (votes.astype(U) << LANE).sum(dtype=U)
-                for name in results
-            ]
-        if name == "shfl":
-            by = x[1] & 31
-            exists = {"up": LANE >= by, "down": LANE + by < 32}.get(op[1], LANE < 32)
-            source = dict(idx=by, bfly=LANE ^ by, up=LANE - by, down=LANE + by)[op[1]]
-            return [x[0][np.where(exists, source, LANE)], exists]
-        if name == "shf":
-            kind = "i8" if "i32" in op else "u8"
-            pair, by = x[1].astype(kind) << 32 | x[0].view(U).astype(kind), (x[2] & 31).astype(kind)
-            return [((pair << by if op[1] == "l" else pair >> by) >> 32 * ("hi" in op)).astype(U)]
+        if name in ("iadd3", "lea"):
+            return self.add(op, operands)
         if name == "imad64":
-            self.put(after(results[0], 1), (x[0].astype("u8") * x[1] >> 32).astype(U))
-            return [x[0] * x[1] + {"rZ": 0, "urZ": 0}[operands[2]]]
-        if name == "prmt":
-            pool = x[2].astype("u8") << 32 | x[0]
-            return [
-                sum((pool >> (x[1] >> 4 * k & 7) * 8 & 255).astype(U) << 8 * k for k in range(4))
-            ]
-        plain = dict(
-            ldc=lambda: x[0],
-            mov=lambda: x[0],
-            r2ur=lambda: x[0],
-            iadd3=lambda: sum(x),
-            imad=lambda: x[0] * x[1] + x[2],
-            lea=lambda: (x[0] << x[1]) + x[2],
-            sel=lambda: np.where(*x),
-            lop3=lambda: look_up(op[1], *x),
-            imnmx=lambda: np.where(x[2], np.minimum(x[0], x[1]), np.maximum(x[0], x[1])),
-            fmnmx=lambda: np.where(x[2], np.fmin(x[0], x[1]), np.fmax(x[0], x[1])),
-            fadd=lambda: x[0] + x[1],
-            fmul=lambda: x[0] * x[1],
-            ffma=lambda: x[0] * x[1] + x[2],
-            i2f=lambda: x[0].astype("f4"),
-            f2i=lambda: x[0].astype(U),
-            sgxt=lambda: x[0].view("i4") << 32 - x[1].view("i4") >> 32 - x[1].view("i4"),
-            popc=lambda: popcount(x[0]),
-            bmsk=lambda: (
-                (1 << (x[1] & (31 if "wrap" in op else 63)).astype("u8")) - 1 << x[0]
-            ).astype(U),
-            brev=lambda: each(lambda word: int(f"{word:032b}"[::-1], 2), x[0]),
-            flo=lambda: each(
-                lambda word: (
-                    32 - word.bit_length() if word and "samt" in op else word.bit_length() - 1
-                ),
-                x[0],
-            ),
-            redux=lambda: dict(sum=np.add, min=np.minimum, max=np.maximum, **{"or": np.bitwise_or})[
-                op[1]
-            ].reduce(x[0][self.on], dtype=x[0].dtype),
-        )
-        return [plain[name]()]
+            a, b = (self.get(text).view("i4" if "i32" in op else U) for text in operands[:2])
+            product = a.astype("u8") * b.astype("u8") + self.pair(operands[2])
+            self.put(after(results[0], 1), (product >> 32).astype(U))
+            return [product.astype(U)]
+        if name == "f2fp":
+            halves = [FLOAT["f2f"](["", "f16", *op], self.real(text)) for text in operands[::-1]]
+            return [np.stack(halves, axis=1)]
+        if name == "hsetp2":
+            return list(self.compute_floats(op, operands).T)
+        if name in FLOAT or name in ("hadd2", "hmul2", "hfma2", "hmnmx2"):
+            return [self.compute_floats(op, operands)]
+        x = [self.get(operand) for operand in operands]
+        if "i32" in op:
+            x = [lanes.view("i4") if lanes.dtype == U else lanes for lanes in x]
+        if name in ("vote", "shfl", "redux"):
+            return self.across_lanes(op, x, results)
+        return [INTEGER[name](op, *x)]
 
 
 class Workgroup:
-    """Workgroup 0 of a shader of one row of whole warps."""
+    """Workgroup 0 of a shader. `buffers` has what each binding holds now."""
 
-    def __init__(self, text: str, size: int, words: Lanes) -> None:
+    def __init__(self, text: str, shape: Shape, buffers: list[Lanes]) -> None:
+        self.shape = shape
+        self.lines = text.splitlines()
         self.code, self.labels = parse(text)
         self.shared = np.full(1 << 14, 0xDEAD, U)
-        self.memory = np.concatenate([words, np.zeros_like(words)])
-        self.waves = [Warp(self, number) for number in range(size // 32)]
+        self.memory = np.zeros(BINDING_WORDS * len(buffers), U)
+        self.buffers = []
+        for binding, words in enumerate(buffers):
+            self.buffers.append(self.memory[BINDING_WORDS * binding :][: len(words)])
+            self.buffers[binding][:] = words
+        self.waves = [Warp(self, number) for number in range(-(-int(np.prod(shape)) // 32))]

@@ -1,19 +1,16 @@
-"""The text of AMD RDNA 2 machine code, and what its arithmetic instructions compute.
+"""What the arithmetic instructions of AMD RDNA 2 compute.
 
 It has those that 32-bit compute shaders need. Any other is a named error: add a row to its table.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Lanes = NDArray[Any]
 Shape = tuple[int, int, int]
-Modifiers = dict[str, str]
-Instruction = tuple[str, list[str], Modifiers]
 Table = dict[str, Callable[..., Any]]
 
 U, INT, F, M32 = np.uint32, np.int32, np.float32, 0xFFFFFFFF
@@ -28,11 +25,12 @@ FREE = (
     "s_setprio",
     "s_code_end",
 )
-MODIFIER = r" (\w+):(\S+)"
 KNOWN_MODIFIERS = (
     r"row_\w+|bank_mask|quad_perm|dpp8|fi|bound_ctrl|op_sel|src[01]_sel|dst_sel|dst_unused"
     r"|clamp|offset[01]?|offen|[gsd]lc"
 )
+# A wave that takes more steps than this between two barriers is taken to loop for ever.
+MOST_STEPS = 2_000_000
 np.seterr(all="ignore")
 
 
@@ -45,7 +43,13 @@ def wide(x: Lanes) -> Lanes:
 
 
 def popcount(x: Lanes) -> Lanes:
-    return np.array([bin(k).count("1") for k in x.tolist()], U)
+    return np.asarray(np.bitwise_count(x.view(U)), U)
+
+
+def saturated(x: Lanes, integer: DTypeLike) -> Lanes:
+    """Converts floats to integers as GPUs do: NaN gives 0, and the rest the nearest in range."""
+    limits = np.iinfo(np.dtype(integer))
+    return np.asarray(np.clip(np.nan_to_num(x.astype(float)), limits.min, limits.max), integer)
 
 
 def lowest(x: int) -> int:
@@ -189,37 +193,3 @@ SELECT = dict(
 def selected(x: Lanes, part: str) -> Lanes:
     shift, size = SELECT[part]
     return x >> shift & U((1 << size) - 1)
-
-
-def parse(text: str) -> tuple[list[Instruction], dict[str, int]]:
-    code: list[Instruction] = []
-    labels: dict[str, int] = {}
-    for line in text.splitlines():
-        line = line.split(";")[0].strip()
-        if line.endswith(":"):
-            labels[line[:-1]] = len(code)
-        elif repeat := re.match(r"\(then repeated (\d+) times\)", line):
-            code += code[-1:] * int(repeat[1])
-        elif line:
-            op, _, rest = line.partition(" ")
-            mods = dict(re.findall(MODIFIER, " " + rest))
-            words = re.sub(MODIFIER, "", " " + rest).replace(",", " ").split()
-            flags = [
-                w
-                for w in words
-                if w in ("offen", "glc", "slc", "dlc", "clamp", "row_mirror", "row_half_mirror")
-            ]
-            code.append(
-                (
-                    re.sub(r"_(e32|e64|dpp|sdwa)$", "", op),
-                    [w for w in words if w not in flags],
-                    mods | dict.fromkeys(flags, "1"),
-                )
-            )
-    return code, labels
-
-
-def register(name: str) -> tuple[int, int]:
-    """The first register and how many."""
-    first, last = (re.findall(r"\d+", name) * 2)[:2]
-    return int(first), int(last) - int(first) + 1
