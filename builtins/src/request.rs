@@ -16,6 +16,9 @@ pub struct Request {
     pub payload: Option<Vec<Scalar>>,
     /// For each operand that is a constant in every call, its name and its possible values.
     pub constants: BTreeMap<&'static str, BTreeSet<u32>>,
+    /// The names of the operands that are *settled*: in every call, each is a constant or a
+    /// specialisation constant. The driver folds whatever a body computes from them.
+    pub settled: BTreeSet<&'static str>,
     /// The number of items is a specialisation constant.
     pub has_open_items: bool,
     pub reach: Reach,
@@ -54,6 +57,7 @@ impl Request {
             custom: None,
             payload: None,
             constants: BTreeMap::new(),
+            settled: BTreeSet::new(),
             has_open_items: false,
             reach: Reach::Workgroup,
             has_varying_id: false,
@@ -109,6 +113,11 @@ impl Request {
     /// An operand's value, if every call gives the same constant.
     pub(crate) fn constant(&self, operand: Operand) -> Option<u32> {
         self.constants.get(operand.name).filter(|all| all.len() == 1)?.first().copied()
+    }
+
+    /// Whether the driver knows an operand's value. That is also true of one that the call lacks.
+    pub(crate) fn is_settled(&self, operand: Operand) -> bool {
+        self.settled.contains(operand.name) || !self.operands().has(operand)
     }
 
     /// Replaces each input that has such a value with the constant, so that the builder can fold it.

@@ -35,24 +35,34 @@ impl CallArguments {
         Self { by_parameter }
     }
 
-    /// Every value that an operand can have. `None` if any of them is not a constant.
-    fn possible_values(&self, module: &Module, operand: Id) -> Option<BTreeSet<u32>> {
+    /// The constants and specialisation constants that an operand can be. `None` if it can be
+    /// anything else.
+    fn sources(&self, module: &Module, operand: Id) -> Option<Vec<Id>> {
         let mut pending = vec![operand];
-        let mut values = BTreeSet::new();
+        let mut sources = Vec::new();
         let mut steps_left = MAX_PARAMETERS_FOLLOWED;
         while let Some(id) = pending.pop() {
-            if let Some(value) = module.constant(id) {
-                values.insert(value);
+            let is_constant = module.definition(id).is_some_and(|definition| {
+                definition.is(Op::SpecConstantOp) || module.default_value(id).is_some()
+            });
+            if is_constant {
+                sources.push(id);
             } else {
                 steps_left = steps_left.checked_sub(1)?;
                 pending.extend(self.by_parameter.get(&id)?);
             }
         }
-        Some(values)
+        Some(sources)
     }
 }
 
-/// Sets `call.constants` at each site whose plan can depend on the values of its index operands.
+/// The values of these constants. `None` if specialisation can change any of them.
+fn fixed_values(module: &Module, sources: &[Id]) -> Option<BTreeSet<u32>> {
+    sources.iter().map(|id| module.constant(*id)).collect()
+}
+
+/// Sets `call.constants` and `call.are_settled` at each site whose plan can depend on the values of
+/// its index operands.
 pub fn find(module: &Module, sites: &mut [Site]) {
     // Most modules have no such site, so the calls are indexed only on first use.
     let mut call_arguments = None;
@@ -65,7 +75,9 @@ pub fn find(module: &Module, sites: &mut [Site]) {
         let call_arguments = call_arguments.get_or_insert_with(|| CallArguments::new(module));
         let operands = site.call.signature.parameters.iter().zip(&site.arguments);
         let indices = operands.filter(|(parameter, _)| parameter.role == Role::Index);
+        let sources: Vec<_> = indices.map(|(_, id)| call_arguments.sources(module, *id)).collect();
+        site.call.are_settled = sources.iter().map(Option::is_some).collect();
         site.call.constants =
-            indices.map(|(_, id)| call_arguments.possible_values(module, *id)).collect();
+            sources.iter().map(|ids| fixed_values(module, ids.as_ref()?)).collect();
     }
 }

@@ -167,6 +167,7 @@ impl Options {
             workarounds: Workarounds::new(consumer, passes_through_naga),
             tuning: target.tuning.for_consumer(consumer),
             has_open_width: false,
+            has_common_extents: false,
             borrows_scratch: false,
             deterministic: self.deterministic,
             has_int64: false,

@@ -123,6 +123,7 @@ impl<'a> Planner<'a> {
         let lent = self.lent.clone().filter(|_| scope == Scope::Workgroup && config.closed);
         let room = domains.room(cluster, options, &config, lent);
         config.borrows_scratch = room.lent.is_some();
+        config.has_common_extents = room.extents.is_some() && room.block_offset.is_none();
         config.has_open_width =
             domains.width.is_some() && config.closed && module.model() == Model::Shader;
         if room.lent.as_ref().is_some_and(|lent| !lent.takes_atomics) {
@@ -211,7 +212,8 @@ impl Domains {
         let is_block = self.shared.blocks().next().is_some()
             && !budgets().any(|budget| budget.declared.has_plain);
         let end_of_blocks = budgets().map(|budget| budget.used_bytes).max().unwrap_or(0);
-        let may_specialise = config.features.specialises && config.closed;
+        let features = config.features;
+        let may_specialise = (features.specialises || features.demands_uniformity) && config.closed;
         Room {
             lent: lent.filter(|_| all_lend),
             extents: self.common_extents(cluster).filter(|_| may_specialise),

@@ -44,6 +44,8 @@ pub enum Expression {
 pub enum Unrolling {
     Allowed,
     Forbidden,
+    /// The driver knows the number of trips, and should unroll the loop however large it is.
+    Requested,
 }
 
 /// A loop whose test is at the bottom, so that its body runs at least once.

@@ -24,6 +24,8 @@ pub struct Call {
     pub combiner: Option<Combiner>,
     /// For each coordinate, the values that it may have, if they are all constants.
     pub constants: Vec<Option<BTreeSet<u32>>>,
+    /// For each coordinate, whether its values are all constants or specialisation constants.
+    pub are_settled: Vec<bool>,
     pub reach: Reach,
     /// The lanes of a subgroup may give a broadcast different ids. At subgroup scope the call
     /// then has a shuffle's meaning: each lane gets the value of the lane that it names.
@@ -71,6 +73,7 @@ impl Call {
             signature,
             combiner: None,
             constants: Vec::new(),
+            are_settled: Vec::new(),
             reach: Reach::of(kind),
             has_varying_id: false,
             commutes: false,
@@ -227,6 +230,12 @@ impl Call {
         })
     }
 
+    fn settled_names(&self) -> BTreeSet<&'static str> {
+        let coordinates = self.kind.inputs().into_iter().filter(Operand::is_coordinate);
+        let settled = coordinates.zip(&self.are_settled).filter(|(_, is_settled)| **is_settled);
+        settled.map(|(operand, _)| operand.name).collect()
+    }
+
     /// What it asks for when it has this scope and operation.
     pub fn request(&self, scope: Scope, operation: Operation) -> Request {
         let payload_input =
@@ -236,6 +245,7 @@ impl Call {
             custom: self.custom(),
             payload: payload_input.and_then(|input| self.item_scalars(input)),
             constants: self.named_constants().collect(),
+            settled: self.settled_names(),
             has_open_items: self.has_open_items(),
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
             has_varying_id: self.has_varying_id && scope == Scope::Subgroup,

@@ -35,6 +35,8 @@ pub struct Config {
     pub deterministic: bool,
     /// The promised width is a specialisation constant, which each entry point stores.
     pub has_open_width: bool,
+    /// The same specialisation constants, or overrides, give every caller's workgroup its extents.
+    pub has_common_extents: bool,
     /// Scratch is in one of the user's arrays, which the user's code also uses between calls.
     pub borrows_scratch: bool,
     /// The module declares 64-bit integers, so using them asks no more of the device.
@@ -87,6 +89,21 @@ impl Config {
     pub(crate) fn invocations(&self) -> Option<u32> {
         let Shape::Fixed(extents) = self.shape else { return None };
         Some(extents.iter().product())
+    }
+
+    /// Whether the workgroup's size is *settled*: the driver knows it when it compiles the bodies.
+    /// A branch on it then costs nothing, and may have barriers in its arms.
+    pub(crate) fn has_settled_size(&self) -> bool {
+        match self.shape {
+            Shape::Fixed(_) => true,
+            Shape::Stored => self.has_common_extents || !self.features.demands_uniformity,
+            Shape::Launched | Shape::Measured => false,
+        }
+    }
+
+    /// Whether the driver computes the lengths of scratch's arrays from the workgroup's size.
+    pub(crate) fn sizes_scratch_late(&self) -> bool {
+        self.has_common_extents && self.features.specialises && !self.borrows_scratch
     }
 
     /// The width, if it is promised along with a linear layout. An invocation's lane and subgroup

@@ -63,7 +63,7 @@ pub struct Features {
     /// An invocation can have variables outside its functions.
     pub(crate) private_storage: bool,
     /// The compiler refuses a barrier unless it can prove that the whole workgroup reaches it.
-    pub(crate) demands_uniformity: bool,
+    pub demands_uniformity: bool,
     /// Memory that is accessed by atomics must be declared with an atomic type.
     pub(crate) typed_atomics: bool,
     /// The driver folds expressions of specialisation constants, including the lengths of arrays.

@@ -42,6 +42,8 @@ struct Splicer<'a, 'b> {
     glue: String,
     /// The functions that give an entry point's workgroup size.
     shapes: String,
+    /// The names of those that the bodies call.
+    called_shapes: Vec<String>,
     replaced_stubs: FxHashSet<&'a str>,
 }
 
@@ -60,6 +62,7 @@ impl<'a> Source<'a> {
             bodies: String::new(),
             glue: self.model.operators.values().map(String::as_str).collect(),
             shapes: String::new(),
+            called_shapes: Vec::new(),
             replaced_stubs: FxHashSet::default(),
         };
         splicer.redirect_calls(found, domains);
@@ -141,6 +144,12 @@ impl<'a> Splicer<'a, '_> {
             }
         }
 
+        for name in self.writer.shape_functions(domains) {
+            if !self.called_shapes.contains(&name) {
+                self.shapes += &shape_function(tree, function, &name);
+                self.called_shapes.push(name);
+            }
+        }
         let builtin_value =
             |builtin: &str| declared(builtin).cloned().unwrap_or_else(|| added_name(builtin));
         // A parameter could hide a name in `@workgroup_size`, so a separate function computes it.
@@ -154,9 +163,10 @@ impl<'a> Splicer<'a, '_> {
     }
 
     fn finish(self) -> Spliced<'a> {
-        let Self { rewriter, writer, bodies, glue, shapes, replaced_stubs, .. } = self;
+        let Self { rewriter, writer, bodies, glue, shapes, called_shapes, replaced_stubs, .. } =
+            self;
         let rewritten = rewriter.finish();
-        let bodies = writer.declarations() + &bodies;
+        let mut bodies = writer.declarations() + &bodies;
 
         let mut text = rewritten.source;
         if !bodies.is_empty() {
@@ -170,6 +180,10 @@ impl<'a> Splicer<'a, '_> {
             insertions: rewritten.insertions,
             replaced_stubs,
         };
+        // The real functions name the user's overrides, so the bodies are validated with stand-ins.
+        for name in called_shapes {
+            bodies += &format!("fn {name}() -> vec3<u32> {{ return vec3<u32>(1u); }}\n");
+        }
         Spliced { text, bodies, additions }
     }
 }

@@ -109,6 +109,7 @@ impl Function<'_> {
         let control = match repeated.unrolling {
             Unrolling::Allowed => LoopControl::NONE,
             Unrolling::Forbidden => LoopControl::DONT_UNROLL,
+            Unrolling::Requested => LoopControl::UNROLL,
         };
         self.statement(Op::LoopMerge, &[merge.0, latch.0, control.bits()]);
         self.jump(body);

@@ -109,3 +109,8 @@ pub fn atomic(op: Op) -> &'static str {
         _ => "atomicStore",
     }
 }
+
+/// The name of the function that returns the extents of a domain's workgroups.
+pub fn shape_function(domain: usize) -> String {
+    format!("{PREFIX}shape_{domain}")
+}

@@ -23,6 +23,8 @@ pub struct Usage {
     pub builtins: BTreeSet<&'static str>,
     pub variables: BTreeSet<Variable>,
     pub has_subgroup_calls: bool,
+    /// They call the domain's function for the workgroup's extents.
+    pub calls_shape: bool,
 }
 
 /// The text of one function's body, as it is being written.
@@ -31,6 +33,7 @@ pub struct Lines<'a> {
     pub combiner: Option<&'a Combiner>,
     pub lent: Option<&'a Lent>,
     pub domain: usize,
+    pub has_common_extents: bool,
     pub usage: &'a mut Usage,
     pub text: String,
     pub depth: usize,
@@ -215,6 +218,11 @@ impl Lines<'_> {
             Expression::BuiltIn(builtin) => {
                 self.usage.builtins.insert(spelling::builtin(*builtin));
                 format!("{PREFIX}{}", spelling::builtin(*builtin))
+            }
+            // WGSL takes an override to be uniform, and a private variable not to be.
+            Expression::Load(Variable::Shape) if self.has_common_extents => {
+                self.usage.calls_shape = true;
+                format!("{}()", spelling::shape_function(self.domain))
             }
             Expression::Load(variable) => {
                 self.usage.variables.insert(*variable);

@@ -60,6 +60,7 @@ impl<'a> WgslWriter<'a> {
             combiner,
             lent: written.domain.room.lent.as_ref(),
             domain,
+            has_common_extents: written.domain.config.has_common_extents,
             usage: &mut written.usage,
             text: String::new(),
             depth: 1,
@@ -142,6 +143,13 @@ impl<'a> WgslWriter<'a> {
             }
         }
         text
+    }
+
+    /// The functions that these domains' bodies call for the workgroup's extents. The caller must
+    /// define them.
+    pub fn shape_functions(&self, domains: &[usize]) -> Vec<String> {
+        let callers = domains.iter().filter(|number| self.domains[**number].usage.calls_shape);
+        callers.map(|number| spelling::shape_function(*number)).collect()
     }
 
     pub fn uses_subgroups(&self) -> bool {
