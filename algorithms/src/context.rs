@@ -57,12 +57,12 @@ pub struct Layout {
     pub scalars: Vec<Scalar>,
 }
 
-/// One 32-bit scalar within a type.
+/// One scalar within a type.
 #[derive(Clone, Debug)]
 pub struct Scalar {
     /// What follows a value's name to reach it, such as `.position[2]`.
     pub path: String,
-    /// `u32`, `i32` or `f32`.
+    /// `u32`, `i32` or `f32`. The total of a user's look-back may also have `f16` and `bool`.
     pub ty: &'static str,
 }
 

@@ -109,18 +109,7 @@ impl Type {
         let to_typed = convert(typed);
         let to_stored = convert(&element);
 
-        let mut reads = Vec::new();
-        let mut writes = String::new();
-        for (word, Scalar { path, ty }) in self.scalars.iter().enumerate() {
-            if *ty == "u32" {
-                reads.push(format!("value{path}"));
-                writes += &format!("value{path} = words[{word}]; ");
-            } else {
-                reads.push(format!("bitcast<u32>(value{path})"));
-                writes += &format!("value{path} = bitcast<{ty}>(words[{word}]); ");
-            }
-        }
-        let reads = reads.join(", ");
+        let conversions = word_functions("Element", "WORDS", &self.scalars);
         let words = self.words();
         format!(
             "{import}
@@ -129,10 +118,33 @@ impl Type {
             const WORDS = {words}u;
             fn typed(value: Element) -> Typed {{ return {to_typed}; }}
             fn stored(value: Typed) -> Element {{ return {to_stored}; }}
-            fn to_words(value: Element) -> array<u32, WORDS> {{ return array<u32, WORDS>({reads}); }}
-            fn from_words(words: array<u32, WORDS>) -> Element {{ var value: Element; {writes}return value; }}"
+            {conversions}"
         )
     }
+}
+
+/// The functions `to_words` and `from_words` for the type `name`. The constant `count` is its number of scalars.
+pub fn word_functions(name: &str, count: &str, scalars: &[Scalar]) -> String {
+    let mut reads = Vec::new();
+    let mut writes = String::new();
+    for (number, Scalar { path, ty }) in scalars.iter().enumerate() {
+        let scalar = format!("value{path}");
+        let word = format!("words[{number}]");
+        let (to_word, from_word) = match *ty {
+            "u32" => (scalar.clone(), word),
+            "bool" => (format!("u32({scalar})"), format!("{word} != 0u")),
+            "f16" => (format!("bitcast<u32>(f32({scalar}))"), format!("f16(bitcast<f32>({word}))")),
+            _ => (format!("bitcast<u32>({scalar})"), format!("bitcast<{ty}>({word})")),
+        };
+        reads.push(to_word);
+        writes += &format!("{scalar} = {from_word}; ");
+    }
+    let reads = reads.join(", ");
+    let words = format!("array<u32, {count}>");
+    format!(
+        "fn to_words(value: {name}) -> {words} {{ return {words}({reads}); }}
+fn from_words(words: {words}) -> {name} {{ var value: {name}; {writes}return value; }}"
+    )
 }
 
 fn vector_of(scalar: &str, components: u32) -> String {

@@ -22,6 +22,9 @@ mod formula;
 mod histogram;
 #[allow(missing_docs, reason = "only the linker sees it")]
 mod kernel;
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only the linker sees it")]
+pub mod look_back;
 mod merge;
 mod operators;
 mod order;

@@ -101,6 +101,12 @@ pub fn coalesces(device: Device) -> bool {
     device.vendor != Vendor::Cpu
 }
 
+/// The window of a family's look-back on any GPU.
+pub fn usual_window(family: Family) -> u32 {
+    let row = TABLE.iter().find(|row| row.family == family && row.vendor == Vendor::AnyGpu);
+    row.map_or(1, |row| row.window)
+}
+
 impl Shape {
     /// The table's shape, made smaller until it fits the device.
     pub fn choose(family: Family, device: Device, footprint: Footprint) -> Result<Self, Error> {

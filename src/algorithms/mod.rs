@@ -2,18 +2,19 @@
 //!
 //! 1. `source` checks the user's WGSL by itself, so that an error quotes only the user's lines.
 //! 2. The crate `spirv-group-algorithms` drafts the buffers, steps and kernels.
-//! 3. `compose` makes each kernel's modules into one shader, which is linked like any other.
+//! 3. `languages::wgsl::compose` makes each kernel's modules into one shader, which is linked like any other.
 
-mod compose;
 mod source;
 
 use crate::{
     error::{Error, Result},
-    languages::wgsl::guarded,
+    languages::wgsl::{
+        compose::{Composed, compose, has_coherent},
+        guarded,
+    },
     link::link_wgsl,
     options::{Format, Options, Target},
 };
-use compose::{Composed, compose};
 use source::UserSource;
 use spirv_group_algorithms::{
     Module, Program, Request, draft,
@@ -110,9 +111,7 @@ impl Linker<'_> {
             return Ok(interface.clone());
         }
         let format = self.options.emit;
-        // WGSL has no such attribute, and Metal's atomics need none.
-        let keeps_coherent = !matches!(format, Format::Wgsl | Format::Msl);
-        let mut composed = compose(kernel, self.source.origin, keeps_coherent)?;
+        let mut composed = compose(kernel, self.source.origin, has_coherent(format))?;
         self.source.check_used(&composed.user_names, self.options)?;
         let mut resources = self.source.resources(&composed.user_names)?;
         if format != Format::Msl {

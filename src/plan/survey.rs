@@ -93,6 +93,19 @@ impl<'a> Survey<'a> {
         refused.map(|doubt| doubt.warning).collect()
     }
 
+    /// Why one call is refused, if it is.
+    #[cfg(feature = "naga")]
+    pub fn refusal_of(&self, module: &Module, site: &Site) -> Option<Warning> {
+        let doubt = self.uniformity.doubt(module, site)?;
+        doubt.is_refusal.then_some(doubt.warning)
+    }
+
+    /// Refuses an operator that needs other invocations. Planning does so too.
+    #[cfg(feature = "naga")]
+    pub fn check_operators(&self, module: &Module) -> Result<()> {
+        operators::refuse_cooperation(module, &self.found, &self.graph)
+    }
+
     /// Refuses the calls on which the group may not agree, or gives what to say about them.
     pub fn vet(&self, module: &Module, options: &Options) -> Result<Remarks> {
         let mut remarks = Remarks::default();

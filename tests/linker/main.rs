@@ -5,6 +5,7 @@ mod divergence;
 mod documents;
 mod errors;
 mod linking;
+mod look_backs;
 mod needs;
 mod options;
 mod plans;

@@ -14,7 +14,7 @@ use crate::{
         chain::{self, Chain},
         input, prepare,
     },
-    tuning::{self, Family, Footprint, Shape},
+    tuning::{Family, Shape},
 };
 
 /// The partial results that each invocation of the last step folds. With that step's invocations it
@@ -27,7 +27,8 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     let monoid = Monoid::new(context, Type::of_elements(context)?)?;
     let shape = match segments {
         Some(segments) => segments.shape(context, &monoid)?,
-        None => whole_shape(context, &monoid)?,
+        // An operator that commutes can fold its items in the order in which they are loaded.
+        None => chain::whole_shape(Family::Reduce, context, &monoid, !monoid.commutes())?,
     };
 
     let mut draft = Draft::new(context, shape.tile());
@@ -60,17 +61,6 @@ fn add_outputs(draft: &mut Draft, monoid: &Monoid, results: Formula) {
     if monoid.finds_position() {
         draft.buffer("index", results * 4);
     }
-}
-
-fn whole_shape(context: &Context, monoid: &Monoid) -> Result<Shape, Error> {
-    let is_staged = tuning::coalesces(context.device) && !monoid.commutes();
-    let footprint = Footprint {
-        held_bytes: monoid.element.bytes,
-        staged_bytes: if is_staged { monoid.element.bytes } else { 0 },
-        invocation_bytes: chain::scratch_bytes(monoid.sum_words()),
-        prefers_odd_items: is_staged,
-    };
-    Shape::choose(Family::Reduce, context.device, footprint)
 }
 
 /// No workgroup needs another's result within a step, so there is no state to clear.

@@ -11,7 +11,7 @@ use crate::{
         chain::{self, Chain, Published},
         input,
     },
-    tuning::{self, Family, Footprint, Shape},
+    tuning::Family,
 };
 
 const OPTIONS: &[&str] = &[
@@ -39,7 +39,7 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     let element = &monoid.element;
     let shape = match segments {
         Some(segments) => segments.shape(context, &monoid)?,
-        None => whole_shape(context, &monoid)?,
+        None => chain::whole_shape(Family::Scan, context, &monoid, true)?,
     };
 
     let mut draft = Draft::new(context, shape.tile());
@@ -81,15 +81,4 @@ pub fn draft(context: &Context) -> Result<Draft, Error> {
     chain.is_in_place = request.in_place;
     chain.add(&mut draft, context)?;
     Ok(draft)
-}
-
-fn whole_shape(context: &Context, monoid: &Monoid) -> Result<Shape, Error> {
-    let is_staged = tuning::coalesces(context.device);
-    let footprint = Footprint {
-        held_bytes: monoid.element.bytes,
-        staged_bytes: if is_staged { monoid.element.bytes } else { 0 },
-        invocation_bytes: chain::scratch_bytes(monoid.sum_words()),
-        prefers_odd_items: is_staged,
-    };
-    Shape::choose(Family::Scan, context.device, footprint)
 }

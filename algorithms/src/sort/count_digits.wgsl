@@ -1,9 +1,9 @@
 // Counts the keys with each value of each round's digit. A workgroup takes a batch of tiles.
-import digit_look_back::{histogram_word};
 import key::{Element as Key};
 import keys::{load as load_key};
 import parameters::{BATCH, COALESCES, INVOCATIONS, ITEMS, ROUNDS, TILE};
 import tile::counts::{element_count};
+import tile::digit_look_back::{histogram_word};
 import tile::places::{striped_place};
 import tile::radix_key::{digit_of};
 import tile::state::{state};

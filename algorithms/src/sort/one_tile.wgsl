@@ -1,7 +1,8 @@
 // Sorts up to a tile of keys in one workgroup, with one read and one write of each.
-import gather::{gather_keys, gather_words, striped_places};
 import key::{Element as Key};
 import keys::{load as load_key};
+import move_keys::{move_keys};
+import mover::{move_to_ranks, striped_places};
 import parameters::{DIGIT_BITS, HAS_VALUES, INVOCATIONS, ITEMS, ROUNDS};
 import sorted_keys::{store as store_key};
 import sorted_values::{store as store_value};
@@ -32,9 +33,9 @@ fn main(@builtin(local_invocation_index) index: u32) {
         }
         var ranks: array<u32, ITEMS>;
         workgroupRankStriped(digits, &ranks, DIGIT_BITS);
-        items = gather_keys(items, ranks, index);
+        items = move_keys(items, ranks, index);
         if HAS_VALUES {
-            origins = gather_words(origins, ranks, index);
+            origins = move_to_ranks(origins, ranks, index);
         }
     }
 

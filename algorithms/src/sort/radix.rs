@@ -58,6 +58,7 @@ fn least_rounds(sort: &Sort, shape: Shape) -> u32 {
 
 fn kernel(sort: &Sort, shape: Shape, rounds: u32) -> Kernel {
     sort.kernel(shape)
+        .module("move_keys", include_str!("move_keys.wgsl"))
         .constant("ROUNDS", rounds)
         .constant("DIGIT_BITS", sort.order.bits.div_ceil(rounds))
 }
@@ -66,7 +67,7 @@ fn add_small_step(draft: &mut Draft, sort: &Sort, shape: Shape) -> Result<(), Er
     draft.require(&max_count(), shape.tile())?;
     let mut kernel = kernel(sort, shape, least_rounds(sort, shape))
         .entry("sort", include_str!("one_tile.wgsl"))
-        .module("gather", include_str!("gather.wgsl"))
+        .module("mover", include_str!("gather.wgsl"))
         .constant("IS_PREPARED", false);
     kernel.scratch_in = Some("moved");
     sort.whole.attach(draft.step(kernel, Grid::one_workgroup()));
@@ -89,7 +90,8 @@ fn add_onesweep_steps(draft: &mut Draft, sort: &Sort, shape: Shape) -> Result<()
     Preparation::new(shape).add(draft, state)?;
 
     let kernel = kernel(sort, shape, rounds)
-        .module("digit_look_back", include_str!("digit_look_back.wgsl"))
+        .module("late_tile", include_str!("late_tile.wgsl"))
+        .constant("HISTOGRAMS", rounds)
         .constant("IS_PREPARED", true)
         .constant("BATCH", prepare::BATCH);
     let count_digits = kernel.clone().entry("count_digits", include_str!("count_digits.wgsl"));
@@ -98,9 +100,16 @@ fn add_onesweep_steps(draft: &mut Draft, sort: &Sort, shape: Shape) -> Result<()
     let scatter = if shape.coalesces {
         let mut scatter = kernel.entry("scatter", include_str!("scatter.wgsl"));
         scatter.scratch_in = Some("moved");
-        scatter.module("team_rank", include_str!("team_rank.wgsl")).constant("TEAM", TEAM)
+        scatter
+            .module("team_rank", include_str!("team_rank.wgsl"))
+            .module("mover", "import team_rank::{move_to_ranks};")
+            .module("tally", "import team_rank::{moved};")
+            .constant("TEAM", TEAM)
     } else {
-        kernel.entry("scatter", include_str!("scatter_serially.wgsl")).constant("WORKERS", WORKERS)
+        kernel
+            .entry("scatter", include_str!("scatter_serially.wgsl"))
+            .module("tally", "import main::{late_counts as moved};")
+            .constant("WORKERS", WORKERS)
     };
     for round in sort.moves(draft, rounds) {
         round.attach(draft.step(scatter.clone(), prepare::tiles()));

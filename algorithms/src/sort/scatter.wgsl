@@ -1,16 +1,14 @@
 // One round of Adinets and Merrill's Onesweep: each workgroup ranks a tile by one digit, learns where
 // each digit's keys go from the earlier tiles, and moves its keys and values there.
-import digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
-import key::{Element as Key, WORDS as KEY_WORDS};
+import key::{Element as Key};
 import keys::{load as load_key};
+import move_keys::{move_keys};
 import parameters::{HAS_VALUES, INVOCATIONS, ITEMS, TILE};
 import sorted_keys::{store as store_key};
 import sorted_values::{store as store_value};
-import team_rank::{
-    TEAM, add_up_column, clear_table, first_team_place, mark_key, move_pairs_to_ranks, move_to_ranks, moved,
-    ranks_of,
-};
+import team_rank::{TEAM, add_up_column, clear_table, first_team_place, mark_key, move_to_ranks, moved, ranks_of};
 import tile::counts::{tile_count, valid_items};
+import tile::digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
 import tile::radix_key::{LAST_DIGIT, digit_at, digit_for};
 import tile::state::{state, take_ticket};
 import value::{WORDS as VALUE_WORDS, from_words, to_words};
@@ -22,18 +20,6 @@ const MOST_MOVED_WORDS = 2u;
 // Whether striped item k is a key. Compared this way, no item's place has to stay in a register.
 fn is_valid_item(valid: u32, index: u32, k: u32) -> bool {
     return i32(k * INVOCATIONS) < i32(valid - index);
-}
-
-// The tile is an earlier one, and so is full. This path is rare, so it is a loop that takes few registers.
-fn count_digit_in_tile(round_number: u32, tile: u32, index: u32) -> u32 {
-    let digit = digit_for(round_number);
-    atomicStore(&moved[index], 0u);
-    workgroupBarrier();
-    for (var at = tile * TILE + index; at < (tile + 1u) * TILE; at += INVOCATIONS) {
-        atomicAdd(&moved[digit_at(load_key(at), digit)], 1u);
-    }
-    workgroupBarrier();
-    return atomicLoad(&moved[index]);
 }
 
 fn move_values(tile: u32, ranks: array<u32, ITEMS>, destinations: array<u32, ITEMS>, index: u32) {
@@ -108,11 +94,7 @@ fn main(@builtin(local_invocation_index) index: u32) {
     let first_rank = lower.x;
     let ranks = ranks_of(marks, column, first_rank, index);
     // In order of rank, neighbouring invocations write neighbouring words.
-    if KEY_WORDS == 1u {
-        items = move_to_ranks(items, ranks, index);
-    } else {
-        items = move_pairs_to_ranks(items, ranks, index);
-    }
+    items = move_keys(items, ranks, index);
 
     // A key goes after all the keys with lower digits, and after those of earlier tiles with its own.
     let in_earlier_tiles = count_before(round_number, tile, index);

@@ -2,12 +2,12 @@
 //
 // A few invocations, which fill one vector, each take a long share of the tile and sort it by counting,
 // as a loop on the host would. The others only look after their digits.
-import digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
 import keys::{load as load_key};
 import parameters::{HAS_VALUES, INVOCATIONS, TILE, WORKERS};
 import sorted_keys::{store as store_key};
 import sorted_values::{store as store_value};
 import tile::counts::{tile_count, valid_items};
+import tile::digit_look_back::{OF_TILE, THROUGH_TILE, count_before, histogram_word, publish_count};
 import tile::radix_key::{digit_at, digit_for};
 import tile::state::{state, take_ticket};
 import values::{load as load_value};
@@ -17,18 +17,6 @@ const SHARE = TILE / WORKERS;
 // For each worker and digit, how many keys it has, and later where its next one goes.
 var<workgroup> counters: array<u32, WORKERS * INVOCATIONS>;
 var<workgroup> late_counts: array<atomic<u32>, INVOCATIONS>;
-
-// The tile is an earlier one, and so is full. This path is rare, so it is a loop that takes few registers.
-fn count_digit_in_tile(round_number: u32, tile: u32, index: u32) -> u32 {
-    let digit = digit_for(round_number);
-    atomicStore(&late_counts[index], 0u);
-    workgroupBarrier();
-    for (var at = tile * TILE + index; at < (tile + 1u) * TILE; at += INVOCATIONS) {
-        atomicAdd(&late_counts[digit_at(load_key(at), digit)], 1u);
-    }
-    workgroupBarrier();
-    return atomicLoad(&late_counts[index]);
-}
 
 @compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(local_invocation_index) index: u32) {

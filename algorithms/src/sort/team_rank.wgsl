@@ -90,19 +90,3 @@ fn move_to_ranks(words: array<u32, ITEMS>, ranks: array<u32, ITEMS>, index: u32)
     }
     return gathered;
 }
-
-fn move_pairs_to_ranks(pairs: array<vec2u, ITEMS>, ranks: array<u32, ITEMS>, index: u32) -> array<vec2u, ITEMS> {
-    var low: array<u32, ITEMS>;
-    var high: array<u32, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        low[k] = pairs[k].x;
-        high[k] = pairs[k].y;
-    }
-    low = move_to_ranks(low, ranks, index);
-    high = move_to_ranks(high, ranks, index);
-    var gathered: array<vec2u, ITEMS>;
-    @unroll for (var k = 0u; k < ITEMS; k++) {
-        gathered[k] = vec2u(low[k], high[k]);
-    }
-    return gathered;
-}

@@ -15,7 +15,8 @@ use crate::{
     draft::{Draft, Grid, max_count},
     error::Error,
     kernel::Kernel,
-    tuning::Shape,
+    operators::Monoid,
+    tuning::{self, Family, Footprint, Shape},
 };
 
 /// Up to this count, or a whole tile, one workgroup is faster than the dispatches that it saves.
@@ -48,6 +49,24 @@ pub struct Chain {
 /// A tree of fourths has a third more slots than leaves.
 pub fn scratch_bytes(sum_words: u32) -> u32 {
     (4 * sum_words * 4).div_ceil(3)
+}
+
+/// The shape of a fold that has no segments. With `needs_blocked`, each invocation must hold consecutive
+/// items, so they are staged in workgroup memory on a device that coalesces its loads.
+pub fn whole_shape(
+    family: Family,
+    context: &Context,
+    monoid: &Monoid,
+    needs_blocked: bool,
+) -> Result<Shape, Error> {
+    let is_staged = needs_blocked && tuning::coalesces(context.device);
+    let footprint = Footprint {
+        held_bytes: monoid.element.bytes,
+        staged_bytes: if is_staged { monoid.element.bytes } else { 0 },
+        invocation_bytes: scratch_bytes(monoid.sum_words()),
+        prefers_odd_items: is_staged,
+    };
+    Shape::choose(family, context.device, footprint)
 }
 
 /// Whether one workgroup should do all the work. If so, the plan is bound to that class of size.
@@ -85,6 +104,7 @@ impl Chain {
         let kernel = self
             .kernel
             .constant("IS_PREPARED", true)
+            .constant("HAS_ONE_READER", false)
             .constant("SLOT_WORDS", slot_words)
             .constant("HAS_TOTALS", self.is_in_place);
         if self.is_in_place {

@@ -30,7 +30,7 @@ fn main(@builtin(local_invocation_index) index: u32) {
         if !HAS_TOTALS {
             publish_total(current, scanned.total, index);
         }
-        let late_tile = look_back(tile, &before, index);
+        let late_tile = look_back(tile, tile, &before, index);
         has_prefix = late_tile == NO_TILE;
         if has_prefix && current == tile {
             break;

@@ -11,8 +11,11 @@
 // An invocation reads each operand, so a look-back takes one round trip to memory, and only the anchors
 // form a chain. The tree of operations depends on nothing but the tile's number, so floats round alike
 // in every run, and any workgroup can work out a missing total or anchor and get the same bits.
-import parameters::{SLOT_WORDS, WINDOW};
-import sum::{SUM_WORDS, Sum, from_words, identity, to_words};
+//
+// A user's workgroup may have one invocation. Then HAS_ONE_READER is set, the window is 1, and
+// invocation 0 looks after both of a window's slots.
+import parameters::{HAS_ONE_READER, SLOT_WORDS, WINDOW};
+import sum::{SUM_WORDS, Sum, combine, from_words, identity, to_words};
 import tile::fold::{reduce_invocations};
 import tile::state::{POLLS, state};
 
@@ -66,28 +69,57 @@ fn poll_slot(start: u32) -> Published {
 }
 
 fn publish_total(tile: u32, total: Sum, index: u32) {
-    if index == 1u + tile % WINDOW {
+    if HAS_ONE_READER {
+        if index == 0u {
+            write_slot(slot_start(tile, 1u), total);
+        }
+    } else if index == 1u + tile % WINDOW {
         write_slot(slot_start(tile / WINDOW, index), total);
+    }
+}
+
+// The anchor and the one total of a window of 1, together.
+fn poll_window(window: u32) -> Published {
+    let total = poll_slot(slot_start(window, 1u));
+    if window == 0u {
+        return total;
+    }
+    let anchor = poll_slot(slot_start(window, 0u));
+    return Published(anchor.is_ready && total.is_ready, combine(anchor.sum, total.sum));
+}
+
+// The last of a window's slots that is late, given that one is.
+fn last_late_slot(window: u32, is_ready: bool, index: u32) -> u32 {
+    if HAS_ONE_READER {
+        return workgroupMax(u32(index == 0u && !read_slot(slot_start(window, 1u)).is_ready));
+    } else {
+        return workgroupMax(select(index, 0u, is_ready));
     }
 }
 
 // Sets `before` to the prefix of `tile` and gives NO_TILE, or gives an earlier tile whose total is
 // late. The caller must publish that total and ask again. A late anchor is worked out here.
-fn look_back(tile: u32, before: ptr<function, Sum>, index: u32) -> u32 {
+//
+// The search starts at the prefix of `start`. That is `tile`, or the first tile of an earlier window.
+fn look_back(tile: u32, start: u32, before: ptr<function, Sum>, index: u32) -> u32 {
     // The tile whose prefix is being found: `tile`, or the first of a window whose anchor is late.
-    var sought = tile;
+    var sought = start;
     var late_tile = NO_TILE;
     loop {
         let window = (max(sought, 1u) - 1u) / WINDOW;
         let first = window * WINDOW;
         // The first window's anchor is the identity.
         var operand = Published(true, identity());
-        if index <= sought - first && (index > 0u || window > 0u) {
+        if HAS_ONE_READER {
+            if index == 0u && sought > 0u {
+                operand = poll_window(window);
+            }
+        } else if index <= sought - first && (index > 0u || window > 0u) {
             operand = poll_slot(slot_start(window, index));
         }
 
         if workgroupAny(!operand.is_ready) {
-            let late_slot = workgroupMax(select(index, 0u, operand.is_ready));
+            let late_slot = last_late_slot(window, operand.is_ready, index);
             if late_slot > 0u {
                 late_tile = first + late_slot - 1u;
                 break;

@@ -3,12 +3,16 @@ import parameters::{COALESCES, ITEMS};
 import tile::places::{memory_place};
 import tile::plane::{Packing, pack_words, words_to_blocked};
 
-struct Words { of_item: array<array<u32, WORDS>, ITEMS> }
+// For each word of an element, that word of every item.
+struct Words { columns: array<array<u32, ITEMS>, WORDS> }
 
 fn split(items: array<Element, ITEMS>) -> Words {
     var words: Words;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        words.of_item[k] = to_words(items[k]);
+        let of_item = to_words(items[k]);
+        @unroll for (var word = 0u; word < WORDS; word++) {
+            words.columns[word][k] = of_item[word];
+        }
     }
     return words;
 }
@@ -16,7 +20,11 @@ fn split(items: array<Element, ITEMS>) -> Words {
 fn join(words: Words) -> array<Element, ITEMS> {
     var items: array<Element, ITEMS>;
     @unroll for (var k = 0u; k < ITEMS; k++) {
-        items[k] = from_words(words.of_item[k]);
+        var of_item: array<u32, WORDS>;
+        @unroll for (var word = 0u; word < WORDS; word++) {
+            of_item[word] = words.columns[word][k];
+        }
+        items[k] = from_words(of_item);
     }
     return items;
 }
@@ -32,14 +40,7 @@ fn load_consecutive(first: u32, valid: u32, index: u32) -> array<Element, ITEMS>
     if COALESCES {
         var words = split(items);
         @unroll for (var word = 0u; word < WORDS; word++) {
-            var column: array<u32, ITEMS>;
-            @unroll for (var k = 0u; k < ITEMS; k++) {
-                column[k] = words.of_item[k][word];
-            }
-            column = words_to_blocked(column, index);
-            @unroll for (var k = 0u; k < ITEMS; k++) {
-                words.of_item[k][word] = column[k];
-            }
+            words.columns[word] = words_to_blocked(words.columns[word], index);
         }
         items = join(words);
     }
@@ -51,14 +52,7 @@ fn pack(items: array<Element, ITEMS>, packing: Packing) -> array<Element, ITEMS>
     if COALESCES {
         var words = split(items);
         @unroll for (var word = 0u; word < WORDS; word++) {
-            var column: array<u32, ITEMS>;
-            @unroll for (var k = 0u; k < ITEMS; k++) {
-                column[k] = words.of_item[k][word];
-            }
-            column = pack_words(column, packing);
-            @unroll for (var k = 0u; k < ITEMS; k++) {
-                words.of_item[k][word] = column[k];
-            }
+            words.columns[word] = pack_words(words.columns[word], packing);
         }
         return join(words);
     } else {

@@ -1,6 +1,5 @@
 // The words through which workgroups talk. They start as 0, and the first one counts tickets.
-
-@coherent var<storage, read_write> state: array<atomic<u32>>;
+import tile::state_buffer::{state};
 
 // How often to ask for another workgroup's result before working it out here. It covers several
 // round trips to memory, so that a workgroup which is running is seldom given up on.

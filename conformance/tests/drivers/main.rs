@@ -15,6 +15,7 @@ mod gpu_cost;
 mod headers;
 mod languages;
 mod live_flags;
+mod look_backs;
 mod model;
 mod polyfill;
 mod random_wgsl;

@@ -7,7 +7,7 @@
 //! arguments of attributes such as `@builtin` are different things, and keep their spelling.
 
 use super::{
-    model::is_predeclared,
+    model::{is_collective, is_predeclared},
     scopes::{Scope, Scopes},
     syntax::{Item, Text, TextEdits, Tree, tokens},
 };
@@ -32,6 +32,8 @@ pub struct Additions<'a> {
     pub insertions: String,
     /// The user's stubs that are replaced by a body of the same name.
     pub replaced_stubs: FxHashSet<&'a str>,
+    /// The declarations call collectives that have yet to be linked, which the user's names must not hide.
+    pub calls_collectives: bool,
 }
 
 /// A source in which some declarations have new names.
@@ -65,7 +67,8 @@ pub fn resolve(tree: &Tree, additions: &Additions, options: &Options) -> Result<
             // The body's own heading is one mention, and the calls of it are meant.
             in_declarations.get(name).is_some_and(|count| *count > 1) && is_reserved(name)
         } else {
-            (is_inserted || in_declarations.contains_key(name)) && is_reserved(name)
+            let is_ours = is_reserved(name) || additions.calls_collectives && is_collective(name);
+            (is_inserted || in_declarations.contains_key(name)) && is_ours
         };
         if !clashes {
             continue;

@@ -2,7 +2,8 @@
 //!
 //! `route` takes a source through these steps:
 //!
-//! 1. `adjust` applies the options that edit the source, and `syntax` parses it.
+//! 1. `adjust` applies the options that edit the source, `look_back` replaces the calls that
+//!    look back across workgroups, and `syntax` parses the result.
 //! 2. `model` works out the types of its calls, and makes a skeleton of it in SPIR-V. The skeleton
 //!    is searched and planned like any other module.
 //! 3. `pointers`, `proof` and `clashes` may edit the source, which then goes through step 2 again.
@@ -17,11 +18,13 @@
 mod adjust;
 mod clashes;
 mod compile;
+pub mod compose;
 mod early_return;
 mod entry_names;
 mod from_spirv;
 mod harness;
 mod host;
+mod look_back;
 mod model;
 mod native;
 mod pointers;

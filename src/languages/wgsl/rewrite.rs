@@ -2,7 +2,7 @@
 
 use super::{
     model::{Adapter, Argument, Meaning, Model, Use},
-    syntax::{TextEdits, Tokens, Tree},
+    syntax::{Function, TextEdits, Tokens, Tree},
 };
 use crate::options::{Format, Options};
 use spirv_group_builtins::WgslWriter;
@@ -49,6 +49,15 @@ impl<'a> Rewriter<'a> {
         self.edits.replace(bytes, text);
     }
 
+    /// Adds some parameters after a function's own.
+    pub fn add_parameters(&mut self, function: &Function, list: &str) {
+        let text = &self.tree.text;
+        match function.parameters.last() {
+            Some(last) => self.insert(text.span(&last.tokens).end, &format!(", {list}")),
+            None => self.insert(text.tokens[function.close].start, list),
+        }
+    }
+
     /// Makes a call of a collective call the function named `callee`.
     ///
     /// Returns the declaration of the adapter that the call goes through, or else nothing.
@@ -73,7 +82,7 @@ impl<'a> Rewriter<'a> {
     ///
     /// The arguments may hold calls that have edits of their own. So their text stays where it is,
     /// and only the text between them is replaced.
-    fn replace_call(&mut self, call: &Tokens, callee: &str, arguments: &[Argument]) {
+    pub fn replace_call(&mut self, call: &Tokens, callee: &str, arguments: &[Argument]) {
         let whole = self.tree.text.span(call);
         let mut gap_start = whole.start;
         let mut gap_text = format!("{callee}(");
@@ -162,6 +171,16 @@ impl<'a> Rewriter<'a> {
             self.edits.replace(tree.text.span(directive), rest);
         }
     }
+}
+
+/// The three extents in an entry point's `@workgroup_size`, as expressions of type `u32`.
+pub fn workgroup_extents(tree: &Tree, entry_point: &Function) -> [String; 3] {
+    let attribute = tree.attribute(&entry_point.attributes, "workgroup_size");
+    let extents = attribute.map_or(&[][..], |attribute| &attribute.arguments);
+    [0, 1, 2].map(|axis| match extents.get(axis) {
+        Some(expression) => format!("u32({})", tree.text.spell(expression.tokens.clone())),
+        None => "1u".to_owned(),
+    })
 }
 
 /// The declaration of an adapter named `name`, which calls `callee`.

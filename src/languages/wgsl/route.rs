@@ -6,6 +6,7 @@ use super::{
     compile::guarded,
     early_return, harness,
     host::Host,
+    look_back::{self, Expanded},
     model::{Meaning, Model, View, hidden_classes, model},
     native, pointers, proof,
     splice::Source,
@@ -47,18 +48,26 @@ fn search_options(options: &Options) -> Options {
     Options { polyfill, emit: Format::Spv, ..options.clone() }
 }
 
+/// Makes the edits that come before any search for collectives.
+fn prepare(origin: Origin, options: &Options) -> Result<Expanded> {
+    look_back::expand(adjust(origin, options)?, origin, options, &search_options(options))
+}
+
 pub fn inspect(source: &str, name: &str, options: &Options) -> Result<Findings> {
     guarded(|| {
         let origin = Origin { name, source };
+        let Expanded { source: adjusted, options, refusals, .. } = prepare(origin, options)?;
+        let options = &options;
         let search = search_options(options);
-        let adjusted = adjust(origin, options)?;
         let inspect_text = |source: &str| {
             let tree = parse(source, origin)?;
             let model = model(&tree, options, View::Linker)?;
             pipeline::inspect(&Module::read(&model.words)?, &search)
         };
         let mut findings = inspect_text(&adjusted)?;
-        if !findings.warnings.is_empty() {
+        if !refusals.is_empty() {
+            findings.warnings = refusals.iter().map(Warning::of_refusal).collect();
+        } else if !findings.warnings.is_empty() {
             // The sites stay those that the user wrote, without the votes that a rewrite adds.
             match early_return::rewrite(&adjusted, origin, options, &search) {
                 Ok(Some(rewritten)) => {
@@ -75,15 +84,24 @@ pub fn inspect(source: &str, name: &str, options: &Options) -> Result<Findings> 
 pub fn link_source(source: &str, name: &str, options: &Options) -> Result<Linked> {
     guarded(|| {
         let origin = Origin { name, source };
-        let adjusted = adjust(origin, options)?;
-        link_adjusted(&adjusted, origin, options).or_else(|refusal| {
-            let rewritten =
-                early_return::rewrite(&adjusted, origin, options, &search_options(options))?;
-            let rewritten = rewritten.ok_or(refusal)?;
-            let mut linked = link_adjusted(&rewritten.source, origin, options)?;
-            linked.report.notes.extend(rewritten.notes);
-            Ok(linked)
-        })
+        let Expanded { source, options, refusals, warnings } = prepare(origin, options)?;
+        if let Some(refusal) = refusals.into_iter().next() {
+            return Err(refusal);
+        }
+        let mut linked = link_prepared(&source, origin, &options)?;
+        linked.report.warnings.extend(warnings);
+        Ok(linked)
+    })
+}
+
+/// Links a source as it is, or else with its early returns rewritten.
+fn link_prepared(source: &str, origin: Origin, options: &Options) -> Result<Linked> {
+    link_adjusted(source, origin, options).or_else(|refusal| {
+        let rewritten = early_return::rewrite(source, origin, options, &search_options(options))?;
+        let rewritten = rewritten.ok_or(refusal)?;
+        let mut linked = link_adjusted(&rewritten.source, origin, options)?;
+        linked.report.notes.extend(rewritten.notes);
+        Ok(linked)
     })
 }
 

@@ -7,7 +7,7 @@ use super::{
     clashes::Additions,
     host::Host,
     model::{Meaning, Model, without_live_flag},
-    rewrite::Rewriter,
+    rewrite::{Rewriter, workgroup_extents},
     syntax::{Declaration, Function, Tree},
 };
 use crate::{find::Found, module::Module, options::Options, plan::Domains};
@@ -135,13 +135,7 @@ impl<'a> Splicer<'a, '_> {
             .map(|builtin| format!("@builtin({builtin}) {}: u32", added_name(builtin)))
             .collect();
         if !new_parameters.is_empty() {
-            let list = new_parameters.join(", ");
-            match function.parameters.last() {
-                Some(last) => {
-                    self.rewriter.insert(text.span(&last.tokens).end, &format!(", {list}"))
-                }
-                None => self.rewriter.insert(text.tokens[function.close].start, &list),
-            }
+            self.rewriter.add_parameters(function, &new_parameters.join(", "));
         }
 
         for name in self.writer.shape_functions(domains) {
@@ -179,6 +173,7 @@ impl<'a> Splicer<'a, '_> {
             declarations: format!("{bodies}{glue}{shape_words}"),
             insertions: rewritten.insertions,
             replaced_stubs,
+            calls_collectives: false,
         };
         // The real functions name the user's overrides, so the bodies are validated with stand-ins.
         for name in called_shapes {
@@ -190,12 +185,6 @@ impl<'a> Splicer<'a, '_> {
 
 /// A function that returns the three extents in an entry point's `@workgroup_size`.
 fn shape_function(tree: &Tree, entry_point: &Function, name: &str) -> String {
-    let attribute = tree.attribute(&entry_point.attributes, "workgroup_size");
-    let extents = attribute.map_or(&[][..], |attribute| &attribute.arguments);
-    let extent = |axis: usize| match extents.get(axis) {
-        Some(expression) => format!("u32({})", tree.text.spell(expression.tokens.clone())),
-        None => "1u".to_owned(),
-    };
-    let [x, y, z] = [0, 1, 2].map(extent);
+    let [x, y, z] = workgroup_extents(tree, entry_point);
     format!("fn {name}() -> vec3<u32> {{ return vec3<u32>({x}, {y}, {z}); }}\n")
 }

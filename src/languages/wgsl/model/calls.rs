@@ -4,7 +4,9 @@
 use super::{
     constructors::inferred,
     lowering::{Lowering, Named, Signature},
+    names::look_back_signature,
     types::Ty,
+    unknown_names::is_predeclared,
     uses::Meaning,
     value::Value,
 };
@@ -31,13 +33,19 @@ impl<'a> Lowering<'a> {
                 return Err(self.tree.text.invalid(token, format!("`{name}` is no function")));
             }
             Some(Named::Type(_)) => {}
+            None if look_back_signature(name).is_some() => return self.look_back(call, arguments),
             None => {
                 if let Some(result) = self.collective(call, arguments)? {
                     return Ok(result);
                 }
             }
         }
-        let values = self.values(arguments)?;
+        // An argument that names a function is an error only if the name of the call is right.
+        let is_unknown = self.lookup(name).is_none() && !is_predeclared(name);
+        let values = match self.values(arguments) {
+            Err(error) if is_unknown => return Err(self.undeclared(token).unwrap_or(error)),
+            values => values?,
+        };
         let stated = self.type_named(token, template)?;
         if let Some(ty) = stated.or_else(|| inferred(name, &values)) {
             return Ok(self.construct(&self.within_depth(ty, token)?, values));

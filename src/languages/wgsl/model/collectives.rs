@@ -101,7 +101,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The `combine` of an argument that is written as `commutative(combine)`.
-    fn commutative_operator<'e>(&self, argument: &'e Expression) -> Option<&'e Expression> {
+    pub fn commutative_operator<'e>(&self, argument: &'e Expression) -> Option<&'e Expression> {
         let Shape::Call(template, inner) = &argument.shape else { return None };
         let is_promise = self.word(argument.tokens.start) == COMMUTATIVE && template.is_empty();
         inner.first().filter(|_| is_promise && inner.len() == 1)

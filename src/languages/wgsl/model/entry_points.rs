@@ -81,6 +81,9 @@ impl Lowering<'_> {
         }
 
         let all_fixed: Option<Vec<u32>> = extents.iter().map(Value::fixed).collect();
+        if let Some(sizes) = &all_fixed {
+            self.model.fixed_sizes.insert(declaration.name, sizes.iter().product());
+        }
         let mode = match all_fixed {
             Some(sizes) => encode(
                 Op::ExecutionMode,

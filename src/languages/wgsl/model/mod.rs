@@ -14,6 +14,7 @@ mod globals;
 mod inference;
 mod known;
 mod live_calls;
+mod look_backs;
 mod lowering;
 mod names;
 mod operators;
@@ -31,8 +32,11 @@ mod value;
 pub use globals::{model, override_types};
 pub use live_calls::{argument_slots, overload, with_live_flag, without_live_flag};
 pub use lowering::View;
-pub use names::{BUILTINS, COMMUTATIVE, emulated_builtin, hidden_classes, internal_functions};
+pub use names::{
+    BUILTINS, COMMUTATIVE, emulated_builtin, hidden_classes, internal_functions, is_collective,
+    look_back_names,
+};
 pub use signatures::signature;
 pub use types::{Space, Ty};
 pub use unknown_names::is_predeclared;
-pub use uses::{Adapter, Argument, Instance, Meaning, Model, Use};
+pub use uses::{Adapter, Argument, Instance, LookBack, LookBackForm, Meaning, Model, Use};

@@ -39,6 +39,28 @@ const LANE_FUNCTIONS: [(&str, LaneOp); 14] = [
 /// Writing an operator as `commutative(combine)` promises that its operands may be swapped.
 pub const COMMUTATIVE: &str = "commutative";
 
+/// The calls that look back across workgroups, each with the rest of its signature.
+const LOOK_BACKS: [(&str, &str); 4] = [
+    ("workgroupTakeTile", "(&state) -> u32"),
+    ("workgroupLookBackAdd", "(&state, tile: u32, total: T, recompute) -> T"),
+    ("workgroupLookBack", "(&state, tile: u32, total: T, recompute, combine, identity: T) -> T"),
+    ("workgroupLookBackCounts", "(&state, round: u32, tile: u32, count: u32, recompute) -> u32"),
+];
+
+pub fn look_back_names<'n>() -> impl Iterator<Item = &'n str> {
+    LOOK_BACKS.into_iter().map(|(name, _)| name)
+}
+
+/// What follows a look-back's name in its signature. `None` for any other name.
+pub fn look_back_signature(name: &str) -> Option<&'static str> {
+    LOOK_BACKS.into_iter().find(|(listed, _)| *listed == name).map(|(_, signature)| signature)
+}
+
+/// Whether one of our collectives has this name.
+pub fn is_collective(name: &str) -> bool {
+    COLLECTIVES.contains_key(name)
+}
+
 /// Our collectives, by name. A name's overloads differ in their number of arguments.
 pub static COLLECTIVES: LazyLock<HashMap<String, Vec<Function>>> = LazyLock::new(|| {
     let mut all = functions::basics();

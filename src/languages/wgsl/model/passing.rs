@@ -26,14 +26,14 @@ use crate::{
 };
 
 /// The place that a pointer expression names, such as `totals[k].sum` for `&totals[k].sum`.
-struct Path<'e> {
+pub struct Path<'e> {
     /// The token of the variable or the pointer that it starts from.
-    root: usize,
-    steps: Vec<&'e Step>,
+    pub root: usize,
+    pub steps: Vec<&'e Step>,
 }
 
 impl<'e> Path<'e> {
-    fn of(expression: &'e Expression) -> Self {
+    pub fn of(expression: &'e Expression) -> Self {
         match &expression.shape {
             Shape::Unary(inner) | Shape::Group(inner) => Self::of(inner),
             Shape::Path(base, steps) => {

@@ -116,7 +116,7 @@ pub struct Struct {
 
 impl Struct {
     /// Whether it is the result of a built-in function such as `frexp`. The source cannot name those.
-    fn is_builtin(&self) -> bool {
+    pub fn is_builtin(&self) -> bool {
         self.name.starts_with("__")
     }
 }

@@ -6,7 +6,7 @@
 
 use super::{
     lowering::Lowering,
-    names::{BUILTIN_FUNCTIONS, COLLECTIVES},
+    names::{BUILTIN_FUNCTIONS, COLLECTIVES, look_back_names},
     types::Ty,
 };
 use crate::error::Error;
@@ -65,7 +65,7 @@ fn nearest<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<
 /// The collectives that a user may call, WGSL's own included.
 fn collective_names<'n>() -> impl Iterator<Item = &'n str> {
     let names = COLLECTIVES.keys().chain(BUILTIN_FUNCTIONS.keys()).map(String::as_str);
-    names.filter(|name| !name.starts_with(WgslWriter::PREFIX))
+    names.filter(|name| !name.starts_with(WgslWriter::PREFIX)).chain(look_back_names())
 }
 
 impl Lowering<'_> {

@@ -7,6 +7,7 @@ use crate::{
     languages::wgsl::syntax::{Declaration, Tokens},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_group_algorithms::{for_linker::Scalar, look_back::Combiner};
 use spirv_group_builtins::Id;
 use std::collections::BTreeMap;
 
@@ -39,6 +40,65 @@ pub struct Model<'a> {
     pub operators: BTreeMap<String, String>,
     /// The type of the array that `--scratch-in` names.
     pub lent: Option<String>,
+    pub look_backs: Vec<LookBack>,
+    /// By the token of an entry point's name, its number of invocations, unless overrides decide that.
+    pub fixed_sizes: FxHashMap<usize, u32>,
+}
+
+/// One call that looks back across workgroups, or takes a tile for one that does.
+pub struct LookBack {
+    /// The whole call.
+    pub tokens: Tokens,
+    /// The token of the calling function's name.
+    pub caller: usize,
+    pub state: LookBackState,
+    pub form: LookBackForm,
+    /// The arguments that are values.
+    pub passed: Vec<Tokens>,
+    /// A broadcast in the skeleton that is divergent if only part of the workgroup may make the call.
+    pub reach: Id,
+    pub probes: Vec<Probe>,
+}
+
+/// The array of atomics through which a look-back's workgroups talk.
+pub struct LookBackState {
+    /// The token in the call that names its variable.
+    pub root: usize,
+    /// The variable and any members, such as `buffers.state`.
+    pub spelling: String,
+    /// Its length, unless the buffer decides that.
+    pub words: Option<u32>,
+}
+
+/// `operator` and `recompute` are the tokens in the call that name those functions.
+pub enum LookBackForm {
+    TakeTile,
+    Fold {
+        ty: String,
+        scalars: Vec<Scalar>,
+        combiner: Combiner,
+        operator: Option<usize>,
+        recompute: usize,
+    },
+    Counts {
+        recompute: usize,
+    },
+}
+
+impl LookBackForm {
+    pub fn recompute(&self) -> Option<usize> {
+        match self {
+            Self::TakeTile => None,
+            Self::Fold { recompute, .. } | Self::Counts { recompute } => Some(*recompute),
+        }
+    }
+}
+
+/// A broadcast in the skeleton whose id is divergent if some value is.
+pub struct Probe {
+    pub id: Id,
+    /// What a message calls the value.
+    pub subject: String,
 }
 
 /// One call that gets a body.

@@ -13,6 +13,7 @@ mod writer;
 use crate::{
     error::Result,
     languages::wgsl::syntax::{Item, Origin, Shape, Tree, parse},
+    options::Format,
 };
 use imports::Imports;
 use library::{Library, Symbol, defect};
@@ -42,7 +43,13 @@ struct Parsed<'a> {
     tree: Tree<'a>,
 }
 
-/// `keeps_coherent` says whether the output language has a use for `@coherent`.
+/// Whether an output language has a use for `@coherent`. WGSL has no such attribute, and Metal's atomics
+/// need none.
+pub fn has_coherent(format: Format) -> bool {
+    !matches!(format, Format::Wgsl | Format::Msl)
+}
+
+/// Without `keeps_coherent`, that attribute is left out.
 pub fn compose(kernel: &Kernel, user: Origin, keeps_coherent: bool) -> Result<Composed> {
     let parameters = kernel.parameters();
     let named = kernel.modules.iter().map(|(name, text)| (*name, &**text));

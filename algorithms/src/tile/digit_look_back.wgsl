@@ -1,10 +1,10 @@
 // Finds how many keys of the earlier tiles have a digit. Invocation d looks after digit d.
 //
 // A tile publishes its own count of each digit, and later the count through itself. The state has rows
-// of a word for each digit: one that starts with the ticket, one for each round's histogram, and then
-// one for each tile.
-import main::{count_digit_in_tile};
-import parameters::{INVOCATIONS, ROUNDS, WINDOW};
+// of a word for each digit: one that starts with the ticket, one for each of a sort's histograms, and
+// then one for each tile.
+import late_tile::{count_digit_in_tile};
+import parameters::{HISTOGRAMS, INVOCATIONS, WINDOW};
 import tile::state::{POLLS, state};
 
 // A count has a status above it. The status only ever grows, so all rounds share the same words.
@@ -18,7 +18,7 @@ fn histogram_word(round_number: u32, digit: u32) -> u32 {
 }
 
 fn tile_word(tile: u32, digit: u32) -> u32 {
-    return (1u + ROUNDS + tile) * INVOCATIONS + digit;
+    return (1u + HISTOGRAMS + tile) * INVOCATIONS + digit;
 }
 
 fn status(round_number: u32, kind: u32) -> u32 {

@@ -27,7 +27,7 @@ pub struct Library<'a> {
 
 /// A fault in one of our own shaders. No request should be able to cause one.
 pub fn defect(cause: String) -> Error {
-    Error::new(ErrorKind::Linker, format!("a plan's kernel cannot be composed: {cause}"))
+    Error::new(ErrorKind::Linker, format!("our own WGSL cannot be composed: {cause}"))
 }
 
 impl<'a> Library<'a> {

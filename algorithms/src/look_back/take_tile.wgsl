@@ -1,0 +1,7 @@
+// `workgroupTakeTile`.
+import tile::state::{take_ticket};
+import user::{index};
+
+fn main() -> u32 {
+    return take_ticket(index);
+}
