@@ -16,4 +16,4 @@ mod task;
 pub(crate) use planner::Planner;
 pub(crate) use resources::Resources;
 pub(crate) use strategy::{Fold, FoldPlan, LaneRead, LaneReadPlan, Routine, RoutinePlan};
-pub(crate) use task::{Rows, Task};
+pub(crate) use task::{Columns, Constants, Rows, Task};

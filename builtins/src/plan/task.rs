@@ -4,16 +4,34 @@ use crate::{
     build::{Body, Value},
     catalogue::Operation,
     monoid::{Folder, Monoid},
+    target::Config,
 };
 use std::collections::BTreeSet;
 
-/// Which invocations are folded together.
+/// The values that the calls give an operand, if they are all constants.
+pub type Constants = Option<BTreeSet<u32>>;
+
+/// How the group is divided into rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Rows {
     WholeGroup,
-    /// Each run of `Folder::length` invocations is folded by itself. The set has the lengths that
-    /// the calls give, if they are all constants.
-    Each(Option<BTreeSet<u32>>),
+    /// Each run of `Folder::length` invocations is folded by itself.
+    Each(Constants),
+}
+
+/// How each row is divided into columns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Columns {
+    WholeRow,
+    /// The invocations of a row that are a multiple of `Folder::stride` apart are folded together.
+    /// Only a reduction has these.
+    Each(Constants),
+}
+
+impl Rows {
+    pub fn are_known(&self) -> bool {
+        *self != Self::Each(None)
+    }
 }
 
 /// A reduction or a scan. Both are called folds.
@@ -24,6 +42,7 @@ pub struct Task {
     /// A scan also gives the fold of all the values.
     pub with_total: bool,
     pub rows: Rows,
+    pub columns: Columns,
     /// The fold is the whole of a call that must order the user's shared memory, as a barrier
     /// would. A fold that is one step of a larger strategy leaves that to the larger one.
     pub orders_memory: bool,
@@ -31,7 +50,14 @@ pub struct Task {
 
 impl Task {
     pub fn new(monoid: Monoid, operation: Operation) -> Self {
-        Self { monoid, operation, with_total: false, rows: Rows::WholeGroup, orders_memory: false }
+        Self {
+            monoid,
+            operation,
+            with_total: false,
+            rows: Rows::WholeGroup,
+            columns: Columns::WholeRow,
+            orders_memory: false,
+        }
     }
 
     /// A plain fold with the same monoid, for use as one step of this task.
@@ -53,7 +79,12 @@ impl Task {
     }
 
     pub fn is_whole_group(&self) -> bool {
-        self.rows == Rows::WholeGroup
+        self.rows == Rows::WholeGroup && self.columns == Columns::WholeRow
+    }
+
+    /// Whether `--deterministic` requires the values to be combined in the same order everywhere.
+    pub fn needs_fixed_order(&self, config: &Config) -> bool {
+        config.deterministic && self.monoid.rounds()
     }
 
     /// Turns an invocation's result into one that includes its own value. Only an exclusive

@@ -1,13 +1,10 @@
 //! Plans reductions and scans as whole calls: what is folded, and over which invocations.
 
-use super::{
-    subgroup::subgroup_fold,
-    workgroup::{strided_fold, workgroup_fold},
-};
+use super::{subgroup::subgroup_fold, workgroup::workgroup_fold};
 use crate::{
     catalogue::{Collective, Family, Operand, Operation, Operator, Scalar, Scope},
     monoid::{Encoding, Factor, Monoid, UserOperator},
-    plan::{FoldPlan, Planner, Rows, Task},
+    plan::{Columns, FoldPlan, Planner, Rows, Task},
     request::{Request, Result},
     routine::{
         folding::Folding,
@@ -15,7 +12,7 @@ use crate::{
     },
     subgroup::{native::Native, scan_then_reduce::ScanThenReduce},
     target::{Config, Workaround},
-    workgroup::{reversed::Reversed, transposed::Transposed},
+    workgroup::reversed::Reversed,
 };
 
 /// Whether one of the driver's own instructions does the whole call, so that nothing need be encoded.
@@ -61,10 +58,6 @@ fn group_fold(planner: &Planner, request: &Request, task: &Task) -> Result<FoldP
     let family = request.collective.kind.family();
     Ok(if request.collective.scope == Scope::Subgroup {
         ScanThenReduce::plan(task, |task| subgroup_fold(planner, task, request.reach))?
-    } else if family == Some(Family::Column) {
-        Transposed::plan(planner, task)
-    } else if family == Some(Family::Strided) {
-        strided_fold(planner, task)
     } else if family == Some(Family::Reverse) {
         Reversed::plan(planner, task)
     } else {
@@ -91,10 +84,17 @@ pub fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
     let is_compaction = kind.family() == Some(Family::Compact);
     let operation = if is_compaction { Operation::ExclusiveScan } else { collective.operation };
     let is_scan = operation != Operation::Reduce;
-    let rows = if kind.has_length() {
-        Rows::Each(request.constants.get(Operand::LENGTH.name).cloned())
+    let constants = |operand: Operand| request.constants.get(operand.name).cloned();
+    let rows = if operands.has(Operand::LENGTH) {
+        Rows::Each(constants(Operand::LENGTH))
     } else {
         Rows::WholeGroup
+    };
+    let columns = match (operands.has(Operand::STRIDE), operands.has(Operand::LENGTH)) {
+        (false, _) => Columns::WholeRow,
+        (true, true) => Columns::Each(constants(Operand::STRIDE)),
+        // The constants still have the name that a column's call gives its stride.
+        (true, false) => Columns::Each(constants(Operand::LENGTH)),
     };
     let task = Task {
         monoid: if operands.has(Operand::HEADS) { monoid.segmented() } else { monoid.clone() },
@@ -102,6 +102,7 @@ pub fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
         operation: if is_scan && items > 1 { Operation::ExclusiveScan } else { operation },
         with_total: is_scan && kind.row().outputs.len() > 1,
         rows,
+        columns,
         orders_memory: collective.scope == Scope::Workgroup && kind.orders_shared_memory(),
     };
     let plan = group_fold(planner, request, &task)?;

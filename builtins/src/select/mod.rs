@@ -4,6 +4,8 @@
 //! come from the tuning's `Policy`, wherever they differ between devices.
 
 mod folds;
+mod grid;
+mod guards;
 mod keys;
 mod lanes;
 mod subgroup;

@@ -4,7 +4,11 @@
 //! legal is used. If that one has a guard, the search goes on for a fallback. `shared-memory` ends
 //! every search, since it is always legal.
 
-use super::subgroup::subgroup_fold;
+use super::{
+    grid::grid_fold,
+    guards::{on_linear_layout, or_else},
+    subgroup::subgroup_fold,
+};
 use crate::{
     catalogue::Scalar,
     plan::{FoldPlan, Planner, Task},
@@ -15,32 +19,24 @@ use crate::{
         atomic::Atomic,
         double_buffered::{self, DoubleBuffered},
         doubling::Doubling,
-        fallback::Fallback,
-        if_linear::IfLinear,
-        lane_rows::LaneRows,
-        lane_strides::LaneStrides,
         partials::Partials,
-        segmented::Segmented,
-        shared_memory::SharedMemory,
+        shared_memory::{SEGMENT, SharedMemory},
         single_subgroup::SingleSubgroup,
         split::Split,
-        transposed::Transposed,
         tree::Tree,
     },
 };
-use std::rc::Rc;
 
-/// The strategies that keep the order of combination that `--deterministic` documents. Each of them
-/// ends in `shared-memory`, which defines that order.
-const DETERMINISTIC_ORDER: [FoldStrategy; 2] = [FoldStrategy::Split, FoldStrategy::Segmented];
-
-fn needs_fixed_order(config: &Config, task: &Task) -> bool {
-    config.deterministic && task.monoid.rounds()
-}
+/// The strategies that keep the order of combination that `--deterministic` documents. They end in
+/// `shared-memory`, which defines that order.
+const DETERMINISTIC_ORDER: [FoldStrategy; 1] = [FoldStrategy::Split];
 
 pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
-    if needs_fixed_order(config, task) {
+    if !task.is_whole_group() {
+        return grid_fold(planner, task);
+    }
+    if task.needs_fixed_order(config) {
         return first_suitable(planner, task, &DETERMINISTIC_ORDER);
     }
     let order = config.policy().fold_order(FoldTraits {
@@ -53,16 +49,6 @@ pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
     first_suitable(planner, task, &order)
 }
 
-pub fn strided_fold(planner: &Planner, task: &Task) -> FoldPlan {
-    let config = planner.config;
-    let in_lanes = if needs_fixed_order(config, task) {
-        None
-    } else {
-        LaneStrides::plan(planner, task).and_then(|plan| on_linear_layout(config, plan))
-    };
-    or_else(config, in_lanes, || Transposed::plan(planner, task))
-}
-
 fn first_suitable(planner: &Planner, task: &Task, order: &[FoldStrategy]) -> FoldPlan {
     let [strategy, rest @ ..] = order else { return SharedMemory::plan(planner, task) };
     let plan = if is_worthwhile(planner, task, *strategy) {
@@ -71,22 +57,6 @@ fn first_suitable(planner: &Planner, task: &Task, order: &[FoldStrategy]) -> Fol
         None
     };
     or_else(planner.config, plan, || first_suitable(planner, task, rest))
-}
-
-/// Uses `plan` where it applies, and the plan that `otherwise` makes everywhere else.
-fn or_else(
-    config: &Config,
-    plan: Option<FoldPlan>,
-    otherwise: impl FnOnce() -> FoldPlan,
-) -> FoldPlan {
-    match plan {
-        Some(plan) if !plan.is_guarded() => plan,
-        // WGSL cannot prove a guard uniform, and so would refuse the barriers behind it.
-        Some(guarded) if !config.features.demands_uniformity => {
-            Rc::new(Fallback { guarded, otherwise: otherwise() })
-        }
-        _ => otherwise(),
-    }
 }
 
 /// Applies the policy's thresholds, and any workaround that rules a strategy out for its speed.
@@ -98,13 +68,13 @@ fn is_worthwhile(planner: &Planner, task: &Task, strategy: FoldStrategy) -> bool
     match strategy {
         FoldStrategy::SingleSubgroup => may_be_single_subgroup(config),
         FoldStrategy::DoubleBuffered => suits_double_buffering(config, task),
-        FoldStrategy::Split => Split::is_needed(planner, task),
+        // `shared-memory` needs at least one segment of slots.
+        FoldStrategy::Split => {
+            task.monoid.factors.len() > 1 && SEGMENT * task.monoid.words() > planner.fold_budget()
+        }
         FoldStrategy::Doubling => suits_tree && task.monoid.words() >= policy.doubling_min_words,
         FoldStrategy::Tree => suits_tree,
-        FoldStrategy::LaneRows
-        | FoldStrategy::Atomic
-        | FoldStrategy::Segmented
-        | FoldStrategy::Partials => true,
+        FoldStrategy::Atomic | FoldStrategy::Partials => true,
     }
 }
 
@@ -136,13 +106,11 @@ fn plan_if_legal(planner: &Planner, task: &Task, strategy: FoldStrategy) -> Opti
     let config = planner.config;
     match strategy {
         FoldStrategy::SingleSubgroup => single_subgroup(planner, task),
-        FoldStrategy::LaneRows => on_linear_layout(config, LaneRows::plan(planner, task)?),
         FoldStrategy::DoubleBuffered => {
             on_linear_layout(config, DoubleBuffered::plan(planner, task)?)
         }
         FoldStrategy::Atomic => Atomic::plan(planner, task),
-        FoldStrategy::Split => Split::plan(planner, task),
-        FoldStrategy::Segmented => Segmented::plan(planner, task),
+        FoldStrategy::Split => Split::plan(task, 1, |piece| Some(workgroup_fold(planner, piece))),
         FoldStrategy::Partials => Partials::promised(planner, task)
             .or_else(|| Partials::tested(planner, task).filter(|_| config.policy().tests_layout)),
         FoldStrategy::Doubling => Doubling::plan(planner, task),
@@ -150,20 +118,9 @@ fn plan_if_legal(planner: &Planner, task: &Task, strategy: FoldStrategy) -> Opti
     }
 }
 
-/// Gives a plan the linear layout that it needs, by the promise or else by the prologue's test.
-fn on_linear_layout(config: &Config, plan: FoldPlan) -> Option<FoldPlan> {
-    if config.is_promised_linear() {
-        Some(plan)
-    } else if config.policy().tests_layout {
-        IfLinear::plan(config, plan)
-    } else {
-        None
-    }
-}
-
 fn single_subgroup(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     let config = planner.config;
-    if !task.is_whole_group() || !config.has(SubgroupOps::BASIC) {
+    if !config.has(SubgroupOps::BASIC) {
         return None;
     }
     // Behind a guard, only a fast fold with no scratch is worth having beside the fallback.

@@ -52,17 +52,50 @@ pub fn reduce_blocks(
     lanes: Value,
     max_lanes: u32,
 ) -> Vec<Value> {
+    reduce_columns(b, folder, value, 1.into()..lanes, max_lanes)
+}
+
+/// Runs only the steps at these distances, whose ends are powers of two up to `max_lanes`. That
+/// reduces each *column*: the lanes of a block of `distances.end` that are `distances.start` apart.
+///
+/// The column's last lane gets the result. If the monoid commutes, so do the other lanes.
+pub fn reduce_columns(
+    b: &Body,
+    folder: &Folder,
+    value: &[Value],
+    distances: Range<Value>,
+    max_lanes: u32,
+) -> Vec<Value> {
+    let is_whole_block = distances.start.known() == Some(1);
     folder.reduce_with(b, value, |folder, value| {
         // After the step at `distance`, blocks of `2 * distance` lanes have been reduced.
         b.fold_doubling(max_lanes.into(), value, |distance, value| {
             // If the monoid commutes, all the lanes of the other block agree, so any will do.
-            let is_mirrored = folder.monoid.commutes()
+            let is_mirrored = is_whole_block
+                && folder.monoid.commutes()
                 && distance.known().is_some_and(|distance| MIRRORED_DISTANCES.contains(&distance));
             let mask = if is_mirrored { b.sub(b.add(distance, distance), 1) } else { distance };
-            b.update_if(b.less(distance, lanes), value, || {
-                folder.combine(b, &b.shuffle_xor(value, mask), value)
-            })
+            let is_needed =
+                b.both(b.at_least(distance, distances.start), b.less(distance, distances.end));
+            b.update_if(is_needed, value, || folder.combine(b, &b.shuffle_xor(value, mask), value))
         })
+    })
+}
+
+/// Gives every lane of a column the result that `reduce_columns` has left for the same distances.
+pub fn share_results(
+    b: &Body,
+    folder: &Folder,
+    reduced: &[Value],
+    distances: Range<Value>,
+) -> Vec<Value> {
+    if folder.monoid.commutes() {
+        return reduced.to_vec();
+    }
+    // The last lane of a column is the one whose number has the bit of every distance.
+    let distance_bits = b.sub(distances.end, distances.start);
+    b.update_if(b.differs(distance_bits, 0), reduced, || {
+        b.shuffle(reduced, b.bit_or(b.lane(), distance_bits))
     })
 }
 

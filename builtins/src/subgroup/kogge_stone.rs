@@ -53,25 +53,42 @@ impl KoggeStone {
     }
 }
 
-/// Scans runs of at most `length` lanes. `position` is the caller's position within its run.
-/// For `Operation::Reduce` it returns the inclusive scan.
+/// The run of consecutive lanes that a scan covers.
+#[derive(Clone, Copy)]
+pub struct Run {
+    /// The caller's position within its run.
+    pub position: Value,
+    /// The most lanes that a run has.
+    pub length: Value,
+    /// A bound on `length`. With one, each step is written out under a condition that the driver can
+    /// fold. Without one, the steps are a loop unless `length` is a constant.
+    pub max_length: Option<u32>,
+}
+
+/// Scans each run. For `Operation::Reduce` it returns the inclusive scan.
 pub fn scan(
     b: &Body,
     folder: &Folder,
     value: &[Value],
     operation: Operation,
-    position: Value,
-    length: Value,
+    run: Run,
 ) -> Vec<Value> {
+    let Run { position, length, max_length } = run;
     // After the step at `distance`, a lane holds the fold of the `2 * distance` lanes that end at it.
-    let inclusive = b.fold_doubling(length, value, |distance, value| {
+    let step = |distance, value: &[Value]| {
         let has_partner = b.at_least(position, distance);
         let mut below = b.shuffle_up(value, distance);
         if folder.monoid.is_custom() {
             below = folder.or_identity(b, has_partner, &below);
         }
         b.select_each(has_partner, &folder.combine(b, &below, value), value)
-    });
+    };
+    let inclusive = match max_length {
+        None => b.fold_doubling(length, value, step),
+        Some(max_length) => b.fold_doubling(max_length.into(), value, |distance, value| {
+            b.update_if(b.less(distance, length), value, || step(distance, value))
+        }),
+    };
     if operation != Operation::ExclusiveScan {
         return inclusive;
     }
@@ -98,7 +115,8 @@ impl Fold for KoggeStone {
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        let scanned = scan(b, folder, value, self.operation, b.lane(), b.width());
+        let run = Run { position: b.lane(), length: b.width(), max_length: None };
+        let scanned = scan(b, folder, value, self.operation, run);
         let (Some(lane_count), Operation::Reduce) = (&self.lane_count, self.operation) else {
             return scanned;
         };

@@ -4,17 +4,15 @@
 //! legal strategies to prefer, and with what sizes. So a policy can make a body slower, and can
 //! never make it wrong. The rows are in `tuning.rs`.
 
-/// The strategies for a reduction or a scan over the workgroup that a policy can choose among.
+/// The strategies for a reduction or a scan over the whole workgroup that a policy can choose among.
 ///
 /// `shared-memory` is not listed. It is always legal, and so is used when none of these is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FoldStrategy {
     SingleSubgroup,
-    LaneRows,
     DoubleBuffered,
     Atomic,
     Split,
-    Segmented,
     Partials,
     Doubling,
     Tree,

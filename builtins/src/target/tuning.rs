@@ -29,14 +29,14 @@ pub enum Tuning {
 
 const GPU_PROMISED_ORDER: &[FoldStrategy] = {
     use FoldStrategy::*;
-    &[SingleSubgroup, LaneRows, DoubleBuffered, Atomic, Split, Segmented, Partials, Doubling, Tree]
+    &[SingleSubgroup, DoubleBuffered, Atomic, Split, Partials, Doubling, Tree]
 };
 
 /// `atomic` works on any layout, so with no promise it goes before `double-buffered`, which
 /// would need a test of the layout.
 const GPU_UNPROMISED_ORDER: &[FoldStrategy] = {
     use FoldStrategy::*;
-    &[SingleSubgroup, LaneRows, Atomic, DoubleBuffered, Split, Segmented, Partials, Doubling, Tree]
+    &[SingleSubgroup, Atomic, DoubleBuffered, Split, Partials, Doubling, Tree]
 };
 
 const fn schedule(within: Method, stretch: u32, across: Method) -> Schedule {
@@ -135,24 +135,9 @@ const CPU: Policy = {
     use FoldStrategy::*;
     Policy {
         // The barrier that clears the counters of `atomic` costs more than raking does.
-        promised_order: &[
-            SingleSubgroup,
-            LaneRows,
-            DoubleBuffered,
-            Split,
-            Segmented,
-            Partials,
-            Atomic,
-        ],
-        promised_vote_order: &[
-            SingleSubgroup,
-            LaneRows,
-            DoubleBuffered,
-            Atomic,
-            Segmented,
-            Partials,
-        ],
-        unpromised_order: &[SingleSubgroup, Atomic, Split, Segmented, Partials],
+        promised_order: &[SingleSubgroup, DoubleBuffered, Split, Partials, Atomic],
+        promised_vote_order: &[SingleSubgroup, DoubleBuffered, Atomic, Partials],
+        unpromised_order: &[SingleSubgroup, Atomic, Split, Partials],
         doubling_first_from_words: None,
         // The driver pays for the second path even though it never takes it.
         tests_layout: false,

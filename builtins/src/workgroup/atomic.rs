@@ -58,7 +58,7 @@ impl Atomic {
         let config = planner.config;
         let [Factor::BuiltIn(operator, scalar)] = task.monoid.factors[..] else { return None };
         let atomic = operator.row().atomic?;
-        let is_one_word_reduction = task.is_whole_group() && !task.is_scan() && scalar.bits() <= 32;
+        let is_one_word_reduction = !task.is_scan() && scalar.bits() <= 32;
         let can_keep_counters = config.keeps_state() && !config.borrows_scratch;
         if !is_one_word_reduction || !can_keep_counters {
             return None;

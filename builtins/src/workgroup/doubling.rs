@@ -43,8 +43,7 @@ impl Doubling {
         let invocations = config.invocations().filter(|size| *size > 1)?;
         let spare = MAX_SPARE_SLOTS.min(invocations);
         let slots = Slots::records(config, invocations.saturating_add(spare), &task.monoid.parts());
-        if !task.is_scan() || !task.is_whole_group() || slots.total_words() > planner.fold_budget()
-        {
+        if !task.is_scan() || slots.total_words() > planner.fold_budget() {
             return None;
         }
         Some(Rc::new(Self { task: task.clone(), invocations, spare, slots }))

@@ -4,15 +4,17 @@
 //! In the files' headers, N is the number of invocations in the workgroup.
 
 pub(crate) mod atomic;
+pub(crate) mod column_partials;
 pub(crate) mod double_buffered;
 pub(crate) mod doubling;
 pub(crate) mod emulated;
 pub(crate) mod exchange;
 pub(crate) mod fallback;
+pub(crate) mod gather;
+pub(crate) mod grid;
 pub(crate) mod histogram;
 pub(crate) mod if_linear;
 pub(crate) mod lane_rows;
-pub(crate) mod lane_strides;
 pub(crate) mod linearity;
 pub(crate) mod merge;
 pub(crate) mod partials;
@@ -28,5 +30,4 @@ pub(crate) mod shared_broadcast;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
 pub(crate) mod split;
-pub(crate) mod transposed;
 pub(crate) mod tree;

@@ -142,7 +142,7 @@ impl Partials {
         let slots = design.wanted_slots.min(affordable_slots(planner, task));
         let passes = Passes::new(planner.config, design.max_partials, slots);
         let may_loop = !planner.config.needs(Workaround::OneRakingPass);
-        if !task.is_whole_group() || !(passes.is_single || may_loop) {
+        if !passes.is_single && !may_loop {
             return None;
         }
         let prefix_slots = if task.is_scan() { passes.capacity } else { 0 };

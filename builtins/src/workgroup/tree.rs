@@ -52,7 +52,7 @@ impl Tree {
             upper_len += level_len.next_multiple_of(RADIX);
         }
         let words = invocations.saturating_add(upper_len).saturating_mul(task.monoid.words());
-        if !task.is_whole_group() || words > planner.fold_budget() {
+        if words > planner.fold_budget() {
             return None;
         }
         Some(Rc::new(Self {

@@ -1,0 +1,65 @@
+//! Chooses among the folds over rows, columns and strides.
+//!
+//! The order is the same for every tuning: shuffles alone, then shuffles with one barrier, and then
+//! a strategy that takes any shape on any layout.
+
+use super::guards::{on_linear_layout, or_else};
+use crate::{
+    plan::{Columns, FoldPlan, Planner, Task},
+    workgroup::{
+        column_partials::ColumnPartials,
+        double_buffered::{self, DoubleBuffered},
+        gather::Gather,
+        lane_rows,
+        segmented::Segmented,
+        split::Split,
+    },
+};
+
+/// The wide accesses of scratch move this many words, so pieces of an element are multiples of it.
+const WORDS_IN_WIDE_ACCESS: u32 = 4;
+
+pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
+    let config = planner.config;
+    if task.needs_fixed_order(config) {
+        return on_any_layout(planner, task);
+    }
+    let if_linear = |plan: Option<FoldPlan>| on_linear_layout(config, plan?);
+    or_else(config, if_linear(lane_rows::plan(planner, task)), || {
+        or_else(config, if_linear(with_one_barrier(planner, task)), || on_any_layout(planner, task))
+    })
+}
+
+/// Rounds a limit on an element's words down, so that the slots of a piece need no padding.
+fn without_padding(max_words: u32) -> u32 {
+    if max_words < WORDS_IN_WIDE_ACCESS {
+        max_words.min(2)
+    } else {
+        max_words - max_words % WORDS_IN_WIDE_ACCESS
+    }
+}
+
+fn with_one_barrier(planner: &Planner, task: &Task) -> Option<FoldPlan> {
+    let config = planner.config;
+    // With rows of unknown length, `double-buffered` has to read the slots of every row.
+    let has_known_rows = task.columns == Columns::WholeRow && task.rows.are_known();
+    if task.is_scan() || has_known_rows {
+        let is_wide =
+            double_buffered::planned_width(config) >= config.policy().double_buffered_min_width;
+        return DoubleBuffered::plan(planner, task).filter(|_| is_wide);
+    }
+    let max_words = without_padding(ColumnPartials::affordable_words(planner, task));
+    Split::plan(task, max_words, |piece| ColumnPartials::plan(planner, piece))
+}
+
+fn on_any_layout(planner: &Planner, task: &Task) -> FoldPlan {
+    let plan = if task.is_scan() { Segmented::plan } else { Gather::plan };
+    let max_words = if task.is_scan() {
+        // The scan adds a flag to the element, which makes it one factor that cannot be split later.
+        Segmented::affordable_words(planner)
+    } else {
+        without_padding(Gather::affordable_words(planner))
+    };
+    Split::plan(task, max_words, |piece| Some(plan(planner, piece)))
+        .unwrap_or_else(|| plan(planner, task))
+}
