@@ -30,7 +30,7 @@ fn link_words(words: &[u32], options: &Options) -> Result<Linked, Error> {
             .with_help("use --specialize ID=VALUE"));
     }
     let prepared = prepare(words, options)?;
-    let module = Module::read(&prepared)?;
+    let module = Module::read(&prepared.words)?;
     let mut linked = match options.emit {
         Format::Spv | Format::Spvasm => pipeline::link(&module, options, &Route::default())?,
         #[cfg(feature = "spirv-cross")]
@@ -45,6 +45,9 @@ fn link_words(words: &[u32], options: &Options) -> Result<Linked, Error> {
         #[cfg(not(feature = "naga"))]
         _ => return Err(crate::error::missing("naga")),
     };
+    if let Some(absent) = &prepared.absent {
+        absent.tell(&mut linked.report.warnings, &mut linked.report.notes);
+    }
     // With nothing to do, even the byte order stays.
     if linked.words.len() == words.len()
         && linked.words.iter().zip(words).all(|(new, old)| *new == old.swap_bytes())
@@ -153,7 +156,7 @@ pub fn check(words: &[u32]) -> Result<Vec<Site>, Error> {
 ///
 /// If the module is malformed.
 pub fn inspect(words: &[u32], options: &Options) -> Result<Findings, Error> {
-    pipeline::inspect_spirv(&Module::read(&prepare(words, options)?)?, options)
+    pipeline::inspect_spirv(&Module::read(&prepare(words, options)?.words)?, options)
 }
 
 /// [`inspect`], for a file's bytes, whether they are binary SPIR-V, SPIR-V assembly or WGSL.

@@ -94,7 +94,8 @@ class Builder:
         )
 
     def specialise_flags(self) -> list[str]:
-        return [f"--specialize={key}={value}" for key, value in self.case.constants.items()]
+        flag = "--override" if self.case.is_wgsl else "--specialize"
+        return [f"{flag}={key}={value}" for key, value in self.case.constants.items()]
 
     def specialise_as_driver(self, module: bytes) -> bytes:
         """A driver treats a constant's default just as it treats a value that the host gives it."""

@@ -2,9 +2,10 @@
 //!
 //! # In a Shader
 //!
-//! The call is instruction 1 of the set `NonSemantic.SpirvGroup`, which optimisers leave alone. Slang
-//! cannot name a set of its own, so it uses a spare number of `NonSemantic.DebugPrintf`. The operands
-//! are a marker, the inputs, and pointers for the outputs.
+//! The call is instruction 1 of the set `NonSemantic.SpirvGroup`. Its operands are a marker, the
+//! inputs, and pointers for the outputs. The GLSL and HLSL headers spell it as a chain of other
+//! instructions, which `prepare/chains.rs` has joined by now. Slang cannot name a set, so it uses a
+//! spare number of `NonSemantic.DebugPrintf`.
 //!
 //! Tools may strip non-semantic instructions, so a *tripwire* follows each call: a group sum of the
 //! magic number. A tripwire with no call before it shows that the call has been lost.
@@ -35,6 +36,8 @@ use spirv_group_builtins::{
 };
 
 pub const INSTRUCTION_SET: &str = "NonSemantic.SpirvGroup";
+/// The number of a marked call in that set.
+pub const CALL: u32 = 1;
 /// The two instructions of that set that go around a sample call of the user's function.
 /// `prepare/operators.rs` takes them out.
 pub const OPEN: u32 = 2;

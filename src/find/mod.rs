@@ -17,7 +17,9 @@ mod site;
 #[cfg(feature = "naga")]
 pub use lacking::{Lacking, Usage};
 pub use lanes::{has_scope, lane_op};
-pub use marked::{BORROWED_NUMBER, BORROWED_SET, CLOSE, IMPORT, INSTRUCTION_SET, OPEN, TRIPWIRE};
+pub use marked::{
+    BORROWED_NUMBER, BORROWED_SET, CALL, CLOSE, IMPORT, INSTRUCTION_SET, OPEN, TRIPWIRE,
+};
 pub use native_subgroups::is_bound_to_lanes;
 pub use search::{Found, find};
 pub use site::{Position, Site};

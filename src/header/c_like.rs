@@ -1,7 +1,7 @@
 //! What the headers for GLSL, Slang and HLSL have in common.
 
 use super::functions::{self, CustomMacro, Function, Slot};
-use spirv_group_builtins::{Class, Holds, Kind, Scalar, Sign, spirv::Capability};
+use spirv_group_builtins::{Class, Holds, Kind, MAGIC, Scalar, Sign, spirv::Capability};
 
 /// Types that share a set of functions.
 #[derive(Clone, Copy)]
@@ -75,11 +75,25 @@ impl Operand {
     pub fn input(ty: &str, value: &str) -> Self {
         Self { ty: ty.to_owned(), extent: "", value: value.to_owned(), is_output: false }
     }
+
+    pub fn output(ty: &str, variable: &str) -> Self {
+        Self { is_output: true, ..Self::input(ty, variable) }
+    }
+
+    /// The first operand of the function's marked call.
+    pub fn marker(function: &Function) -> Self {
+        Self::input("uint", &format!("{:#x}u", function.marker.0))
+    }
 }
 
-/// The operands' values, each with a comma before it.
-pub fn argument_list(operands: &[Operand]) -> String {
-    operands.iter().map(|operand| format!(", {}", operand.value)).collect()
+/// An expression that stands for our instruction `number`, as `prepare/chains.rs` describes.
+/// `link_for` names the function that adds an operand to the chain.
+pub fn chain(number: u32, operands: &[Operand], link_for: impl Fn(&Operand) -> String) -> String {
+    let mut expression = format!("{MAGIC:#x}u");
+    for operand in operands {
+        expression = format!("{}({expression}, {})", link_for(operand), operand.value);
+    }
+    format!("spirvGroupEnd({expression}, {number}u)")
 }
 
 /// The function in which a macro wraps the user's operator or comparator.
@@ -162,7 +176,7 @@ impl Syntax {
             operands.insert(0, Operand::input(wrapper.returns, &call));
         }
         if let Some(holds) = function.gives {
-            operands.push(Operand { is_output: true, ..Operand::input(&self.ty(holds), "result") });
+            operands.push(Operand::output(&self.ty(holds), "result"));
         }
         let outputs = function.slots.iter().filter(|slot| slot.is_output);
         operands.extend(outputs.map(|slot| operand(slot, true)));

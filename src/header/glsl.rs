@@ -2,12 +2,15 @@
 
 use super::{
     c_like::{
-        Operand, Syntax, TYPE_FAMILIES, TypeFamily, Wrapper, argument_list, define, requirements,
+        Operand, Syntax, TYPE_FAMILIES, TypeFamily, Wrapper, chain, define, requirements,
         with_include_guard,
     },
-    functions::{self, CustomMacro, Function},
+    functions::{self, Function},
 };
-use crate::find::{CLOSE, INSTRUCTION_SET, OPEN, TRIPWIRE};
+use crate::{
+    find::{CALL, CLOSE, OPEN, TRIPWIRE},
+    prepare::{CHAIN_SET, END, LINK},
+};
 use spirv_group_builtins::{Class, Kind, MAGIC, Scalar, Scope, Sign, Type, spirv::Capability};
 
 const SYNTAX: Syntax = Syntax { word_vector: "uvec", wrapper_attribute: "", wrapper_filter: None };
@@ -42,72 +45,78 @@ fn bare(kind: Kind, ty: &str) -> Vec<String> {
     lines
 }
 
-/// Declares the two instructions that go around a sample call of the user's function.
-fn bracket_declarations(Wrapper { stem, returns, .. }: Wrapper) -> [String; 2] {
-    [
-        format!(
-            "SPIRV_GROUP_INSTRUCTION({OPEN}) void spirvGroupOpen{stem}##Name(spirv_by_reference bool flag, \
-             spirv_by_reference T a, spirv_by_reference T b);"
-        ),
-        format!(
-            "SPIRV_GROUP_INSTRUCTION({CLOSE}) void spirvGroupClose{stem}##Name({returns} result);"
-        ),
-    ]
+/// The lines of one macro, in which each function comes after the links that its chains need.
+#[derive(Default)]
+struct Definitions {
+    lines: Vec<String>,
 }
 
-/// A call of the user's function between those two instructions. If an optimiser inlines it, the
-/// linker can still find its code, and `prepare/operators.rs` makes that a function again.
-fn bracketed_sample(Wrapper { stem, .. }: Wrapper) -> String {
-    let operands = "spirvGroupA, spirvGroupB";
-    format!(
-        "bool spirvGroupFlag; T {operands}; spirvGroupOpen{stem}##Name(spirvGroupFlag, {operands}); \
-         if (spirvGroupFlag) spirvGroupClose{stem}##Name(spirvGroup{stem}##Name({operands})); "
-    )
+/// The function that adds an operand to a chain. It is overloaded on `T`, `V` and `K`.
+///
+/// Each kind of operand has its own name, which keeps the sets of overloads small. The compiler
+/// searches such a set at every call.
+fn link_name(operand: &Operand) -> String {
+    let direction = if operand.is_output { "Out" } else { "In" };
+    let plural = if operand.extent.is_empty() { "" } else { "s" };
+    format!("spirvGroup{direction}_{}{plural}", operand.ty)
 }
 
-/// A short code for an operand's type, such as `u`, `u4` or `ts`. It is in capitals for an output.
-fn type_code(operand: &Operand) -> String {
-    let is_array = !operand.extent.is_empty();
-    let size = if is_array { "s" } else { operand.ty.trim_start_matches(char::is_alphabetic) };
-    let code = format!("{}{size}", &operand.ty[..1]);
-    if operand.is_output { code.to_uppercase() } else { code.to_lowercase() }
-}
-
-/// Declares the instruction for a marked call that has these operands.
-fn call_declaration(name: &str, operands: &[Operand]) -> String {
-    let mut parameters = String::new();
-    for (position, Operand { ty, extent, is_output, .. }) in operands.iter().enumerate() {
-        let qualifier = if *is_output { "spirv_by_reference " } else { "" };
-        parameters += &format!(", {qualifier}{ty} p{position}{extent}");
+impl Definitions {
+    /// An expression for one of our instructions. The links that it needs are declared first.
+    ///
+    /// Two uses of a macro may declare the same link, which GLSL allows.
+    fn instruction(&mut self, number: u32, operands: &[Operand]) -> String {
+        for operand @ Operand { ty, extent, is_output, .. } in operands {
+            let qualifier = if *is_output { "spirv_by_reference " } else { "" };
+            let declaration = format!(
+                "SPIRV_GROUP_INSTRUCTION({LINK}) uint {}(uint chain, {qualifier}{ty} operand{extent});",
+                link_name(operand)
+            );
+            if !self.lines.contains(&declaration) {
+                self.lines.push(declaration);
+            }
+        }
+        chain(number, operands, link_name)
     }
-    format!("SPIRV_GROUP_INSTRUCTION(1) void {name}(uint marker{parameters});")
-}
 
-/// Defines functions that make marked calls. Each comes after the declaration of its instruction,
-/// unless an earlier function has the same one. `suffix` ends the instructions' names, so that no
-/// two macros declare the same name.
-fn marked(functions: &[Function], suffix: &str) -> Vec<String> {
-    let mut lines = Vec::new();
-    for function in functions {
+    /// A call of the user's function between two of our instructions. If an optimiser inlines it,
+    /// the linker can still find its code, and `prepare/operators.rs` makes that a function again.
+    fn bracketed_sample(&mut self, Wrapper { stem, returns, .. }: Wrapper) -> String {
+        let variables = [
+            Operand::output("bool", "spirvGroupFlag"),
+            Operand::output("T", "spirvGroupA"),
+            Operand::output("T", "spirvGroupB"),
+        ];
+        let open = self.instruction(OPEN, &variables);
+        let close = self.instruction(CLOSE, &[Operand::input(returns, "spirvGroupSample")]);
+        format!(
+            "bool spirvGroupFlag; T spirvGroupA, spirvGroupB; {open}; if (spirvGroupFlag) {{ \
+             {returns} spirvGroupSample = spirvGroup{stem}##Name(spirvGroupA, spirvGroupB); {close}; }} "
+        )
+    }
+
+    /// Defines a function that makes a marked call.
+    fn add(&mut self, function: &Function) {
         let mut operands = SYNTAX.operands(function);
         let mut statements = String::new();
         if function.is_custom() {
             // The bracketed sample names the user's function, so the operand for that is a dummy.
-            statements = bracketed_sample(Wrapper::of(function));
+            statements = self.bracketed_sample(Wrapper::of(function));
             operands[0] = Operand::input("bool", "false");
         }
-        let type_codes: String = operands.iter().map(type_code).collect();
-        let instruction = format!("spirvGroupCall_{type_codes}_{suffix}");
-        let declaration = call_declaration(&instruction, &operands);
-        if !lines.contains(&declaration) {
-            lines.push(declaration);
-        }
-        let marker = function.marker.0;
-        let arguments = argument_list(&operands);
-        statements += &format!("{instruction}({marker:#x}u{arguments}); SPIRV_GROUP_TRIPWIRE;");
-        lines.push(SYNTAX.definition(function, &function.name(), &statements));
+        operands.insert(0, Operand::marker(function));
+        statements += &format!("{}; SPIRV_GROUP_TRIPWIRE;", self.instruction(CALL, &operands));
+        self.lines.push(SYNTAX.definition(function, &function.name(), &statements));
     }
-    lines
+}
+
+/// Defines functions that make marked calls.
+fn marked(functions: &[Function]) -> Vec<String> {
+    let mut definitions = Definitions::default();
+    for function in functions {
+        definitions.add(function);
+    }
+    definitions.lines
 }
 
 fn singles_where(wanted: impl Fn(&Function) -> bool) -> Vec<Function> {
@@ -129,11 +138,11 @@ fn family_functions(family: TypeFamily) -> String {
     let TypeFamily { name, class, .. } = family;
     let mut for_any_size: Vec<String> =
         family.bare_kinds().flat_map(|kind| bare(kind, "T")).collect();
-    for_any_size.extend(marked(&singles_where(|function| function.takes(class, 2)), ""));
+    for_any_size.extend(marked(&singles_where(|function| function.takes(class, 2))));
     let takes_scalars_only = |function: &Function| {
         function.takes(class, 1) && !function.takes(class, 2) && function.only_type().is_none()
     };
-    let for_scalars = marked(&singles_where(takes_scalars_only), "scalar");
+    let for_scalars = marked(&singles_where(takes_scalars_only));
 
     let mut text = define(&format!("SPIRV_GROUP_{name}(T)"), &for_any_size);
     if !for_scalars.is_empty() {
@@ -162,7 +171,8 @@ fn preamble() -> String {
          // A type costs a capability only if the shader calls one of its overloads.\n\
          #extension GL_EXT_shader_explicit_arithmetic_types : require\n\n\
          #define SPIRV_GROUP_INSTRUCTION(number) \
-         spirv_instruction(extensions = [\"SPV_KHR_non_semantic_info\"], set = \"{INSTRUCTION_SET}\", id = number)\n\
+         spirv_instruction(set = \"{CHAIN_SET}\", id = number)\n\
+         SPIRV_GROUP_INSTRUCTION({END}) uint spirvGroupEnd(uint chain, uint number);\n\
          spirv_instruction(extensions = [\"SPV_AMD_shader_ballot\"], capabilities = [{}], id = {}) \
          uint spirvGroupTripwire(uint scope, spirv_literal int operation, uint x);\n\
          #define SPIRV_GROUP_TRIPWIRE spirvGroupTripwire(2u, 0, {MAGIC:#x}u)\n",
@@ -171,29 +181,19 @@ fn preamble() -> String {
     )
 }
 
-fn custom_functions(custom: CustomMacro) -> Vec<String> {
-    let functions = custom.functions();
-    let mut lines = Vec::new();
-    if !matches!(custom, CustomMacro::OperatorItems(_)) {
-        lines.extend(bracket_declarations(Wrapper::of(&functions[0])));
-    }
-    lines.extend(marked(&functions, "##Name"));
-    lines
-}
-
 pub fn header() -> String {
     let mut text = preamble();
     text.extend(TYPE_FAMILIES.map(family_functions));
     for (ty, name) in [(Type::WORD, "uint"), (Type::BOOL, "bool")] {
         let functions = singles_where(|function| function.only_type() == Some(ty));
-        text += &define("SPIRV_GROUP_ONLY(T)", &marked(&functions, "only"));
+        text += &define("SPIRV_GROUP_ONLY(T)", &marked(&functions));
         text += &format!("SPIRV_GROUP_ONLY({name})\n#undef SPIRV_GROUP_ONLY\n\n");
     }
     for vote in [Kind::All, Kind::Any] {
         text.extend(bare(vote, "bool").into_iter().map(|line| line + "\n"));
     }
-    text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(&functions::items(), ""));
-    text += &SYNTAX.custom_macros(custom_functions);
+    text += &define("SPIRV_GROUP_ITEMS(T, K)", &marked(&functions::items()));
+    text += &SYNTAX.custom_macros(|custom| marked(&custom.functions()));
     with_include_guard(&text)
 }
 

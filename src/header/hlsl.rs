@@ -1,43 +1,39 @@
 //! The header for HLSL 2021, in which every function is a template.
 
 use super::{
-    c_like::{Syntax, argument_list, wave_aliases, with_include_guard},
+    c_like::{Operand, Syntax, chain, wave_aliases, with_include_guard},
     functions::{self, Function},
 };
-use crate::find::{INSTRUCTION_SET, TRIPWIRE};
+use crate::{
+    find::{CALL, TRIPWIRE},
+    prepare::{CHAIN_SET, END, LINK},
+};
 use spirv_group_builtins::{Holds, MAGIC, spirv::Capability};
-use std::collections::BTreeSet;
 
 const SYNTAX: Syntax =
     Syntax { word_vector: "uint", wrapper_attribute: "[noinline] ", wrapper_filter: None };
 
-/// Declares the instruction for a marked call. DXC emits a `void` instruction wrongly, so this one
-/// returns a word that nobody uses.
-fn call_declaration(name: &str, inputs: usize, outputs: usize) -> String {
-    let mut types = Vec::new();
-    let mut parameters = String::new();
-    for position in 0..inputs + outputs {
-        let attribute = if position < inputs { "" } else { "[[vk::ext_reference]] " };
-        types.push(format!("typename P{position}"));
-        parameters += &format!(", {attribute}P{position} p{position}");
-    }
+/// Declares the instructions that chains are made of.
+fn chain_declarations() -> String {
+    let instruction =
+        |number: u32| format!("[[vk::ext_instruction({number}, \"{CHAIN_SET}\")]] uint");
+    let link = format!("template<typename P> {}", instruction(LINK));
     format!(
-        "template<{}> [[vk::ext_extension(\"SPV_KHR_non_semantic_info\")]] \
-         [[vk::ext_instruction(1, \"{INSTRUCTION_SET}\")]] uint {name}(uint marker{parameters});\n",
-        types.join(", ")
+        "{link} spirvGroupIn(uint chain, P operand);\n\
+         {link} spirvGroupOut(uint chain, [[vk::ext_reference]] P operand);\n\
+         {} spirvGroupEnd(uint chain, uint number);\n",
+        instruction(END)
     )
 }
 
-/// Defines a function that makes a marked call, and adds that call's instruction to `declarations`.
-fn marked(function: &Function, declarations: &mut BTreeSet<String>) -> String {
-    let operands = SYNTAX.operands(function);
-    let outputs = operands.iter().filter(|operand| operand.is_output).count();
-    let inputs = operands.len() - outputs;
-    let instruction = format!("spirvGroupCall{inputs}_{outputs}");
-    declarations.insert(call_declaration(&instruction, inputs, outputs));
-    let marker = function.marker.0;
-    let call =
-        format!("{instruction}({marker:#x}u{}); SPIRV_GROUP_TRIPWIRE;", argument_list(&operands));
+/// Defines a function that makes a marked call.
+fn marked(function: &Function) -> String {
+    let mut operands = SYNTAX.operands(function);
+    operands.insert(0, Operand::marker(function));
+    let link_for = |operand: &Operand| {
+        if operand.is_output { "spirvGroupOut" } else { "spirvGroupIn" }.to_owned()
+    };
+    let call = format!("{}; SPIRV_GROUP_TRIPWIRE;", chain(CALL, &operands, link_for));
     SYNTAX.definition(function, &function.name(), &call)
 }
 
@@ -52,7 +48,6 @@ fn tripwire() -> String {
 }
 
 pub fn header() -> String {
-    let mut declarations = BTreeSet::new();
     let mut templates = String::new();
     for function in [functions::basics(), functions::singles(), functions::items()].concat() {
         let template = match function.slots[0] {
@@ -60,14 +55,13 @@ pub fn header() -> String {
             first if first.is_array => "template<typename T, int K> ",
             _ => "template<typename T> ",
         };
-        templates += &format!("{template}{}\n", marked(&function, &mut declarations));
+        templates += &format!("{template}{}\n", marked(&function));
     }
-    let custom_macros = SYNTAX.custom_macros(|custom| {
-        custom.functions().iter().map(|function| marked(function, &mut declarations)).collect()
-    });
+    let custom_macros =
+        SYNTAX.custom_macros(|custom| custom.functions().iter().map(marked).collect());
 
     let mut text = wave_aliases() + "\n" + &tripwire();
-    text.extend(declarations);
+    text += &chain_declarations();
     text += "\n";
     text += &templates;
     text += "// The functions on items are templates, so this has nothing to declare.\n";

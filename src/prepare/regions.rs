@@ -13,14 +13,12 @@
 //! still computes the whole operator after inlining. The branch is never meant to run.
 
 use crate::{
-    find::{CLOSE, INSTRUCTION_SET, OPEN},
+    find::{CALL, CLOSE, INSTRUCTION_SET, OPEN},
     module::{Instruction, Module},
 };
 use spirv_group_builtins::{Id, spirv::Op};
 use std::ops::Range;
 
-/// The number of the marked call itself in the header's instruction set.
-const CALL: u32 = 1;
 /// The word of `close` that holds the operator's result.
 pub const RESULT_WORD: usize = 5;
 /// The word of a marked call that names the operator. The header leaves a placeholder there.

@@ -4,6 +4,7 @@ use crate::{
     error::{Error, Result},
     module::{Edits, Instruction, Module, encode},
     options::Constant,
+    warning::Warning,
 };
 use spirv_group_builtins::{
     Class, Id, Scalar,
@@ -11,16 +12,57 @@ use spirv_group_builtins::{
 };
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+/// Ids that the user gave values for, and that the module does not have.
+///
+/// Vulkan ignores such ids, and engines rely on that, since an optimiser removes the constants that
+/// a shader does not use. So they are no error.
+pub struct Absent {
+    ids: Vec<u32>,
+    /// The module's ids that were given no value. A mistyped id was meant to be one of these.
+    left_open: Vec<u32>,
+}
+
+impl Absent {
+    pub fn among(values: &BTreeMap<u32, Constant>, module: &Module) -> Option<Self> {
+        let declared: BTreeSet<u32> = module
+            .globals()
+            .filter_map(|global| module.decoration(global.result()?, Decoration::SpecId))
+            .map(|decoration| decoration.word(3))
+            .collect();
+        let given: BTreeSet<u32> = values.keys().copied().collect();
+        let ids: Vec<u32> = given.difference(&declared).copied().collect();
+        let left_open = declared.difference(&given).copied().collect();
+        (!ids.is_empty()).then_some(Self { ids, left_open })
+    }
+
+    /// Warns if an id may have been mistyped. If every constant has a value, a note is enough.
+    pub fn tell(&self, warnings: &mut Vec<Warning>, notes: &mut Vec<String>) {
+        let list = |ids: &[u32]| ids.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        let cause = format!(
+            "--specialize ignored the ids that the input does not have: {}",
+            list(&self.ids)
+        );
+        if self.left_open.is_empty() {
+            notes.push(cause);
+            return;
+        }
+        warnings.push(Warning {
+            message: format!("{cause}; these still have no value: {}", list(&self.left_open)),
+            help: "correct the id if it is mistyped, or leave it out if an optimiser removed its \
+                   constant"
+                .to_owned(),
+            ..Warning::default()
+        });
+    }
+}
+
 /// Gives these values, by `SpecId`, to the module's specialisation constants.
 pub fn fix(module: &Module, values: &BTreeMap<u32, Constant>) -> Result<Vec<u32>> {
     let mut edits = Edits::new(module);
-    let mut declared = BTreeSet::new();
     for global in module.globals() {
         let decoration = global.result().and_then(|id| module.decoration(id, Decoration::SpecId));
         let Some(decoration) = decoration else { continue };
         let spec_id = decoration.word(3);
-        declared.insert(spec_id);
-
         let Some(value) = values.get(&spec_id) else { continue };
         let Some(scalar) = module.scalar(global.id(1)) else { continue };
         let is_signed = module.definition(global.id(1)).is_some_and(|ty| ty.word(3) == 1);
@@ -33,11 +75,6 @@ pub fn fix(module: &Module, values: &BTreeMap<u32, Constant>) -> Result<Vec<u32>
         };
         edits.replace(global, plain_constant(global, scalar, bits));
         edits.remove(decoration);
-    }
-    if let Some(missing) = values.keys().find(|spec_id| !declared.contains(spec_id)) {
-        let cause =
-            format!("the input has no specialisation constant {missing}; it has {declared:?}");
-        return Err(Error::target(cause));
     }
     Ok(edits.finish())
 }

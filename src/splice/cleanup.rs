@@ -29,7 +29,7 @@ const EXTENSIONS: [(&str, &[Capability]); 6] = [
 ];
 
 /// The extension that allows any instruction set whose name starts with `NonSemantic.`.
-const NON_SEMANTIC_EXTENSION: &str = "SPV_KHR_non_semantic_info";
+pub const NON_SEMANTIC_EXTENSION: &str = "SPV_KHR_non_semantic_info";
 
 pub fn remove_unlinked_parts(
     edits: &mut Edits,
@@ -148,7 +148,7 @@ fn remove_declarations(edits: &mut Edits, module: &Module, found: &Found, unneed
     let (removed_sets, kept_sets): (Vec<String>, Vec<String>) = imports
         .map(|import| import.string(2).0)
         .partition(|set| is_only_for_marked_calls(module, found, set));
-    // A header declares the non-semantic extension even if the shader makes no marked call.
+    // Earlier headers declare the non-semantic extension even if the shader makes no marked call.
     let has_our_header = !removed_sets.is_empty() || unneeded.contains(&Capability::Groups);
 
     let is_unneeded_extension = |name: &str| match name {

@@ -12,6 +12,7 @@ mod interface;
 mod stand_ins;
 
 pub use bodies::splice;
+pub use cleanup::NON_SEMANTIC_EXTENSION;
 pub use fresh_ids::FreshIds;
 pub use interface::{FULL_INTERFACE_MINOR, with_interface};
 #[cfg(feature = "naga")]

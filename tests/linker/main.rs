@@ -1,5 +1,6 @@
 //! The linker, through its library and its command. No test here needs a driver.
 
+mod chains;
 mod command;
 mod divergence;
 mod documents;

@@ -133,6 +133,28 @@ fn keep_native_leaves_a_scope_to_the_driver() {
 }
 
 #[test]
+fn an_id_that_the_module_lacks_is_ignored_and_named() {
+    let assembly = specialised(SCAN);
+    let size = ("specialize", "7=32");
+    let removed = ("specialize", "9=1");
+    let deny = ("deny-warnings", "true");
+
+    // Every constant has a value, so the other id cannot be a mistyped one.
+    let (linked, _) = link(&assembly, &with(&[size, removed, deny]));
+    assert_eq!(linked.words, link(&assembly, &with(&[size])).0.words);
+    assert_says(&linked.report.notes.concat(), &["does not have: 9"]);
+
+    let warnings = report_of(&assembly, &with(&[removed])).warnings;
+    assert_says(&warnings[0].message, &["does not have: 9", "no value: 7"]);
+    assert_says(&refusal(&assembly, &with(&[removed, deny])), &["does not have: 9"]);
+
+    // No optimiser has seen a WGSL source, so there a missing name is a mistake.
+    let source = "override n = 256u; @compute @workgroup_size(n) fn main() {}";
+    let error = spirv_group::link_wgsl(source, "a.wgsl", &with(&[("override", "m=32")]));
+    assert_says(&error.unwrap_err().to_string(), &["`m`"]);
+}
+
+#[test]
 fn fixing_the_workgroup_size_to_one_subgroup_removes_every_barrier() {
     let width = ("subgroup-size", "32");
     let linear = ("assume-linear-layout", "true");

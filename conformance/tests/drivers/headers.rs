@@ -203,12 +203,50 @@ fn operators_survive_the_optimiser() {
     }
 }
 
+/// How many local variables a module has.
+fn local_variables(shop: &Workshop, module: &str) -> usize {
+    let assembly = shop.sh(&format!("spirv-dis {module}"));
+    let is_local = |line: &&str| line.contains("OpVariable") && line.ends_with(" Function");
+    assembly.lines().filter(is_local).count()
+}
+
 #[test]
-fn a_module_from_the_released_header_still_links() {
+fn the_header_does_not_stop_the_optimiser() {
+    if !has_tools(&["glslc", "spirv-dis"]) {
+        return;
+    }
+    let shop = Workshop::new();
+    // Only what a call writes may stay in a variable: each result, and the two operands and the
+    // flag with which the header shows a user's operator.
+    let calls = [
+        ("x = workgroupAdd(x)", 0),
+        ("x = workgroupMul(x)", 0),
+        ("x = workgroupRowAdd(x, 8u)", 1),
+        ("uint items[2] = {x, x}; workgroupSort(items); x = items[0]", 1),
+        ("x = workgroupMix(x)", 4),
+    ];
+    for (call, allowed) in calls {
+        shop.sh(&format!(
+            "glslc -O --target-env=vulkan1.1 -Iinclude '-DCALL={call}' headers/locals.comp -o a.spv"
+        ));
+        assert_eq!(local_variables(&shop, "a.spv"), allowed, "{call}");
+    }
+}
+
+#[test]
+fn modules_from_earlier_headers_still_link() {
     let Some(lavapipe) = Consumer::of(Driver::lavapipe(8)) else { return };
-    let module = checkout().join("tests/stored/operator-0.1.spvasm");
     let shift = composed_shift(input()[..SIZE].iter().map(|value| (3, *value as i32))) as u32;
-    lavapipe.check(&module, &[&[]], &Dispatch::row(SIZE as u32, &input(), SIZE), &[shift; SIZE]);
+    // The first has instructions of our own set, and the second has chains in their place.
+    for stored in ["operator-0.1.spvasm", "operator-chains.spvasm"] {
+        let module = checkout().join("tests/stored").join(stored);
+        lavapipe.check(
+            &module,
+            &[&[]],
+            &Dispatch::row(SIZE as u32, &input(), SIZE),
+            &[shift; SIZE],
+        );
+    }
 }
 
 #[test]
