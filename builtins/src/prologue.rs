@@ -70,17 +70,22 @@ pub fn emit(b: &Body, budget: u32, wanted: &BTreeSet<PrologueValue>) {
     }
 }
 
-/// Whether the layout is linear. A workgroup that could be one subgroup gets a test with no barrier,
-/// unless the caller needs that barrier, or the language would refuse to branch around it.
+/// Whether the layout is linear. A workgroup that could be one subgroup gets a shorter test, unless
+/// the language would refuse that branch. It has a barrier only if the caller needs one.
 fn test_layout(b: &Body, budget: u32, in_place: &LanesInPlace, needs_barrier: bool) -> Value {
-    let skips_barrier = if needs_barrier || b.config.features.demands_uniformity {
+    let may_be_one_subgroup = if b.config.features.demands_uniformity {
         false.into()
     } else {
         b.at_least(b.width(), b.invocations())
     };
     b.branch(
-        skips_barrier,
-        || vec![in_place.is_single_subgroup(b)],
+        may_be_one_subgroup,
+        || {
+            if needs_barrier {
+                b.barrier();
+            }
+            vec![in_place.is_single_subgroup(b)]
+        },
         || vec![in_place.is_linear(b, &linearity::slots(b.config, budget))],
     )[0]
 }

@@ -1,53 +1,16 @@
 //! Gives each entry point its prologue, and adds the bodies' variables to its interface.
 
-use super::interface::{FULL_INTERFACE_MINOR, with_interface};
+use super::{
+    interface::{FULL_INTERFACE_MINOR, with_interface},
+    unswitching::domain_to_unswitch,
+};
 use crate::{
     error::{Error, Result},
-    module::{Edits, Instruction, Module},
-    plan::{Domains, EntryUse, Survey},
+    module::{Edits, Module},
+    plan::{Domains, Survey},
 };
-use spirv_group_builtins::{
-    Entry, Id, Injector,
-    spirv::{Op, StorageClass},
-};
+use spirv_group_builtins::{Entry, Id, Injector, spirv::StorageClass};
 use std::collections::{HashMap, HashSet};
-
-/// Unswitching makes the driver compile an entry point twice, so larger ones than this are left alone.
-const MAX_UNSWITCHED_WORDS: usize = 8 << 10;
-
-/// The domain, if any, on whose test of the lane layout an entry point should be unswitched.
-///
-/// Normally each call of a body branches on that test. An unswitched entry point branches on it
-/// once, around all of its code. That pays if the entry point makes several calls or has a loop.
-/// `reaches_site` says, for each function, whether it leads to a collective.
-fn domain_to_unswitch(
-    module: &Module,
-    survey: &Survey,
-    domains: &Domains,
-    entry: &EntryUse,
-    reaches_site: &[bool],
-) -> Option<usize> {
-    let gains = |domain: &usize| domains.list[*domain].gains_from_unswitching();
-    let domain = entry.domains.iter().copied().find(gains)?;
-
-    let call_tree = survey.graph.tree(entry.function);
-    let words: usize = call_tree.iter().map(|number| module.functions[*number].span.len()).sum();
-    if words > MAX_UNSWITCHED_WORDS {
-        return None;
-    }
-
-    let code = |number: &usize| module.instructions(module.functions[*number].span.clone());
-    let relevant_code = || call_tree.iter().filter(|number| reaches_site[**number]).flat_map(code);
-    let has_loop = relevant_code().any(|instruction| instruction.is(Op::LoopMerge));
-    let calls = relevant_code().filter(|instruction| survey.found.is_site(*instruction)).count();
-
-    // Debug information ties a function's code to its id, and unswitching changes the id.
-    let is_debug_info = |instruction: Instruction| {
-        instruction.is(Op::ExtInst) && module.imports_set(instruction.id(3), "NonSemantic.Shader")
-    };
-    let has_debug_info = code(&entry.function).any(is_debug_info);
-    ((has_loop || calls > 1) && !has_debug_info).then_some(domain)
-}
 
 /// Whether a variable that the bodies read belongs in an interface before SPIR-V 1.4.
 ///

@@ -10,6 +10,7 @@ mod float_modes;
 mod fresh_ids;
 mod interface;
 mod stand_ins;
+mod unswitching;
 
 pub use bodies::splice;
 pub use cleanup::NON_SEMANTIC_EXTENSION;

@@ -56,7 +56,13 @@ fn first_suitable(planner: &Planner, task: &Task, order: &[FoldStrategy]) -> Fol
     } else {
         None
     };
-    or_else(planner.config, plan, || first_suitable(planner, task, rest))
+    let mut rest = rest.to_vec();
+    // The driver nearly always drops what comes after `double-buffered`. The barrier that `atomic`
+    // adds to the prologue would stay.
+    if plan.is_some() && *strategy == FoldStrategy::DoubleBuffered {
+        rest.retain(|fallback| *fallback != FoldStrategy::Atomic);
+    }
+    or_else(planner.config, plan, || first_suitable(planner, task, &rest))
 }
 
 /// Applies the policy's thresholds, and any workaround that rules a strategy out for its speed.
