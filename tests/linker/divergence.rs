@@ -4,6 +4,7 @@ use crate::support::*;
 use pretty_assertions::assert_eq;
 use spirv_group::{Options, Warning};
 
+/// A statement follows the body, so that a branch at its end is not an early return.
 fn source(body: &str) -> String {
     format!(
         "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
@@ -15,7 +16,7 @@ fn twice(x: u32) -> u32 {{ return 2 * x; }}
 @compute @workgroup_size(64)
 fn main(@builtin(local_invocation_index) i: u32, @builtin(workgroup_id) group: vec3u, \
          @builtin(global_invocation_id) global: vec3u, @builtin(local_invocation_id) local: vec3u) {{
-{body}
+{body} kept = 0;
 }}"
     )
 }
@@ -115,7 +116,7 @@ fn near_misses_of_the_uniform_forms_are_refused() {
         "let both = vec2u(i, count); if both.yx.y > 0 { sum(); }",
         "var both = array(i, count); if both[count] > 0 { sum(); }",
         "var both = array(count, count); both[i % 2] = 0; if both[1] > 0 { sum(); }",
-        "if atomicLoad(&counter) > 0 { sum(); } } var<workgroup> counter: atomic<u32>; fn rest() {",
+        "if atomicLoad(&counter) > 0 { sum(); } kept = 0; } var<workgroup> counter: atomic<u32>; fn rest() {",
     ] {
         assert_says(&refused(body, &Options::default()), &["only part of the workgroup"]);
     }
@@ -153,7 +154,8 @@ fn an_operator_that_needs_other_invocations_is_refused() {
         let body = format!(
             "data[i] = workgroupReduce(i, join, 0u); }}
              var<workgroup> cell: u32;
-             fn join(a: u32, b: u32) -> u32 {{ {statement} return a + b;"
+             fn join(a: u32, b: u32) -> u32 {{ {statement} return a + b; }}
+             fn rest() {{"
         );
         for emit in ["spv", "wgsl", "msl", "hlsl"] {
             let options = with(&[("assume-uniform", "true"), ("emit", emit)]);

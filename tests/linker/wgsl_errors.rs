@@ -81,7 +81,7 @@ fn a_misspelled_name_is_blamed_on_its_line_and_the_nearest_is_suggested() {
 }
 
 #[test]
-fn a_name_that_the_host_uses_is_never_changed() {
+fn a_name_that_the_host_uses_is_never_changed_silently() {
     let source = |entry_point: &str, constant: &str| {
         format!(
             "override {constant} = 8u;
@@ -92,8 +92,15 @@ fn a_name_that_the_host_uses_is_never_changed() {
         let text = link(&source(entry_point, constant), "wgsl").unwrap().text.unwrap();
         assert_says(&text, &[&format!("fn {entry_point}("), &format!("override {constant} =")]);
     }
-    let error = link(&source("select", "size"), "wgsl").unwrap_err();
-    assert_says(&error.to_string(), &["a.wgsl:2", "declares `select`", "rename it"]);
+    let error = link(&source("main", "select"), "wgsl").unwrap_err();
+    assert_says(&error.to_string(), &["a.wgsl:1", "declares `select`", "rename it"]);
+    for emit in ["wgsl", "msl", "hlsl"] {
+        let linked = link(&source("select", "size"), emit).unwrap();
+        let [rename] = &linked.report.renames[..] else { panic!("{:?}", linked.report.renames) };
+        assert_eq!([&rename.from, &rename.to], ["select", "own_select"]);
+        assert_says(&linked.text.unwrap(), &["own_select("]);
+        assert!(linked.report.notices.iter().any(|notice| notice.contains("`own_select`")));
+    }
     // Any other output fixes the override, after which its name does not matter.
     link(&source("main", "select"), "msl").unwrap();
 }

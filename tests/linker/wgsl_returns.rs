@@ -109,7 +109,7 @@ fn what_ghosts_cannot_do_is_refused_by_name() {
         ("out[0] = workgroupReduce(Pair(), join, Pair(x[n], 0)).a;", "this identity"),
         ("gain = x[n]; out[0] = workgroupReduce(1.0, scaled, 0.0);", "`scaled` reads `gain`"),
         (
-            "let r = atomicCompareExchangeWeak(&lock, 0, 1); out[workgroupAdd(1)] = f32(r.old_value);",
+            "let r = atomicCompareExchangeWeak(&lock, 0, 1); _ = workgroupAdd(1); let copy = r;",
             "`r` is computed after an early return",
         ),
     ] {

@@ -52,7 +52,7 @@ class Link(unittest.TestCase):
 
     def test_check_lists_sites_and_divergent_calls(self):
         source = """@compute @workgroup_size(8) fn main(@builtin(local_invocation_index) i: u32) {
-            if i > 1 { _ = workgroupAdd(i); } }"""
+            if i > 1 { _ = workgroupAdd(i); } workgroupBarrier(); }"""
         found = spirv_group.check(source)
         self.assertEqual([site["instruction"] for site in found.sites], ["OpGroupIAdd"])
         self.assertEqual(len(found.warnings), 1)

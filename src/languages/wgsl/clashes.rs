@@ -14,6 +14,7 @@ use super::{
 use crate::{
     error::Result,
     options::{Format, Options},
+    report::Report,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_builtins::WgslWriter;
@@ -73,7 +74,10 @@ pub fn resolve(tree: &Tree, additions: &Additions, options: &Options) -> Result<
         if !clashes {
             continue;
         }
-        if scope != Scope::Module || !is_known_to_host(tree, declaration, options) {
+        // The added code cannot do without one of WGSL's own names, so an entry point gives way.
+        let gives_way =
+            is_predeclared(name) && tree.entry_points().any(|(entry, _)| entry.name == declaration);
+        if scope != Scope::Module || gives_way || !is_known_to_host(tree, declaration, options) {
             clashing.insert(declaration);
         } else if !name.starts_with(LOCAL_PREFIX) {
             // Our local names can hide an entry point or an override harmlessly, since no function
@@ -108,6 +112,26 @@ pub fn rename(tree: &Tree, scopes: &Scopes, declarations: &FxHashSet<usize>) -> 
         }
     }
     edits.finish()
+}
+
+/// Tells the host of each entry point that `resolve` has renamed. `source` is the user's own.
+pub fn report_entry_points(report: &mut Report, source: &str, options: &Options) {
+    let mut renames = Vec::new();
+    for entry in &mut report.entry_points {
+        let Some(rest) = entry.name.strip_prefix(RENAME_STEM) else { continue };
+        if !tokens(source).iter().any(|token| token.text == entry.name) {
+            let original = rest.trim_start_matches('_').to_owned();
+            let written = std::mem::replace(&mut entry.name, original.clone());
+            renames.push((original, written));
+        }
+    }
+    let language = match options.emit {
+        Format::Spv | Format::Spvasm => "SPIR-V".to_owned(),
+        other => format!("{other:?}").to_uppercase(),
+    };
+    for (original, written) in renames {
+        report.rename(&original, &written, &language);
+    }
 }
 
 /// `stem` and one or more underscores: as many as it takes for no name in the text to start so.

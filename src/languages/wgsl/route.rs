@@ -90,6 +90,7 @@ pub fn link_source(source: &str, name: &str, options: &Options) -> Result<Linked
         }
         let mut linked = link_prepared(&source, origin, &options)?;
         linked.report.warnings.extend(warnings);
+        clashes::report_entry_points(&mut linked.report, origin.source, &options);
         Ok(linked)
     })
 }

@@ -32,6 +32,29 @@ const CASES: &[Case] = &[
                  o[i] = workgroupAdd(live) + workgroupAny(value_1) + u32 + live; }",
         expected: |i| 64 + 3 + 3 + i + 1,
     },
+    // The last statement is a branch, so those that pass it by have returned.
+    Case {
+        helpers: "",
+        body: "if a[i] < 6u { o[i] = workgroupAdd(a[i]); }",
+        expected: |i| if i < 6 { 6 } else { 0 },
+    },
+    // Such branches nest, have other arms, and may come before a `return`.
+    Case {
+        helpers: "",
+        body: "if a[i] == 0u { o[i] = 7u; }
+               else if a[i] < 10u { o[i] = workgroupAdd(1u); if a[i] > 4u { o[i] += workgroupAdd(a[i]); } }
+               else { o[i] = 1u; } return;",
+        expected: |i| [7, 4, 4, 18, 18, 1, 1, 1][i as usize / 2],
+    },
+    // The result of an exchange is used in a call and after one. Each exchange fails.
+    Case {
+        helpers: "var<workgroup> cells: array<atomic<u32>, 16>;",
+        body: "atomicStore(&cells[i], a[i]); let r = atomicCompareExchangeWeak(&cells[i], 99u, 1u);
+               var again = atomicCompareExchangeWeak(&cells[i], 98u, r.old_value);
+               o[i] = workgroupAdd(r.old_value) + again.old_value + u32(r.exchanged);
+               o[i] += atomicCompareExchangeWeak(&cells[i], 97u, 1u).old_value * workgroupAdd(1u);",
+        expected: |i| 56 + i + 8 * i,
+    },
     // The call is in the arm, and the others return after it.
     Case {
         helpers: "",

@@ -207,11 +207,23 @@ impl<'t> Guard<'t> {
 
     /// Puts some consecutive statements under one `if live`.
     fn guard(&mut self, mut nodes: &[Node]) -> Result<()> {
+        // A value that no variable can hold is in scope only inside the guard.
+        let confined: FxHashSet<usize> = (nodes.iter())
+            .filter_map(|node| match node.form {
+                Form::Declare(variable) => Some(variable.name),
+                _ => None,
+            })
+            .filter(|symbol| self.shader.storable_type(*symbol).is_none())
+            .collect();
+        let is_confined = |token| {
+            self.shader.scopes.declaration_of(token).is_some_and(|it| confined.contains(&it))
+        };
         // Harmless statements at either end stay outside, as a person would leave them.
         let is_free = |node: &Node| {
             matches!(node.form, Form::Declare(_) | Form::Assign(_))
                 && self.effects.is_harmless_statement(node)
                 && !self.spine.mark(node).is_skippable
+                && !node.tokens.clone().any(is_confined)
         };
         while let [first, rest @ ..] = nodes
             && is_free(first)

@@ -19,15 +19,20 @@
 //! 3. `knowledge` decides what ghosts compute for themselves, and what they learn by a vote.
 //! 4. `guards` adds the flag and the guards, with `jumps`, `calls` and `variables`.
 //!
+//! Before those, `exchanges` takes apart the values that no variable can hold. If the rounds fail,
+//! `last_branch` writes out the returns that an entry point's last `if` implies, and they start again.
+//!
 //! The result is then linked like any other source, so the divergence analysis checks it.
 
 mod calls;
 mod editor;
 mod effects;
+mod exchanges;
 mod guards;
 mod hoist;
 mod jumps;
 mod knowledge;
+mod last_branch;
 mod outline;
 mod reshape;
 mod rounds;

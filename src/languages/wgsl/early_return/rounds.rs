@@ -2,9 +2,11 @@
 
 use super::{
     effects::Effects,
+    exchanges,
     guards::{Guarded, guard},
     hoist::hoist,
     knowledge::Knowledge,
+    last_branch,
     reshape::reshape,
     shader::Shader,
     spine::{Branches, Spine},
@@ -49,6 +51,7 @@ struct Pass<'a> {
     search: &'a Options,
     /// These come from the first round, whose branches are those that the user wrote.
     notes: Vec<String>,
+    has_split_exchanges: bool,
 }
 
 /// `None` if the source needs no rewriting, or if rewriting would not make its calls uniform.
@@ -58,7 +61,27 @@ pub fn rewrite(
     options: &Options,
     search: &Options,
 ) -> Result<Option<Rewritten>> {
-    let mut pass = Pass { origin, options, search, notes: Vec::new() };
+    let as_written = run_rounds(source, origin, options, search);
+    if matches!(as_written, Ok(Some(_))) {
+        return as_written;
+    }
+    // If the implied returns do not help either, the error is about what the user wrote.
+    let with_implied_returns = || {
+        let tree = parse(source, origin).ok()?;
+        let model = model(&tree, options, View::Linker).ok()?;
+        let edited = last_branch::add_returns(&Shader::new(&tree, &model)?)?;
+        run_rounds(&edited, origin, options, search).ok()?
+    };
+    with_implied_returns().map_or(as_written, |rewritten| Ok(Some(rewritten)))
+}
+
+fn run_rounds(
+    source: &str,
+    origin: Origin,
+    options: &Options,
+    search: &Options,
+) -> Result<Option<Rewritten>> {
+    let mut pass = Pass { origin, options, search, notes: Vec::new(), has_split_exchanges: false };
     let mut source = source.to_owned();
     for number in 0..MAX_ROUNDS {
         match pass.round(&source)? {
@@ -83,6 +106,11 @@ impl Pass<'_> {
         let Some(shader) = Shader::new(&tree, &model) else { return Ok(Round::NotApplicable) };
         let effects = Effects::new(&shader);
         let spine = Spine::new(&shader, &branches);
+        if !std::mem::replace(&mut self.has_split_exchanges, true)
+            && let Some(edited) = exchanges::split(&shader, &spine)
+        {
+            return Ok(Round::Again(edited));
+        }
         let reshaped = reshape(&shader, &effects, &spine);
         if let Some(edited) = reshaped.or_else(|| hoist(&shader, &effects, &spine)) {
             return Ok(Round::Again(edited));
