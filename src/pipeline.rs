@@ -78,7 +78,7 @@ pub fn link(module: &Module, options: &Options, route: &Route) -> Result<Linked>
     let domains = survey.plan(module, options, route)?;
     let spliced = splice::splice(module, &survey, &domains, options)?;
 
-    let mut report = report::describe(module, &survey, &domains);
+    let mut report = report::describe(module, &survey, &domains, options);
     if survey.found.is_empty() {
         let outcome = if spliced.words == module.words {
             "the module is unchanged"

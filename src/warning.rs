@@ -1,9 +1,9 @@
-//! Likely faults in the input.
+//! Likely faults in the input, and calls that are needlessly slow.
 
 use crate::error::{Error, Place};
 use serde::{Deserialize, Serialize};
 
-/// A likely fault in the input. It displays as its cause, then its remedy.
+/// A likely fault in the input, or a call that is needlessly slow. It displays as its cause, then its remedy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {

@@ -3,9 +3,10 @@
 use crate::{
     build::{Body, PlacedArray, PrologueValue, Scratch, Value, code::Block},
     call::{Form, Id, Signature},
-    catalogue::Scope,
+    catalogue::{Operand, Scope},
+    estimate::{self, Estimate},
     lent::Lent,
-    plan::{Resources, RoutinePlan},
+    plan::{Budgets, Resources, RoutinePlan},
     prologue,
     request::{Request, Unsupported},
     select::select,
@@ -13,11 +14,6 @@ use crate::{
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The words that one plan may take when there is room to spare. That is 64 KiB, which is the most
-/// shared memory that devices commonly have.
-const FULL_BUDGET: u32 = 16 << 10;
-/// The smallest budget that is tried. Every strategy has shrunk as far as it can by then.
-const MIN_BUDGET: u32 = 2;
 /// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
 /// A row whose length is a multiple of this leaves none of them short, whatever the width.
 const WIDEST_CPU_SUBGROUP: u32 = 16;
@@ -28,6 +24,8 @@ pub struct Room {
     pub lent: Option<Lent>,
     /// The specialisation constants that give the workgroup's extents, if all the callers use the same.
     pub extents: Option<[Id; 3]>,
+    /// The same for the number of items, among the calls in which that is open.
+    pub item_count: Option<Id>,
     pub bytes: u32,
     /// Where scratch starts, if the user's module lays out its shared memory explicitly.
     pub block_offset: Option<u32>,
@@ -38,8 +36,6 @@ pub struct Room {
 pub struct Summary {
     pub strategy: &'static str,
     pub outline: String,
-    /// The most workgroup barriers in one pass through scratch.
-    pub barriers: u32,
 }
 
 #[derive(Debug)]
@@ -52,10 +48,8 @@ struct Planned {
 pub struct Domain {
     pub config: Config,
     pub scratch_bytes: u32,
-    /// The workgroup barriers at the start of each entry point.
-    pub prologue_barriers: u32,
     pub(crate) room: Room,
-    budget: u32,
+    pub(crate) budgets: Budgets,
     pub(crate) scratch: Scratch,
     precomputed: BTreeSet<PrologueValue>,
     plans: BTreeMap<Request, Planned>,
@@ -70,48 +64,28 @@ pub(crate) struct Code {
 }
 
 impl Domain {
-    /// Plans the requests with the largest budget whose scratch fits the room. If none fits, it
-    /// returns the smallest plans, and the caller reports that they are too large.
-    pub fn new(
+    /// Plans the requests, whether or not their scratch then fits the room. `fitting.rs` finds the
+    /// budgets with which it does.
+    pub(crate) fn with_budgets(
         config: Config,
         requests: &BTreeSet<Request>,
         room: Room,
-    ) -> Result<Self, (Request, Unsupported)> {
-        let mut budget = FULL_BUDGET;
-        loop {
-            let domain = Self::with_budget(config, requests, room.clone(), budget)?;
-            if domain.scratch_bytes <= room.bytes || budget == MIN_BUDGET {
-                return Ok(domain);
-            }
-            budget /= 2;
-        }
-    }
-
-    fn with_budget(
-        config: Config,
-        requests: &BTreeSet<Request>,
-        room: Room,
-        budget: u32,
+        budgets: Budgets,
     ) -> Result<Self, (Request, Unsupported)> {
         let mut plans = BTreeMap::new();
         let mut needs = Resources::default();
         for request in requests {
-            let routine = select(&config, budget, request).map_err(|why| (request.clone(), why))?;
+            let routine =
+                select(&config, budgets, request).map_err(|why| (request.clone(), why))?;
             let resources = routine.resources();
-            let barriers_around_lent = if config.borrows_scratch { 2 } else { 0 };
-            let summary = Summary {
-                strategy: resources.name,
-                outline: resources.outline(),
-                barriers: resources.barriers + barriers_around_lent,
-            };
+            let summary = Summary { strategy: resources.name, outline: resources.outline() };
             plans.insert(request.clone(), Planned { routine, summary });
             needs = needs.with_step(resources);
             if measures_shape(&config, request) {
                 needs = needs.with_slots(&prologue::extents(&config));
             }
         }
-        let prologue = prologue::resources(&config, budget, &needs.precomputed);
-        let prologue_barriers = prologue.barriers;
+        let prologue = prologue::resources(&config, budgets.folds, &needs.precomputed);
         let Resources { mut scratch, mut precomputed, .. } = needs.with_step(prologue);
 
         if let Some(lent) = &room.lent {
@@ -127,9 +101,8 @@ impl Domain {
         Ok(Self {
             config,
             scratch_bytes: scratch_bytes(&config, &scratch, room.block_offset.unwrap_or(0)),
-            prologue_barriers,
             room,
-            budget,
+            budgets,
             scratch,
             precomputed,
             plans,
@@ -153,12 +126,6 @@ impl Domain {
         let b = Body::new(&self.config, &self.scratch);
         let input_scalars = signature.inputs().flat_map(|parameter| parameter.form.scalars());
         let inputs: Vec<Value> = input_scalars.map(|scalar| b.fresh(scalar)).collect();
-        // The user's code may be using a lent array just before the call, and again just after it.
-        let fence_lent_array = || {
-            if self.scratch.uses_lent() {
-                b.barrier();
-            }
-        };
         let block = b.block(|| {
             if measures_shape(&self.config, request) {
                 prologue::measure_shape(&b);
@@ -169,9 +136,7 @@ impl Domain {
                 .map(|(input, to)| b.convert(*input, to))
                 .collect();
             request.substitute_constants(&mut operands);
-            fence_lent_array();
-            let outputs = self.plans[request].routine.emit(&b, &operands);
-            fence_lent_array();
+            let outputs = self.emit(&b, request, &operands);
             let output_scalars = signature.outputs().flat_map(Form::scalars);
             outputs
                 .into_iter()
@@ -182,9 +147,56 @@ impl Domain {
         Code { inputs, block }
     }
 
+    /// The body for one of its requests, with the request's own types.
+    fn plain_code(&self, request: &Request) -> Code {
+        let b = Body::new(&self.config, &self.scratch);
+        let mut inputs: Vec<Value> =
+            request.inputs().into_iter().map(|scalar| b.fresh(scalar)).collect();
+        request.substitute_constants(&mut inputs);
+        let block = b.block(|| self.emit(&b, request, &inputs));
+        Code { inputs, block }
+    }
+
+    fn emit(&self, b: &Body, request: &Request, operands: &[Value]) -> Vec<Value> {
+        // The user's code may be using a lent array just before the call, and again just after it.
+        let fence_lent_array = || {
+            if self.scratch.uses_lent() {
+                b.barrier();
+            }
+        };
+        fence_lent_array();
+        let outputs = self.plans[request].routine.emit(b, operands);
+        fence_lent_array();
+        outputs
+    }
+
+    /// What one call of one of its requests executes. A range of bits that is not a constant is taken
+    /// to be as wide as it can be.
+    pub fn estimate(&self, request: &Request) -> Estimate {
+        let code = self.plain_code(request);
+        let most_bits = request.constants.get(Operand::BITS.name).and_then(BTreeSet::last);
+        let widest_range =
+            [(Operand::FIRST_BIT, 0), (Operand::BITS, most_bits.copied().unwrap_or(u32::MAX))];
+        let operands = request.operands();
+        let assume = |(operand, word)| Some((operands.word(&code.inputs, operand)?, word));
+        let assumed: Vec<(Value, u32)> = widest_range.into_iter().filter_map(assume).collect();
+        estimate::estimate(&self.config, self.prologue().as_ref(), &code.block, &assumed)
+    }
+
+    /// Whether a call of one of its requests may have a workgroup barrier, on any device.
+    pub fn may_have_barrier(&self, request: &Request) -> bool {
+        estimate::has_barrier(&self.plain_code(request).block)
+    }
+
+    /// The workgroup barriers at the start of each entry point.
+    pub fn prologue_barriers(&self) -> u32 {
+        self.prologue()
+            .map_or(0, |block| estimate::estimate(&self.config, None, &block, &[]).barriers)
+    }
+
     /// The statements that a request would get under another configuration, if it can be planned there.
     fn code_under(&self, config: &Config, request: &Request) -> Option<Block> {
-        let routine = select(config, self.budget, request).ok()?;
+        let routine = select(config, self.budgets, request).ok()?;
         let b = Body::new(config, &self.scratch);
         let inputs: Vec<Value> =
             request.inputs().into_iter().map(|scalar| b.fresh(scalar)).collect();
@@ -260,7 +272,7 @@ impl Domain {
         }
         let b = Body::new(&self.config, &self.scratch);
         Some(b.block(|| {
-            prologue::emit(&b, self.budget, &self.precomputed);
+            prologue::emit(&b, self.budgets.folds, &self.precomputed);
             // The test reads the lent array, which the user's code may be about to write.
             if self.scratch.uses_lent() && self.tests_layout() {
                 b.barrier();
@@ -287,5 +299,5 @@ fn scratch_bytes(config: &Config, scratch: &Scratch, start: u32) -> u32 {
 
 /// The reason why a configuration cannot serve a request, or `None` if it can.
 pub fn why_unsupported(config: &Config, request: &Request) -> Option<Unsupported> {
-    select(config, FULL_BUDGET, request).err()
+    select(config, Budgets::FULL, request).err()
 }

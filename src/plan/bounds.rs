@@ -22,8 +22,10 @@ pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
     check_count(module, site, &constants, Operand::STRIDE, None)?;
 
     let row = site.call.kind.row();
-    let (Some("histogram"), Some(invocations)) = (row.noun, invocations) else { return Ok(()) };
-    match row.outputs[0].is_per_item {
+    let (Some("histogram" | "digit rank"), Some(invocations)) = (row.noun, invocations) else {
+        return Ok(());
+    };
+    match row.outputs.iter().all(|output| output.is_per_item) {
         true => check_bins(module, site, &constants, items.unwrap_or(u64::MAX), "items"),
         false => check_bins(module, site, &constants, invocations, "invocations"),
     }
@@ -72,8 +74,12 @@ fn check_bins(
     let cause = format!(
         "of {bins} bins, and there are only {receiver_count} {receivers} to take the counts"
     );
-    Err(refusal(module, site, &cause).with_help(format!(
-        "count at most {} bits at a time, or give a wide histogram more items",
-        receiver_count.ilog2()
-    )))
+    let most_bits = receiver_count.ilog2();
+    let help = match site.call.kind.row().noun {
+        Some("histogram") => {
+            format!("count at most {most_bits} bits at a time, or give a wide histogram more items")
+        }
+        _ => format!("take at most {most_bits} bits at a time, or use a rank and a wide histogram"),
+    };
+    Err(refusal(module, site, &cause).with_help(help))
 }

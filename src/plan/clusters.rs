@@ -2,7 +2,7 @@
 
 use super::reach;
 use crate::{analysis::Graph, find::Found, module::Module};
-use spirv_group_builtins::{Request, Scope};
+use spirv_group_builtins::{Id, Request, Scope};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Sites of one scope that must share bodies and scratch, with the entry points that reach them.
@@ -13,6 +13,8 @@ pub struct Cluster {
     /// Its entry points, by their numbers in the module.
     pub entries: Vec<usize>,
     pub requests: BTreeSet<Request>,
+    /// The specialisation constants that give its sites their numbers of items.
+    pub item_counts: BTreeSet<Id>,
     /// Code outside this module may call it.
     pub is_open: bool,
 }
@@ -33,6 +35,7 @@ pub fn clusters(module: &Module, found: &Found, graph: &Graph, scope: Scope) -> 
         let is_entered = entered.contains(&label);
         let cluster = clusters.entry(is_entered.then_some(label)).or_default();
         cluster.functions.insert(site.at.function);
+        cluster.item_counts.extend(site.call.open_item_count());
         let requests = site.call.requests();
         cluster.requests.extend(requests.filter(|request| request.collective.scope == scope));
         cluster.is_open |= exported.contains(&label);

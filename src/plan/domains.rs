@@ -214,9 +214,11 @@ impl Domains {
         let end_of_blocks = budgets().map(|budget| budget.used_bytes).max().unwrap_or(0);
         let features = config.features;
         let may_specialise = (features.specialises || features.demands_uniformity) && config.closed;
+        let has_one_item_count = cluster.item_counts.len() == 1 && may_specialise;
         Room {
             lent: lent.filter(|_| all_lend),
             extents: self.common_extents(cluster).filter(|_| may_specialise),
+            item_count: cluster.item_counts.first().copied().filter(|_| has_one_item_count),
             bytes,
             block_offset: is_block.then_some(end_of_blocks),
         }

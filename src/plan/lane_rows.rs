@@ -42,9 +42,9 @@ pub fn are_all_that_diverge(program: &Program, uniformity: &Uniformity, options:
     planned.is_ok_and(|domains| {
         divergent.iter().all(|site| {
             let domain = &domains.list[domains.homes(site)[0]];
-            site.call
-                .requests()
-                .all(|request| domain.summary(&request).is_some_and(|plan| plan.barriers == 0))
+            site.call.requests().all(|request| {
+                domain.summary(&request).is_some() && !domain.may_have_barrier(&request)
+            })
         })
     })
 }

@@ -21,4 +21,5 @@ mod uniformity;
 pub use domains::{Domains, EntryUse};
 pub use early_returns::EarlyReturns;
 pub use reach::running;
+pub use room::Budget;
 pub use survey::Survey;

@@ -59,6 +59,41 @@ impl Budget {
         within_limit.into_iter().chain(within_max_scratch).min().unwrap_or(MODEST_BYTES)
     }
 
+    /// The budget as it was before scratch of this size was added.
+    pub fn refunded(self, bytes: u32) -> Self {
+        Self {
+            scratch_bytes: self.scratch_bytes.saturating_sub(bytes),
+            used_bytes: self.used_bytes.saturating_sub(bytes),
+            ..self
+        }
+    }
+
+    /// The bytes that would be left under the largest usual limit. A shader that nearly fills even
+    /// that is compared with one that leaves scratch the smallest usual limit.
+    pub fn left_on_largest_device(&self) -> u32 {
+        let [smallest, .., largest] = USUAL_LIMITS;
+        largest.saturating_sub(self.used_bytes).max(smallest)
+    }
+
+    /// The remedy for a warning: how to leave this many bytes for further scratch.
+    pub fn ways_to_leave(&self, bytes: u32) -> String {
+        let mut flags = Vec::new();
+        let scratch = self.scratch_bytes.saturating_add(bytes);
+        if self.max_scratch.is_some_and(|max| max < scratch) {
+            flags.push(format!("--max-scratch {scratch}"));
+        }
+        let total = self.used_bytes.saturating_add(bytes);
+        let has_no_bound = self.limit().is_none() && self.max_scratch.is_none();
+        if has_no_bound || self.limit().is_some_and(|limit| limit < total) {
+            flags.push(format!("--max-shared-memory {total}"));
+        }
+        let mut remedy = format!("pass {} if the device has {total} bytes", flags.join(" "));
+        if self.declared.bytes > 0 && !self.declared.has_lent {
+            remedy += ", or lend the collectives an array that is free during the calls with --scratch-in NAME";
+        }
+        remedy
+    }
+
     /// Adds scratch to the entry point of this name, at the end or else at `block_offset`.
     pub fn spend(&mut self, name: &str, bytes: u32, block_offset: Option<u32>) -> Result<()> {
         let declared = self.declared;

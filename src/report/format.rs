@@ -25,7 +25,7 @@ pub struct Report {
     /// The notes that change what the host must do, such as a buffer that it must fill.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
-    /// Reasons to think that the output will not run on the target.
+    /// Reasons to think that the output will not run on the target, or will be needlessly slow.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Warning>,
     /// The workarounds for driver bugs that the generated code uses, by their names in the manual.
@@ -68,7 +68,9 @@ pub struct Site {
     /// The strategy's name. If an operand chooses among several at run time, they are joined by
     /// `+`. It is empty for a site that has not been linked.
     pub strategy: String,
-    /// The most workgroup barriers in one pass of one call, when subgroups are laid out linearly.
+    /// The workgroup barriers that one call runs, over all its passes and rounds. If that depends on
+    /// the operands, it is the most. It is for a linear layout, at the promised width or else at 32
+    /// lanes. A workgroup of open size is taken to be as large as it may be, or else to be 256.
     pub barriers: u32,
     /// The strategy and the strategies that it builds on, as in `atomic { within: native }`.
     #[serde(default, skip_serializing_if = "String::is_empty")]

@@ -2,6 +2,7 @@
 
 mod format;
 mod needs;
+mod shortages;
 mod sites;
 
 pub use format::{EntryPoint, Rename, Report, Site};

@@ -1,6 +1,9 @@
 //! Describes the sites and their plans.
 
-use super::format::{EntryPoint, Report, Site};
+use super::{
+    format::{EntryPoint, Report, Site},
+    shortages,
+};
 use crate::{
     error::{Error, Result},
     find,
@@ -47,10 +50,16 @@ fn linked(module: &Module, domains: &Domains, site: &find::Site) -> Site {
     let homes = domains.homes(site);
     let summary = |request| homes.iter().find_map(|home| domains.list[*home].summary(&request));
     let summaries: Vec<&Summary> = site.call.requests().filter_map(summary).collect();
+    let barriers = |request| {
+        let mut planners = homes.iter().map(|home| &domains.list[*home]);
+        Some(
+            planners.find(|domain| domain.summary(&request).is_some())?.estimate(&request).barriers,
+        )
+    };
     Site {
         strategy: join_distinct(summaries.iter().map(|summary| summary.strategy), "+"),
         plan: join_distinct(summaries.iter().map(|summary| summary.outline.as_str()), " + "),
-        barriers: summaries.iter().map(|summary| summary.barriers).max().unwrap_or(0),
+        barriers: site.call.requests().filter_map(barriers).max().unwrap_or(0),
         ..unlinked(module, site)
     }
 }
@@ -66,7 +75,7 @@ pub fn deny(warnings: &[Warning], options: &Options) -> Result<()> {
 }
 
 /// Starts a report, with the parts that follow from the plan. `describe_needs` adds the rest.
-pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
+pub fn describe(module: &Module, survey: &Survey, domains: &Domains, options: &Options) -> Report {
     let mut entry_points = Vec::new();
     for (entry, uses) in module.entry_points.iter().zip(&domains.entries) {
         let entry_domains = uses.domains.iter().map(|number| &domains.list[*number]);
@@ -76,7 +85,7 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
             stage: entry.stage().to_owned(),
             scratch_bytes: uses.memory.scratch_bytes,
             shared_bytes: uses.memory.declared.bytes,
-            setup_barriers: entry_domains.map(|domain| domain.prologue_barriers).sum(),
+            setup_barriers: entry_domains.map(|domain| domain.prologue_barriers()).sum(),
         });
     }
     let workarounds: BTreeSet<_> =
@@ -90,7 +99,8 @@ pub fn describe(module: &Module, survey: &Survey, domains: &Domains) -> Report {
         sites: survey.found.sites.iter().map(|site| linked(module, domains, site)).collect(),
         entry_points,
         notes: survey.notes.clone(),
-        warnings: survey.warnings.clone(),
+        warnings: [survey.warnings.clone(), shortages::warnings(module, survey, domains, options)]
+            .concat(),
         ..Report::default()
     }
 }

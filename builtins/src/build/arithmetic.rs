@@ -116,6 +116,15 @@ impl Body<'_> {
         word
     }
 
+    /// The position of the highest set bit, or `limit` if that is less. It is 0 for 0. This takes a
+    /// comparison for each position, so it is for numbers that the driver knows.
+    pub fn floor_log2(&self, number: Value, limit: u32) -> Value {
+        let if_reached = |log: Value, position| {
+            self.select(self.at_least(number, 1u32 << position), position, log)
+        };
+        (1..=limit).fold(0.into(), if_reached)
+    }
+
     fn compare(&self, op: Op, left: Value, right: Value, holds: fn(&u32, &u32) -> bool) -> Value {
         match left.known().zip(right.known()) {
             Some((left, right)) => holds(&left, &right).into(),

@@ -26,8 +26,11 @@ impl<'a> Body<'a> {
 
     /// A new value, which a later statement must define.
     pub fn fresh(&self, ty: impl Into<Type>) -> Value {
-        let temp = Temp(self.temps.replace(self.temps.get() + 1));
-        Value { ty: ty.into(), source: Source::Result(temp) }
+        Value { ty: ty.into(), source: Source::Result(self.fresh_temp()) }
+    }
+
+    pub(super) fn fresh_temp(&self) -> Temp {
+        Temp(self.temps.replace(self.temps.get() + 1))
     }
 
     /// New values of the same types as these.

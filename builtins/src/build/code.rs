@@ -3,7 +3,11 @@
 //! Operators are named by their SPIR-V opcodes. Integers have no sign: as in a SPIR-V Kernel, the
 //! operator says how to read them.
 
-use super::{region::Array, state::Variable, value::Value};
+use super::{
+    region::Array,
+    state::Variable,
+    value::{Temp, Value},
+};
 use crate::catalogue::{Operation, Scope};
 use rspirv::spirv::{BuiltIn, Op};
 
@@ -22,6 +26,16 @@ impl Address {
     }
 }
 
+/// An array with a value for each item, where the number of items is a specialisation constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ItemArray {
+    /// One of the call's inputs, by its number among those that are such arrays.
+    Input(usize),
+    /// The same for an output. One that a body never sets is the input of the same number.
+    Output(usize),
+    Local(Temp),
+}
+
 #[derive(Debug, PartialEq)]
 pub enum Expression {
     Apply(Op, Vec<Value>),
@@ -35,8 +49,8 @@ pub enum Expression {
     VolatileRead(Address),
     /// The length of the call's array of items, where that is a specialisation constant.
     ItemCount,
-    /// The item of that array at an index.
-    Item(Value),
+    /// The item at an index of an array of that length.
+    Item(ItemArray, Value),
 }
 
 /// Whether the driver may unroll a loop.
@@ -70,8 +84,8 @@ pub enum Statement {
     /// A relaxed atomic whose result is not wanted. Barriers do the ordering.
     Atomic(Op, Address, Value),
     Barrier(Scope),
-    /// Replaces the item at an index, in the array that `Expression::Item` reads.
-    SetItem(Value, Value),
+    /// Replaces the item at an index, in an array that `Expression::Item` reads.
+    SetItem(ItemArray, Value, Value),
     /// Reads cells between two barriers, so that a WGSL compiler knows their values to be uniform.
     /// Each pair is the value to define and the cell's index.
     ReadUniform(Array, Vec<(Value, u32)>),

@@ -11,12 +11,14 @@ use std::{cmp::Reverse, collections::BTreeMap};
 pub(super) const WIDE_ACCESS_WORDS: u32 = 4;
 
 /// An array's length. For a workgroup of N invocations it is `N * per_invocation`, clamped to lie
-/// between `least` and `most`.
+/// between `least` and `most`. If the number of items, K, is a specialisation constant, then
+/// `K * per_item` takes the place of `per_invocation` where it is larger.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Extent {
     pub least: u32,
     pub most: u32,
     pub per_invocation: u32,
+    pub per_item: u32,
 }
 
 /// An array that must be declared.
@@ -49,6 +51,7 @@ impl Scratch {
         extent.least = extent.least.max(needed.least);
         extent.most = extent.most.max(needed.most);
         extent.per_invocation = extent.per_invocation.max(needed.per_invocation);
+        extent.per_item = extent.per_item.max(needed.per_item);
     }
 
     pub fn reserve(&mut self, slots: &Slots) {
@@ -56,12 +59,13 @@ impl Scratch {
         for cell in slots.cells() {
             let start_of_slot_0 = cell.offset - cell.offset % slots.stride;
             let len = start_of_slot_0.saturating_add(span);
-            self.grow(cell.array, Extent { least: len, most: len, per_invocation: 0 });
+            self.grow(cell.array, Extent { least: len, most: len, ..Extent::default() });
         }
     }
 
-    /// Reserves slots of which a workgroup uses only the first `count` for each of its invocations.
-    pub fn reserve_per_invocation(&mut self, slots: &Slots, count: u32) {
+    /// Reserves slots of which a workgroup uses only the first `count` for each of its invocations,
+    /// or `per_item` for each of an open number of items if that is more.
+    pub fn reserve_per_invocation(&mut self, slots: &Slots, count: u32, per_item: u32) {
         // With several planes or with padding, a small workgroup still reaches far into the array.
         let is_packed = slots.cells().count() as u32 == slots.stride;
         if !is_packed {
@@ -71,6 +75,7 @@ impl Scratch {
             least: 1,
             most: slots.len.saturating_mul(slots.stride),
             per_invocation: count * slots.stride,
+            per_item: per_item * slots.stride,
         };
         for cell in slots.cells() {
             self.grow(cell.array, extent);
@@ -85,6 +90,11 @@ impl Scratch {
 
     pub fn is_empty(&self) -> bool {
         self.arrays.is_empty()
+    }
+
+    /// Whether it has room for items, keys or bins.
+    pub fn holds_items(&self) -> bool {
+        self.arrays.keys().any(|array| matches!(array.region, Region::Items | Region::Bins))
     }
 
     pub fn extent(&self, array: Array) -> Extent {

@@ -49,7 +49,7 @@ impl Form {
         if let Self::Pointer { to, .. } = self { to } else { self }
     }
 
-    pub(super) fn open_array(&self) -> Option<OpenArray> {
+    pub(crate) fn open_array(&self) -> Option<OpenArray> {
         if let Self::Open(array) = self.pointee_or_self() { Some(*array) } else { None }
     }
 

@@ -1,6 +1,6 @@
 //! A call of a collective, checked against the catalogue.
 
-use super::form::{Combiner, Form, Parameter, Role, Signature};
+use super::form::{Combiner, Form, Id, Parameter, Role, Signature};
 use crate::{
     catalogue::{
         Class, Collective, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand, Operation,
@@ -182,24 +182,38 @@ impl Call {
 
     /// Whether the number of its items is a specialisation constant.
     pub fn has_open_items(&self) -> bool {
-        self.signature.parameters.first().is_some_and(|first| first.form.open_array().is_some())
+        self.open_item_count().is_some()
     }
 
-    /// Only the items of a fold with a built-in operator may be an open array. Its results for those
-    /// items must then have the same type, and nothing else may be open.
+    /// The specialisation constant that gives the number of its items, if one does.
+    pub fn open_item_count(&self) -> Option<Id> {
+        Some(self.signature.parameters.first()?.form.open_array()?.length)
+    }
+
+    /// If a call's items are an open array, then everything that it has for each item must be one of
+    /// the same length. Nothing else may be open.
     fn has_valid_open_arrays(&self) -> bool {
         let inputs = self.signature.inputs().filter(|parameter| parameter.role != Role::Live);
         let input_forms = inputs.map(|parameter| &parameter.form);
-        let mut given = input_forms.chain(self.signature.outputs()).map(Form::open_array);
+        let given: Vec<_> =
+            input_forms.chain(self.signature.outputs()).map(Form::open_array).collect();
         let first = self.signature.parameters.first();
         let Some(items) = first.and_then(|first| first.form.open_array()) else {
-            return given.all(|array| array.is_none());
+            return given.iter().all(Option::is_none);
         };
         let row = self.kind.row();
         let is_built_in_fold = row.inputs == [Operand::ITEMS] && self.kind.operator().is_some();
+        let is_exchange = row.inputs == [Operand::ITEMS] && row.outputs == [Operand::ITEMS];
+        let takes_open_items = is_built_in_fold
+            || self.kind.keys().is_some()
+            || (is_exchange && !self.kind.is_custom());
         let operands = self.kind.inputs().into_iter().chain(row.outputs.iter().copied());
-        let expected = operands.map(|operand| operand.is_per_item.then_some(items));
-        is_built_in_fold && given.eq(expected)
+        let expected_lengths = operands.map(|operand| operand.is_per_item.then_some(items.length));
+        // A fold's results replace its items, so they must have the very same type.
+        let keeps_type = !is_built_in_fold || given.iter().flatten().all(|array| *array == items);
+        takes_open_items
+            && keeps_type
+            && given.iter().map(|array| array.map(|array| array.length)).eq(expected_lengths)
     }
 
     fn collective(&self, scope: Scope, operation: Operation) -> Collective {

@@ -130,8 +130,8 @@ impl Extension {
 
     /// Whether this combination of choices is a real collective.
     pub fn has_meaning(self) -> bool {
-        // A top-k takes no range of bits.
-        if self.family == Family::TopK {
+        // A top-k takes no range of bits, and a digit rank must have one.
+        if matches!(self.family, Family::TopK | Family::DigitRank | Family::DigitRankStriped) {
             return self.spellings().next().is_some();
         }
         // A descending histogram counts its bins down from the highest that its range of bits can

@@ -34,6 +34,15 @@ const HISTOGRAM: Row = Row {
     outputs: &[Operand::new("count", Holds::Word)],
     ..BY_KEY
 };
+const DIGIT_RANK: Row = Row {
+    noun: Some("digit rank"),
+    outputs: &[
+        Operand::RANKS,
+        Operand::new("count", Holds::Word),
+        Operand::new("offset", Holds::Word),
+    ],
+    ..HISTOGRAM
+};
 const EXCHANGE: Row = Row {
     noun: Some("exchange"),
     inputs: &[Operand::ITEMS],
@@ -203,6 +212,23 @@ families! {
         outputs: &[Operand::new("places", Holds::Word).per_item(), Operand::new("count", Holds::Word).uniform()],
         spellings: &[Spelling::single("Compact"), Spelling::items("CompactItems")],
         ..Row::PLAIN
+    }
+    DigitRank = 0xf030 {
+        meaning: "the position that each key would have after a stable sort by one digit; invocation i also receives the number of keys whose digit is i, and the number whose digit is smaller",
+        spellings: &[
+            Spelling::single("DigitRank{order}").ranged(),
+            Spelling::items("DigitRankItems{order}").ranged(),
+            Spelling::items("PartialDigitRankItems{order}").ranged(),
+        ],
+        ..DIGIT_RANK
+    }
+    DigitRankStriped = 0xf031 {
+        meaning: "the position that each key would have after a stable sort by one digit, for keys in the striped arrangement; invocation i also receives the number of keys whose digit is i, and the number whose digit is smaller",
+        spellings: &[
+            Spelling::items("DigitRankStriped{order}").ranged(),
+            Spelling::items("PartialDigitRankStriped{order}").ranged(),
+        ],
+        ..DIGIT_RANK
     }
     TopK = 0xf012 {
         noun: Some("top-k"),

@@ -41,10 +41,9 @@ impl Family {
             Scan | ScanItems | ReduceItems | Each | Arg | Row | Column | Strided | Segmented
             | Reverse | Compact | Custom | CustomWithTotal | Histogram | WeightedHistogram
             | WideHistogram => ReturnedInvocations::Masked,
-            Rank | RankStriped | Sort | SortPairs | SortBy | SortPairsBy | TopK
-            | BlockedToStriped | StripedToBlocked | RunLengthDecode | Match | MatchBits => {
-                ReturnedInvocations::Unsupported
-            }
+            Rank | RankStriped | DigitRank | DigitRankStriped | Sort | SortPairs | SortBy
+            | SortPairsBy | TopK | BlockedToStriped | StripedToBlocked | RunLengthDecode
+            | Match | MatchBits => ReturnedInvocations::Unsupported,
         }
     }
 }

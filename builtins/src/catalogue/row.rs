@@ -56,6 +56,11 @@ impl Spelling {
         Self { ranges: &[BitRange::Whole], ..self }
     }
 
+    /// It must be given a range of bits.
+    pub const fn ranged(self) -> Self {
+        Self { ranges: &[BitRange::Low, BitRange::Range], ..self }
+    }
+
     pub const fn items(name: &'static str) -> Self {
         Self { has_items: true, ..Self::single(name) }
     }

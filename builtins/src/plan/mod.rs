@@ -13,7 +13,7 @@ mod resources;
 mod strategy;
 mod task;
 
-pub(crate) use planner::Planner;
+pub(crate) use planner::{Budgets, Planner};
 pub(crate) use resources::Resources;
 pub(crate) use strategy::{Fold, FoldPlan, LaneRead, LaneReadPlan, Routine, RoutinePlan};
 pub(crate) use task::{Columns, Constants, Rows, Task};

@@ -7,6 +7,20 @@ use crate::{
     target::Config,
 };
 
+/// About how many words of scratch a strategy may take, if it can make do with fewer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budgets {
+    pub folds: u32,
+    /// For items, keys and bins.
+    pub items: u32,
+}
+
+impl Budgets {
+    /// The budgets when there is room to spare. Each is 64 KiB, which is the most shared memory that
+    /// devices commonly have.
+    pub const FULL: Self = Self { folds: 16 << 10, items: 16 << 10 };
+}
+
 /// The configuration, the memory budget, and a way to plan a strategy's inner steps.
 ///
 /// The steps are planned through function pointers into `select`, so that a strategy does not
@@ -16,6 +30,8 @@ pub struct Planner<'a> {
     pub config: &'a Config,
     /// A strategy that can work in several passes keeps its scratch within about this many words.
     pub budget: u32,
+    /// The same for the scratch that holds items, keys or bins.
+    pub item_budget: u32,
     pub select_lane_fold: fn(&Planner, &Task) -> Option<FoldPlan>,
     pub select_workgroup_fold: fn(&Planner, &Task) -> FoldPlan,
 }

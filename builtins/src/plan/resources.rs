@@ -1,6 +1,6 @@
 //! What a plan needs. This is worked out from the plan alone, without emitting it.
 
-use crate::build::{LaneCount, PrologueValue, Scratch, Slots};
+use crate::build::{ItemCount, LaneCount, PrologueValue, Scratch, Slots};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +37,16 @@ impl Resources {
     /// Adds slots of which a workgroup uses only `per_invocation` for each of its invocations.
     /// Where the size is a specialisation constant, the array's length can then follow it.
     pub fn with_slots_per_invocation(mut self, slots: &Slots, per_invocation: u32) -> Self {
-        self.scratch.reserve_per_invocation(slots, per_invocation);
+        self.scratch.reserve_per_invocation(slots, per_invocation, 0);
+        self
+    }
+
+    /// Adds slots of which a workgroup uses only one for each of its items.
+    pub fn with_slots_per_item(mut self, slots: &Slots, count: ItemCount) -> Self {
+        match count {
+            ItemCount::Known(count) => self.scratch.reserve_per_invocation(slots, count, 0),
+            ItemCount::Open => self.scratch.reserve_per_invocation(slots, 0, 1),
+        }
         self
     }
 

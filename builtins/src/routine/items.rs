@@ -8,8 +8,10 @@
 //! striped      0 3    1 4    2 5
 //! ```
 
+use super::call_items::CallItems;
 use crate::{
-    build::{Body, Value},
+    build::{Body, ItemCount, PerItem, Value},
+    catalogue::Operand,
     plan::{Resources, Routine},
     workgroup::exchange::Exchange,
 };
@@ -22,16 +24,21 @@ pub enum Arrangement {
 
 impl Arrangement {
     /// The place in the list of each of the invocation's items.
-    pub fn places(self, b: &Body, items: usize) -> Vec<Value> {
+    pub fn place_of_each(self, b: &Body, count: ItemCount) -> PerItem {
         let first = match self {
-            Self::Blocked => b.mul(b.index(), items as u32),
+            Self::Blocked => b.mul(b.index(), b.item_count(count)),
             Self::Striped => b.index(),
         };
         let step = match self {
             Self::Blocked => 1.into(),
             Self::Striped => b.invocations(),
         };
-        (0..items as u32).map(|item| b.add(first, b.mul(step, item))).collect()
+        b.map_to_one(count, &[], |number, _| b.add(first, b.mul(step, number)))
+    }
+
+    /// `place_of_each`, for a known number of items.
+    pub fn places(self, b: &Body, items: usize) -> Vec<Value> {
+        PerItem::to_items(&[self.place_of_each(b, ItemCount::Known(items as u32))])
     }
 }
 
@@ -50,7 +57,7 @@ pub fn validity(
 #[derive(Debug)]
 pub struct Rearranging {
     pub exchange: Exchange,
-    pub items: usize,
+    pub items: CallItems,
     pub from: Arrangement,
     pub to: Arrangement,
 }
@@ -61,8 +68,9 @@ impl Routine for Rearranging {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let places = self.from.places(b, self.items);
-        let wanted = self.to.places(b, self.items);
-        self.exchange.run(b, inputs, &places, &wanted)
+        let places = self.from.place_of_each(b, self.items.count);
+        let wanted = self.to.place_of_each(b, self.items.count);
+        let elements = self.items.get(b, inputs, Operand::ITEMS);
+        self.items.give(b, 0, &self.exchange.move_items(b, &elements, &places, &wanted))
     }
 }

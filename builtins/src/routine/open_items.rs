@@ -7,7 +7,7 @@ use super::folding::Folding;
 use crate::{
     build::{
         Body, Value,
-        code::{Expression, Statement},
+        code::{Expression, ItemArray, Statement},
     },
     catalogue::{Operand, Operation, Type},
     monoid::Folder,
@@ -29,13 +29,13 @@ pub struct OpenItems {
 
 impl OpenItems {
     fn get(&self, b: &Body, index: Value) -> Vec<Value> {
-        let item = b.evaluate(self.ty, Expression::Item(index));
+        let item = b.evaluate(self.ty, Expression::Item(ItemArray::Input(0), index));
         if self.ty.components == 1 { vec![item] } else { b.components(item) }
     }
 
     fn set(&self, b: &Body, index: Value, scalars: &[Value]) {
         let item = if let [scalar] = scalars { *scalar } else { b.vector(scalars) };
-        b.push(Statement::SetItem(index, item));
+        b.push(Statement::SetItem(ItemArray::Input(0), index, item));
     }
 
     /// `others` are the call's inputs that come after its items.

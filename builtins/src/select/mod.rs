@@ -13,17 +13,18 @@ mod workgroup;
 
 use crate::{
     build::{Region, Slots},
-    catalogue::{Extension, Family, Keys, Kind, Scope},
-    plan::{Planner, RoutinePlan},
+    catalogue::{Extension, Family, Kind, Scope},
+    plan::{Budgets, Planner, RoutinePlan},
     request::{Request, Result, Unsupported},
     routine::{
+        call_items::CallItems,
         decoding::Decoding,
         items::{Arrangement, Rearranging},
         matching::Matching,
         uniform::UniformResults,
     },
     target::Config,
-    workgroup::{exchange::Exchange, histogram::Histogram},
+    workgroup::exchange::Exchange,
 };
 use std::rc::Rc;
 
@@ -33,9 +34,9 @@ fn rearranging(
     from: Arrangement,
     to: Arrangement,
 ) -> RoutinePlan {
-    let items = request.collective.items;
-    let exchange = Exchange::for_items(planner, &request.element(), items);
-    Rc::new(Rearranging { exchange, items: items as usize, from, to })
+    let items = CallItems::new(request);
+    let exchange = Exchange::new(planner, &request.element(), items.count);
+    Rc::new(Rearranging { exchange, items, from, to })
 }
 
 fn extension(planner: &Planner, request: &Request, extension: Extension) -> Result<RoutinePlan> {
@@ -51,9 +52,9 @@ fn extension(planner: &Planner, request: &Request, extension: Extension) -> Resu
         Rank | Sort | SortPairs | SortBy | SortPairsBy => keys::sorting(planner, request, Blocked),
         RankStriped => keys::sorting(planner, request, Striped),
         TopK => keys::top_k(planner, request),
-        Family::Histogram | WeightedHistogram | WideHistogram => {
-            self::Histogram::plan(planner, request, extension.keys().unwrap_or(Keys::PLAIN))
-        }
+        DigitRank => keys::digit_rank(planner, request, Blocked),
+        DigitRankStriped => keys::digit_rank(planner, request, Striped),
+        Histogram | WeightedHistogram | WideHistogram => keys::histogram(planner, request),
         BlockedToStriped => rearranging(planner, request, Blocked, Striped),
         StripedToBlocked => rearranging(planner, request, Striped, Blocked),
         RunLengthDecode => Rc::new(Decoding::new(planner, request)),
@@ -95,8 +96,8 @@ fn with_uniform_results(config: &Config, request: &Request, inner: RoutinePlan) 
     }
 }
 
-/// The plan for a request. Scratch that can shrink is kept within about `budget` words.
-pub fn select(config: &Config, budget: u32, request: &Request) -> Result<RoutinePlan> {
+/// The plan for a request. Scratch that can shrink is kept within the budgets.
+pub fn select(config: &Config, budgets: Budgets, request: &Request) -> Result<RoutinePlan> {
     let missing_type =
         request.inputs().into_iter().find(|scalar| !config.features.has_type(*scalar));
     if let Some(scalar) = missing_type {
@@ -104,7 +105,8 @@ pub fn select(config: &Config, budget: u32, request: &Request) -> Result<Routine
     }
     let planner = Planner {
         config,
-        budget,
+        budget: budgets.folds,
+        item_budget: budgets.items,
         select_lane_fold: subgroup::linear_lane_fold,
         select_workgroup_fold: workgroup::workgroup_fold,
     };

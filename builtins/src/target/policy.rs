@@ -98,7 +98,7 @@ impl<T: Copy> ByWidth<T> {
     }
 }
 
-/// An estimate of the instructions that the two ways to sort take.
+/// An estimate of the instructions that the ways to sort take.
 #[derive(Clone, Copy, Debug)]
 pub struct SortCosts {
     /// What each round of `radix` costs, whatever the number of items: mostly its scan.
@@ -108,15 +108,6 @@ pub struct SortCosts {
     /// What one item costs in `merge`, per square of the number of rounds. Each of the log2(N)
     /// rounds makes a binary search of up to log2(N) steps.
     pub merge_step: u32,
-}
-
-impl SortCosts {
-    pub fn prefers_radix(&self, radix_rounds: u32, items: u32, invocations: u32) -> bool {
-        let merge_rounds = invocations.ilog2();
-        let radix_cost = radix_rounds * (self.radix_round + self.radix_item * items);
-        let merge_cost = self.merge_step * items * merge_rounds * merge_rounds;
-        radix_cost < merge_cost
-    }
 }
 
 /// What the order of preference depends on.

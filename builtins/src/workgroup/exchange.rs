@@ -9,55 +9,72 @@
 //! - **Barriers:** two in each pass.
 //! - **Scratch:** a slot for each element. With fewer slots, the list takes several passes.
 
-use super::passes::Passes;
+use super::tile_slots::TileSlots;
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, Carrier, ItemCount, PerItem, Region, Value},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
 
 #[derive(Debug)]
 pub struct Exchange {
-    /// The number of elements that each invocation has.
-    items: u32,
-    passes: Passes,
-    slots: Slots,
+    tile: TileSlots,
 }
 
 impl Exchange {
-    fn new(planner: &Planner, region: Region, parts: &[Scalar], items: u32) -> Self {
-        let config = planner.config;
-        let words = parts.iter().map(|part| part.words()).sum();
-        let passes = Passes::for_items(planner, words, items);
-        // An array's length can follow an open workgroup size only if a smaller workgroup uses
-        // just the start of the array. For pairs, interleaving makes that so.
-        let slots = if config.invocations().is_none() && parts.len() == 2 {
-            Slots::interleaved(config, region, passes.capacity, parts)
-        } else {
-            Slots::new(config, region, passes.capacity, parts)
-        };
-        Self { items, passes, slots }
-    }
-
     /// Plans for one element in each invocation, as a step of a fold whose scratch it shares.
     pub fn for_fold(planner: &Planner, parts: &[Scalar]) -> Self {
-        Self::new(planner, Region::Partials, parts, 1)
+        let planner = Planner { item_budget: planner.budget, ..*planner };
+        Self { tile: TileSlots::new(&planner, Region::Partials, parts, ItemCount::Known(1)) }
     }
 
     /// Plans for `items` elements in each invocation.
     pub fn for_items(planner: &Planner, parts: &[Scalar], items: u32) -> Self {
-        Self::new(planner, Region::Items, parts, items)
+        Self::new(planner, parts, ItemCount::Known(items))
+    }
+
+    /// `for_items`, for a number that may be a specialisation constant.
+    pub fn new(planner: &Planner, parts: &[Scalar], count: ItemCount) -> Self {
+        Self { tile: TileSlots::new(planner, Region::Items, parts, count) }
     }
 
     pub fn resources(&self) -> Resources {
-        Resources::new("exchange")
-            .with_step(self.passes.resources())
-            .with_slots_per_invocation(&self.slots, self.items)
-            .with_barriers(2)
+        self.tile.resources("exchange")
     }
 
     /// Writes the invocation's elements to `places`, and returns the elements at `wanted`.
-    /// `elements` and the result both hold the scalars of one element after another.
+    pub fn move_items(
+        &self,
+        b: &Body,
+        elements: &[PerItem],
+        places: &PerItem,
+        wanted: &PerItem,
+    ) -> Vec<PerItem> {
+        let TileSlots { count, ref passes, ref slots } = self.tile;
+        let found = Carrier::new(b, count, elements.iter().map(PerItem::ty));
+        // The state is what has been found so far. Its first values are never returned.
+        let start = found.put(b, elements);
+        let end = passes.run(b, b.tile_items(count), &start, |tile, state| {
+            let placed: Vec<&PerItem> = [places].into_iter().chain(elements).collect();
+            b.for_each_item(count, &placed, |item| {
+                let target = tile.locate(b, item[0]);
+                b.when(target.is_inside, || b.write(slots, target.slot, &item[1..]));
+            });
+            b.barrier();
+            let found_earlier = found.get(state);
+            let sought: Vec<&PerItem> = [wanted].into_iter().chain(&found_earlier).collect();
+            let found_now = b.map_items(count, &sought, |_, item| {
+                let source = tile.locate(b, item[0]);
+                b.select_each(source.is_inside, &b.read(slots, source.slot), &item[1..])
+            });
+            b.barrier();
+            found.put(b, &found_now)
+        });
+        found.get(&end)
+    }
+
+    /// `move_items`, for a known number of items. `elements` and the result both hold the scalars
+    /// of one element after another.
     pub fn run(
         &self,
         b: &Body,
@@ -65,24 +82,10 @@ impl Exchange {
         places: &[Value],
         wanted: &[Value],
     ) -> Vec<Value> {
-        let scalars_per_element = elements.len() / places.len();
-        let list_len = b.mul(b.invocations(), places.len() as u32);
-        // The state is what has been found so far. Its first values are never returned.
-        self.passes.run(b, list_len, elements, |tile, found| {
-            for (place, element) in places.iter().zip(elements.chunks(scalars_per_element)) {
-                let target = tile.locate(b, *place);
-                b.when(target.is_inside, || b.write(&self.slots, target.slot, element));
-            }
-            b.barrier();
-            let fetch = |(place, found): (&Value, &[Value])| {
-                let source = tile.locate(b, *place);
-                b.select_each(source.is_inside, &b.read(&self.slots, source.slot), found)
-            };
-            let found =
-                wanted.iter().zip(found.chunks(scalars_per_element)).flat_map(fetch).collect();
-            b.barrier();
-            found
-        })
+        let elements = PerItem::from_items(elements, places.len());
+        let places = PerItem::Values(places.to_vec());
+        let wanted = PerItem::Values(wanted.to_vec());
+        PerItem::to_items(&self.move_items(b, &elements, &places, &wanted))
     }
 
     /// Returns the element of invocation `source`.

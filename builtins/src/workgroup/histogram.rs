@@ -10,101 +10,70 @@
 //! - **Barriers:** three in each pass.
 //! - **Scratch:** a word for each bin. With fewer words, the bins take several passes.
 
-use super::passes::{Location, Passes, Tile};
+use super::tile_slots::{TileSlots, region_for_atomics};
 use crate::{
-    build::{Body, Region, Slots, Value},
-    catalogue::{Keys, Operand},
-    monoid::keys,
-    plan::{Planner, Resources, Routine, RoutinePlan},
-    request::{Operands, Request},
+    build::{Body, Carrier, ItemCount, PerItem, Value},
+    catalogue::Scalar,
+    plan::{Planner, Resources},
 };
 use rspirv::spirv::Op;
-use std::rc::Rc;
-
-/// A number beyond every bin, for the keys of an invocation that has returned.
-const NO_BIN: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub struct Histogram {
-    keys: Keys,
-    operands: Operands,
-    /// The number of consecutive bins whose counts each invocation gets.
-    bins_per_invocation: u32,
-    passes: Passes,
-    bins: Slots,
+    bins: TileSlots,
+}
+
+/// What an invocation's keys add to a histogram.
+pub struct Entries {
+    pub count: ItemCount,
+    /// Each key's bin. One that is past the last bin is not counted.
+    pub bins: PerItem,
+    pub weights: PerItem,
+    pub are_counted: PerItem,
 }
 
 impl Histogram {
-    pub fn plan(planner: &Planner, request: &Request, keys: Keys) -> RoutinePlan {
-        let bins_per_invocation = request.outputs().len() as u32;
-        let passes = Passes::for_items(planner, 1, bins_per_invocation);
-        let bins = Slots::words(planner.config, Region::Bins, passes.capacity);
-        Rc::new(Self { keys, operands: request.operands(), bins_per_invocation, passes, bins })
+    /// Plans a histogram in which each invocation gets the counts of this many consecutive bins.
+    pub fn new(planner: &Planner, bins_per_invocation: ItemCount) -> Self {
+        let region = region_for_atomics(planner.config);
+        Self { bins: TileSlots::new(planner, region, &[Scalar::I32], bins_per_invocation) }
     }
 
-    /// The number of a key's bin. With no range of bits that is the key itself, and so a negative
-    /// key is in no bin.
-    fn bin_of(&self, b: &Body, key: Value, range: &[Value]) -> Value {
-        if range.is_empty() {
-            return key;
-        }
-        let bits = keys::in_range(b, key, self.keys, range)[0];
-        match *range {
-            [first_bit, _] => b.shift_right(bits, b.bit_and(first_bit, 31)),
-            _ => bits,
-        }
+    pub fn resources(&self) -> Resources {
+        self.bins.resources("bins")
     }
 
-    /// Step 2, for the bins of one pass.
-    fn count_keys(&self, b: &Body, inputs: &[Value], bins: &[Value], tile: Tile) {
-        let weights = self.operands.get(inputs, Operand::WEIGHTS);
-        let valid_items = self.operands.word(inputs, Operand::VALID);
-        for (item, bin) in bins.iter().enumerate() {
-            let slot = b.sub(*bin, tile.first);
-            let weight = weights.get(item).copied().unwrap_or(1.into());
-            let is_valid = valid_items.map_or(true.into(), |valid_items| {
-                let place = b.add(b.mul(b.index(), bins.len() as u32), item as u32);
-                b.less(place, valid_items)
+    /// The counts of the invocation's bins.
+    pub fn count(&self, b: &Body, entries: &Entries) -> PerItem {
+        let TileSlots { count: reported, ref passes, ref slots } = self.bins;
+        let first_reported = b.mul(b.index(), b.item_count(reported));
+        let no_counts = b.map_to_one(reported, &[], |_, _| Value::from(0));
+        let counts = Carrier::new(b, reported, [no_counts.ty()]);
+        let start = counts.put(b, &[no_counts]);
+        let end = passes.run(b, b.tile_items(reported), &start, |tile, state| {
+            let locate = |number: Value| tile.locate(b, b.add(first_reported, number));
+            b.map_items(reported, &[], |number, _| {
+                let bin = locate(number);
+                b.when(bin.is_inside, || b.write(slots, bin.slot, &[0.into()]));
+                Vec::new()
             });
-            let counts = b.both(is_valid, b.less(slot, tile.len));
-            b.when(counts, || b.atomic(&self.bins, Op::AtomicIAdd, slot, weight));
-        }
-    }
-}
+            b.barrier();
 
-impl Routine for Histogram {
-    fn resources(&self) -> Resources {
-        Resources::new("bins")
-            .with_step(self.passes.resources())
-            .with_slots_per_invocation(&self.bins, self.bins_per_invocation)
-            .with_barriers(3)
-    }
+            let keys = [&entries.bins, &entries.weights, &entries.are_counted];
+            b.for_each_item(entries.count, &keys, |key| {
+                let slot = b.sub(key[0], tile.first);
+                let is_in_pass = b.both(key[2], b.less(slot, tile.len));
+                b.when(is_in_pass, || b.atomic(slots, Op::AtomicIAdd, slot, key[1]));
+            });
+            b.barrier();
 
-    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let range = self.operands.bit_range(inputs);
-        let keys = self.operands.get(inputs, Operand::KEYS);
-        let is_live = self.operands.is_live(inputs);
-        let bin_of = |key: &Value| b.select(is_live, self.bin_of(b, *key, &range), NO_BIN);
-        let bins: Vec<Value> = keys.iter().map(bin_of).collect();
-        let bin_count = b.mul(b.invocations(), self.bins_per_invocation);
-        let no_counts = vec![0.into(); self.bins_per_invocation as usize];
-        self.passes.run(b, bin_count, &no_counts, |tile, counts| {
-            let locate = |number: u32| {
-                tile.locate(b, b.add(b.mul(b.index(), self.bins_per_invocation), number))
-            };
-            let reported: Vec<Location> = (0..self.bins_per_invocation).map(locate).collect();
-            for bin in &reported {
-                b.when(bin.is_inside, || b.write(&self.bins, bin.slot, &[0.into()]));
-            }
+            let counted = b.map_to_one(reported, &[&counts.get(state)[0]], |number, earlier| {
+                let bin = locate(number);
+                b.select(bin.is_inside, b.read_word(slots, bin.slot), earlier[0])
+            });
             b.barrier();
-            self.count_keys(b, inputs, &bins, tile);
-            b.barrier();
-            let read = |(bin, count): (&Location, &Value)| {
-                b.select(bin.is_inside, b.read_word(&self.bins, bin.slot), *count)
-            };
-            let counts = reported.iter().zip(counts).map(read).collect();
-            b.barrier();
-            counts
-        })
+            counts.put(b, &[counted])
+        });
+        counts.get(&end).remove(0)
     }
 }

@@ -19,12 +19,18 @@
 //! - **Barriers:** two in each of log2(N) rounds.
 //! - **Scratch:** a slot for each key.
 
-use super::passes::{DEFAULT_INVOCATIONS, Passes, Tile};
+use super::{
+    passes::{Passes, Tile},
+    tile_slots,
+};
 use crate::{
     build::{Body, Region, Slots, Trip, Unrolling, Value},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
+
+/// The estimate of the cost counts at most this many rounds, which 1,024 invocations take.
+const MAX_COUNTED_ROUNDS: u32 = 10;
 
 #[derive(Debug)]
 pub struct Merge {
@@ -33,8 +39,6 @@ pub struct Merge {
     /// These passes are over invocations, not keys.
     tiles: Passes,
     slots: Slots,
-    /// Every run is full and has a power of two of keys, so a search needs no check of bounds.
-    has_full_runs: bool,
 }
 
 /// How two keys are compared.
@@ -59,31 +63,40 @@ struct SortedRun {
     full_invocations: Value,
     /// It comes before the invocation that searches it, so its equal keys count as smaller.
     is_earlier: Value,
+    /// It is full and has a power of two of keys, so a search needs no check of bounds.
+    is_full: Value,
 }
 
 impl Merge {
     pub fn new(planner: &Planner, parts: &[Scalar], comparison: Comparison, items: u32) -> Self {
         let config = planner.config;
-        let words: u32 = parts.iter().map(|part| part.words()).sum();
-        let wanted = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
-        let affordable = wanted.min((planner.budget / (items * words)).max(1));
+        let wanted = tile_slots::planned_invocations(config, parts);
+        let words_per_invocation = items * tile_slots::words_of(parts);
+        let affordable = wanted.min((planner.item_budget / words_per_invocation).max(1));
         let is_one_tile = config.max_invocations.is_some_and(|size| size <= affordable);
         let tile_invocations = if is_one_tile { wanted } else { 1 << affordable.ilog2() };
         let tiles = Passes::new(config, config.max_invocations, tile_invocations)
+            .over_tile(config)
             .with_uniform_length(config);
-        let slots = Slots::new(config, Region::Items, tiles.capacity * items, parts);
-        let has_full_runs = is_one_tile
-            && config.invocations().is_some_and(|size| (size * items).is_power_of_two());
-        Self { items, comparison, tiles, slots, has_full_runs }
+        let slots = tile_slots::slots(config, Region::Items, tiles.capacity * items, parts);
+        Self { items, comparison, tiles, slots }
     }
 
     pub fn resources(&self) -> Resources {
-        let merge_rounds = self.tiles.capacity.next_power_of_two().ilog2().max(1);
-        let search_rounds = u32::from(!self.tiles.is_single);
         Resources::new("merge")
             .with_step(self.tiles.resources())
             .with_slots_per_invocation(&self.slots, self.items)
-            .with_barriers(2 * (merge_rounds + search_rounds))
+    }
+
+    /// An estimate of its instructions for a workgroup of this size.
+    pub fn cost(&self, b: &Body, invocations: Value) -> Value {
+        let tiles = b.div_ceil(invocations, self.tiles.capacity);
+        let rounds = b.floor_log2(b.min(invocations, self.tiles.capacity), MAX_COUNTED_ROUNDS);
+        // The rounds' searches have half as many steps as the square of their number. With several
+        // tiles, every key also searches each whole tile.
+        let whole_search = (self.tiles.capacity * self.items).ilog2() + 1;
+        let steps = b.add(b.mul(rounds, rounds), b.select(b.less(1, tiles), 2 * whole_search, 0));
+        b.mul(b.mul(tiles, steps), b.config.policy().sort_costs.merge_step * self.items)
     }
 
     /// Whether the key `left` comes strictly before the key `right`.
@@ -143,8 +156,7 @@ impl Merge {
             let mut advanced = Vec::new();
             for (item, &place) in places.iter().enumerate() {
                 let next = b.add(place, step);
-                let is_in_run =
-                    if self.has_full_runs { true.into() } else { b.at_least(end, next) };
+                let is_in_run = b.either(run.is_full, b.at_least(end, next));
                 let slot = b.select(is_in_run, b.add(place, b.sub(step, 1)), 0);
                 let probe = b.read(&self.slots, slot);
                 let comes_first = if is_one_word {
@@ -159,19 +171,18 @@ impl Merge {
 
         // A full run of 8 keys takes the steps 4, 2, 1 and 1, which never pass its end. Any other
         // run starts from the largest power of two that it can hold, and checks its bounds.
-        let mut places = vec![run.first_slot; keys.len()];
+        let start = vec![run.first_slot; keys.len()];
         let largest_step = b.mul(run.full_invocations, 1u32 << self.items.ilog2());
-        let first_step = if self.has_full_runs { b.div(largest_step, 2) } else { largest_step };
-        if first_step.known() != Some(0) {
-            places = b.repeat(Unrolling::Allowed, first_step, &places, |step, places| {
+        let first_step = b.select(run.is_full, b.shift_right(largest_step, 1), largest_step);
+        let has_steps = b.either(b.not(run.is_full), b.differs(first_step, 0));
+        let places = b.update_if(has_steps, &start, || {
+            b.repeat(Unrolling::Allowed, first_step, &start, |step, places| {
                 let next_step = b.shift_right(step, 1);
                 let state = advance(step, places);
                 Trip { counter: next_step, state, repeats: b.differs(next_step, 0) }
-            });
-        }
-        if self.has_full_runs {
-            places = advance(1.into(), &places);
-        }
+            })
+        });
+        let places = b.update_if(run.is_full, &places, || advance(1.into(), &places));
 
         let count = |(place, key): (Value, &Vec<Value>)| {
             let has_wrapped =
@@ -181,11 +192,13 @@ impl Merge {
         places.into_iter().zip(keys).map(count).collect()
     }
 
-    /// One round. The invocations that are in the tile write their keys, and all search `run`.
+    /// One round. The invocations that are in the tile write their keys, and any that `searches`
+    /// counts the keys of `run` that come before each of its own.
     fn round(
         &self,
         b: &Body,
         is_in_tile: Value,
+        searches: Value,
         keys: &[Vec<Value>],
         places: &[Value],
         run: SortedRun,
@@ -196,7 +209,8 @@ impl Merge {
             }
         });
         b.barrier();
-        let counts = self.search(b, run, keys);
+        let no_counts = vec![0.into(); keys.len()];
+        let counts = b.update_if(searches, &no_counts, || self.search(b, run, keys));
         b.barrier();
         counts
     }
@@ -216,9 +230,10 @@ impl Merge {
         // A place is a slot of the tile: the first slot of the key's run, plus its rank in that run.
         let start: Vec<Value> =
             local_ranks.iter().map(|rank| b.add(keys_in(member), *rank)).collect();
-        let places = b.fold_doubling(tile.len, &start, |run_length, places| {
+        let has_full_runs = self.has_full_runs(b, tile);
+        let places = for_each_run_length(b, tile.len, &start, |run_length, places| {
             let is_second_run = b.differs(b.bit_and(member, run_length), 0);
-            let run_start = b.sub(member, b.rem(member, run_length));
+            let run_start = b.bit_and(member, b.sub(0, run_length));
             let neighbour_start = b.xor(run_start, run_length);
             let remaining = b.sub(tile.len, b.min(neighbour_start, tile.len));
             let neighbour_length = b.min(run_length, remaining);
@@ -227,26 +242,43 @@ impl Merge {
                 len: keys_in(neighbour_length),
                 full_invocations: run_length,
                 is_earlier: is_second_run,
+                is_full: has_full_runs,
             };
             // The merged run starts where the first of the two did.
             let shift = b.select(is_second_run, keys_in(run_length), 0);
-            let counts = self.round(b, location.is_inside, keys, places, neighbour);
+            let is_inside = location.is_inside;
+            let counts = self.round(b, is_inside, is_inside, keys, places, neighbour);
             let merged = |(place, count): (&Value, Value)| b.add(b.sub(*place, shift), count);
             places.iter().zip(counts).map(merged).collect()
         });
-        if self.tiles.is_single {
-            return places;
-        }
 
-        let is_earlier = b.less(tile.first, b.index());
-        let whole_tile = SortedRun {
-            first_slot: 0.into(),
-            len: keys_in(tile.len),
-            full_invocations: self.tiles.capacity.into(),
-            is_earlier,
-        };
-        let counts = self.round(b, location.is_inside, keys, &places, whole_tile);
-        b.select_each(location.is_inside, &places, &counts)
+        b.update_if(b.not(tile.is_whole_list), &places, || {
+            let whole_tile = SortedRun {
+                first_slot: 0.into(),
+                len: keys_in(tile.len),
+                full_invocations: self.tiles.capacity.into(),
+                is_earlier: b.less(tile.first, b.index()),
+                is_full: has_full_runs,
+            };
+            let is_outside = b.not(location.is_inside);
+            let counts = self.round(b, location.is_inside, is_outside, keys, &places, whole_tile);
+            b.select_each(location.is_inside, &places, &counts)
+        })
+    }
+
+    /// Whether every run of every tile is full, as far as the driver can know that.
+    fn has_full_runs(&self, b: &Body, tile: Tile) -> Value {
+        if !b.config.has_settled_size() || !self.items.is_power_of_two() {
+            return false.into();
+        }
+        let size = b.invocations();
+        let is_power_of_two = b.equal(b.bit_and(size, b.sub(size, 1)), 0);
+        // Several tiles each have a power of two of invocations. One invocation has no neighbour.
+        let are_tiles_full = b.divides(self.tiles.capacity, size);
+        let has_neighbours = b.less(1, b.min(size, self.tiles.capacity));
+        let is_one_full_tile = b.both(tile.is_whole_list, is_power_of_two);
+        let are_several_full = b.both(b.not(tile.is_whole_list), are_tiles_full);
+        b.both(has_neighbours, b.either(is_one_full_tile, are_several_full))
     }
 
     /// Each key's rank among the keys of its own invocation.
@@ -270,4 +302,21 @@ impl Merge {
             ranks.iter().zip(counts).map(|(rank, count)| b.add(*rank, count)).collect()
         })
     }
+}
+
+/// Folds `step` over the lengths 1, 2, 4 and so on that are below a tile's length.
+fn for_each_run_length(
+    b: &Body,
+    tile_len: Value,
+    start: &[Value],
+    step: impl Fn(Value, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
+    if tile_len.known().is_some() || !b.config.has_settled_size() {
+        return b.fold_doubling(tile_len, start, step);
+    }
+    // Once this loop is unrolled, each search has a constant number of steps, and is unrolled too.
+    b.repeat(Unrolling::Requested, 1.into(), start, |run_length, places| {
+        let next = b.add(run_length, run_length);
+        Trip { counter: next, state: step(run_length, places), repeats: b.less(next, tile_len) }
+    })
 }

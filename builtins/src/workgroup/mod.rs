@@ -4,6 +4,8 @@
 //! In the files' headers, N is the number of invocations in the workgroup.
 
 pub(crate) mod atomic;
+pub(crate) mod bit_table;
+pub(crate) mod bitwise_rank;
 pub(crate) mod column_partials;
 pub(crate) mod double_buffered;
 pub(crate) mod doubling;
@@ -23,6 +25,7 @@ pub(crate) mod prefix_sum;
 pub(crate) mod radix_rank;
 pub(crate) mod radix_select;
 pub(crate) mod raking;
+pub(crate) mod rank_job;
 pub(crate) mod reversed;
 pub(crate) mod segmentation;
 pub(crate) mod segmented;
@@ -30,4 +33,5 @@ pub(crate) mod shared_broadcast;
 pub(crate) mod shared_memory;
 pub(crate) mod single_subgroup;
 pub(crate) mod split;
+pub(crate) mod tile_slots;
 pub(crate) mod tree;

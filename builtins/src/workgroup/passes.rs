@@ -4,9 +4,9 @@
 //! three passes, of 256, 256 and 88. If the list is known to fit, there is one pass and no loop.
 
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, Region, Slots, Trip, Unrolling, Value},
     plan::{Planner, Resources},
-    target::{Config, Shape},
+    target::Config,
 };
 
 /// Where the workgroup's size has no known bound, scratch is sized for this many invocations.
@@ -18,6 +18,8 @@ pub struct Passes {
     pub capacity: u32,
     /// The list is sure to fit, so there is no loop.
     pub is_single: bool,
+    /// The driver knows the list's length. If that fits, it drops the loop and its checks.
+    has_settled_length: bool,
     /// WGSL allows barriers in a loop only if its bounds are provably uniform. If that needs proof,
     /// the list's length goes through this slot.
     uniform_length: Option<Slots>,
@@ -29,7 +31,7 @@ pub struct Tile {
     /// The place in the list of the tile's first item.
     pub first: Value,
     pub len: Value,
-    is_whole_list: bool,
+    pub is_whole_list: Value,
 }
 
 /// Where an item of the list is, relative to a tile.
@@ -42,12 +44,12 @@ pub struct Location {
 
 impl Tile {
     pub fn locate(self, b: &Body, place: Value) -> Location {
-        if self.is_whole_list {
+        if self.is_whole_list.known() == Some(1) {
             return Location { is_inside: true.into(), slot: place };
         }
         // For an item before the tile, the subtraction wraps round to a large number.
         let slot = b.sub(place, self.first);
-        let is_inside = b.less(slot, self.len);
+        let is_inside = b.either(self.is_whole_list, b.less(slot, self.len));
         Location { is_inside, slot: b.select(is_inside, slot, 0) }
     }
 }
@@ -57,7 +59,7 @@ impl Passes {
     pub fn new(config: &Config, max_len: Option<u32>, max_slots: u32) -> Self {
         let is_single = max_len.is_some_and(|len| len <= max_slots);
         let capacity = max_slots.min(max_len.unwrap_or(max_slots)).max(1);
-        let passes = Self { capacity, is_single, uniform_length: None };
+        let passes = Self { capacity, is_single, has_settled_length: false, uniform_length: None };
         if is_single { passes } else { passes.with_uniform_length(config) }
     }
 
@@ -66,14 +68,18 @@ impl Passes {
         let config = planner.config;
         let max_len = config.max_invocations.map(|size| size.saturating_mul(items));
         let wanted = config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
-        Self::new(config, max_len, wanted.min(planner.budget / words))
+        Self::new(config, max_len, wanted.min(planner.item_budget / words)).over_tile(config)
+    }
+
+    /// Says that the list's length depends only on the workgroup's size and its number of items.
+    pub fn over_tile(self, config: &Config) -> Self {
+        Self { has_settled_length: config.has_settled_size(), ..self }
     }
 
     /// Makes a tile's length provably uniform even with one pass. This is for a strategy that has
     /// barriers in a loop over that length.
     pub fn with_uniform_length(self, config: &Config) -> Self {
-        let needs_proof =
-            config.features.demands_uniformity && !matches!(config.shape, Shape::Fixed(_));
+        let needs_proof = config.features.demands_uniformity && !config.has_settled_size();
         Self {
             uniform_length: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
             ..self
@@ -100,12 +106,24 @@ impl Passes {
             Some(slot) => b.prove_uniform(slot, &[len])[0],
             None => len,
         };
-        if self.is_single {
-            return pass(Tile { first: 0.into(), len, is_whole_list: true }, start);
+        let fits = match self.has_settled_length {
+            _ if self.is_single => true.into(),
+            true => b.at_least(self.capacity, len),
+            false => Value::from(false),
+        };
+        if self.is_single || len.known().is_some_and(|len| len <= self.capacity) {
+            return pass(Tile { first: 0.into(), len, is_whole_list: true.into() }, start);
         }
-        b.fold_range(len, self.capacity, start, |first, state| {
-            let tile_len = b.min(self.capacity, b.sub(len, first));
-            pass(Tile { first, len: tile_len, is_whole_list: false }, state)
+        b.repeat(Unrolling::Allowed, 0.into(), start, |first, state| {
+            let are_all_full = len.known().is_some_and(|len| len.is_multiple_of(self.capacity));
+            let tile_len = if are_all_full {
+                self.capacity.into()
+            } else {
+                b.min(self.capacity, b.sub(len, first))
+            };
+            let state = pass(Tile { first, len: tile_len, is_whole_list: fits }, state);
+            let next = b.add(first, self.capacity);
+            Trip { counter: next, state, repeats: b.both(b.not(fits), b.less(next, len)) }
         })
     }
 }

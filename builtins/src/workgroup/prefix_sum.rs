@@ -52,13 +52,13 @@ impl PrefixSum {
         Sums { before, total: results.get(1).copied() }
     }
 
-    /// `scan`, for a caller that relies on it to contain a barrier. A scan has none of its own
-    /// if the workgroup is one subgroup, so a workgroup that is small enough for that gets one here.
-    pub fn scan_across_barrier(&self, b: &Body, words: &[Value]) -> Vec<Value> {
-        let sums = self.scan(b, words);
-        if b.config.invocations().is_none_or(|size| size <= MAX_WIDTH) {
-            b.barrier();
+    /// Makes sure of a barrier after a scan, where one `is_needed`. A scan has none of its own if
+    /// the workgroup is one subgroup, so a workgroup that is small enough for that gets one here.
+    pub fn ensure_barrier(&self, b: &Body, is_needed: Value) {
+        if !b.config.has_settled_size() {
+            return b.barrier();
         }
-        sums.before
+        let widest = b.config.layout.width().unwrap_or(MAX_WIDTH);
+        b.when(b.both(is_needed, b.at_least(widest, b.invocations())), || b.barrier());
     }
 }

@@ -5,6 +5,8 @@
 //! 1. The keys that match the kth key's higher digits are counted in a histogram of this digit.
 //! 2. A scan of the histogram shows which bin the kth key is in, and its rank within that bin.
 //!
+//! If it is the last key of its bin, the whole bin is kept, and the lower digits do not matter.
+//!
 //! Then one more scan gives the places. The smaller keys, and as many of the equal ones as are
 //! needed, go to the front. Both they and the rest keep their old order.
 //!
@@ -13,31 +15,34 @@
 //! is `31 12 30 35 47`.
 //!
 //! - **Preconditions:** none. Any layout will do.
-//! - **Barriers:** three and a scan's for each digit, and then one or two scans' more.
+//! - **Barriers:** one, then two and a scan's for each digit, and then one or two scans' more.
 //! - **Scratch:** a word for each bin, and two more.
 
 use super::prefix_sum::PrefixSum;
 use crate::{
-    build::{Body, Region, Slots, Trip, Unrolling, Value},
+    build::{Body, Carrier, ItemCount, PerItem, Region, Slots, Trip, Unrolling, Value, Visit},
     plan::{Planner, Resources},
+    target::Workaround,
 };
 use rspirv::spirv::Op;
 
 /// A digit has as many bits as give each invocation one bin, up to this many.
 const MAX_DIGIT_BITS: u32 = 8;
-/// The bits of a digit where the workgroup's size is open.
+/// The bits of a digit where not even the driver knows the workgroup's size.
 const DEFAULT_DIGIT_BITS: u32 = 6;
 /// Two counts can share a word, and so share a scan, if each fits in this many bits.
 const PACKED_COUNT_BITS: u32 = 16;
+const LOW_COUNT_MASK: u32 = (1 << PACKED_COUNT_BITS) - 1;
+/// In place of the kth key's rank among its equals, this says that all of them are kept. It is above
+/// every real rank, and adding 1 to it does not wrap.
+const ALL_KEPT: u32 = u32::MAX - 1;
 
 #[derive(Debug)]
 pub struct RadixSelect {
-    digit_bits: u32,
-    /// The workgroup may have fewer invocations than there are bins.
-    may_share_bins: bool,
-    /// The number of digits in a whole key.
-    rounds: u32,
-    packs_counts: bool,
+    count: ItemCount,
+    max_digit_bits: u32,
+    /// The search may stop when a whole bin is kept. Its barriers then depend on the keys.
+    stops_early: bool,
     /// The bins, followed by a slot for the kth key's digit and one for its rank in that bin.
     slots: Slots,
     scan: PrefixSum,
@@ -46,193 +51,244 @@ pub struct RadixSelect {
 /// One of the bins that an invocation looks after.
 #[derive(Clone, Copy)]
 struct Bin {
-    /// This is 0 for a bin that does not exist, so it is always safe to read.
+    /// This is 0 for a bin that does not exist, so it is always in bounds.
     number: Value,
     exists: Value,
 }
 
-/// One word of the kth key, and that key's rank among the candidates that have the same word.
+/// How the bins are divided among the invocations.
+#[derive(Clone, Copy)]
+struct Bins {
+    digit_bits: Value,
+    count: Value,
+    /// The number of consecutive bins that each invocation looks after.
+    share: Value,
+    /// No invocation's share goes past the last bin.
+    all_exist: Value,
+}
+
+impl Bins {
+    /// Folds `step` over the bins that this invocation looks after.
+    fn fold(self, b: &Body, start: Value, step: impl Fn(Bin, Value) -> Value) -> Value {
+        b.fold_range(self.share, 1, &[start], |offset, state| {
+            let number = b.add(b.mul(b.index(), self.share), offset);
+            let exists = b.either(self.all_exist, b.less(number, self.count));
+            vec![step(Bin { number: b.select(exists, number, 0), exists }, state[0])]
+        })[0]
+    }
+}
+
+/// The high digits of one word of the kth key, and that key's rank among the candidates that have them.
 struct Found {
-    word: Value,
+    digits: Value,
+    /// The number of bits below those digits.
+    shift: Value,
     rank: Value,
 }
 
-/// For each item, how many earlier items are smaller than the kth key, and how many equal it.
-struct EarlierCounts {
-    smaller: Vec<Value>,
-    equal: Vec<Value>,
-}
-
 impl RadixSelect {
-    pub fn new(planner: &Planner, key_words: usize, items: u32) -> Self {
+    pub fn new(planner: &Planner, count: ItemCount) -> Self {
         let config = planner.config;
-        let wanted_bits = config.invocations().map_or(DEFAULT_DIGIT_BITS, u32::ilog2);
-        let digit_bits = wanted_bits.min(planner.budget.ilog2()).clamp(1, MAX_DIGIT_BITS);
-        let bins = 1 << digit_bits;
-        let max_keys = config.max_invocations.map(|size| size.saturating_mul(items));
+        let wanted_bits = if config.has_settled_size() {
+            config.max_invocations.map_or(MAX_DIGIT_BITS, u32::ilog2)
+        } else {
+            DEFAULT_DIGIT_BITS
+        };
+        let max_digit_bits = wanted_bits.min(planner.item_budget.ilog2()).clamp(1, MAX_DIGIT_BITS);
         Self {
-            digit_bits,
-            may_share_bins: config.invocations().is_none_or(|size| size < bins),
-            rounds: key_words as u32 * u32::BITS.div_ceil(digit_bits),
-            packs_counts: max_keys.is_some_and(|keys| keys < 1 << PACKED_COUNT_BITS),
-            slots: Slots::words(config, Region::Bins, bins + 2),
+            count,
+            max_digit_bits,
+            stops_early: !config.features.demands_uniformity
+                && !config.needs(Workaround::OneRakingPass),
+            slots: Slots::words(config, Region::Bins, (1 << max_digit_bits) + 2),
             scan: PrefixSum::new(planner),
         }
     }
 
     pub fn resources(&self) -> Resources {
-        let scan = self.scan.resources();
-        // One of the last scans is counted when it is added as a part.
-        let extra_scans = self.rounds + u32::from(!self.packs_counts);
-        Resources::new("select")
-            .with_slots(&self.slots)
-            .with_barriers(3 * self.rounds + extra_scans * scan.barriers)
-            .with_part("scan", scan)
+        Resources::new("select").with_slots(&self.slots).with_part("scan", self.scan.resources())
     }
 
-    fn bins(&self) -> u32 {
-        1 << self.digit_bits
+    fn digit_slot(&self) -> u32 {
+        self.slots.last() - 1
     }
 
-    /// Folds `step` over the consecutive bins that this invocation looks after.
-    fn fold_bins(&self, b: &Body, start: Value, step: impl Fn(Bin, Value) -> Value) -> Value {
-        let share =
-            if self.may_share_bins { b.div_ceil(self.bins(), b.invocations()) } else { 1.into() };
-        let all_exist = b.equal(b.mul(share, b.invocations()), self.bins());
-        b.fold_range(share, 1, &[start], |offset, state| {
-            let number = b.add(b.mul(b.index(), share), offset);
-            let exists = b.either(all_exist, b.less(number, self.bins()));
-            vec![step(Bin { number: b.select(exists, number, 0), exists }, state[0])]
-        })[0]
+    fn rank_slot(&self) -> u32 {
+        self.slots.last()
     }
 
-    /// Step 1. `prefix` has the kth key's higher digits, and a zero digit below them.
-    fn count_digits(
-        &self,
-        b: &Body,
-        words: &[Value],
-        are_candidates: &[Value],
-        shift: Value,
-        prefix: Value,
-    ) {
-        self.fold_bins(b, 0.into(), |bin, unused| {
-            b.when(bin.exists, || b.write(&self.slots, bin.number, &[0.into()]));
-            unused
+    fn bins(&self, b: &Body) -> Bins {
+        let size = b.invocations();
+        let digit_bits = if b.config.has_settled_size() {
+            b.max(b.floor_log2(size, self.max_digit_bits), 1)
+        } else {
+            self.max_digit_bits.into()
+        };
+        let count = b.shift_left(1, digit_bits);
+        let share = b.div_ceil(count, size);
+        Bins { digit_bits, count, share, all_exist: b.equal(b.mul(share, size), count) }
+    }
+
+    /// Step 2. The invocation whose bin has the key of rank `wanted` writes the last two slots. The
+    /// bins are left clear for the next digit.
+    fn publish_bin(&self, b: &Body, bins: Bins, wanted: Value) {
+        let share_total = bins.fold(b, 0.into(), |bin, sum| {
+            b.add(sum, b.select(bin.exists, b.read_word(&self.slots, bin.number), 0))
         });
-        b.barrier();
-        for (word, is_candidate) in words.iter().zip(are_candidates) {
-            // A word with other higher digits lands outside the bins.
-            let bin = b.sub(b.shift_right(*word, shift), prefix);
-            let counts = b.both(*is_candidate, b.less(bin, self.bins()));
-            b.when(counts, || b.atomic(&self.slots, Op::AtomicIAdd, bin, 1));
-        }
-        b.barrier();
-    }
-
-    /// Step 2. The invocation whose bin has the key of rank `wanted` writes the last two slots.
-    fn publish_bin(&self, b: &Body, wanted: Value) {
-        let count_in = |bin: Bin| b.select(bin.exists, b.read_word(&self.slots, bin.number), 0);
-        let share_total = self.fold_bins(b, 0.into(), |bin, sum| b.add(sum, count_in(bin)));
         let keys_before = self.scan.scan(b, &[share_total]).before[0];
+        // An invocation that has no bin has read bin 0, which is about to be cleared.
+        self.scan.ensure_barrier(b, b.not(bins.all_exist));
         // Once the wanted key has been passed, its rank wraps round and is too large for any bin.
-        self.fold_bins(b, b.sub(wanted, keys_before), |bin, rank| {
-            let count = count_in(bin);
-            b.when(b.less(rank, count), || {
-                b.write(&self.slots, self.bins(), &[bin.number]);
-                b.write(&self.slots, self.bins() + 1, &[rank]);
-            });
-            b.sub(rank, count)
+        bins.fold(b, b.sub(wanted, keys_before), |bin, rank| {
+            b.update_if(bin.exists, &[rank], || {
+                let read_count = || vec![b.read_word(&self.slots, bin.number)];
+                let count = b.update_if(b.differs(bins.share, 1), &[share_total], read_count)[0];
+                b.write(&self.slots, bin.number, &[0.into()]);
+                b.when(b.less(rank, count), || {
+                    let is_last = b.both(self.stops_early.into(), b.equal(b.add(rank, 1), count));
+                    b.write(&self.slots, self.digit_slot(), &[bin.number]);
+                    b.write(&self.slots, self.rank_slot(), &[b.select(is_last, ALL_KEPT, rank)]);
+                });
+                vec![b.sub(rank, count)]
+            })[0]
         });
         b.barrier();
+    }
+
+    /// Whether the search must go on, given the kth key's rank among its equals so far.
+    fn has_ties_to_break(&self, b: &Body, rank: Value) -> Value {
+        if self.stops_early { b.differs(rank, ALL_KEPT) } else { true.into() }
     }
 
     /// Among the candidates' words, finds the one that has rank `wanted`.
     fn find_word(
         &self,
         b: &Body,
-        words: &[Value],
-        are_candidates: &[Value],
+        bins: Bins,
+        words: &PerItem,
+        are_candidates: &PerItem,
         wanted: Value,
     ) -> Found {
-        let highest_shift = (u32::BITS - 1) / self.digit_bits * self.digit_bits;
-        // The state is the digits found so far, and the wanted rank among the words that have them.
-        let start = [0.into(), wanted];
-        let end = b.repeat(Unrolling::Allowed, highest_shift.into(), &start, |shift, state| {
-            let prefix = b.shift_left(state[0], self.digit_bits);
-            self.count_digits(b, words, are_candidates, shift, prefix);
-            self.publish_bin(b, state[1]);
-            let digits = b.add(prefix, b.read_word(&self.slots, self.bins()));
-            let rank = b.read_word(&self.slots, self.bins() + 1);
-            Trip {
-                counter: b.sub(shift, self.digit_bits),
-                state: vec![digits, rank],
-                repeats: b.differs(shift, 0),
-            }
+        let are_digits_equal = b.divides(bins.digit_bits, u32::BITS);
+        // The counter is the number of bits left, and the state is a `Found`.
+        let start = [0.into(), u32::BITS.into(), wanted];
+        let end = b.repeat(Unrolling::Allowed, u32::BITS.into(), &start, |bits_left, state| {
+            let width =
+                b.select(are_digits_equal, bins.digit_bits, b.min(bins.digit_bits, bits_left));
+            let shift = b.sub(bits_left, width);
+            let prefix = b.shift_left(state[0], width);
+            let bin_count = b.shift_left(1, width);
+            b.for_each_item(self.count, &[words, are_candidates], |key| {
+                // A word with other higher digits lands outside the bins.
+                let bin = b.sub(b.shift_right(key[0], shift), prefix);
+                let is_counted = b.both(key[1], b.less(bin, bin_count));
+                b.when(is_counted, || b.atomic(&self.slots, Op::AtomicIAdd, bin, 1));
+            });
+            b.barrier();
+            self.publish_bin(b, bins, state[2]);
+            let digits = b.add(prefix, b.read_word(&self.slots, self.digit_slot()));
+            let rank = b.read_word(&self.slots, self.rank_slot());
+            let repeats = b.both(b.differs(shift, 0), self.has_ties_to_break(b, rank));
+            Trip { counter: shift, state: vec![digits, shift, rank], repeats }
         });
-        Found { word: end[0], rank: end[1] }
+        Found {
+            digits: end[0],
+            shift: if self.stops_early { end[1] } else { 0.into() },
+            rank: end[2],
+        }
     }
 
-    fn count_earlier(&self, b: &Body, are_smaller: &[Value], are_equal: &[Value]) -> EarlierCounts {
-        if !self.packs_counts {
-            let count = |flags: &[Value]| {
-                let ones: Vec<Value> = flags.iter().map(|flag| b.select(*flag, 1, 0)).collect();
-                self.scan.scan(b, &ones).before
-            };
-            return EarlierCounts { smaller: count(are_smaller), equal: count(are_equal) };
-        }
-        const ONE_EQUAL: u32 = 1 << PACKED_COUNT_BITS;
-        let pack = |(is_smaller, is_equal): (&Value, &Value)| {
-            b.select(*is_smaller, 1, b.select(*is_equal, ONE_EQUAL, 0))
-        };
-        let packed: Vec<Value> = are_smaller.iter().zip(are_equal).map(pack).collect();
-        let mut counts = EarlierCounts { smaller: Vec::new(), equal: Vec::new() };
-        for both in self.scan.scan(b, &packed).before {
-            counts.smaller.push(b.bit_and(both, ONE_EQUAL - 1));
-            counts.equal.push(b.shift_right(both, PACKED_COUNT_BITS));
-        }
-        counts
-    }
-
-    /// Each item's new place, once the `k` smallest come first. `places` are the present, blocked
-    /// places. If `k` is 0 or covers every item, nothing moves.
-    pub fn partition(
+    /// Compares each key with the kth, a word at a time. It returns whether each is smaller and
+    /// whether each is equal, and the kth key's rank among the equal ones.
+    fn compare_with_kth(
         &self,
         b: &Body,
-        keys: &[Vec<Value>],
-        places: &[Value],
-        k: Value,
-    ) -> Vec<Value> {
-        // For a `k` of 0 the subtraction wraps, and so every item is kept.
-        let kth_rank = b.sub(k, 1);
-        let last_place = b.sub(b.mul(b.invocations(), keys.len() as u32), 1);
-        let last_kept = b.min(kth_rank, last_place);
+        keys: &[PerItem],
+        kth_rank: Value,
+    ) -> (Vec<PerItem>, Value) {
+        let bins = self.bins(b);
+        bins.fold(b, 0.into(), |bin, unused| {
+            b.when(bin.exists, || b.write(&self.slots, bin.number, &[0.into()]));
+            unused
+        });
+        b.barrier();
 
-        // Find the kth key a word at a time, and compare each key with it along the way.
-        let mut are_smaller = vec![Value::from(false); keys.len()];
-        let mut are_equal = vec![Value::from(true); keys.len()];
-        let mut rank_among_equal = last_kept;
-        for word_number in 0..keys[0].len() {
-            let words: Vec<Value> = keys.iter().map(|key| key[word_number]).collect();
-            let found = self.find_word(b, &words, &are_equal, rank_among_equal);
-            for (item, word) in words.into_iter().enumerate() {
-                let becomes_smaller = b.both(are_equal[item], b.less(word, found.word));
-                are_smaller[item] = b.either(are_smaller[item], becomes_smaller);
-                are_equal[item] = b.both(are_equal[item], b.equal(word, found.word));
-            }
-            rank_among_equal = found.rank;
+        let undecided = b.map_items(self.count, &[], |_, _| vec![false.into(), true.into()]);
+        let flags = Carrier::new(b, self.count, undecided.iter().map(PerItem::ty));
+        // The state is the rank, followed by the flags.
+        let mut state = [vec![kth_rank], flags.put(b, &undecided)].concat();
+        for (number, words) in keys.iter().enumerate() {
+            let rank = state[0];
+            let is_needed = if number == 0 { true.into() } else { self.has_ties_to_break(b, rank) };
+            state = b.update_if(is_needed, &state, || {
+                let old = flags.get(&state[1..]);
+                let found = self.find_word(b, bins, words, &old[1], rank);
+                let new = b.map_items(self.count, &[words, &old[0], &old[1]], |_, key| {
+                    let digits = b.shift_right(key[0], found.shift);
+                    let is_smaller = b.either(key[1], b.both(key[2], b.less(digits, found.digits)));
+                    vec![is_smaller, b.both(key[2], b.equal(digits, found.digits))]
+                });
+                [vec![found.rank], flags.put(b, &new)].concat()
+            });
         }
+        (flags.get(&state[1..]), state[0])
+    }
 
-        let earlier = self.count_earlier(b, &are_smaller, &are_equal);
-        let new_place = |item: usize| {
-            let equal_kept_before = b.min(earlier.equal[item], b.add(rank_among_equal, 1));
-            let kept_before = b.add(earlier.smaller[item], equal_kept_before);
-            let is_kept_tie =
-                b.both(are_equal[item], b.at_least(rank_among_equal, earlier.equal[item]));
-            let is_kept = b.either(are_smaller[item], is_kept_tie);
+    /// Whether the two counts of the keys before any place can share a word.
+    fn can_pack_counts(&self, b: &Body) -> Value {
+        let max_tile = 1 << PACKED_COUNT_BITS;
+        match b.config.max_invocations.zip(self.count.known()) {
+            Some((size, items)) if size.saturating_mul(items) <= max_tile => true.into(),
+            _ if b.config.has_settled_size() => b.at_least(max_tile, b.tile_items(self.count)),
+            _ => false.into(),
+        }
+    }
+
+    /// For each item, how many earlier items are smaller than the kth key, and how many equal it.
+    fn count_earlier(&self, b: &Body, flags: &[PerItem]) -> Vec<PerItem> {
+        let flags = [&flags[0], &flags[1]];
+        let (in_invocation, sum) =
+            b.visit_items(self.count, &flags, &[0.into()], |_, flags, sum| {
+                let packed = b.select(flags[0], 1, b.select(flags[1], 1 << PACKED_COUNT_BITS, 0));
+                Visit { item: sum.to_vec(), state: vec![b.add(sum[0], packed)] }
+            });
+        let unpack =
+            |word| [b.bit_and(word, LOW_COUNT_MASK), b.shift_right(word, PACKED_COUNT_BITS)];
+
+        // One scan takes both counts, or else it runs once for each. The state is the last two results.
+        let packs = self.can_pack_counts(b);
+        let scanned = b.fold_range(b.select(packs, 1, 2), 1, &[0.into(); 2], |turn, scanned| {
+            let [smaller, equal] = unpack(sum[0]);
+            let word = b.select(packs, sum[0], b.select(b.equal(turn, 0), smaller, equal));
+            vec![scanned[1], self.scan.scan(b, &[word]).before[0]]
+        });
+        let packed_before = b.select(packs, scanned[1], 0);
+        let unpacked_before = b.select_each(packs, &[0.into(); 2], &scanned);
+        b.map_items(self.count, &[&in_invocation[0]], |_, packed| {
+            let counts = unpack(b.add(packed[0], packed_before));
+            vec![b.add(counts[0], unpacked_before[0]), b.add(counts[1], unpacked_before[1])]
+        })
+    }
+
+    /// Each item's new place, once the `k` smallest come first. `keys` has one or two words, and
+    /// `places` are the present, blocked places. If `k` is 0 or covers every item, nothing moves.
+    pub fn partition(&self, b: &Body, keys: &[PerItem], places: &PerItem, k: Value) -> PerItem {
+        // For a `k` of 0 the subtraction wraps, and so every item is kept.
+        let last_kept = b.min(b.sub(k, 1), b.sub(b.tile_items(self.count), 1));
+        let (flags, rank_among_equal) = self.compare_with_kth(b, keys, last_kept);
+        let earlier = self.count_earlier(b, &flags);
+
+        let kept = b.add(last_kept, 1);
+        let equal_kept = b.add(rank_among_equal, 1);
+        let parts = [places, &flags[0], &flags[1], &earlier[0], &earlier[1]];
+        b.map_to_one(self.count, &parts, |_, item| {
+            let [place, is_smaller, is_equal, smaller_before, equal_before] =
+                std::array::from_fn(|part| item[part]);
+            let kept_before = b.add(smaller_before, b.min(equal_before, equal_kept));
+            let is_kept = b.either(is_smaller, b.both(is_equal, b.less(equal_before, equal_kept)));
             // An item that is not kept moves back by the number of kept items that were after it.
-            let place_if_dropped = b.sub(b.add(places[item], b.add(last_kept, 1)), kept_before);
+            let place_if_dropped = b.sub(b.add(place, kept), kept_before);
             b.select(is_kept, kept_before, place_if_dropped)
-        };
-        (0..keys.len()).map(new_place).collect()
+        })
     }
 }

@@ -106,6 +106,9 @@ pub struct Program {
     /// If set, every row has this constant length. The other operands that can change which body the
     /// linker chooses are then constants too.
     pub row_length: Option<u32>,
+    /// The constant number of bits for a digit rank, which the workgroup's size limits. It is used
+    /// only together with `row_length`.
+    pub digit_bits: Option<u32>,
     /// The module promises that the tests' custom operator commutes, and the inputs make that true.
     pub commutes: bool,
     /// The module has a workgroup array named `LENT`, which it writes before and after each call.
@@ -155,6 +158,7 @@ impl Program {
             rejoins: true,
             holds_results: false,
             row_length: None,
+            digit_bits: None,
             commutes: false,
             lends: false,
             width_constant: None,
@@ -211,6 +215,7 @@ impl Program {
             // hold, so a histogram's range is always a run-time value.
             _ if call.kind.row().noun == Some("histogram") => None,
             Operand::FIRST_BIT => Some(length % 3),
+            Operand::BITS if call.kind.row().noun == Some("digit rank") => self.digit_bits,
             Operand::BITS => {
                 let wanted = if length == 5 { 12 } else { length.min(8) };
                 // The first bit is at most 2, and the range must stay within the key.

@@ -149,8 +149,9 @@ impl Batch<'_> {
         run_seed.hash(&mut hasher);
         self.case_id(&self.calls[0], shape).hash(&mut hasher);
         let seed = hasher.finish();
+        let digit_bits = Some(shape.iter().product::<u32>().ilog2());
         Trial {
-            program: self.program(info, seed),
+            program: Program { digit_bits, ..self.program(info, seed) },
             shape,
             patterns: self.patterns(shape, seed),
             seed,

@@ -199,6 +199,9 @@ fn has_usual_choice(extension: Extension, scalar: Scalar) -> bool {
             operator == Operator::FAdd && scalar == Scalar::F32
         }
         Choice::Operator(operator) => operator == Operator::IAdd && scalar == Scalar::I32,
+        Choice::Keys(keys) if family == Family::DigitRank => {
+            keys == Keys { range: BitRange::Low, ..Keys::PLAIN }
+        }
         Choice::Keys(keys) => keys == Keys::PLAIN && scalar == Scalar::I32,
         Choice::Custom(_) => matches!(
             family,

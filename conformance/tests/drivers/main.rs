@@ -26,4 +26,5 @@ mod report;
 mod reports;
 mod returns_in_spirv;
 mod soundness;
+mod specialised_keys;
 mod support;

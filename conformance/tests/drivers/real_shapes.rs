@@ -4,7 +4,7 @@
 use crate::{consumers::*, reports::input, support::*};
 
 /// Compiles GLSL that reads the buffer `src` and writes `dst`, and returns the path of the module.
-fn glsl(shop: &Workshop, size_qualifier: &str, code: &str) -> std::path::PathBuf {
+pub fn glsl(shop: &Workshop, size_qualifier: &str, code: &str) -> std::path::PathBuf {
     let source = format!(
         "#version 450
         #extension GL_GOOGLE_include_directive : require

@@ -1,5 +1,6 @@
 //! The bodies on the simulator, and proof that the simulator and the oracle can fail.
 
+mod budgets;
 mod counts;
 mod ordering;
 mod plans;

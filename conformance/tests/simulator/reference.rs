@@ -129,11 +129,12 @@ fn call_of(entry: &Entry, items: u32) -> Collective {
 
 fn section(overloads: &[&Entry]) -> String {
     // The overload that is described is the fullest one that has no range of bits and a scalar id.
+    // If they all have a range, it is the first.
     let is_plain = |entry: &&&Entry| {
         let takes_whole_keys = entry.kind.keys().is_none_or(|keys| keys.range == BitRange::Whole);
         takes_whole_keys && !matches!(entry.kind, Kind::Broadcast(2..))
     };
-    let entry = overloads.iter().rfind(is_plain).unwrap();
+    let entry = overloads.iter().rfind(is_plain).unwrap_or(&overloads[0]);
     let glsl = overloads.iter().map(|overload| &overload.glsl);
     let wgsl = overloads.iter().map(|overload| &overload.wgsl);
     let opencl = overloads.iter().filter_map(|overload| overload.opencl.as_ref());

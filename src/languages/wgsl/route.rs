@@ -189,7 +189,7 @@ impl<'a> Attempt<'a> {
         }
 
         let compiled_bodies = harness::validate(&spliced.bodies, &host, &model, options)?;
-        let mut report = report::describe(&skeleton, &survey, &domains);
+        let mut report = report::describe(&skeleton, &survey, &domains, options);
         report::describe_needs(&mut report, &[&model.words, &compiled_bodies], false, options)?;
         // The skeleton uses `LocalSizeId` for a size that is an override. The output does not.
         report.device_features.retain(|feature| feature != "maintenance4");

@@ -7,13 +7,6 @@ use crate::{
 };
 use rspirv::spirv::{Op, StorageClass};
 
-/// A pointer to one item of an open array. The host's type for it may be signed, and ours never is.
-struct ItemPointer {
-    id: Id,
-    host_type: Id,
-    body_type: Id,
-}
-
 impl Function<'_> {
     /// A pointer to scalar number `index` behind a Kernel's pointer, whose type is `pointer_type`.
     fn element(&mut self, pointer: Id, pointer_type: Id, scalar: Scalar, index: u32) -> Id {
@@ -22,37 +15,6 @@ impl Function<'_> {
         let first = self.retype(pointer, pointer_type, element_pointer_type);
         let index = self.module.word(index);
         self.instruction(Op::InBoundsPtrAccessChain, element_pointer_type, &[first.0, index])
-    }
-
-    fn item_pointer(&mut self, index: Id) -> ItemPointer {
-        // Only a call that has an open array asks for its items, so this placeholder is never used.
-        let Some((variable, array)) = self.items else {
-            return ItemPointer { id: index, host_type: index, body_type: index };
-        };
-        let pointer_type = self.module.pointer(StorageClass::Function, array.item);
-        ItemPointer {
-            id: self.instruction(Op::AccessChain, pointer_type, &[variable.0, index.0]),
-            host_type: array.item,
-            body_type: self.module.ty(array.ty),
-        }
-    }
-
-    pub fn item(&mut self, index: Id) -> Id {
-        let pointer = self.item_pointer(index);
-        let item = self.instruction(Op::Load, pointer.host_type, &[pointer.id.0]);
-        self.retype(item, pointer.host_type, pointer.body_type)
-    }
-
-    pub fn set_item(&mut self, index: Id, item: Id) {
-        let pointer = self.item_pointer(index);
-        let item = self.retype(item, pointer.body_type, pointer.host_type);
-        self.statement(Op::Store, &[pointer.id.0, item.0]);
-    }
-
-    pub fn item_count(&mut self) -> Id {
-        let operands = [self.items.map_or(0, |(_, array)| array.length.0), self.module.word(0)];
-        // The length may be signed. Adding 0 makes it unsigned, since an addition takes either sign.
-        self.typed(Op::IAdd, Scalar::I32, &operands)
     }
 
     /// The scalars of a value that has this form.
@@ -77,10 +39,7 @@ impl Function<'_> {
                 })
                 .collect(),
             Form::Open(array) => {
-                let pointer = self.module.pointer(StorageClass::Function, array.id);
-                let variable = self.local(pointer);
-                self.statement(Op::Store, &[variable.0, value.0]);
-                self.items = Some((variable, *array));
+                self.take_open_input(*array, value);
                 array.ty.scalars().map(|scalar| self.module.constant(scalar, 0)).collect()
             }
             Form::Pointer { to, .. } => {
@@ -116,11 +75,7 @@ impl Function<'_> {
             }
             Form::Open(array) => {
                 scalars.take(array.ty.components.into()).for_each(drop);
-                self.instruction(
-                    Op::Load,
-                    array.id,
-                    &[self.items.map_or(0, |(variable, _)| variable.0)],
-                )
+                self.next_open_output(*array)
             }
             Form::Pointer { .. } | Form::Elements { .. } => {
                 let pointer = self.allocate(form);
@@ -156,6 +111,7 @@ impl Function<'_> {
     }
 
     pub fn take_inputs(&mut self, signature: &Signature, arguments: &[Id]) -> Vec<Id> {
+        self.open_arrays.outputs = signature.outputs().filter_map(Form::open_array).collect();
         let inputs = signature
             .parameters
             .iter()

@@ -6,7 +6,7 @@ use super::{
     module::{Module, encode},
 };
 use crate::{
-    build::{Source, Temp, Value},
+    build::{Source, Temp, Value, code::ItemArray},
     call::{Id, OpenArray},
     catalogue::{Scalar, Type},
     target::{Config, Workaround},
@@ -16,6 +16,17 @@ use rspirv::spirv::{
 };
 use std::collections::HashMap;
 
+/// A function's arrays whose length is a specialisation constant.
+#[derive(Default)]
+pub struct OpenArrays {
+    /// The variable and the type of each array that has been used so far.
+    pub variables: HashMap<ItemArray, (Id, OpenArray)>,
+    /// The types of the call's outputs that are such arrays.
+    pub outputs: Vec<OpenArray>,
+    pub inputs_taken: usize,
+    pub outputs_given: usize,
+}
+
 pub struct Function<'a> {
     pub module: &'a mut Module,
     pub globals: &'a mut Globals,
@@ -24,8 +35,7 @@ pub struct Function<'a> {
     pub code: Vec<u32>,
     /// The label of the block being written.
     pub label: Id,
-    /// The variable that holds a copy of the call's items, if they are an open array.
-    pub items: Option<(Id, OpenArray)>,
+    pub open_arrays: OpenArrays,
     variables: Vec<u32>,
     ids: HashMap<Temp, Id>,
 }
@@ -44,7 +54,7 @@ impl<'a> Function<'a> {
             config,
             code: vec![],
             label: Id(0),
-            items: None,
+            open_arrays: OpenArrays::default(),
             variables: vec![],
             ids: HashMap::new(),
         }

@@ -10,6 +10,7 @@ use crate::{
     catalogue::{Scalar, Type},
     domain::Domain,
     lent::Lent,
+    target::Shape,
 };
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -110,8 +111,17 @@ fn array_type(module: &mut Module, domain: &Domain, placed: &PlacedArray) -> Id 
     let extent = domain.scratch.extent(placed.array);
     // A member of a block needs a fixed offset, so the arrays before it cannot vary in length.
     let can_follow_size = extent.least < extent.most && domain.room.block_offset.is_none();
-    match domain.room.extents {
-        Some(extents) if can_follow_size => open_array(module, placed.array.cell, extent, extents),
+    let room = &domain.room;
+    let extents = match domain.config.shape {
+        Shape::Fixed(extents) if extent.per_item > 0 => Some(extents.map(|n| Id(module.word(n)))),
+        _ => room.extents,
+    };
+    let item_count = room.item_count.filter(|_| extent.per_item > 0);
+    let can_follow_items = extent.per_item == 0 || item_count.is_some();
+    match extents {
+        Some(extents) if can_follow_size && can_follow_items => {
+            open_array(module, placed.array.cell, extent, extents, item_count)
+        }
         _ => module.array(placed.array.cell, placed.len),
     }
 }
@@ -153,17 +163,30 @@ fn declare_block(
     homes
 }
 
-/// The type of an array whose length the driver computes from the workgroup's extents.
-fn open_array(module: &mut Module, cell: Scalar, extent: Extent, extents: [Id; 3]) -> Id {
+/// The type of an array whose length the driver computes from the workgroup's extents, and from the
+/// number of items if that is given.
+fn open_array(
+    module: &mut Module,
+    cell: Scalar,
+    extent: Extent,
+    extents: [Id; 3],
+    item_count: Option<Id>,
+) -> Id {
     let least = module.word(extent.least);
     let most = module.word(extent.most);
     let mut len = module.word(extent.per_invocation);
+    let per_item = item_count.map(|count| [count.0, module.word(extent.per_item)]);
     let word_type = module.ty(Type::WORD);
     let bool_type = module.ty(Type::BOOL);
     let cell_type = module.ty(cell);
     let mut apply = |ty, op: Op, operands: &[u32]| {
         module.intern(Op::SpecConstantOp, Some(ty), &[&[op as u32], operands].concat()).0
     };
+    if let Some(factors) = per_item {
+        let for_items = apply(word_type, Op::IMul, &factors);
+        let is_more = apply(bool_type, Op::UGreaterThan, &[for_items, len]);
+        len = apply(word_type, Op::Select, &[is_more, for_items, len]);
+    }
     for extent in extents {
         len = apply(word_type, Op::IMul, &[len, extent.0]);
     }

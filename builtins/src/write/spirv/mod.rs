@@ -7,6 +7,7 @@ mod globals;
 mod host;
 mod injector;
 mod module;
+mod open_arrays;
 mod statements;
 
 pub use host::{Entry, EntryCode, EntryShape, Host, HostValue, Injected};

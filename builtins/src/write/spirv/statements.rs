@@ -53,11 +53,7 @@ impl Function<'_> {
                     _ => _ = self.typed(*op, Type::WORD, &operands),
                 }
             }
-            Statement::SetItem(index, item) => {
-                let index = self.id(*index);
-                let item = self.id(*item);
-                self.set_item(index, item);
-            }
+            Statement::SetItem(array, index, item) => self.set_item(*array, *index, *item),
             Statement::Barrier(scope) => self.barrier(*scope),
             Statement::ReadUniform(array, cells) => {
                 self.barrier(Scope::Workgroup);
@@ -192,10 +188,7 @@ impl Function<'_> {
                 self.read(ty, address.array, &operands)
             }
             Expression::ItemCount => self.item_count(),
-            Expression::Item(index) => {
-                let index = self.id(*index);
-                self.item(index)
-            }
+            Expression::Item(array, index) => self.item(*array, *index, ty),
         }
     }
 

@@ -234,7 +234,7 @@ impl Lines<'_> {
                 let word = if is_atomic { format!("atomicLoad(&{cell})") } else { cell };
                 self.cast_if_signed(address.array, "u32", word)
             }
-            Expression::ItemCount | Expression::Item(_) => String::new(),
+            Expression::ItemCount | Expression::Item(..) => String::new(),
         }
     }
 }

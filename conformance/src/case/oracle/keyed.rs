@@ -122,6 +122,27 @@ impl<'a> KeyTile<'a> {
         self.ranks_of(moves::striped_positions(self.call, self.members))
     }
 
+    pub fn digit_ranks(&self) -> Results {
+        self.digit_ranks_of(self.blocked_positions())
+    }
+
+    pub fn striped_digit_ranks(&self) -> Results {
+        self.digit_ranks_of(moves::striped_positions(self.call, self.members))
+    }
+
+    /// The ranks, and for member i the numbers of valid keys whose digit is i and is less than i.
+    fn digit_ranks_of(&self, positions: Vec<usize>) -> Results {
+        let digits: Vec<u128> =
+            positions[..self.valid].iter().map(|position| self.digit_at(*position)).collect();
+        let mut results = self.ranks_of(positions);
+        for (member, results) in (0..).zip(&mut results) {
+            let count = digits.iter().filter(|digit| **digit == member).count();
+            let offset = digits.iter().filter(|digit| **digit < member).count();
+            results.extend([count, offset].map(|keys| Expected::Bits(keys as u64)));
+        }
+        results
+    }
+
     /// The results of a histogram. A key that names no bin is ignored, and the counts wrap at 32 bits.
     pub fn histogram(&self) -> Results {
         let bins_per_member = self.call.outputs()[0].count as usize;

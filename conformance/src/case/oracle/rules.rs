@@ -60,6 +60,8 @@ pub fn expect(
         Family::Arg => keyed::best(call, call.kind.operator().unwrap_or(Operator::UMin), members),
         Family::Rank => keys().ranks(),
         Family::RankStriped => keys().striped_ranks(),
+        Family::DigitRank => keys().digit_ranks(),
+        Family::DigitRankStriped => keys().striped_digit_ranks(),
         Family::Histogram | Family::WeightedHistogram | Family::WideHistogram => keys().histogram(),
         Family::Sort | Family::SortPairs | Family::SortBy | Family::SortPairsBy => keys().sorted(),
         Family::TopK => keys().top_k(),
