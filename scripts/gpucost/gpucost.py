@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import nvidia
+import nvidia_isa
 import rdna
 import rdna_text
 from cache import TOOLS, cached
@@ -25,7 +26,7 @@ from rdna_isa import Lanes, Shape
 HERE = Path(__file__).resolve().parent
 VENDORS = HERE.parent / "vendors"
 INPUT = np.random.default_rng(1).integers(0, 2**32, 1 << 16, dtype="u4")
-# A run is remembered only as long as the code that made it is unchanged.
+# A result is remembered only as long as the code that made it is unchanged.
 EMULATORS = [Path(__file__), *sorted(HERE.glob("nvidia*.py")), *sorted(HERE.glob("rdna*.py"))]
 EMULATORS_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in EMULATORS)).hexdigest()
 
@@ -78,7 +79,12 @@ def compile_for(gpu: Gpu, module: bytes, width: int) -> tuple[dict[str, str], st
         command = [str(VENDORS / "run"), gpu.device, "compile", str(width), str(path)]
         output = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
         statistics = dict(field.split("=") for field in output.strip().split("\t")[1:])
-        return statistics, "" if gpu.length else Path(f"{path}.code").read_text()
+        if gpu.length:
+            return statistics, ""
+        code = Path(f"{path}.code").read_text()
+        if gpu == GPUS["nvidia"]:
+            return statistics, nvidia_isa.repaired(code, Path(f"{path}.cache").read_bytes())
+        return statistics, rdna_text.repaired(code, width)
 
 
 def count(waves: Sequence[rdna.Wave | nvidia.Warp]) -> float:
@@ -111,7 +117,6 @@ def emulate(
     if gpu == GPUS["nvidia"]:
         group = nvidia.Workgroup(code, shape, buffers)
     else:
-        code = rdna_text.repaired(code, width)
         group = rdna.Workgroup(code, width, shape, buffers)
     cost = count(group.waves)
     return cost, annotated(code, group.waves), group.buffers, group.waves[0].barriers
@@ -120,7 +125,8 @@ def emulate(
 def run_on(gpu: Gpu, module: bytes, width: int, shape: Shape, buffers: list[Lanes]) -> Run:
     """Compiles a module, and runs workgroup 0 on copies of the buffers."""
     statistics, code = cached(
-        (gpu.device, version(), module, width), lambda: compile_for(gpu, module, width)
+        (EMULATORS_HASH, gpu.device, version(), module, width),
+        lambda: compile_for(gpu, module, width),
     )
     registers = int(statistics[gpu.registers])
     if gpu.length:

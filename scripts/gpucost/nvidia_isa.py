@@ -9,10 +9,17 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from rdna_isa import COMPARE, LOGIC, Lanes, Table, U, popcount, saturated
+from rdna_isa import COMPARE, LOGIC, Lanes, Table, U, popcount, saturated, toward_zero
 
 LANE = np.arange(32, dtype=U)
 Name = list[str]
+INSTRUCTION_BYTES = 16
+# The low twelve bits of `exit`, and the bytes of a memory access that hold its signed offset.
+EXIT_OPCODE = 0x94D
+OFFSET_BYTES = slice(5, 8)
+# These instructions are printed alike whether or not this bit makes them signed.
+UNMARKED_SIGNS = ("imad64", "flo", "sgxt")
+SIGNED_BIT = 73
 
 
 class Instruction(NamedTuple):
@@ -42,6 +49,37 @@ def parse(text: str) -> tuple[list[Instruction], dict[str, int]]:
             sources = operands.replace(",", "").split()
             code.append(Instruction(guard, (results or "").split(), op.split("."), sources, number))
     return code, labels
+
+
+def encodings(code: list[Instruction], pipeline_cache: bytes) -> list[bytes]:
+    """Each instruction in binary.
+
+    The driver's pipeline cache has the code's size, then one more word, and then the code.
+    """
+    size = INSTRUCTION_BYTES * len(code)
+    for found in re.finditer(re.escape(size.to_bytes(4, "little")), pipeline_cache):
+        first = found.end() + 4
+        starts = range(first, first + size, INSTRUCTION_BYTES)
+        binary = [pipeline_cache[start : start + INSTRUCTION_BYTES] for start in starts]
+        exits = [int.from_bytes(word[:2], "little") & 0xFFF == EXIT_OPCODE for word in binary]
+        if exits == [instruction.op[0] == "exit" for instruction in code]:
+            return binary
+    raise RuntimeError("the pipeline cache does not have the code that the driver printed")
+
+
+def repaired(text: str, pipeline_cache: bytes) -> str:
+    """Adds what the compiler does not print: negative offsets, and some instructions' signs."""
+    code, _ = parse(text)
+    lines = text.splitlines(keepends=True)
+    for instruction, binary in zip(code, encodings(code, pipeline_cache)):
+        offset = int.from_bytes(binary[OFFSET_BYTES], "little", signed=True)
+        is_access = instruction.op[0] in ("ld", "st", "atom")
+        if is_access and offset < 0 and "-" not in instruction.operands[0]:
+            lines[instruction.line] = lines[instruction.line].replace("]", f"{offset:#x}]", 1)
+        if (name := instruction.op[0]) in UNMARKED_SIGNS:
+            kind = "i32" if int.from_bytes(binary, "little") >> SIGNED_BIT & 1 else "u32"
+            lines[instruction.line] = lines[instruction.line].replace(name, f"{name}.{kind}", 1)
+    return "".join(lines)
 
 
 @functools.cache
@@ -161,12 +199,9 @@ def dot_bytes(op: Name, a: Lanes, b: Lanes, total: Lanes) -> Lanes:
 def convert_float(op: Name, x: Lanes) -> Lanes:
     if "int" in op:
         return rounded(op, x).astype(dtype(op[1]))
-    nearest = x.astype(dtype(op[1]))
-    if "rz" in op:
-        return np.where(abs(nearest) > abs(x), np.nextafter(nearest, 0), nearest)
     if "rm" in op or "rp" in op:
         raise KeyError(op)
-    return nearest
+    return toward_zero(x, dtype(op[1])) if "rz" in op else x.astype(dtype(op[1]))
 
 
 def integer_to_float(op: Name, x: Lanes) -> Lanes:

@@ -1,6 +1,6 @@
 """What the arithmetic instructions of AMD RDNA 2 compute.
 
-It has those that 32-bit compute shaders need. Any other is a named error: add a row to its table.
+It has those that ordinary compute shaders need. Any other is a named error: add a row to its table.
 """
 
 from collections.abc import Callable
@@ -26,7 +26,7 @@ FREE = (
     "s_code_end",
 )
 KNOWN_MODIFIERS = (
-    r"row_\w+|bank_mask|quad_perm|dpp8|fi|bound_ctrl|op_sel|src[01]_sel|dst_sel|dst_unused"
+    r"row_\w+|bank_mask|quad_perm|dpp8|fi|bound_ctrl|op_sel(_hi)?|neg_(lo|hi)|mul|div|src[01]_sel|dst_sel|dst_unused"
     r"|clamp|offset[01]?|offen|[gsd]lc"
 )
 # A wave that takes more steps than this between two barriers is taken to loop for ever.
@@ -48,8 +48,20 @@ def popcount(x: Lanes) -> Lanes:
 
 def saturated(x: Lanes, integer: DTypeLike) -> Lanes:
     """Converts floats to integers as GPUs do: NaN gives 0, and the rest the nearest in range."""
-    limits = np.iinfo(np.dtype(integer))
+    limits = np.iinfo(np.dtype(integer).name)
     return np.asarray(np.clip(np.nan_to_num(x.astype(float)), limits.min, limits.max), integer)
+
+
+def toward_zero(x: Lanes, narrow: DTypeLike) -> Lanes:
+    """Converts floats to a narrower type, without rounding any away from 0."""
+    nearest = x.astype(narrow)
+    return np.where(abs(nearest) > abs(x), np.nextafter(nearest, 0), nearest)
+
+
+def leading_signs(word: int) -> int:
+    """How many bits come before the first that differs from the sign, or -1 if none does."""
+    length = (~word if word < 0 else word).bit_length()
+    return 32 - length if length else -1
 
 
 def lowest(x: int) -> int:
@@ -128,6 +140,8 @@ SCALAR_PLAIN: Table = dict(
     ff1=lambda n, a: lowest(a),
     flbit=lambda n, a: n - a.bit_length() if a else -1,
     brev=lambda n, a: int(f"{a:0{n}b}"[::-1], 2),
+    pack_lh=lambda n, a, b: a & 0xFFFF | b & 0xFFFF0000,
+    pack_hh=lambda n, a, b: a >> 16 | b & 0xFFFF0000,
     pack_ll=lambda n, a, b: a & 0xFFFF | b << 16,
 )
 # Vector instructions by name without the type. Operands arrive in the instruction's last type.
@@ -141,15 +155,16 @@ VECTOR: Table = LOGIC | dict(
     subrev_nc=lambda a, b: b - a,
     mul=np.multiply,
     mul_lo=np.multiply,
-    mul_hi=lambda a, b: (wide(a) * wide(b) >> np.uint64(32)).astype(U),
+    mul_hi=lambda a, b: (a.astype(f"{a.dtype.kind}8") * b >> 32).astype(U),
+    mul_legacy=lambda a, b: np.where((a == 0) | (b == 0), F(0), a * b),
     min=np.fmin,
     max=np.fmax,
     min3=lambda a, b, c: np.fmin(np.fmin(a, b), c),
     max3=lambda a, b, c: np.fmax(np.fmax(a, b), c),
     med3=lambda *x: np.sort(x, axis=0)[1],
-    lshlrev=lambda a, b: b << (a & 31),
-    lshrrev=lambda a, b: b >> (a & 31),
-    ashrrev=lambda a, b: b >> (a & 31),
+    lshlrev=lambda a, b: b << (a & 8 * b.itemsize - 1),
+    lshrrev=lambda a, b: b >> (a & 8 * b.itemsize - 1),
+    ashrrev=lambda a, b: b >> (a & 8 * b.itemsize - 1),
     add3=lambda a, b, c: a + b + c,
     or3=lambda a, b, c: a | b | c,
     xor3=lambda a, b, c: a ^ b ^ c,
@@ -166,30 +181,37 @@ VECTOR: Table = LOGIC | dict(
     bcnt=lambda a, b: popcount(a) + b,
     perm=permute,
     alignbit=lambda a, b, c: ((wide(a) << np.uint64(32) | wide(b)) >> wide(c & 31)).astype(U),
+    alignbyte=lambda a, b, c: ((wide(a) << 32 | wide(b)) >> wide(c & 3) * 8).astype(U),
     ffbl=lambda a: np.array([lowest(k) & M32 for k in a.tolist()], U),
-    ffbh=lambda a: np.array([32 - k.bit_length() if k else M32 for k in a.tolist()], U),
+    ffbh=lambda a: np.array([leading_signs(k) & M32 for k in a.tolist()], U),
     bfrev=lambda a: np.array([int(f"{k:032b}"[::-1], 2) for k in a.tolist()], U),
     mad=lambda a, b, c: a * b + c,
-    fma=lambda a, b, c: (a.astype(float) * b + c).astype(F),
+    fma=lambda a, b, c: (a.astype(float) * b + c).astype(a.dtype),
     rcp=lambda a: 1 / a,
     rcp_iflag=lambda a: 1 / a,
     rsq=lambda a: 1 / np.sqrt(a),
     sqrt=np.sqrt,
     exp=np.exp2,
     log=np.log2,
+    # Angles are in turns.
+    sin=lambda a: np.sin(a * (2 * np.pi)),
+    cos=lambda a: np.cos(a * (2 * np.pi)),
+    ldexp=lambda a, b: np.ldexp(a, b.view(f"i{b.itemsize}")),
+    fract=lambda a: a - np.floor(a),
     trunc=np.trunc,
     floor=np.floor,
     ceil=np.ceil,
     rndne=np.rint,
 )
 VECTOR |= dict(fmac=VECTOR["fma"], fmaak=VECTOR["fma"], fmamk=VECTOR["fma"])
-ATOMIC: Table = dict(VECTOR, wrxchg=lambda a, b: b)
+ATOMIC: Table = dict(
+    VECTOR,
+    wrxchg=lambda old, new: new,
+    swap=lambda old, new: new,
+    cmpst=lambda old, expected, new: new if old == expected else old,
+    cmpswap=lambda old, new, expected: new if old == expected else old,
+)
 TYPE: dict[str, Any] = dict(u=U, b=U, i=INT, f=F)
 SELECT = dict(
     DWORD=(0, 32), WORD_0=(0, 16), WORD_1=(16, 16), **{f"BYTE_{k}": (8 * k, 8) for k in range(4)}
 )
-
-
-def selected(x: Lanes, part: str) -> Lanes:
-    shift, size = SELECT[part]
-    return x >> shift & U((1 << size) - 1)

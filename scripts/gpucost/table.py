@@ -49,8 +49,9 @@ def compiled(source: str, is_open: bool, macros: tuple[tuple[str, int], ...]) ->
 
 def without_zeroing(assembly: str) -> str:
     """naga clears workgroup memory from one invocation, which would be most of the count."""
+    nulls = "|".join(re.findall(r"(%\w+) = OpConstantNull", assembly))
     for variable in re.findall(r"(%\w+) = OpVariable \S+ Workgroup", assembly):
-        assembly = re.sub(rf"OpStore {variable} .*", "", assembly)
+        assembly = re.sub(rf"(?m)OpStore {variable} ({nulls})$", "", assembly)
     return assembly
 
 
