@@ -2,6 +2,7 @@
 
 use super::{
     code::{Block, Expression, Statement},
+    open_blocks::OpenBlocks,
     scratch::Scratch,
     state::Variable,
     value::{Source, Temp, Value},
@@ -15,7 +16,7 @@ use std::cell::{Cell, RefCell};
 pub struct Body<'a> {
     pub config: &'a Config,
     pub(super) scratch: &'a Scratch,
-    statements: RefCell<Vec<Statement>>,
+    statements: RefCell<OpenBlocks>,
     temps: Cell<u32>,
 }
 
@@ -44,12 +45,17 @@ impl<'a> Body<'a> {
 
     /// Collects the statements that `write` appends into a block, with the values that it returns.
     pub fn block(&self, write: impl FnOnce() -> Vec<Value>) -> Block {
-        let outer = self.statements.take();
+        self.statements.borrow_mut().open();
         let values = write();
-        Block { statements: self.statements.replace(outer), values }
+        Block { statements: self.statements.borrow_mut().close(), values }
     }
 
+    /// The value of an expression. It adds a statement unless an earlier one has that value.
     pub fn evaluate(&self, ty: impl Into<Type>, expression: Expression) -> Value {
+        let ty = ty.into();
+        if let Some(earlier) = self.statements.borrow().earlier_value(ty, &expression) {
+            return earlier;
+        }
         let value = self.fresh(ty);
         self.push(Statement::Let(value, expression));
         value

@@ -15,6 +15,7 @@ mod items;
 mod lane_count;
 mod lanes;
 mod memory;
+mod open_blocks;
 mod region;
 mod scratch;
 mod slots;
