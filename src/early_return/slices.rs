@@ -278,7 +278,7 @@ impl<'a> Slicer<'a> {
     }
 
     /// A ghost may call a function of one block that is all harmless, such as the headers' function
-    /// for an operator's identity.
+    /// for an operator's identity. That function may call others of the same kind.
     fn follow_callee(
         &self,
         callee: usize,
@@ -288,18 +288,24 @@ impl<'a> Slicer<'a> {
     ) -> Option<()> {
         let outline = &self.program.outline;
         let module = outline.module;
-        let [block] = &outline.blocks[callee].list[..] else { return None };
-        for instruction in module.instructions(block.span.start..block.terminator.at).skip(1) {
-            if !instruction.is(Op::Variable) && !is_harmless(self.program, instruction) {
-                return None;
+        let is_global = |item: &Item| {
+            let (Item::Variable(id) | Item::Value(id)) = *item;
+            module.is_global(id)
+        };
+        for function in outline.calls.tree(callee) {
+            let [block] = &outline.blocks[function].list[..] else { return None };
+            for instruction in module.instructions(block.span.start..block.terminator.at).skip(1) {
+                let mut reads = Vec::new();
+                if outline.callee(instruction).is_some() && !outline.found.is_site(instruction) {
+                    let arguments = instruction.from(4).iter();
+                    reads.extend(arguments.filter_map(|argument| self.pointee(Id(*argument))));
+                } else if instruction.is(Op::Variable) || is_harmless(self.program, instruction) {
+                    self.follow_read(instruction, slice, &mut reads);
+                } else {
+                    return None;
+                }
+                work.extend(reads.into_iter().filter(is_global));
             }
-            let mut reads = Vec::new();
-            self.follow_read(instruction, slice, &mut reads);
-            let is_global = |item: &Item| {
-                let (Item::Variable(id) | Item::Value(id)) = *item;
-                module.is_global(id)
-            };
-            work.extend(reads.into_iter().filter(is_global));
         }
         work.extend(call.from(4).iter().filter_map(|argument| self.pointee(Id(*argument))));
         Some(())

@@ -17,7 +17,7 @@ fn is_listed(function: &Function) -> bool {
     match extension.choice {
         Choice::None => true,
         // `TopK` is not named after `BottomK`, so both are listed.
-        Choice::Keys(keys) => keys.order == Order::Ascending || function.name().ends_with('K'),
+        Choice::Keys(keys) => keys.order == Order::Ascending || function.name().contains("TopK"),
         Choice::Custom(_) => {
             is_custom_only(extension) && function.marker.scope() == Some(Scope::Workgroup)
         }

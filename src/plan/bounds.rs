@@ -20,6 +20,7 @@ pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
     check_count(module, site, &constants, Operand::K, items)?;
     check_count(module, site, &constants, Operand::VALID, items)?;
     check_count(module, site, &constants, Operand::STRIDE, None)?;
+    check_picks(module, site, &constants)?;
 
     let row = site.call.kind.row();
     let (Some("histogram" | "digit rank"), Some(invocations)) = (row.noun, invocations) else {
@@ -53,6 +54,19 @@ fn check_count(
         None => "give 1 or more".to_owned(),
     };
     Err(refusal(module, site, &format!("whose {} is {bad}", operand.label)).with_help(help))
+}
+
+/// Checks that a row has an invocation to take each of its `k` best keys.
+fn check_picks(module: &Module, site: &Site, constants: &Constants) -> Result<()> {
+    let largest = |operand: Operand| constants.get(operand.name)?.last().copied();
+    match largest(Operand::K).zip(largest(Operand::LENGTH)) {
+        Some((k, length)) if k > length.max(1) => {
+            let cause = format!("whose k is {k}, in rows of only {length} invocations");
+            let help = "each invocation receives one key, so give longer rows or a smaller k";
+            Err(refusal(module, site, &cause).with_help(help))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Checks that each bin of a histogram has one of the `receivers` to take its count.

@@ -9,12 +9,13 @@ use crate::{
     find::Site,
     options::{Options, Route},
 };
-use spirv_group_builtins::Family;
+use spirv_group_builtins::Operand;
 
 /// Whether a site folds rows that each lie within one run of `width` invocations.
 fn fits_subgroup(site: &Site, width: u32) -> bool {
-    let lengths = site.call.constants.first().and_then(Option::as_ref);
-    matches!(site.call.kind.family(), Some(Family::Row | Family::Strided))
+    let length = site.call.named_constants().find(|(name, _)| *name == Operand::LENGTH.name);
+    let lengths = length.map(|(_, lengths)| lengths);
+    !site.call.kind.reduces_columns()
         && lengths.is_some_and(|lengths| lengths.iter().all(|length| width.is_multiple_of(*length)))
 }
 

@@ -18,11 +18,19 @@ pub struct Body<'a> {
     pub(super) scratch: &'a Scratch,
     statements: RefCell<OpenBlocks>,
     temps: Cell<u32>,
+    /// What `index` returns inside `with_index`.
+    pub(super) renumbered_index: Cell<Option<Value>>,
 }
 
 impl<'a> Body<'a> {
     pub fn new(config: &'a Config, scratch: &'a Scratch) -> Self {
-        Self { config, scratch, statements: RefCell::default(), temps: Cell::new(0) }
+        Self {
+            config,
+            scratch,
+            statements: RefCell::default(),
+            temps: Cell::new(0),
+            renumbered_index: Cell::new(None),
+        }
     }
 
     /// A new value, which a later statement must define.

@@ -99,6 +99,9 @@ impl Body<'_> {
     /// Kernels and libraries compute it from the id. OpenCL 1.2 lacks the built-in, and a library
     /// must not declare a second variable for a built-in that its users very likely declare too.
     pub fn index(&self) -> Value {
+        if let Some(index) = self.renumbered_index.get() {
+            return index;
+        }
         if self.scratch.pins_index(self.config) {
             return self.prologue_value(PrologueValue::Index);
         }
@@ -106,6 +109,14 @@ impl Body<'_> {
             return self.builtin(BuiltIn::LocalInvocationIndex);
         }
         self.linearise(&self.components(self.builtin(BuiltIn::LocalInvocationId)))
+    }
+
+    /// Writes code in which the invocations have other indices. That code may use no subgroup.
+    pub fn with_index(&self, index: Value, write: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+        let outer = self.renumbered_index.replace(Some(index));
+        let results = write();
+        self.renumbered_index.set(outer);
+        results
     }
 
     /// Runs `then` in invocation 0 only.

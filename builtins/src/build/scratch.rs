@@ -97,6 +97,10 @@ impl Scratch {
         self.arrays.keys().any(|array| matches!(array.region, Region::Items | Region::Bins))
     }
 
+    pub fn uses(&self, region: Region) -> bool {
+        self.arrays.keys().any(|array| array.region == region)
+    }
+
     pub fn extent(&self, array: Array) -> Extent {
         self.arrays[&array]
     }

@@ -171,7 +171,9 @@ impl Call {
             |scalar| if is_from_kernel && scalar == Scalar::Bool { Scalar::I32 } else { scalar };
 
         let inputs_match = given.map(as_passed).eq(request.inputs().into_iter().map(as_passed));
-        let outputs_match = self.signature.outputs().flat_map(Form::scalars).eq(request.outputs());
+        let received = self.signature.outputs().flat_map(Form::scalars);
+        let outputs_match =
+            received.map(as_passed).eq(request.outputs().into_iter().map(as_passed));
         let allows_flag = self.kind.returned_invocations() == ReturnedInvocations::Masked;
         self.kind.accepts(self.ty)
             && (allows_flag || !self.has_live_flag())
@@ -202,7 +204,8 @@ impl Call {
             return given.iter().all(Option::is_none);
         };
         let row = self.kind.row();
-        let is_built_in_fold = row.inputs == [Operand::ITEMS] && self.kind.operator().is_some();
+        let is_plain_fold = row.inputs == [Operand::ITEMS] || self.kind.reduces_each();
+        let is_built_in_fold = is_plain_fold && self.kind.operator().is_some();
         let is_exchange = row.inputs == [Operand::ITEMS] && row.outputs == [Operand::ITEMS];
         let takes_open_items = is_built_in_fold
             || self.kind.keys().is_some()

@@ -131,7 +131,8 @@ impl Extension {
     /// Whether this combination of choices is a real collective.
     pub fn has_meaning(self) -> bool {
         // A top-k takes no range of bits, and a digit rank must have one.
-        if matches!(self.family, Family::TopK | Family::DigitRank | Family::DigitRankStriped) {
+        let is_top_k = self.family.row().noun == Some("top-k");
+        if is_top_k || matches!(self.family, Family::DigitRank | Family::DigitRankStriped) {
             return self.spellings().next().is_some();
         }
         // A descending histogram counts its bins down from the highest that its range of bits can

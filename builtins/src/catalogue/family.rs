@@ -62,7 +62,32 @@ const MATCH: Row = Row {
     spellings: &[Spelling::single("Match")],
     ..Row::PLAIN
 };
+const EACH: Row = Row { outputs: &[Operand::ITEMS], ..FOLD };
+const PICKS: Row = Row {
+    noun: Some("top-k"),
+    inputs: &[Operand::KEYS, Operand::K, Operand::LENGTH],
+    outputs: &[Operand::new("position", Holds::Word), BEST],
+    ..BY_KEY
+};
+const SHIFT: Row = Row { noun: Some("shift"), outputs: &[Operand::ITEMS], ..Row::PLAIN };
+const DIFFERENCE: Row = Row { noun: Some("adjacent difference"), types: Types::Numbers, ..SHIFT };
+const HEADS: Row = Row {
+    noun: Some("comparison of neighbours"),
+    types: Types::Numbers,
+    inputs: &[Operand::ITEMS],
+    outputs: &[Operand::HEADS],
+    spellings: &[Spelling::single("FlagHeads"), Spelling::items("FlagHeadsItems")],
+    ..Row::PLAIN
+};
+const TAILS: Row = Row {
+    outputs: &[Operand::new("isTail", Holds::Bool).per_item()],
+    spellings: &[Spelling::single("FlagTails"), Spelling::items("FlagTailsItems")],
+    ..HEADS
+};
 
+const WINNER: Operand = Operand::new("winner", Holds::Word);
+const BEST: Operand = Operand::new("best", Holds::Data);
+const OFFSETS: Operand = Operand::new("offsets", Holds::Word).per_item();
 const COUNTS: Operand = Operand::new("counts", Holds::Word).per_item();
 
 /// A sort has no overload that takes just a number of bits. For keys alone, that would have the same
@@ -97,7 +122,8 @@ families! {
         choices: Choices::Extrema,
         types: Types::Numbers,
         inputs: &[Operand::X, Operand::INDEX],
-        outputs: &[Operand::new("winner", Holds::Word).uniform(), Operand::new("best", Holds::Data).uniform()],
+        scopes: &Scope::ALL,
+        outputs: &[WINNER.uniform(), BEST.uniform()],
         spellings: &[Spelling::single("Arg{operator}")],
         ..FOLD
     }
@@ -272,7 +298,7 @@ families! {
         noun: Some("run-length decode"),
         meaning: "the decoded items from position `first` on, the offset of each within its run, and the length of the decoded list",
         inputs: &[Operand::ITEMS, Operand::RUN_LENGTHS, Operand::FIRST],
-        outputs: &[Operand::ITEMS, Operand::new("offsets", Holds::Word).per_item(), Operand::new("total", Holds::Word).uniform()],
+        outputs: &[Operand::ITEMS, OFFSETS, Operand::new("total", Holds::Word).uniform()],
         spellings: &[Spelling::single("RunLengthDecode"), Spelling::items("RunLengthDecodeItems")],
         ..Row::PLAIN
     }
@@ -299,5 +325,106 @@ families! {
         types: Types::Only(Type::WORD),
         inputs: &[Operand::X, Operand::BITS],
         ..MATCH
+    }
+    RowEach = 0xf01d {
+        meaning: "a separate reduction over each row for each of the items",
+        inputs: &[Operand::ITEMS, Operand::LENGTH],
+        spellings: &[Spelling::items("Row{operator}Each")],
+        ..EACH
+    }
+    ColumnEach = 0xf01e {
+        meaning: "a separate reduction over each column for each of the items",
+        inputs: &[Operand::ITEMS, Operand::LENGTH],
+        spellings: &[Spelling::items("Column{operator}Each")],
+        ..EACH
+    }
+    StridedEach = 0xf01f {
+        meaning: "a separate strided reduction for each of the items",
+        inputs: &[Operand::ITEMS, Operand::LENGTH, Operand::STRIDE],
+        spellings: &[Spelling::items("Strided{operator}Each")],
+        ..EACH
+    }
+    RowArg = 0xf020 {
+        meaning: "the index that was given with the best value of the caller's row, and that value",
+        choices: Choices::Extrema,
+        types: Types::Numbers,
+        inputs: &[Operand::X, Operand::INDEX, Operand::LENGTH],
+        outputs: &[WINNER, BEST],
+        spellings: &[Spelling::single("RowArg{operator}")],
+        ..FOLD
+    }
+    RowTopK = 0xf021 {
+        meaning: "the `k` best keys of each row in order, with their positions, one for each of the row's first `k` invocations",
+        spellings: &[Spelling::single("Row{end}K").whole_keys(), Spelling::items("Row{end}KItems").whole_keys()],
+        ..PICKS
+    }
+    RowTopKStriped = 0xf022 {
+        meaning: "the `k` best keys of each row in order, with their positions, for keys that are striped across the row",
+        spellings: &[Spelling::items("Row{end}KStriped").whole_keys()],
+        ..PICKS
+    }
+    LaneTopK = 0xf023 {
+        meaning: "the `k` best keys of the subgroup in order, with their positions, one for each of the first `k` lanes",
+        scopes: &[Scope::Subgroup],
+        inputs: &[Operand::KEYS, Operand::K],
+        spellings: &[Spelling::single("{end}K").whole_keys(), Spelling::items("{end}KItems").whole_keys()],
+        ..PICKS
+    }
+    ReverseWithTotal = 0xf024 {
+        meaning: "a scan in reverse order, which starts from the last invocation, and the total of all the values",
+        operations: Row::SCANS,
+        outputs: &[Operand::X, Operand::TOTAL],
+        spellings: &[Spelling::single("Reverse{operation}{operator}")],
+        ..FOLD
+    }
+    Previous = 0xf025 {
+        meaning: "the item before each item, which for the first is `predecessor`",
+        inputs: &[Operand::ITEMS, Operand::PREDECESSOR],
+        spellings: &[Spelling::single("Previous"), Spelling::items("PreviousItems")],
+        ..SHIFT
+    }
+    Next = 0xf026 {
+        meaning: "the item after each item, which for the last is `successor`",
+        inputs: &[Operand::ITEMS, Operand::SUCCESSOR],
+        spellings: &[Spelling::single("Next"), Spelling::items("NextItems")],
+        ..SHIFT
+    }
+    SubtractLeft = 0xf027 {
+        meaning: "each item minus the item before it, which for the first is `predecessor`",
+        inputs: &[Operand::ITEMS, Operand::PREDECESSOR],
+        spellings: &[Spelling::single("SubtractLeft"), Spelling::items("SubtractLeftItems")],
+        ..DIFFERENCE
+    }
+    SubtractRight = 0xf028 {
+        meaning: "each item minus the item after it, which for the last is `successor`",
+        inputs: &[Operand::ITEMS, Operand::SUCCESSOR],
+        spellings: &[Spelling::single("SubtractRight"), Spelling::items("SubtractRightItems")],
+        ..DIFFERENCE
+    }
+    FlagHeads = 0xf029 {
+        meaning: "whether each item is the first, or differs from the item before it",
+        ..HEADS
+    }
+    FlagHeadsAfter = 0xf02a {
+        meaning: "whether each item differs from the item before it, which for the first is `predecessor`",
+        inputs: &[Operand::ITEMS, Operand::PREDECESSOR],
+        ..HEADS
+    }
+    FlagTails = 0xf02b {
+        meaning: "whether each item is the last, or differs from the item after it",
+        ..TAILS
+    }
+    FlagTailsBefore = 0xf02c {
+        meaning: "whether each item differs from the item after it, which for the last is `successor`",
+        inputs: &[Operand::ITEMS, Operand::SUCCESSOR],
+        ..TAILS
+    }
+    RunLengthWindow = 0xf02d {
+        noun: Some("run-length decode"),
+        meaning: "the decoded items from position `first` on, and the offset of each within its run, for runs whose starts are given",
+        inputs: &[Operand::ITEMS, Operand::STARTS, Operand::FIRST],
+        outputs: &[Operand::ITEMS, OFFSETS],
+        spellings: &[Spelling::single("RunLengthWindow"), Spelling::items("RunLengthWindowItems")],
+        ..Row::PLAIN
     }
 }

@@ -7,7 +7,7 @@ use super::{
     lane::LaneOp,
     operand::{Holds, Operand, Uniform},
     operator::Operator,
-    row::{Row, Types},
+    row::{Choices, Row, Types},
     types::{Class, Scalar, Type},
 };
 use rspirv::spirv::Op;
@@ -225,7 +225,32 @@ impl Kind {
         self.extension().map_or_else(|| self.row().inputs.to_vec(), Extension::inputs)
     }
 
-    /// Whether it folds rows, whose length is its first coordinate.
+    /// Whether it reduces each of an invocation's items by itself.
+    pub fn reduces_each(self) -> bool {
+        use Family::{ColumnEach, Each, RowEach, StridedEach};
+        matches!(self.family(), Some(Each | RowEach | ColumnEach | StridedEach))
+    }
+
+    /// Whether it reduces columns. Its `length` is then a stride through the whole workgroup.
+    pub fn reduces_columns(self) -> bool {
+        matches!(self.family(), Some(Family::Column | Family::ColumnEach))
+    }
+
+    pub fn is_reverse_scan(self) -> bool {
+        matches!(self.family(), Some(Family::Reverse | Family::ReverseWithTotal))
+    }
+
+    /// Whether it is an argmin or an argmax.
+    pub fn is_arg(self) -> bool {
+        self.row().choices == Choices::Extrema
+    }
+
+    /// Whether it is the top-k of a row or a subgroup, which gives each invocation one of the best keys.
+    pub fn picks_keys(self) -> bool {
+        matches!(self.family(), Some(Family::RowTopK | Family::RowTopKStriped | Family::LaneTopK))
+    }
+
+    /// Whether it takes the length of a row.
     pub fn has_length(self) -> bool {
         self.row().inputs.iter().any(|operand| operand.name == Operand::LENGTH.name)
     }

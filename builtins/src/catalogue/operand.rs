@@ -90,6 +90,9 @@ impl Operand {
     pub const RANKS: Self = Self::new("ranks", Holds::Word).per_item();
     pub const WEIGHTS: Self = Self::new("weights", Holds::Word).per_item();
     pub const RUN_LENGTHS: Self = Self::new("runLengths", Holds::Word).per_item();
+    pub const STARTS: Self = Self::new("starts", Holds::Word).per_item();
+    pub const PREDECESSOR: Self = Self::new("predecessor", Holds::Data);
+    pub const SUCCESSOR: Self = Self::new("successor", Holds::Data);
     pub const FIRST: Self = Self::new("first", Holds::Word);
     pub const FIRST_BIT: Self = Self::uniform_word("firstBit", "range of bits");
     pub const BITS: Self = Self::uniform_word("bits", "range of bits");

@@ -41,6 +41,11 @@ impl Family {
             Scan | ScanItems | ReduceItems | Each | Arg | Row | Column | Strided | Segmented
             | Reverse | Compact | Custom | CustomWithTotal | Histogram | WeightedHistogram
             | WideHistogram => ReturnedInvocations::Masked,
+            RowEach | ColumnEach | StridedEach | RowArg | RowTopK | RowTopKStriped
+            | ReverseWithTotal | Previous | Next | SubtractLeft | SubtractRight | FlagHeads
+            | FlagHeadsAfter | FlagTails | FlagTailsBefore => ReturnedInvocations::Masked,
+            // The entries of a window that belong to returned invocations would never be decoded.
+            RunLengthWindow | LaneTopK => ReturnedInvocations::Unsupported,
             Rank | RankStriped | DigitRank | DigitRankStriped | Sort | SortPairs | SortBy
             | SortPairsBy | TopK | BlockedToStriped | StripedToBlocked | RunLengthDecode
             | Match | MatchBits => ReturnedInvocations::Unsupported,

@@ -1,6 +1,6 @@
 //! Plans reductions and scans as whole calls: what is folded, and over which invocations.
 
-use super::{subgroup::subgroup_fold, workgroup::workgroup_fold};
+use super::{reverse::reverse_scan, subgroup::subgroup_fold, workgroup::workgroup_fold};
 use crate::{
     catalogue::{Collective, Family, Operand, Operation, Operator, Scalar, Scope},
     monoid::{Encoding, Factor, Monoid, UserOperator},
@@ -12,7 +12,6 @@ use crate::{
     },
     subgroup::{native::Native, scan_then_reduce::ScanThenReduce},
     target::{Config, Workaround},
-    workgroup::reversed::Reversed,
 };
 
 /// Whether one of the driver's own instructions does the whole call, so that nothing need be encoded.
@@ -35,14 +34,14 @@ fn encoding(config: &Config, request: &Request) -> Encoding {
         None if kind.is_custom() => {
             let operator = UserOperator {
                 scalars: request.element(),
-                is_flipped: kind.family() == Some(Family::Reverse),
+                is_flipped: kind.is_reverse_scan(),
                 commutes: request.commutes,
             };
             Encoding::Plain(Factor::Custom(operator).into())
         }
         // The only fold that names no operator is a compaction.
         None => Encoding::Count,
-        Some(operator) if kind.family() == Some(Family::Arg) => Encoding::Arg(operator, scalar),
+        Some(operator) if kind.is_arg() => Encoding::Arg(operator, scalar),
         // An absent float would become an infinity, on which the encoded form does not rely.
         Some(operator)
             if !request.has_live_flag && is_one_instruction(config, collective, operator) =>
@@ -54,12 +53,11 @@ fn encoding(config: &Config, request: &Request) -> Encoding {
 }
 
 /// Plans the fold of one element from each invocation.
-fn group_fold(planner: &Planner, request: &Request, task: &Task) -> Result<FoldPlan> {
-    let family = request.collective.kind.family();
+pub fn group_fold(planner: &Planner, request: &Request, task: &Task) -> Result<FoldPlan> {
     Ok(if request.collective.scope == Scope::Subgroup {
         ScanThenReduce::plan(task, |task| subgroup_fold(planner, task, request.reach))?
-    } else if family == Some(Family::Reverse) {
-        Reversed::plan(planner, task)
+    } else if request.collective.kind.is_reverse_scan() {
+        reverse_scan(planner, task)
     } else {
         workgroup_fold(planner, task)
     })
@@ -71,13 +69,13 @@ pub fn folding(planner: &Planner, request: &Request) -> Result<Folding> {
     let encoding = encoding(planner.config, request);
 
     // A reduction of each item treats them all as one element, which has a factor for each.
-    let reduces_each = kind.family() == Some(Family::Each);
+    let reduces_each = kind.reduces_each();
     let items = if reduces_each { 1 } else { collective.items as usize };
     let items_per_element = if reduces_each { collective.items as usize } else { 1 };
     let monoid = encoding.monoid(request.element().len() * items_per_element);
 
     let mut operands = request.operands();
-    if kind.family() == Some(Family::Column) {
+    if kind.reduces_columns() {
         // A column is a stride through one row that is the whole workgroup.
         operands.rename(Operand::LENGTH, Operand::STRIDE);
     }
@@ -114,6 +112,6 @@ pub fn open_items(planner: &Planner, request: &Request) -> Result<OpenItems> {
     Ok(OpenItems {
         batch: folding(planner, &Request { collective, ..request.clone() })?,
         ty: collective.ty,
-        reduces_each: collective.kind.family() == Some(Family::Each),
+        reduces_each: collective.kind.reduces_each(),
     })
 }

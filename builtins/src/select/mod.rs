@@ -8,6 +8,8 @@ mod grid;
 mod guards;
 mod keys;
 mod lanes;
+mod picks;
+mod reverse;
 mod subgroup;
 mod workgroup;
 
@@ -17,6 +19,7 @@ use crate::{
     plan::{Budgets, Planner, RoutinePlan},
     request::{Request, Result, Unsupported},
     routine::{
+        adjacent::{Adjacent, Pairing, Side},
         call_items::CallItems,
         decoding::Decoding,
         items::{Arrangement, Rearranging},
@@ -41,14 +44,24 @@ fn rearranging(
 
 fn extension(planner: &Planner, request: &Request, extension: Extension) -> Result<RoutinePlan> {
     use {Arrangement::*, Family::*};
+    let adjacent = |side, pairing| Rc::new(Adjacent::new(planner, request, side, pairing));
     Ok(match extension.family {
-        Scan | ScanItems | ReduceItems | Each if request.has_open_items => {
+        RowTopK | LaneTopK => picks::top_k(planner, request, Blocked)?,
+        RowTopKStriped => picks::top_k(planner, request, Striped)?,
+        Scan | ScanItems | ReduceItems | Each | RowEach | ColumnEach | StridedEach
+            if request.has_open_items =>
+        {
             Rc::new(folds::open_items(planner, request)?)
         }
         Scan | ScanItems | ReduceItems | Each | Arg | Row | Column | Strided | Segmented
-        | Reverse | Compact | Custom | CustomWithTotal => {
-            Rc::new(folds::folding(planner, request)?)
-        }
+        | Reverse | Compact | Custom | CustomWithTotal | RowEach | ColumnEach | StridedEach
+        | RowArg | ReverseWithTotal => Rc::new(folds::folding(planner, request)?),
+        Previous => adjacent(Side::Before, Pairing::Neighbour),
+        Next => adjacent(Side::After, Pairing::Neighbour),
+        SubtractLeft => adjacent(Side::Before, Pairing::Difference),
+        SubtractRight => adjacent(Side::After, Pairing::Difference),
+        FlagHeads | FlagHeadsAfter => adjacent(Side::Before, Pairing::Flag),
+        FlagTails | FlagTailsBefore => adjacent(Side::After, Pairing::Flag),
         Rank | Sort | SortPairs | SortBy | SortPairsBy => keys::sorting(planner, request, Blocked),
         RankStriped => keys::sorting(planner, request, Striped),
         TopK => keys::top_k(planner, request),
@@ -57,7 +70,7 @@ fn extension(planner: &Planner, request: &Request, extension: Extension) -> Resu
         Histogram | WeightedHistogram | WideHistogram => keys::histogram(planner, request),
         BlockedToStriped => rearranging(planner, request, Blocked, Striped),
         StripedToBlocked => rearranging(planner, request, Striped, Blocked),
-        RunLengthDecode => Rc::new(Decoding::new(planner, request)),
+        RunLengthDecode | RunLengthWindow => Rc::new(Decoding::new(planner, request)),
         Match | MatchBits => Rc::new(Matching { ballot: lanes::ballot(planner, request)? }),
     })
 }

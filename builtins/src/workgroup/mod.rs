@@ -19,6 +19,7 @@ pub(crate) mod if_linear;
 pub(crate) mod lane_rows;
 pub(crate) mod linearity;
 pub(crate) mod merge;
+pub(crate) mod mirrored_lanes;
 pub(crate) mod partials;
 pub(crate) mod passes;
 pub(crate) mod prefix_sum;

@@ -10,7 +10,7 @@
 //! output record:  [header words] [call 0's results] [call 1's results] ...
 //! ```
 
-use spirv_group_builtins::{Collective, Family, Kind, LaneOp, Model, Operand, Scope};
+use spirv_group_builtins::{Collective, Kind, LaneOp, Model, Operand, Scope};
 
 /// The output buffer is filled with this before a run, so that a missing store is noticed.
 pub const POISON: u32 = 0xdead_beef;
@@ -208,8 +208,9 @@ impl Program {
     pub fn constant_operand(&self, call: &Collective, operand: Operand) -> Option<u32> {
         let length = self.row_length?;
         match operand {
-            Operand::LENGTH => (call.kind.family() != Some(Family::Column)).then_some(length),
+            Operand::LENGTH => (!call.kind.reduces_columns()).then_some(length),
             Operand::STRIDE => Some(2),
+            Operand::K if call.kind.picks_keys() => (length <= 4).then_some(length.min(call.items)),
             Operand::K | Operand::VALID => (length == 1).then_some(call.items),
             // The linker refuses a constant range of bits that has more bins than the workgroup can
             // hold, so a histogram's range is always a run-time value.

@@ -19,6 +19,22 @@ const VARIATION_PERIOD: usize = 7;
 const VARIATIONS_KEPT: usize = 2;
 /// The opcodes from `OpGroupAll` to `OpGroupSMax`, which are the collectives of OpenCL 2.0.
 const OPENCL_OPCODES: RangeInclusive<u32> = 261..=271;
+/// The families that are left out of the sample, because one that is in it has the same routine.
+const SHARE_A_ROUTINE: &[Family] = &[
+    Family::RowEach,
+    Family::ColumnEach,
+    Family::RowArg,
+    Family::RowTopKStriped,
+    Family::Reverse,
+    Family::Previous,
+    Family::Next,
+    Family::SubtractLeft,
+    Family::SubtractRight,
+    Family::FlagHeadsAfter,
+    Family::FlagTails,
+    Family::FlagTailsBefore,
+    Family::RunLengthWindow,
+];
 
 /// Every collective of the catalogue at one scope.
 pub fn collectives(model: Model, scope: Scope) -> Vec<Collective> {
@@ -85,6 +101,10 @@ fn is_variation(extension: Extension) -> bool {
                 | Family::ReduceItems
                 | Family::Segmented
                 | Family::Strided
+                | Family::RowEach
+                | Family::ColumnEach
+                | Family::StridedEach
+                | Family::ReverseWithTotal
                 | Family::WeightedHistogram
                 | Family::WideHistogram
         )
@@ -184,6 +204,7 @@ fn is_sample_extension(call: &Collective, extension: Extension) -> bool {
     let is_covered_by_another =
         matches!(family, Family::ScanItems | Family::StripedToBlocked | Family::WeightedHistogram)
             || (extension.is_partial && !matches!(family, Family::Scan | Family::Rank))
+            || SHARE_A_ROUTINE.contains(&family)
             || call.operation == Operation::InclusiveScan;
     let is_builtin_vector = call.ty.components > 1 && !call.kind.is_custom();
     !is_covered_by_another && !is_builtin_vector && has_usual_choice(extension, call.ty.scalar)
@@ -207,7 +228,7 @@ fn has_usual_choice(extension: Extension, scalar: Scalar) -> bool {
             family,
             Family::Custom
                 | Family::CustomWithTotal
-                | Family::Reverse
+                | Family::ReverseWithTotal
                 | Family::Segmented
                 | Family::SortPairsBy
         ),

@@ -28,3 +28,4 @@ mod returns_in_spirv;
 mod soundness;
 mod specialised_keys;
 mod support;
+mod tile_headers;

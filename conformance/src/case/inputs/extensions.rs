@@ -13,6 +13,8 @@ use spirv_group_builtins::{
 const VALUES_AMONG_TIES: usize = 5;
 /// A histogram's keys may name this many bins past the last one. Such keys must not be counted.
 const BINS_OUT_OF_RANGE: u32 = 3;
+/// The top-k of a row or a subgroup picks at most this many keys.
+const MOST_PICKS: u32 = 12;
 
 /// Generates the operands of one call, for one pattern.
 struct Generator<'a> {
@@ -23,11 +25,22 @@ struct Generator<'a> {
     rng: &'a mut Rng,
     /// The value generated for `firstBit`. It limits `bits`, which is the next operand.
     first_bit: u32,
+    /// The lists that were generated for the call's data.
+    data: Vec<Vec<u64>>,
+}
+
+pub fn subtracts(call: &Collective) -> bool {
+    matches!(call.kind.family(), Some(Family::SubtractLeft | Family::SubtractRight))
+}
+
+fn flags_items(call: &Collective) -> bool {
+    call.outputs()[0].operand.holds == Holds::Bool
 }
 
 pub fn columns(trial: &Trial, call: &Collective, pattern: Pattern, rng: &mut Rng) -> Vec<Column> {
     let invocations = trial.invocations();
-    let mut generator = Generator { trial, call, pattern, invocations, rng, first_bit: 0 };
+    let mut generator =
+        Generator { trial, call, pattern, invocations, rng, first_bit: 0, data: Vec::new() };
     let mut columns = Vec::new();
     for port in call.inputs() {
         for values in generator.operand(port) {
@@ -43,9 +56,36 @@ impl Generator<'_> {
         match port.operand {
             // The test operator composes maps x -> ax + b, and its identity has a = 1 and b = 0.
             Operand::IDENTITY => vec![vec![1; self.invocations], vec![0; self.invocations]],
-            operand if operand.holds == Holds::Data => self.data(),
+            Operand::PREDECESSOR | Operand::SUCCESSOR => self.edge(),
+            Operand::STARTS => self.run_starts(),
+            operand if operand.holds == Holds::Data => {
+                self.data = self.data();
+                self.data.clone()
+            }
             operand => (0..port.words()).map(|_| self.words(operand)).collect(),
         }
+    }
+
+    /// An item beyond the tile's edge. It is drawn from the data, so that it may equal its neighbour.
+    fn edge(&mut self) -> Vec<Vec<u64>> {
+        let mut lists = self.data[..usize::from(self.call.ty.components)].to_vec();
+        for list in &mut lists {
+            self.rng.shuffle(list);
+        }
+        lists
+    }
+
+    /// The exclusive sum of the lengths of some runs, with one list for each item.
+    fn run_starts(&mut self) -> Vec<Vec<u64>> {
+        let mut lists: Vec<Vec<u64>> =
+            (0..self.call.items).map(|_| self.varying_words(Operand::RUN_LENGTHS)).collect();
+        let mut start = 0;
+        for invocation in 0..self.invocations {
+            for list in &mut lists {
+                start += std::mem::replace(&mut list[invocation], start);
+            }
+        }
+        lists
     }
 
     fn per_invocation(&mut self, mut generate: impl FnMut(&mut Rng) -> u32) -> Vec<u64> {
@@ -77,6 +117,11 @@ impl Generator<'_> {
             Operand::FIRST if is_random => 0,
             Operand::FIRST => rng.u32(..2 * tile),
             Operand::STRIDE => pick(rng, &[0, 1, 2, 3, 4, 8, 32, u32::MAX]),
+            Operand::K if self.call.kind.picks_keys() => {
+                // Each key that is picked takes a reduction, so most values of k are small.
+                let is_short_row = invocations <= MOST_PICKS;
+                pick(rng, &[0, 1, 2, 3, 5, 8, if is_short_row { u32::MAX } else { MOST_PICKS }])
+            }
             Operand::K | Operand::VALID if is_random => rng.u32(1..=tile),
             // Counts that are out of range have documented results too.
             Operand::K | Operand::VALID => {
@@ -180,7 +225,7 @@ impl Generator<'_> {
     fn numbers(&mut self) -> Vec<Vec<u64>> {
         let items = self.call.items as usize;
         let components = usize::from(self.call.ty.components);
-        if self.call.kind.family() == Some(Family::Each) {
+        if self.call.kind.reduces_each() {
             // Each item is folded separately.
             return (0..components * items).map(|_| self.number_list(self.invocations)).collect();
         }
@@ -200,14 +245,17 @@ impl Generator<'_> {
         let kind = self.call.kind;
         let scalar = self.call.ty.scalar;
         // The values that test a maximum are also the ones that test a sort.
-        let has_keys = kind.keys().is_some();
+        let has_keys = kind.keys().is_some() || flags_items(self.call);
         let maximum = if scalar.class() == Class::Float { Operator::FMax } else { Operator::SMax };
-        let operator = kind.operator().or(has_keys.then_some(maximum));
+        let sum = if scalar.class() == Class::Float { Operator::FAdd } else { Operator::IAdd };
+        let operator =
+            kind.operator().or(has_keys.then_some(maximum)).or(subtracts(self.call).then_some(sum));
         let values = column(operator, scalar, self.pattern, len, self.rng);
 
         // If the call compares values, half of the lists have many ties, to test how ties are broken.
         let compares_values = has_keys
-            || matches!(kind.family(), Some(Family::Arg | Family::Match | Family::MatchBits));
+            || kind.is_arg()
+            || matches!(kind.family(), Some(Family::Match | Family::MatchBits));
         if compares_values && self.rng.bool() {
             let few_values = &values[..len.min(VALUES_AMONG_TIES)];
             return (0..len).map(|_| pick(self.rng, few_values)).collect();

@@ -25,8 +25,9 @@ fn admissible(trial: &Trial, call: &Collective, scalar: Scalar, bits: u64) -> u6
     }
     let value = to_float(scalar, bits);
     if trial.program.is_finite && !value.is_finite() {
-        // In a sum or a product, the largest finite value would overflow to infinity.
-        let may_overflow = call.kind.operator().is_some_and(|operator| operator.rounds());
+        // In a sum, a difference or a product, the largest finite value would overflow to infinity.
+        let may_overflow = extensions::subtracts(call)
+            || call.kind.operator().is_some_and(|operator| operator.rounds());
         let magnitude = if may_overflow { 1.0 } else { number::largest_finite(scalar) };
         return from_float(scalar, magnitude.copysign(value));
     }

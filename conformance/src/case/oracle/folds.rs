@@ -107,7 +107,8 @@ pub fn expect(
     }
 
     let valid = members[0].word(call, Operand::VALID).map_or(usize::MAX, |valid| valid as usize);
-    let is_reversed = call.kind.family() == Some(Family::Reverse);
+    let is_reversed =
+        matches!(call.kind.family(), Some(Family::Reverse | Family::ReverseWithTotal));
     let mut item_results = vec![Vec::new(); tile.len()];
     let mut total = Vec::new();
     for list in lists.values_mut() {

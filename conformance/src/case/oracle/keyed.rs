@@ -7,7 +7,7 @@ use super::{
 };
 use crate::case::number::{from_float, to_float, to_signed};
 use spirv_group_builtins::{
-    BitRange, Class, Collective, Keys, Operand, Operator, Order, Scalar, Sign, Verb,
+    BitRange, Class, Collective, Family, Keys, Operand, Operator, Order, Scalar, Sign, Verb,
 };
 use std::cmp::Ordering;
 
@@ -40,14 +40,50 @@ pub fn best(call: &Collective, operator: Operator, members: &[Member]) -> Result
             compare(scalar, sign, order, *left, *right).then(left_index.cmp(right_index))
         })
         .unwrap_or_default();
-    let best_value = if scalar.class() != Class::Float {
-        Expected::Bits(best_bits)
-    } else if to_float(scalar, best_bits) == 0.0 {
+    vec![vec![Expected::Bits(best_index.into()), rebuilt(scalar, best_bits)]; members.len()]
+}
+
+/// A value that a call rebuilds from its key, which loses the sign of a zero and a NaN's payload.
+fn rebuilt(scalar: Scalar, bits: u64) -> Expected {
+    if scalar.class() != Class::Float {
+        Expected::Bits(bits)
+    } else if to_float(scalar, bits) == 0.0 {
         Expected::Zero
     } else {
-        Expected::float(scalar, to_float(scalar, best_bits))
+        Expected::float(scalar, to_float(scalar, bits))
+    }
+}
+
+/// The results of the top-k of one row or subgroup. `stripe` is the length of a full row.
+pub fn picks(call: &Collective, members: &[Member], stripe: usize) -> Results {
+    let scalar = call.ty.scalar;
+    let Keys { sign, order, .. } = call.kind.keys().unwrap_or(Keys::PLAIN);
+    let family = call.kind.family();
+    // A subgroup's lanes may have gaps.
+    let first_lane = if family == Some(Family::LaneTopK) { 0 } else { members[0].lane };
+    let place = |member: &Member| (member.lane - first_lane) as usize;
+
+    let items = call.items as usize;
+    let mut ranked = Vec::new();
+    for member in members {
+        for item in 0..items {
+            let position = match family {
+                Some(Family::RowTopKStriped) => item * stripe + place(member),
+                _ => place(member) * items + item,
+            };
+            ranked.push((member.scalar(call, item), position as u64));
+        }
+    }
+    ranked.sort_by(|(left, left_position), (right, right_position)| {
+        compare(scalar, sign, order, *left, *right).then(left_position.cmp(right_position))
+    });
+    ranked.truncate(members[0].word(call, Operand::K).unwrap_or(0) as usize);
+
+    let result = |member: &Member| match ranked.get(place(member)) {
+        Some((key, position)) => vec![Expected::Bits(*position), rebuilt(scalar, *key)],
+        None => vec![Expected::Bits(u32::MAX.into()), Expected::Bits(0)],
     };
-    vec![vec![Expected::Bits(best_index.into()), best_value]; members.len()]
+    members.iter().map(result).collect()
 }
 
 /// Converts a key that is not a NaN to an unsigned integer of the same width that sorts in the same order.

@@ -13,6 +13,7 @@ mod judge;
 mod keyed;
 mod lanes;
 mod moves;
+mod neighbours;
 mod prefixes;
 mod rules;
 

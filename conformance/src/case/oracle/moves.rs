@@ -103,6 +103,21 @@ pub fn decoded(call: &Collective, members: &[Member]) -> Results {
     distribute(members.len(), &[values, offsets, totals])
 }
 
+/// The results of decoding one window. An entry belongs to the last run that starts at or before it.
+pub fn window(call: &Collective, members: &[Member]) -> Results {
+    let run_values = items(call, members, Operand::X);
+    let starts = items(call, members, Operand::STARTS).concat();
+    let first = u64::from(members[0].word(call, Operand::FIRST).unwrap_or(0));
+    let mut values = Vec::new();
+    let mut offsets = Vec::new();
+    for position in (first..).take(starts.len()) {
+        let run = starts.iter().rposition(|start| *start <= position).unwrap_or(0);
+        values.extend_from_slice(&run_values[run]);
+        offsets.push(position - starts[run]);
+    }
+    distribute(members.len(), &[values, offsets])
+}
+
 /// Each member receives a ballot of the lanes whose value matches its own in the compared bits.
 pub fn matches(call: &Collective, members: &[Member]) -> Results {
     let compared_bits = |member: &Member| {

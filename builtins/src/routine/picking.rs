@@ -1,0 +1,227 @@
+//! `picks`: the top-k of a row or a subgroup, as k rounds of an argmax.
+//!
+//! Each key becomes a *candidate*, which is an argmax's element: the key, encoded so that the best
+//! is the least, and then its position. No two candidates are equal. In each round:
+//!
+//! 1. Each invocation finds the least of its candidates that have not been picked yet.
+//! 2. A reduction finds the least of those, which is the round's winner.
+//! 3. The winner's owner strikes it off, and the invocation with the round's number keeps it.
+//!
+//! For the keys `5 9 7 9` and k = 3, the invocations receive the positions 1, 3, 2 and none.
+//!
+//! - **Preconditions:** those of the reduction.
+//! - **Barriers:** a reduction's in each round. There are none for a row that fits a subgroup.
+//! - **Scratch:** a reduction's.
+
+use super::items::Arrangement;
+use crate::{
+    build::{
+        Body, Slots, Value,
+        code::{Expression, ItemArray},
+    },
+    catalogue::{Operand, Scalar, Type},
+    monoid::{Encoding, Folder, keys},
+    plan::{FoldPlan, Resources, Routine},
+    request::Operands,
+    target::MAX_WIDTH,
+};
+
+/// Where the number of keys is a specialisation constant, this many are encoded once and held in
+/// registers. The driver drops the code for those that do not exist. A loop takes any further keys,
+/// and encodes them again in each round.
+const HELD_OPEN_KEYS: u32 = 16;
+/// The position that an invocation receives if no key is left for it. The identity has it too.
+const NO_POSITION: u32 = u32::MAX;
+
+#[derive(Debug)]
+pub struct Picking {
+    /// An `Encoding::Arg`.
+    pub encoding: Encoding,
+    pub scalar: Scalar,
+    pub operands: Operands,
+    pub arrangement: Arrangement,
+    pub has_open_items: bool,
+    /// The reduction of step 2.
+    pub plan: FoldPlan,
+    pub rounds: Rounds,
+}
+
+/// How the number of rounds is found. With barriers in it, the loop must be uniform.
+#[derive(Debug)]
+pub enum Rounds {
+    /// It is k, or the size of the group if that is smaller.
+    UpToK,
+    /// The same, after a pass through this slot, which proves to WGSL that it is uniform.
+    ProvedUniform(Slots),
+    /// Emulated subgroups of this width share their barriers, so each takes a round for every lane.
+    EveryLane(u32),
+}
+
+/// The keys of one invocation, and how they are numbered.
+struct InvocationKeys {
+    count: Value,
+    first_position: Value,
+    position_step: Value,
+    is_live: Value,
+}
+
+/// A candidate that stays in registers.
+struct Held {
+    candidate: Vec<Value>,
+    /// Whether the invocation has such a key. The driver knows this when it compiles.
+    exists: Value,
+}
+
+impl Picking {
+    /// The number of words in a candidate before its position.
+    fn key_words(&self) -> usize {
+        keys::words(self.scalar)
+    }
+
+    fn candidate(&self, b: &Body, keys: &InvocationKeys, key: Value, number: Value) -> Vec<Value> {
+        let position = b.add(keys.first_position, b.mul(keys.position_step, number));
+        self.encoding.encode(b, &[key, position])
+    }
+
+    fn open_candidate(&self, b: &Body, keys: &InvocationKeys, number: Value) -> Vec<Value> {
+        self.candidate(
+            b,
+            keys,
+            b.evaluate(self.scalar, Expression::Item(ItemArray::Input(0), number)),
+            number,
+        )
+    }
+
+    fn held(&self, b: &Body, keys: &InvocationKeys, given: &[Value]) -> Vec<Held> {
+        let fixed = |(number, key): (u32, &Value)| Held {
+            candidate: self.candidate(b, keys, *key, number.into()),
+            exists: true.into(),
+        };
+        // A key that does not exist reads the last one instead, which keeps the read in bounds.
+        let open = |number: u32| Held {
+            candidate: self.open_candidate(b, keys, b.min(number, b.sub(keys.count, 1))),
+            exists: b.less(number, keys.count),
+        };
+        if self.has_open_items {
+            (0..HELD_OPEN_KEYS).map(open).collect()
+        } else {
+            (0..).zip(given).map(fixed).collect()
+        }
+    }
+
+    /// The better of `best` and a candidate that has an earlier position, and so wins a tie.
+    fn challenge(&self, b: &Body, best: &[Value], earlier: &[Value], is_left: Value) -> Vec<Value> {
+        let words = self.key_words();
+        let is_worse = b.long_less(&best[..words], &earlier[..words]);
+        b.select_each(b.both(is_left, b.not(is_worse)), earlier, best)
+    }
+
+    /// Step 1, for the open keys that are not held. Winners come in ascending order, so the
+    /// candidates that are left are those above the last winner.
+    fn best_beyond_held(
+        &self,
+        b: &Body,
+        folder: &Folder,
+        keys: &InvocationKeys,
+        round: Value,
+        last_winner: &[Value],
+    ) -> Vec<Value> {
+        let words = self.key_words() + 1;
+        let best = b.update_if(b.less(HELD_OPEN_KEYS, keys.count), &folder.identity, || {
+            b.fold_range(b.sub(keys.count, HELD_OPEN_KEYS), 1, &folder.identity, |step, best| {
+                let candidate = self.open_candidate(b, keys, b.sub(b.sub(keys.count, 1), step));
+                let is_above = b.long_less(&last_winner[..words], &candidate[..words]);
+                self.challenge(b, best, &candidate, b.either(b.equal(round, 0), is_above))
+            })
+        });
+        folder.or_identity(b, keys.is_live, &best)
+    }
+
+    fn round_count(&self, b: &Body, k: Value, row_length: Option<Value>) -> Value {
+        let up_to_k = || b.min(k, row_length.unwrap_or(MAX_WIDTH.into()));
+        match &self.rounds {
+            Rounds::UpToK => up_to_k(),
+            Rounds::ProvedUniform(slot) => b.prove_uniform(slot, &[up_to_k()])[0],
+            Rounds::EveryLane(width) => k.known().unwrap_or(*width).min(*width).into(),
+        }
+    }
+
+    /// Runs the rounds, and returns the winner of the round numbered `place`, or else the identity.
+    fn pick(
+        &self,
+        b: &Body,
+        folder: &Folder,
+        keys: &InvocationKeys,
+        held: &[Held],
+        rounds: Value,
+        place: Value,
+    ) -> Vec<Value> {
+        let scalars = folder.identity.len();
+        let position = self.key_words();
+        // The state is the kept winner, the last winner, and whether each held candidate is left.
+        let start = [folder.identity.repeat(2), vec![keys.is_live; held.len()]].concat();
+        let mut end = b.fold_range(rounds, 1, &start, |round, state| {
+            let (kept, rest) = state.split_at(scalars);
+            let (last_winner, are_left) = rest.split_at(scalars);
+            let mut best = if self.has_open_items {
+                self.best_beyond_held(b, folder, keys, round, last_winner)
+            } else {
+                folder.identity.clone()
+            };
+            for (held, is_left) in held.iter().zip(are_left).rev() {
+                best = self.challenge(b, &best, &held.candidate, b.both(held.exists, *is_left));
+            }
+
+            let winner = self.plan.emit(b, folder, &best);
+
+            let strike_off = |(held, is_left): (&Held, &Value)| {
+                b.both(*is_left, b.differs(held.candidate[position], winner[position]))
+            };
+            let are_left = held.iter().zip(are_left).map(strike_off).collect();
+            [b.select_each(b.equal(round, place), &winner, kept), winner, are_left].concat()
+        });
+        end.truncate(scalars);
+        end
+    }
+}
+
+impl Routine for Picking {
+    fn resources(&self) -> Resources {
+        let resources = Resources::new("picks").with_part("each", self.plan.resources());
+        match &self.rounds {
+            Rounds::ProvedUniform(slot) => resources.with_slots(slot).with_barriers(2),
+            Rounds::UpToK | Rounds::EveryLane(_) => resources,
+        }
+    }
+
+    fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
+        let given_keys = self.operands.get(inputs, Operand::KEYS);
+        let k = self.operands.get(inputs, Operand::K)[0];
+        let length = self.operands.word(inputs, Operand::LENGTH).map(|length| b.max(length, 1));
+        let folder = Folder { length, ..Folder::new(self.encoding.monoid(1)) };
+
+        let row_length = length.map(|length| b.min(length, b.invocations()));
+        let place = length.map_or_else(|| b.lane(), |length| b.rem(b.index(), length));
+        let count = if self.has_open_items {
+            b.evaluate(Type::WORD, Expression::ItemCount)
+        } else {
+            (given_keys.len() as u32).into()
+        };
+        let stripe = row_length.filter(|_| self.arrangement == Arrangement::Striped);
+        let keys = InvocationKeys {
+            count,
+            first_position: if stripe.is_some() { place } else { b.mul(place, count) },
+            position_step: stripe.unwrap_or(1.into()),
+            is_live: self.operands.is_live(inputs),
+        };
+
+        let held = self.held(b, &keys, given_keys);
+        let rounds = self.round_count(b, k, row_length);
+        let winner = self.pick(b, &folder, &keys, &held, rounds, place);
+
+        // The first round runs even if k is 0, and an emulated subgroup may run more than k.
+        let decoded = self.encoding.decode(b, &winner);
+        let has_winner = b.both(b.less(place, k), b.differs(decoded[0], NO_POSITION));
+        b.select_each(has_winner, &decoded, &[NO_POSITION.into(), Value::constant(self.scalar, 0)])
+    }
+}

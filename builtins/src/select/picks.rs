@@ -1,0 +1,60 @@
+//! Plans the top-k of a row or of a subgroup.
+
+use super::folds::group_fold;
+use crate::{
+    build::{Region, Slots},
+    catalogue::{Keys, Operand, Operation, Operator, Order, Scope, Verb},
+    monoid::Encoding,
+    plan::{Planner, RoutinePlan, Rows, Task},
+    request::{Request, Result, Unsupported},
+    routine::{
+        items::Arrangement,
+        picking::{Picking, Rounds},
+    },
+    target::Layout,
+};
+use std::rc::Rc;
+
+pub fn top_k(
+    planner: &Planner,
+    request: &Request,
+    arrangement: Arrangement,
+) -> Result<RoutinePlan> {
+    let config = planner.config;
+    let collective = request.collective;
+    let scalar = collective.ty.scalar;
+    let keys = collective.kind.keys().unwrap_or(Keys::PLAIN);
+    let verb = if keys.order == Order::Descending { Verb::Max } else { Verb::Min };
+    let operator = Operator::new(verb, scalar.class(), keys.sign).unwrap_or(Operator::UMin);
+    let encoding = Encoding::Arg(operator, scalar);
+
+    let is_in_subgroup = collective.scope == Scope::Subgroup;
+    let mut task = Task::new(encoding.monoid(1), Operation::Reduce);
+    if !is_in_subgroup {
+        task.rows = Rows::Each(request.constants.get(Operand::LENGTH.name).cloned());
+    }
+    let plan = group_fold(planner, request, &task)?;
+    if is_in_subgroup && !config.knows_lane() {
+        return Err(Unsupported::NoLaneNumber);
+    }
+
+    let has_known_rounds = request.constant(Operand::K).is_some()
+        && request.constant(Operand::LENGTH).is_some()
+        && config.invocations().is_some();
+    let needs_proof =
+        config.features.demands_uniformity && plan.resources().barriers > 0 && !has_known_rounds;
+    let rounds = match config.layout {
+        Layout::Emulated(width) if is_in_subgroup => Rounds::EveryLane(width),
+        _ if needs_proof => Rounds::ProvedUniform(Slots::words(config, Region::Uniform, 1)),
+        _ => Rounds::UpToK,
+    };
+    Ok(Rc::new(Picking {
+        encoding,
+        scalar,
+        operands: request.operands(),
+        arrangement,
+        has_open_items: request.has_open_items,
+        plan,
+        rounds,
+    }))
+}
