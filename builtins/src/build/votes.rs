@@ -78,11 +78,11 @@ impl Body<'_> {
     }
 
     fn lowest_lane(&self, lane: Value) -> Value {
-        if self.config.has(SubgroupOps::ARITHMETIC) {
-            return self.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, lane);
-        }
         if self.config.has(SubgroupOps::BALLOT) {
             return self.subgroup_op(Op::GroupNonUniformBroadcastFirst, Type::WORD, &[lane]);
+        }
+        if self.config.has(SubgroupOps::ARITHMETIC) {
+            return self.native_fold(Op::GroupNonUniformUMin, Operation::Reduce, lane);
         }
         // A binary search, with one vote for each bit of the lane's number.
         let mut lowest = Value::from(0);

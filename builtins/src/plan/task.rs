@@ -28,12 +28,6 @@ pub enum Columns {
     Each(Constants),
 }
 
-impl Rows {
-    pub fn are_known(&self) -> bool {
-        *self != Self::Each(None)
-    }
-}
-
 /// A reduction or a scan. Both are called folds.
 #[derive(Clone, Debug)]
 pub struct Task {
@@ -80,6 +74,11 @@ impl Task {
 
     pub fn is_whole_group(&self) -> bool {
         self.rows == Rows::WholeGroup && self.columns == Columns::WholeRow
+    }
+
+    /// Whether the calls give only constants for the rows' length and the stride, if it has those.
+    pub fn has_constant_grid(&self) -> bool {
+        self.rows != Rows::Each(None) && self.columns != Columns::Each(None)
     }
 
     /// Whether `--deterministic` requires the values to be combined in the same order everywhere.

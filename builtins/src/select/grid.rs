@@ -3,13 +3,14 @@
 //! The order is the same for every tuning: shuffles alone, then shuffles with one barrier, and then
 //! a strategy that takes any shape on any layout.
 
-use super::guards::{on_linear_layout, or_else};
+use super::guards::{is_test_dear, on_linear_layout, or_else};
 use crate::{
     plan::{Columns, FoldPlan, Planner, Task},
     workgroup::{
         column_partials::ColumnPartials,
         double_buffered::{self, DoubleBuffered},
         gather::Gather,
+        grid::Grid,
         lane_rows,
         segmented::Segmented,
         split::Split,
@@ -18,16 +19,28 @@ use crate::{
 
 /// The wide accesses of scratch move this many words, so pieces of an element are multiples of it.
 const WORDS_IN_WIDE_ACCESS: u32 = 4;
+/// `gather` reduces a column of fewer invocations for less than a dear test of the layout costs.
+const DEAR_TEST_MIN_HEIGHT: u32 = 32;
 
 pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
-    if task.needs_fixed_order(config) {
+    let wastes_test = is_test_dear(config) && !repays_dear_test(planner, task);
+    if task.needs_fixed_order(config) || wastes_test {
         return on_any_layout(planner, task);
     }
     let if_linear = |plan: Option<FoldPlan>| on_linear_layout(config, plan?);
-    or_else(config, if_linear(lane_rows::plan(planner, task)), || {
-        or_else(config, if_linear(with_one_barrier(planner, task)), || on_any_layout(planner, task))
+    or_else(config, task, if_linear(lane_rows::plan(planner, task)), || {
+        or_else(config, task, if_linear(with_one_barrier(planner, task)), || {
+            on_any_layout(planner, task)
+        })
     })
+}
+
+/// Whether shuffles beat shared memory in a single call, even after a dear test of the layout.
+fn repays_dear_test(planner: &Planner, task: &Task) -> bool {
+    let height = Grid::largest(planner.config, task, |b, grid| b.div(grid.length, grid.stride));
+    let is_tall = height.is_none_or(|height| height >= DEAR_TEST_MIN_HEIGHT);
+    task.is_scan() || (is_tall && task.monoid.words() == 1)
 }
 
 /// Rounds a limit on an element's words down, so that the slots of a piece need no padding.
@@ -42,7 +55,7 @@ fn without_padding(max_words: u32) -> u32 {
 fn with_one_barrier(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     let config = planner.config;
     // With rows of unknown length, `double-buffered` has to read the slots of every row.
-    let has_known_rows = task.columns == Columns::WholeRow && task.rows.are_known();
+    let has_known_rows = task.columns == Columns::WholeRow && task.has_constant_grid();
     if task.is_scan() || has_known_rows {
         let is_wide =
             double_buffered::planned_width(config) >= config.policy().double_buffered_min_width;

@@ -73,7 +73,7 @@ pub fn subgroup_fold(planner: &Planner, task: &Task, reach: Reach) -> Result<Fol
     }
     match Butterfly::plan(config, task).or_else(|| KoggeStone::guarded(config, task)) {
         Some(guarded) if guarded.is_guarded() => {
-            Ok(Rc::new(Fallback { guarded, otherwise: fold_of_any_lanes(config, task, reach)? }))
+            Ok(Fallback::plan(guarded, fold_of_any_lanes(config, task, reach)?))
         }
         Some(plan) => Ok(plan),
         None => fold_of_any_lanes(config, task, reach),

@@ -6,7 +6,7 @@
 
 use super::{
     grid::grid_fold,
-    guards::{on_linear_layout, or_else},
+    guards::{is_test_dear, on_linear_layout, or_else},
     subgroup::subgroup_fold,
 };
 use crate::{
@@ -30,6 +30,9 @@ use crate::{
 /// The strategies that keep the order of combination that `--deterministic` documents. They end in
 /// `shared-memory`, which defines that order.
 const DETERMINISTIC_ORDER: [FoldStrategy; 1] = [FoldStrategy::Split];
+
+/// A smaller workgroup has too short a `tree` for a dear test of the layout to pay.
+const DEAR_TEST_MIN_INVOCATIONS: u32 = 256;
 
 pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
@@ -62,7 +65,7 @@ fn first_suitable(planner: &Planner, task: &Task, order: &[FoldStrategy]) -> Fol
     if plan.is_some() && *strategy == FoldStrategy::DoubleBuffered {
         rest.retain(|fallback| *fallback != FoldStrategy::Atomic);
     }
-    or_else(planner.config, plan, || first_suitable(planner, task, &rest))
+    or_else(planner.config, task, plan, || first_suitable(planner, task, &rest))
 }
 
 /// Applies the policy's thresholds, and any workaround that rules a strategy out for its speed.
@@ -71,6 +74,10 @@ fn is_worthwhile(planner: &Planner, task: &Task, strategy: FoldStrategy) -> bool
     let policy = config.policy();
     let suits_tree = config.max_invocations.is_some_and(|size| size >= policy.tree_min_invocations)
         && !config.needs(Workaround::SerialLoops);
+    let needs_test = matches!(strategy, FoldStrategy::DoubleBuffered | FoldStrategy::Partials);
+    if needs_test && is_test_dear(config) && !repays_dear_test(config, task) {
+        return false;
+    }
     match strategy {
         FoldStrategy::SingleSubgroup => may_be_single_subgroup(config),
         FoldStrategy::DoubleBuffered => suits_double_buffering(config, task),
@@ -84,10 +91,25 @@ fn is_worthwhile(planner: &Planner, task: &Task, strategy: FoldStrategy) -> bool
     }
 }
 
+/// Whether subgroups beat `tree` and `doubling` in a single call, even after a dear test.
+fn repays_dear_test(config: &Config, task: &Task) -> bool {
+    let words = task.monoid.words();
+    let saves_much = if task.is_scan() {
+        words == 1 && Native::plan(config, &task.step(task.operation)).is_some()
+    } else {
+        words > 1
+    };
+    saves_much && config.max_invocations.is_none_or(|size| size >= DEAR_TEST_MIN_INVOCATIONS)
+}
+
 fn may_be_single_subgroup(config: &Config) -> bool {
     let policy = config.policy();
     match config.invocations() {
         _ if config.is_promised_single_subgroup() => true,
+        // With a dear test, only a workgroup that fits the usual GPU's subgroup is worth testing.
+        size if is_test_dear(config) && config.layout.width().is_none() => {
+            size.is_some_and(|size| size <= policy.double_buffered_min_width)
+        }
         Some(size) => {
             size <= config.layout.width().unwrap_or(policy.single_subgroup_max_invocations)
         }

@@ -77,9 +77,10 @@ pub fn scan(
     // After the step at `distance`, a lane holds the fold of the `2 * distance` lanes that end at it.
     let step = |distance, value: &[Value]| {
         let has_partner = b.at_least(position, distance);
-        let mut below = b.shuffle_up(value, distance);
+        let below = b.shuffle_up(value, distance);
         if folder.monoid.is_custom() {
-            below = folder.or_identity(b, has_partner, &below);
+            // The user's operator must not see the undefined value of a lane that has no partner.
+            return folder.combine(b, &folder.or_identity(b, has_partner, &below), value);
         }
         b.select_each(has_partner, &folder.combine(b, &below, value), value)
     };

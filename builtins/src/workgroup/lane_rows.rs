@@ -99,7 +99,7 @@ pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
         (Holds::Never, _) => Some(Rc::new(scan)),
         // Together they need no guard, and so save a fallback that has barriers.
         (Holds::Sometimes, Holds::Always) => {
-            Some(Rc::new(Fallback { guarded: Rc::new(butterfly), otherwise: Rc::new(scan) }))
+            Some(Fallback::plan(Rc::new(butterfly), Rc::new(scan)))
         }
         _ => Some(Rc::new(butterfly)),
     }
