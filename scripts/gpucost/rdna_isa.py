@@ -130,6 +130,7 @@ SCALAR_NONZERO: Table = dict(
     bcnt1=lambda n, a: bin(a).count("1"),
     bfe=lambda n, a, b: a >> b % n & (1 << (b >> 16 & 127)) - 1,
     abs=lambda n, a: abs(signed(a)),
+    absdiff=lambda n, a, b: abs(signed(a - b & 0xFFFFFFFF)),
 )
 SCALAR_PLAIN: Table = dict(
     mov=lambda n, a: a,
