@@ -120,6 +120,45 @@ fn the_manuals_radix_sort_sorts() {
     });
 }
 
+#[test]
+fn a_deterministic_sum_of_floats_has_the_same_bits_under_every_schedule() {
+    const TILES: usize = 45;
+    let source = "
+        @group(0) @binding(0) var<storage> input: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> output: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> state: array<atomic<u32>>;
+        fn sum(tile: u32, index: u32) -> f32 { return workgroupAdd(input[16 * tile + index]); }
+        @compute @workgroup_size(16) fn main(@builtin(local_invocation_index) index: u32) {
+            let tile = workgroupTakeTile(&state);
+            let before = workgroupLookBackAdd(&state, tile, sum(tile, index), sum);
+            if index == 0 { output[tile] = before; }
+        }";
+    let inexact = (0..16 * TILES).map(|at| (at as f32).sin());
+    let given = buffers([
+        ("input", inexact.clone().map(f32::to_bits).collect()),
+        ("output", vec![0; TILES]),
+        ("state", vec![0; 1 + 2 * TILES * 2]),
+    ]);
+    let mut options = Options::default();
+    options.deterministic = true;
+    let steps = [("main", &["input", "output", "state"][..])];
+    let program = program(&link(source, &options), &given, TILES, &steps);
+    let mut machine = Machine::new(&program, 4).unwrap();
+    let mut sums = |schedule, seed| {
+        let found = algorithms::simulate(&mut machine, &given, schedule, seed);
+        found.unwrap().remove("output").unwrap()
+    };
+
+    let usual = sums(Schedule::Interleaved, 0);
+    for (tile, bits) in usual.iter().enumerate() {
+        let exact: f64 = inexact.clone().take(16 * tile).map(f64::from).sum();
+        assert!((f64::from(f32::from_bits(*bits)) - exact).abs() < 1e-4, "{tile}");
+    }
+    for (seed, schedule) in (1..).zip(Schedule::HOSTILE) {
+        assert_eq!(sums(schedule, seed), usual, "{schedule:?}");
+    }
+}
+
 /// One dispatch of `look_backs.wgsl`.
 struct FourLookBacks {
     source: String,
