@@ -14,5 +14,5 @@ pub fn reverse_scan(planner: &Planner, task: &Task) -> FoldPlan {
     let in_lanes = MirroredLanes::plan(planner, task)
         .filter(|_| !task.needs_fixed_order(config))
         .and_then(|plan| on_linear_layout(config, plan));
-    or_else(config, in_lanes, || Reversed::by_renumbering(planner, task))
+    or_else(config, task, in_lanes, || Reversed::by_renumbering(planner, task))
 }
