@@ -193,14 +193,14 @@ fn rows_that_fit_a_promised_subgroup_and_totals_take_no_extra_barrier() {
 #[test]
 fn rows_with_no_promise_test_the_layout_and_keep_a_fallback() {
     for (length, strategy, setup_barriers) in
-        [(16, "lane-rows", 1), (128, "double-buffered", 1), (5, "segmented", 1)]
+        [(16, "lane-rows", 1), (128, "double-buffered", 1), (5, "gather", 0)]
     {
         let source = format!(
             "@compute @workgroup_size(256) fn main() {{ _ = workgroupRowAdd(1u, {length}u); }}"
         );
         let report = spirv_group::link_wgsl(&source, "a.wgsl", &vulkan()).unwrap().report;
         assert_eq!(report.sites[0].strategy, strategy);
-        assert_says(&report.sites[0].plan, &["segmented"]);
+        assert_says(&report.sites[0].plan, &["gather"]);
         assert_eq!(report.entry_points[0].setup_barriers, setup_barriers);
     }
 }

@@ -71,13 +71,20 @@ pub fn subgroup_fold(planner: &Planner, task: &Task, reach: Reach) -> Result<Fol
     if may_diverge(config, reach)? {
         return fold_of_any_lanes(config, task, reach);
     }
-    match Butterfly::plan(config, task).or_else(|| KoggeStone::guarded(config, task)) {
-        Some(guarded) if guarded.is_guarded() => {
-            Ok(Fallback::plan(guarded, fold_of_any_lanes(config, task, reach)?))
-        }
-        Some(plan) => Ok(plan),
-        None => fold_of_any_lanes(config, task, reach),
+    if let Some(butterfly) = Butterfly::plan(config, task) {
+        return Ok(butterfly);
     }
+    let any_whole_subgroup = match KoggeStone::guarded(config, task) {
+        Some(guarded) if guarded.is_guarded() => {
+            Fallback::plan(guarded, fold_of_any_lanes(config, task, reach)?)
+        }
+        Some(plan) => plan,
+        None => fold_of_any_lanes(config, task, reach)?,
+    };
+    Ok(match Butterfly::guarded(config, task) {
+        Some(butterfly) => Fallback::plan(butterfly, any_whole_subgroup),
+        None => any_whole_subgroup,
+    })
 }
 
 /// The reason why the lanes cannot communicate through shared memory.

@@ -12,14 +12,15 @@
 //! If the operator does not commute, only the last lane has the values in the right order, and one
 //! more shuffle gives its result to the others.
 //!
-//! - **Preconditions:** shuffles, a promised width that is a power of two, and full subgroups.
+//! - **Preconditions:** shuffles, a width that is a power of two, and a full subgroup. Without promises
+//!   that show this, a guard checks it.
 //! - **Barriers and scratch:** none.
 
 use crate::{
-    build::{Body, Value},
+    build::{Body, LaneCount, PrologueValue, Value},
     monoid::Folder,
     plan::{Fold, FoldPlan, Resources, Task},
-    target::Config,
+    target::{Config, MAX_WIDTH},
 };
 use std::{ops::Range, rc::Rc};
 
@@ -29,16 +30,32 @@ const MIRRORED_DISTANCES: Range<u32> = 4..16;
 
 #[derive(Debug)]
 pub struct Butterfly {
-    width: u32,
+    max_lanes: u32,
+    /// How the guard finds out that the subgroup is full, if there is a guard.
+    lane_count: Option<LaneCount>,
 }
 
 impl Butterfly {
+    fn is_possible(config: &Config, task: &Task) -> bool {
+        config.can_shuffle() && task.is_whole_group() && !task.is_scan()
+    }
+
+    /// Plans for a subgroup that is promised to be full.
     pub fn plan(config: &Config, task: &Task) -> Option<FoldPlan> {
         let width = config.full_width().filter(|width| width.is_power_of_two())?;
-        if !config.can_shuffle() || !task.is_whole_group() || task.is_scan() {
+        let plan = Self { max_lanes: width, lane_count: None };
+        Self::is_possible(config, task).then(|| Rc::new(plan) as FoldPlan)
+    }
+
+    /// Plans for a whole subgroup of a Shader whose width or size is not known at link time.
+    pub fn guarded(config: &Config, task: &Task) -> Option<FoldPlan> {
+        let is_open = config.layout.width().is_none() || config.invocations().is_none();
+        if !is_open || !config.keeps_state() || !config.has_workgroup {
             return None;
         }
-        Some(Rc::new(Self { width }))
+        let max_lanes = config.layout.width().unwrap_or(MAX_WIDTH);
+        let plan = Self { max_lanes, lane_count: Some(LaneCount::new(config)?) };
+        Self::is_possible(config, task).then(|| Rc::new(plan) as FoldPlan)
     }
 }
 
@@ -114,10 +131,32 @@ pub fn reduce_repeated(
 
 impl Fold for Butterfly {
     fn resources(&self) -> Resources {
-        Resources::new("butterfly")
+        let resources = Resources::new("butterfly").with_lane_count(self.lane_count.as_ref());
+        match &self.lane_count {
+            Some(count) if !count.is_trusted() => {
+                resources.with_prologue_value(PrologueValue::IsDense)
+            }
+            _ => resources,
+        }
+    }
+
+    fn is_guarded(&self) -> bool {
+        self.lane_count.is_some()
+    }
+
+    fn guard(&self, b: &Body, _: &Folder) -> Value {
+        let Some(lane_count) = &self.lane_count else { return true.into() };
+        let is_full = if lane_count.is_trusted() {
+            // The driver folds this, which it could not do with the count of one subgroup.
+            b.divides(b.width(), b.invocations())
+        } else {
+            b.both(lane_count.is_dense(b), b.equal(lane_count.count(b), b.width()))
+        };
+        // Whatever divides `MAX_WIDTH` is a power of two.
+        b.both(is_full, b.divides(b.width(), MAX_WIDTH))
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {
-        reduce_repeated(b, folder, value, self.width.into(), self.width)
+        reduce_repeated(b, folder, value, b.width(), self.max_lanes)
     }
 }

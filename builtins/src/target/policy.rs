@@ -135,6 +135,8 @@ pub struct Policy {
     /// An element of this many words, with no instruction, tries `doubling` straight after
     /// `single-subgroup`. Shuffles cost more for each word than shared memory does.
     pub doubling_first_from_words: Option<ByWidth<u32>>,
+    /// The same for a scan that has an instruction, which runs once for each word.
+    pub doubling_before_instruction_from_words: Option<u32>,
     /// `doubling` is used only for elements of this many words or more.
     pub doubling_min_words: u32,
     /// `doubling` and `tree` are used only for workgroups of this many invocations or more.
@@ -171,10 +173,12 @@ impl Policy {
             (true, false) => self.promised_order.to_vec(),
             (false, _) => self.unpromised_order.to_vec(),
         };
-        let is_large_element = self
-            .doubling_first_from_words
-            .is_some_and(|threshold| fold.words >= threshold.get(fold.promised_width));
-        if is_large_element && !fold.has_instruction {
+        let threshold = if fold.has_instruction {
+            self.doubling_before_instruction_from_words
+        } else {
+            self.doubling_first_from_words.map(|threshold| threshold.get(fold.promised_width))
+        };
+        if threshold.is_some_and(|threshold| fold.words >= threshold) {
             // The sort is stable, so the others keep their order.
             order.sort_by_key(|strategy| {
                 !matches!(strategy, FoldStrategy::SingleSubgroup | FoldStrategy::Doubling)

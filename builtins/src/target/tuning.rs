@@ -58,6 +58,7 @@ const AMD: Policy = Policy {
     unpromised_order: GPU_UNPROMISED_ORDER,
     // A shuffle costs most when it crosses 64 lanes.
     doubling_first_from_words: Some(ByWidth { narrow: 4, wide: 2 }),
+    doubling_before_instruction_from_words: None,
     // For one word, `tree` is cheaper.
     doubling_min_words: 2,
     // Up to 16 invocations are a single segment of `shared-memory`.
@@ -78,6 +79,7 @@ const AMD: Policy = Policy {
 
 /// NVIDIA's GPUs reduce a subgroup's integers in one instruction.
 const NVIDIA: Policy = Policy {
+    doubling_before_instruction_from_words: Some(4),
     reduction_schedules: ByWidth::always(Schedules {
         one_integer: INSTRUCTIONS,
         integers: INSTRUCTIONS,
@@ -95,6 +97,7 @@ const NVIDIA: Policy = Policy {
 
 /// Of the two vendors, only AMD has subgroups of more than 32 lanes, so those get its schedules.
 const BALANCED: Policy = Policy {
+    doubling_before_instruction_from_words: NVIDIA.doubling_before_instruction_from_words,
     // On NVIDIA's GPUs, `atomic` is cheaper than combining more slots than this by shuffles.
     double_buffered_max_subgroups: Some(16),
     reduction_schedules: ByWidth {

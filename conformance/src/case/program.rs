@@ -106,6 +106,8 @@ pub struct Program {
     /// If set, every row has this constant length. The other operands that can change which body the
     /// linker chooses are then constants too.
     pub row_length: Option<u32>,
+    /// If set, every strided and column call has this constant stride.
+    pub stride: Option<u32>,
     /// The constant number of bits for a digit rank, which the workgroup's size limits. It is used
     /// only together with `row_length`.
     pub digit_bits: Option<u32>,
@@ -158,6 +160,7 @@ impl Program {
             rejoins: true,
             holds_results: false,
             row_length: None,
+            stride: None,
             digit_bits: None,
             commutes: false,
             lends: false,
@@ -206,10 +209,14 @@ impl Program {
     ///
     /// The values are arbitrary. They are derived from `row_length` so that they vary with it.
     pub fn constant_operand(&self, call: &Collective, operand: Operand) -> Option<u32> {
+        let is_stride = operand == Operand::STRIDE
+            || (operand == Operand::LENGTH && call.kind.reduces_columns());
+        if is_stride {
+            return self.stride;
+        }
         let length = self.row_length?;
         match operand {
-            Operand::LENGTH => (!call.kind.reduces_columns()).then_some(length),
-            Operand::STRIDE => Some(2),
+            Operand::LENGTH => Some(length),
             Operand::K if call.kind.picks_keys() => (length <= 4).then_some(length.min(call.items)),
             Operand::K | Operand::VALID => (length == 1).then_some(call.items),
             // The linker refuses a constant range of bits that has more bins than the workgroup can

@@ -200,6 +200,7 @@ impl Batch<'_> {
             lends: variant.lends,
             width_constant: variant.has_open_width.then_some(lanes),
             row_length: choices.row_length,
+            stride: choices.row_length.map(|_| choices.cluster),
             cluster: choices.cluster,
             ..defaults
         }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod counts;
+mod grids;
 mod ordering;
 mod plans;
 mod random_programs;
