@@ -81,6 +81,9 @@ class Row:
                 losses.append(f"{column}: {port.occupancy} waves fit, not {original.occupancy}")
             if original and port.spills > original.spills:
                 losses.append(f"{column}: {port.spills} spills, not {original.spills}")
+            if original and port.local_bytes > original.local_bytes:
+                sizes = f"{port.local_bytes} bytes, not {original.local_bytes}"
+                losses.append(f"{column}: its arrays and spills in memory take {sizes}")
         plain = self.measurements.get("plain")
         subgroups = self.measurements.get("subgroups")
         if plain and subgroups and subgroups.cost > plain.cost:

@@ -1,6 +1,6 @@
 //! Each vendor's compiler takes the bodies, and its machine code gives the right values.
 
-use crate::support::*;
+use crate::{consumers::*, support::*};
 use spirv_group_conform::{
     backend::{Device, simulator::Simulator},
     runner,
@@ -41,6 +41,50 @@ fn the_counts_hold() {
     for line in rows.lines() {
         assert!(manual.contains(line), "docs/performance.md does not say: {line}\n{said}");
     }
+}
+
+/// The script for whole kernels runs a shader of many instructions, as both the original and the port.
+#[test]
+fn the_emulators_agree_with_a_driver_and_a_wrong_result_is_caught() {
+    const SIZE: u32 = 64;
+    const OUTPUT_WORDS: usize = 4096;
+    /// Each half of a word keeps its sign and fraction, and gets an exponent between -3 and 0.
+    const RANDOM_BITS: u32 = 0x8fff_8fff;
+    const EXPONENTS: u32 = 0x3000_3000;
+    let python = existing("numpy", cache().join("python/bin/python"));
+    let python = python.filter(|_| has_vendors() && has_tools(&["glslc"]));
+    let Some((python, lavapipe)) = python.zip(Consumer::of(Driver::lavapipe(8))) else { return };
+    let scripts = checkout().join("scripts/gpucost");
+    let shop = Workshop::new();
+    shop.sh(&format!(
+        r#"mkdir -p kernels/one; cd kernels/one
+           cp {}/instructions.comp original.comp; cp original.comp port.comp
+           echo '{{"size": {SIZE}, "compare": "close"}}' >case.json
+           glslc --target-env=vulkan1.1 original.comp -o ../../a.spv"#,
+        scripts.display()
+    ));
+    let mut rng = fastrand::Rng::with_seed(1);
+    let input: Vec<u32> = (0..4 * SIZE).map(|_| rng.u32(..) & RANDOM_BITS | EXPONENTS).collect();
+    let module = lavapipe.link(&shop.path("a.spv"), &[]).unwrap();
+    let mut output = lavapipe.run(&module, &Dispatch::row(SIZE, &input, OUTPUT_WORDS));
+
+    let measure = |expected: &[u32]| {
+        let buffers =
+            format!("in0=u4({input:?}), in1=u4([0] * {OUTPUT_WORDS}), out1=u4({expected:?})");
+        shop.sh(&format!(
+            "{0} -c 'from numpy import savez, uint32 as u4; savez(\"kernels/one/buffers\", {buffers})'
+             {0} -B {1}/ports.py kernels --command spirv-group --column plain 2>&1 || echo refused",
+            python.display(),
+            scripts.display()
+        ))
+    };
+    let table = measure(&output);
+    assert_eq!(table.matches("| one | 1.00 |").count(), 2, "{table}");
+    assert!(!table.contains("refused"), "{table}");
+    output[0] += 1;
+    let table = measure(&output);
+    assert_eq!(table.matches("| one | failed |").count(), 2, "{table}");
+    assert!(table.contains("1 wrong words, from 0") && table.contains("refused"), "{table}");
 }
 
 #[test]
