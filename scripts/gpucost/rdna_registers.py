@@ -53,7 +53,7 @@ class Registers:
     def source(self, text: str, kind: np.dtype[Any], part: str = "DWORD") -> Lanes:
         """Part of an operand, as this type, after any `-`, `|..|`, `neg(..)` or `sext(..)`."""
         is_negated = text.startswith(("-v", "-s", "-|", "neg("))
-        name = re.sub(r"^-(?=[vs|])|neg\(|sext\(|[|)]", "", text)
+        name = re.sub(r"^-(?=[vs|])|(neg|sext|lit)\(|[|)]", "", text)
         if kind.itemsize == 8:
             return self.pair(name).view(kind)
         if kind == np.float16 and "." in name:
