@@ -19,8 +19,10 @@ kernel void tiles(global uint *src, global uint *dst) {
   uint winner = sub_group_arg_max(x, i, &greatest);
   uint lane = sub_group_top_k(x, 1, &top);
   dst[1] = src[winner] == greatest && greatest >= x && top == (lane == ~0u ? 0 : greatest);
-  dst[2] = work_group_run_length_window(x, start, stride, &offset);
-  dst[3] = offset;
+  int runs[2] = {x, -x};
+  uint starts[2] = {start, start + min(x % 4, 1u)}, offsets[2];
+  work_group_run_length_window_items(runs, starts, stride, offsets);
+  dst[2] = runs[1], dst[3] = offsets[1];
   if (i >= src[71]) return;
 
   dst[4] = work_group_row_reduce_cover((Span){x, x}, 8).low;

@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "spirv_group.glsl"
 layout(local_size_x = 70) in;
+layout(constant_id = 9) const int PAIR = 2;
 layout(constant_id = 10) const int FEW = 5;
 layout(constant_id = 11) const int MANY = 18;
 layout(binding = 0) readonly buffer In { uint src[]; };

@@ -1,4 +1,5 @@
 // HLSL, and Slang too. The test puts the language's header before it.
+#define PAIR 2
 #define FEW 5
 #define MANY 18
 [[vk::binding(0)]] StructuredBuffer<uint> src;

@@ -7,7 +7,7 @@ SPIRV_GROUP_COMMUTATIVE_OPERATOR(Cover, Span, cover, span(1000u, 0u))
 SPIRV_GROUP_COMMUTATIVE_OPERATOR_ITEMS(Cover, Span, 2)
 uint firstOf(uint a, uint b) { return a != 0u ? a : b; }
 SPIRV_GROUP_OPERATOR(First, uint, firstOf, 0u)
-SPIRV_GROUP_ITEMS(int, 2)
+SPIRV_GROUP_ITEMS(int, PAIR)
 SPIRV_GROUP_ITEMS(uint, FEW)
 SPIRV_GROUP_ITEMS(float, MANY)
 
@@ -19,8 +19,11 @@ void tiles(uint i, uint x, uint stride, uint live) {
   uint winner = subgroupArgMax(x, i, greatest);
   uint lane = subgroupTopK(x, 1u, top);
   dst[at + 1u] = uint(src[winner] == greatest && greatest >= x && top == (lane == ~0u ? 0u : greatest));
-  dst[at + 2u] = workgroupRunLengthWindow(x, start, stride, offset);
-  dst[at + 3u] = offset;
+  int pair[PAIR];
+  uint starts[PAIR], offsets[PAIR];
+  pair[0] = int(x); pair[1] = -int(x); starts[0] = start; starts[1] = start + min(x % 4u, 1u);
+  workgroupRunLengthWindowItems(pair, starts, stride, offsets);
+  dst[at + 2u] = uint(pair[1]); dst[at + 3u] = offsets[1];
   if (i >= live) return;
 
   dst[at + 4u] = workgroupRowCover(span(x, x), 8u).low;
@@ -35,7 +38,6 @@ void tiles(uint i, uint x, uint stride, uint live) {
   for (uint b = 0u; b < uint(FEW); b++) few[b] = x + b;
   workgroupStridedMaxEach(few, 16u, 2u);
   dst[at + 8u] = few[1];
-  int pair[2];
   pair[0] = int(x); pair[1] = -int(x);
   workgroupColumnMinEach(pair, stride);
   dst[at + 9u] = uint(pair[0]); dst[at + 10u] = uint(pair[1]);
@@ -59,7 +61,7 @@ void tiles(uint i, uint x, uint stride, uint live) {
   dst[at + 22u] = workgroupSubtractRight(x, stride);
   dst[at + 23u] = uint(workgroupFlagHeads(x % 2u));
   dst[at + 24u] = uint(workgroupFlagTails(x % 2u, 1u));
-  bool isTail[2];
+  bool isTail[PAIR];
   pair[0] = int(x % 2u); pair[1] = int(x % 3u);
   workgroupFlagTailsItems(pair, isTail);
   dst[at + 25u] = uint(isTail[0]) + 2u * uint(isTail[1]);

@@ -19,8 +19,10 @@ fn main(@builtin(local_invocation_index) i: u32) {
     let winner = subgroupArgMax(x, i, &greatest);
     let lane = subgroupTopK(x, 1, &top);
     dst[at + 1] = u32(src[winner] == greatest && greatest >= x && top == select(greatest, 0, lane == ~0u));
-    dst[at + 2] = workgroupRunLengthWindow(x, start, stride, &offset);
-    dst[at + 3] = offset;
+    var pair = array(i32(x), -i32(x));
+    var offsets: array<u32, 2>;
+    workgroupRunLengthWindowItems(&pair, array(start, start + min(x % 4, 1)), stride, &offsets);
+    dst[at + 2] = u32(pair[1]); dst[at + 3] = offsets[1];
     if i >= src[71] { return; }
 
     dst[at + 4] = workgroupRowReduce(Span(x, x), commutative(cover), Span(1000, 0), 8).low;
@@ -33,7 +35,7 @@ fn main(@builtin(local_invocation_index) i: u32) {
     few = array(x, x + 1, x + 2, x + 3, x + 4);
     workgroupStridedMaxEach(&few, 16, 2);
     dst[at + 8] = few[1];
-    var pair = array(i32(x), -i32(x));
+    pair = array(i32(x), -i32(x));
     workgroupColumnMinEach(&pair, stride);
     dst[at + 9] = u32(pair[0]); dst[at + 10] = u32(pair[1]);
 

@@ -3,8 +3,8 @@
 use super::form::{Combiner, Form, Id, Parameter, Role, Signature};
 use crate::{
     catalogue::{
-        Class, Collective, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand, Operation,
-        ReturnedInvocations, Scalar, Scope, Type, Uniform, UserFunction,
+        Choices, Class, Collective, Family, Holds, Kind, MAX_ITEMS, Marker, Modifier, Operand,
+        Operation, ReturnedInvocations, Scalar, Scope, Type, Uniform, UserFunction,
     },
     request::{Reach, Request},
 };
@@ -206,10 +206,9 @@ impl Call {
         let row = self.kind.row();
         let is_plain_fold = row.inputs == [Operand::ITEMS] || self.kind.reduces_each();
         let is_built_in_fold = is_plain_fold && self.kind.operator().is_some();
-        let is_exchange = row.inputs == [Operand::ITEMS] && row.outputs == [Operand::ITEMS];
-        let takes_open_items = is_built_in_fold
-            || self.kind.keys().is_some()
-            || (is_exchange && !self.kind.is_custom());
+        let combines_nothing =
+            row.choices == Choices::None && self.kind.family() != Some(Family::Compact);
+        let takes_open_items = is_built_in_fold || self.kind.keys().is_some() || combines_nothing;
         let operands = self.kind.inputs().into_iter().chain(row.outputs.iter().copied());
         let expected_lengths = operands.map(|operand| operand.is_per_item.then_some(items.length));
         // A fold's results replace its items, so they must have the very same type.

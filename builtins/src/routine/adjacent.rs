@@ -10,11 +10,12 @@
 //! - **Barriers:** two.
 //! - **Scratch:** a slot for each invocation.
 
+use super::call_items::CallItems;
 use crate::{
-    build::{Body, Value},
+    build::{Body, PerItem, Value},
     catalogue::{Class, Operand, Scalar, Type},
     plan::{Planner, Resources, Routine},
-    request::{Operands, Request},
+    request::Request,
     workgroup::exchange::Exchange,
 };
 use rspirv::spirv::Op;
@@ -41,8 +42,7 @@ pub enum Pairing {
 pub struct Adjacent {
     side: Side,
     pairing: Pairing,
-    operands: Operands,
-    scalars_per_item: usize,
+    items: CallItems,
     exchange: Exchange,
 }
 
@@ -64,52 +64,58 @@ fn differ(b: &Body, left: Value, right: Value) -> Value {
     b.not(b.apply(op, Type::BOOL, &[left, right]))
 }
 
+fn item_at(b: &Body, parts: &[PerItem], number: Value) -> Vec<Value> {
+    parts.iter().map(|part| part.get(b, number)).collect()
+}
+
+impl Side {
+    /// The neighbour of `number` among `count` things. At the edge, that is `number` itself.
+    fn neighbour(self, b: &Body, number: Value, count: Value) -> Value {
+        match self {
+            Self::Before => b.sub(b.max(number, 1), 1),
+            Self::After => b.min(b.add(number, 1), b.sub(count, 1)),
+        }
+    }
+}
+
 impl Adjacent {
     pub fn new(planner: &Planner, request: &Request, side: Side, pairing: Pairing) -> Self {
         let mut exchanged = request.element();
-        let scalars_per_item = exchanged.len();
         exchanged.extend(request.has_live_flag.then_some(Scalar::Bool));
         let exchange = Exchange::for_fold(planner, &exchanged);
-        Self { side, pairing, operands: request.operands(), scalars_per_item, exchange }
+        Self { side, pairing, items: CallItems::new(request), exchange }
     }
 
-    /// Passes `item` to the invocation on one side, and receives that of the one on the other side.
-    fn receive(&self, b: &Body, item: &[Value], live_flag: &[Value]) -> Neighbour {
+    /// The neighbour of the one item whose neighbour is outside the invocation.
+    fn outer_neighbour(&self, b: &Body, inputs: &[Value], parts: &[PerItem]) -> Neighbour {
+        let operand = |operand| self.items.operands.get(inputs, operand);
+        let (passed_on, beyond_edge) = match self.side {
+            Side::Before => {
+                (b.sub(b.item_count(self.items.count), 1), operand(Operand::PREDECESSOR))
+            }
+            Side::After => (0.into(), operand(Operand::SUCCESSOR)),
+        };
         let index = b.index();
-        let source = match self.side {
-            Side::Before => b.sub(b.max(index, 1), 1),
-            Side::After => b.min(b.add(index, 1), b.sub(b.invocations(), 1)),
-        };
-        let mut item = self.exchange.gather(b, &[item, live_flag].concat(), source);
-        let is_live = item.split_off(self.scalars_per_item).pop().unwrap_or(true.into());
-        Neighbour { item, exists: b.both(b.differs(source, index), is_live) }
+        let source = self.side.neighbour(b, index, b.invocations());
+        let element = [&item_at(b, parts, passed_on), operand(Operand::LIVE)].concat();
+        let mut item = self.exchange.gather(b, &element, source);
+        let is_live = item.split_off(parts.len()).pop().unwrap_or(true.into());
+        let exists = b.both(b.differs(source, index), is_live);
+        if beyond_edge.is_empty() {
+            return Neighbour { item, exists };
+        }
+        Neighbour { item: b.select_each(exists, &item, beyond_edge), exists: true.into() }
     }
 
-    /// The neighbour of each of the invocation's items, in their order.
-    fn neighbours(&self, b: &Body, inputs: &[Value], items: &[&[Value]]) -> Vec<Neighbour> {
-        let (passed_on, kept) = match self.side {
-            Side::Before => (items[items.len() - 1], &items[..items.len() - 1]),
-            Side::After => (items[0], &items[1..]),
-        };
-        let mut received = self.receive(b, passed_on, self.operands.get(inputs, Operand::LIVE));
-        let edge = match self.side {
-            Side::Before => self.operands.get(inputs, Operand::PREDECESSOR),
-            Side::After => self.operands.get(inputs, Operand::SUCCESSOR),
-        };
-        if !edge.is_empty() {
-            let item = b.select_each(received.exists, &received.item, edge);
-            received = Neighbour { item, exists: true.into() };
+    /// Only scalars are subtracted and compared.
+    fn pair(&self, b: &Body, item: &[Value], neighbour: Neighbour) -> Vec<Value> {
+        match self.pairing {
+            Pairing::Neighbour => neighbour.item,
+            Pairing::Difference => vec![subtract(b, item[0], neighbour.item[0])],
+            Pairing::Flag => {
+                vec![b.either(b.not(neighbour.exists), differ(b, item[0], neighbour.item[0]))]
+            }
         }
-
-        let mut neighbours: Vec<Neighbour> = kept
-            .iter()
-            .map(|item| Neighbour { item: item.to_vec(), exists: true.into() })
-            .collect();
-        match self.side {
-            Side::Before => neighbours.insert(0, received),
-            Side::After => neighbours.push(received),
-        }
-        neighbours
     }
 }
 
@@ -119,16 +125,18 @@ impl Routine for Adjacent {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let items: Vec<&[Value]> =
-            self.operands.get(inputs, Operand::X).chunks(self.scalars_per_item).collect();
-        // Only scalars are subtracted and compared.
-        let pair = |(item, neighbour): (&&[Value], Neighbour)| match self.pairing {
-            Pairing::Neighbour => neighbour.item,
-            Pairing::Difference => vec![subtract(b, item[0], neighbour.item[0])],
-            Pairing::Flag => {
-                vec![b.either(b.not(neighbour.exists), differ(b, item[0], neighbour.item[0]))]
-            }
-        };
-        items.iter().zip(self.neighbours(b, inputs, &items)).flat_map(pair).collect()
+        let count = self.items.count;
+        let parts = self.items.get(b, inputs, Operand::ITEMS);
+        let outer = self.outer_neighbour(b, inputs, &parts);
+        let results = b.map_items(count, &Vec::from_iter(&parts), |number, item| {
+            let inner = self.side.neighbour(b, number, b.item_count(count));
+            let is_inner = b.differs(inner, number);
+            let neighbour = Neighbour {
+                item: b.select_each(is_inner, &item_at(b, &parts, inner), &outer.item),
+                exists: b.either(is_inner, outer.exists),
+            };
+            self.pair(b, item, neighbour)
+        });
+        self.items.give(b, 0, &results)
     }
 }

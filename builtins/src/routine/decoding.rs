@@ -12,94 +12,78 @@
 //! - **Barriers:** any scan's, and two more.
 //! - **Scratch:** any scan's, and for each run a word and a slot.
 
-use super::items::Arrangement;
+use super::{call_items::CallItems, items::Arrangement};
 use crate::{
-    build::{Body, Region, Slots, Value},
+    build::{Body, PerItem, Slots, Value, Visit},
     catalogue::{Operand, Scalar},
     plan::{Planner, Resources, Routine},
-    request::{Operands, Request},
-    workgroup::{
-        passes::{Passes, Tile},
-        prefix_sum::PrefixSum,
-    },
+    request::Request,
+    workgroup::{exchange::Exchange, passes::Tile, prefix_sum::PrefixSum},
 };
 
 #[derive(Debug)]
 pub struct Decoding {
-    operands: Operands,
+    items: CallItems,
     /// A call that is given the starts needs none.
     scan: Option<PrefixSum>,
-    passes: Passes,
-    /// Each slot holds a run: its start, and then its value.
-    runs: Slots,
+    /// Its elements are the runs. Each is a start, and then a value.
+    exchange: Exchange,
+}
+
+/// Searches one tile of runs for the decoded item `wanted`. `found` is the run from the earlier
+/// tiles, and is returned unchanged if this tile starts too late.
+fn search_tile(b: &Body, runs: &Slots, tile: Tile, wanted: Value, found: &[Value]) -> Vec<Value> {
+    let starts = runs.only(0..1);
+    let last_slot = b.sub(tile.len, 1);
+    // In a tile whose length is a power of two, no probe can pass the last slot.
+    let stays_inside = b.equal(b.bit_and(tile.len, last_slot), 0);
+    let mut slot = Value::from(0);
+    for step in (0..starts.len.next_power_of_two().ilog2()).rev().map(|bit| 1u32 << bit) {
+        slot = b.update_if(b.less(step, tile.len), &[slot], || {
+            let probe = b.add(slot, step);
+            let probe = b.select(stays_inside, probe, b.min(probe, last_slot));
+            vec![b.select(b.at_least(wanted, b.read_word(&starts, probe)), probe, slot)]
+        })[0];
+    }
+    let run = b.read(runs, slot);
+    // The first tile always gives a run, even to an item that comes before every start.
+    let is_found = b.either(b.equal(tile.first, 0), b.at_least(wanted, run[0]));
+    b.select_each(is_found, &run, found)
 }
 
 impl Decoding {
     pub fn new(planner: &Planner, request: &Request) -> Self {
-        let operands = request.operands();
+        let items = CallItems::new(request);
         let parts = [vec![Scalar::I32], request.element()].concat();
-        let words = parts.iter().map(|part| part.words()).sum();
-        let passes = Passes::for_items(planner, words, request.collective.items);
         Self {
-            scan: operands.has(Operand::RUN_LENGTHS).then(|| PrefixSum::with_total(planner)),
-            operands,
-            runs: Slots::new(planner.config, Region::Items, passes.capacity, &parts),
-            passes,
+            scan: items.operands.has(Operand::RUN_LENGTHS).then(|| PrefixSum::with_total(planner)),
+            exchange: Exchange::new(planner, &parts, items.count),
+            items,
         }
     }
 
-    /// Searches one tile of runs for the decoded item `wanted`. `found` is the run from the earlier
-    /// tiles, and is returned unchanged if this tile starts too late.
-    fn search_tile(&self, b: &Body, tile: Tile, wanted: Value, found: &[Value]) -> Vec<Value> {
-        let starts = self.runs.only(0..1);
-        let searched_slots = starts.len.next_power_of_two();
-        let may_overshoot = tile.len.known() != Some(searched_slots);
-        let mut slot = Value::from(0);
-        for bit in (0..searched_slots.ilog2()).rev() {
-            let mut probe = b.add(slot, 1u32 << bit);
-            if may_overshoot {
-                probe = b.min(probe, b.sub(tile.len, 1));
-            }
-            slot = b.select(b.at_least(wanted, b.read_word(&starts, probe)), probe, slot);
-        }
-        let run = b.read(&self.runs, slot);
-        // The first tile always gives a run, even to an item that comes before every start.
-        let is_found = b.either(b.equal(tile.first, 0), b.at_least(wanted, run[0]));
-        b.select_each(is_found, &run, found)
-    }
-
-    /// Steps 2 and 3. It returns the scalars of one run for each wanted item.
-    fn find_runs(
-        &self,
-        b: &Body,
-        runs: &[Value],
-        places: &[Value],
-        wanted: &[Value],
-    ) -> Vec<Value> {
-        let scalars_per_run = runs.len() / places.len();
-        let run_count = b.mul(b.invocations(), places.len() as u32);
-        // The state is what has been found so far. Its first values are never returned.
-        self.passes.run(b, run_count, runs, |tile, found| {
-            for (place, run) in places.iter().zip(runs.chunks(scalars_per_run)) {
-                let location = tile.locate(b, *place);
-                b.when(location.is_inside, || b.write(&self.runs, location.slot, run));
-            }
-            b.barrier();
-            let search =
-                |(wanted, found): (&Value, &[Value])| self.search_tile(b, tile, *wanted, found);
-            let found = wanted.iter().zip(found.chunks(scalars_per_run)).flat_map(search).collect();
-            b.barrier();
-            found
-        })
+    /// Step 1. It returns the starts, and the total length if the call was given lengths.
+    fn starts(&self, b: &Body, inputs: &[Value]) -> (PerItem, Option<Value>) {
+        let Some(scan) = &self.scan else {
+            return (self.items.get(b, inputs, Operand::STARTS).remove(0), None);
+        };
+        let count = self.items.count;
+        let lengths = self.items.get(b, inputs, Operand::RUN_LENGTHS);
+        let (local_starts, local_sum) =
+            b.visit_items(count, &[&lengths[0]], &[0.into()], |_, length, sum| Visit {
+                item: sum.to_vec(),
+                state: vec![b.add(sum[0], length[0])],
+            });
+        let sums = scan.scan(b, &local_sum);
+        let starts =
+            b.map_to_one(count, &[&local_starts[0]], |_, start| b.add(start[0], sums.before[0]));
+        (starts, sums.total)
     }
 }
 
 impl Routine for Decoding {
     fn resources(&self) -> Resources {
-        let resources = Resources::new("search")
-            .with_step(self.passes.resources())
-            .with_slots(&self.runs)
-            .with_barriers(2);
+        let resources = Resources::new("search").with_step(self.exchange.resources());
         match &self.scan {
             Some(scan) => resources.with_part("scan", scan.resources()),
             None => resources,
@@ -107,24 +91,22 @@ impl Routine for Decoding {
     }
 
     fn emit(&self, b: &Body, inputs: &[Value]) -> Vec<Value> {
-        let operand = |operand| self.operands.get(inputs, operand);
-        let sums = self.scan.as_ref().map(|scan| scan.scan(b, operand(Operand::RUN_LENGTHS)));
-        let starts = sums.as_ref().map_or(operand(Operand::STARTS), |sums| &sums.before);
-        let values = operand(Operand::X);
-        let scalars_per_value = values.len() / starts.len();
-        let run_of = |(start, value): (&Value, &[Value])| [&[*start], value].concat();
-        let runs: Vec<Value> =
-            starts.iter().zip(values.chunks(scalars_per_value)).flat_map(run_of).collect();
+        let count = self.items.count;
+        let (starts, total) = self.starts(b, inputs);
+        let runs = [vec![starts], self.items.get(b, inputs, Operand::ITEMS)].concat();
 
-        let first_wanted = operand(Operand::FIRST)[0];
-        let places = Arrangement::Blocked.places(b, starts.len());
-        let wanted: Vec<Value> = places.iter().map(|place| b.add(first_wanted, *place)).collect();
-        let found = self.find_runs(b, &runs, &places, &wanted);
+        let first_wanted = self.items.operands.get(inputs, Operand::FIRST)[0];
+        let places = Arrangement::Blocked.place_of_each(b, count);
+        let wanted = b.map_to_one(count, &[&places], |_, place| b.add(first_wanted, place[0]));
+        let found =
+            self.exchange.look_up(b, &runs, &places, &wanted, |slots, tile, wanted, found| {
+                search_tile(b, slots, tile, wanted, found)
+            });
 
-        let found_runs = || found.chunks(1 + scalars_per_value);
-        let mut outputs: Vec<Value> = found_runs().flat_map(|run| run[1..].to_vec()).collect();
-        outputs.extend(wanted.iter().zip(found_runs()).map(|(wanted, run)| b.sub(*wanted, run[0])));
-        outputs.extend(sums.and_then(|sums| sums.total));
+        let offsets = b.map_to_one(count, &[&wanted, &found[0]], |_, pair| b.sub(pair[0], pair[1]));
+        let mut outputs = self.items.give(b, 0, &found[1..]);
+        outputs.extend(self.items.give(b, 1, &[offsets]));
+        outputs.extend(total);
         outputs
     }
 }

@@ -38,11 +38,12 @@ pub fn top_k(
         return Err(Unsupported::NoLaneNumber);
     }
 
-    let has_known_rounds = request.constant(Operand::K).is_some()
-        && request.constant(Operand::LENGTH).is_some()
-        && config.invocations().is_some();
-    let needs_proof =
-        config.features.demands_uniformity && plan.resources().barriers > 0 && !has_known_rounds;
+    // A row's reduction has barriers exactly if it has scratch.
+    let has_barriers = !is_in_subgroup && !plan.resources().scratch.is_empty();
+    let has_settled_rounds = request.is_settled(Operand::K)
+        && request.is_settled(Operand::LENGTH)
+        && config.has_settled_size();
+    let needs_proof = config.features.demands_uniformity && has_barriers && !has_settled_rounds;
     let rounds = match config.layout {
         Layout::Emulated(width) if is_in_subgroup => Rounds::EveryLane(width),
         _ if needs_proof => Rounds::ProvedUniform(Slots::words(config, Region::Uniform, 1)),

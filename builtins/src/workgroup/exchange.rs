@@ -9,9 +9,9 @@
 //! - **Barriers:** two in each pass.
 //! - **Scratch:** a slot for each element. With fewer slots, the list takes several passes.
 
-use super::tile_slots::TileSlots;
+use super::{passes::Tile, tile_slots::TileSlots};
 use crate::{
-    build::{Body, Carrier, ItemCount, PerItem, Region, Value},
+    build::{Body, Carrier, ItemCount, PerItem, Region, Slots, Value},
     catalogue::Scalar,
     plan::{Planner, Resources},
 };
@@ -50,6 +50,22 @@ impl Exchange {
         places: &PerItem,
         wanted: &PerItem,
     ) -> Vec<PerItem> {
+        self.look_up(b, elements, places, wanted, |slots, tile, place, found| {
+            let source = tile.locate(b, place);
+            b.select_each(source.is_inside, &b.read(slots, source.slot), found)
+        })
+    }
+
+    /// `move_items`, where `fetch` finds the element for each of `wanted`. In each pass it is given
+    /// the slots, the tile that they hold, what is wanted, and what it returned in the pass before.
+    pub fn look_up(
+        &self,
+        b: &Body,
+        elements: &[PerItem],
+        places: &PerItem,
+        wanted: &PerItem,
+        fetch: impl Fn(&Slots, Tile, Value, &[Value]) -> Vec<Value>,
+    ) -> Vec<PerItem> {
         let TileSlots { count, ref passes, ref slots } = self.tile;
         let found = Carrier::new(b, count, elements.iter().map(PerItem::ty));
         // The state is what has been found so far. Its first values are never returned.
@@ -63,10 +79,8 @@ impl Exchange {
             b.barrier();
             let found_earlier = found.get(state);
             let sought: Vec<&PerItem> = [wanted].into_iter().chain(&found_earlier).collect();
-            let found_now = b.map_items(count, &sought, |_, item| {
-                let source = tile.locate(b, item[0]);
-                b.select_each(source.is_inside, &b.read(slots, source.slot), &item[1..])
-            });
+            let found_now =
+                b.map_items(count, &sought, |_, item| fetch(slots, tile, item[0], &item[1..]));
             b.barrier();
             found.put(b, &found_now)
         });

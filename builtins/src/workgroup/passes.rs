@@ -5,7 +5,7 @@
 
 use crate::{
     build::{Body, Region, Slots, Trip, Unrolling, Value},
-    plan::{Planner, Resources},
+    plan::Resources,
     target::Config,
 };
 
@@ -61,14 +61,6 @@ impl Passes {
         let capacity = max_slots.min(max_len.unwrap_or(max_slots)).max(1);
         let passes = Self { capacity, is_single, has_settled_length: false, uniform_length: None };
         if is_single { passes } else { passes.with_uniform_length(config) }
-    }
-
-    /// Plans for a list with `items` elements from each invocation, each of `words` words.
-    pub fn for_items(planner: &Planner, words: u32, items: u32) -> Self {
-        let config = planner.config;
-        let max_len = config.max_invocations.map(|size| size.saturating_mul(items));
-        let wanted = config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS).saturating_mul(items);
-        Self::new(config, max_len, wanted.min(planner.item_budget / words)).over_tile(config)
     }
 
     /// Says that the list's length depends only on the workgroup's size and its number of items.

@@ -32,7 +32,15 @@ fn row(index: usize, length: usize) -> std::ops::Range<usize> {
 fn window_results(values: &[i32], index: usize) -> Vec<i32> {
     let run = |&value: &i32| (0..value % 4).map(move |offset| (value, offset));
     let decoded: Vec<(i32, i32)> = values.iter().flat_map(run).collect();
-    let (value, offset) = decoded[STRIDE + index];
+    // The second call splits each run after its first entry, and negates the rest. Past the end of
+    // the list, the last of those runs is extended.
+    let position = STRIDE + 2 * index + 1;
+    let last = values[SIZE - 1];
+    let (value, offset) = match decoded.get(position) {
+        Some(&(value, 0)) => (value, 0),
+        Some(&(value, offset)) => (-value, offset - 1),
+        None => (-last, (position - decoded.len()) as i32 + (last % 4 - 1).max(0)),
+    };
     // The subgroup calls depend on the width, so the shaders check those themselves.
     vec![decoded[index].0, 1, value, offset]
 }
