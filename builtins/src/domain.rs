@@ -4,7 +4,7 @@ use crate::{
     build::{Body, PlacedArray, PrologueValue, Scratch, Value, code::Block},
     call::{Form, Id, Signature},
     catalogue::{Operand, Scope},
-    estimate::{self, Estimate},
+    estimate::{self, Estimate, Estimator, USUAL_WIDTH},
     lent::Lent,
     plan::{Budgets, Resources, RoutinePlan},
     prologue,
@@ -17,6 +17,15 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
 /// A row whose length is a multiple of this leaves none of them short, whatever the width.
 const WIDEST_CPU_SUBGROUP: u32 = 16;
+
+/// For each operand that can change what a body executes, the values that make it execute most: the
+/// widest range of bits, and rows and strides that are tiny, odd or huge.
+const EXTREME_OPERANDS: [(Operand, &[u32]); 4] = [
+    (Operand::FIRST_BIT, &[0]),
+    (Operand::BITS, &[u32::MAX]),
+    (Operand::LENGTH, &[1, 3, 129, u32::MAX]),
+    (Operand::STRIDE, &[1, 3]),
+];
 
 /// The shared memory that is left for scratch.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -170,17 +179,29 @@ impl Domain {
         outputs
     }
 
-    /// What one call of one of its requests executes. A range of bits that is not a constant is taken
-    /// to be as wide as it can be.
+    /// What one call of one of its requests executes, at the promised width or else at the usual one.
     pub fn estimate(&self, request: &Request) -> Estimate {
+        self.estimate_at(request, USUAL_WIDTH)
+    }
+
+    /// The same at another width. Operands that are not constants are taken at their dearest.
+    pub(crate) fn estimate_at(&self, request: &Request, width: u32) -> Estimate {
         let code = self.plain_code(request);
-        let most_bits = request.constants.get(Operand::BITS.name).and_then(BTreeSet::last);
-        let widest_range =
-            [(Operand::FIRST_BIT, 0), (Operand::BITS, most_bits.copied().unwrap_or(u32::MAX))];
         let operands = request.operands();
-        let assume = |(operand, word)| Some((operands.word(&code.inputs, operand)?, word));
-        let assumed: Vec<(Value, u32)> = widest_range.into_iter().filter_map(assume).collect();
-        estimate::estimate(&self.config, self.prologue().as_ref(), &code.block, &assumed)
+        // Every combination of the values to try.
+        let mut cases: Vec<Vec<(Value, u32)>> = vec![Vec::new()];
+        for (operand, extremes) in EXTREME_OPERANDS {
+            let Some(input) = operands.word(&code.inputs, operand) else { continue };
+            let constants = request.constants.get(operand.name);
+            let words = constants.map_or(extremes.to_vec(), |all| all.iter().copied().collect());
+            let with_each = |case: &Vec<_>| -> Vec<_> {
+                words.iter().map(|word| [case, &[(input, *word)][..]].concat()).collect()
+            };
+            cases = cases.iter().flat_map(with_each).collect();
+        }
+        let estimator = Estimator::new(&self.config, width, self.prologue().as_ref());
+        let estimates = cases.iter().map(|inputs| estimator.of_body(&code.block, inputs));
+        estimates.fold(Estimate::default(), Estimate::max)
     }
 
     /// Whether a call of one of its requests may have a workgroup barrier, on any device.
@@ -190,8 +211,7 @@ impl Domain {
 
     /// The workgroup barriers at the start of each entry point.
     pub fn prologue_barriers(&self) -> u32 {
-        self.prologue()
-            .map_or(0, |block| estimate::estimate(&self.config, None, &block, &[]).barriers)
+        Estimator::new(&self.config, USUAL_WIDTH, self.prologue().as_ref()).of_prologue().barriers
     }
 
     /// The statements that a request would get under another configuration, if it can be planned there.

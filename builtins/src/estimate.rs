@@ -17,7 +17,7 @@ use rspirv::spirv::{BuiltIn, Op};
 use std::collections::{BTreeMap, HashMap};
 
 /// The width to assume if none is promised.
-const USUAL_WIDTH: u32 = 32;
+pub(crate) const USUAL_WIDTH: u32 = 32;
 /// The number of items to assume if that is a specialisation constant.
 const USUAL_ITEMS: u32 = 4;
 /// A subgroup's reduction or scan counts as this many instructions.
@@ -31,6 +31,16 @@ pub struct Estimate {
     pub barriers: u32,
     /// A rough count, which is good only for comparing two plans of the same call.
     pub instructions: u32,
+}
+
+impl Estimate {
+    /// The larger of each count.
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self {
+            barriers: self.barriers.max(other.barriers),
+            instructions: self.instructions.max(other.instructions),
+        }
+    }
 }
 
 /// What is known about a value.
@@ -48,6 +58,7 @@ impl From<Option<u32>> for Knowledge {
     }
 }
 
+#[derive(Default)]
 struct Walk {
     invocations: u32,
     width: u32,
@@ -60,33 +71,38 @@ struct Walk {
     steps: u32,
 }
 
-/// The estimate for a body, or for a prologue. `inputs` has the value of each input that is taken to
-/// be known. A body's `prologue` may show that the test of the layout has too few slots to pass.
-pub(crate) fn estimate(
-    config: &Config,
-    prologue: Option<&Block>,
-    block: &Block,
-    inputs: &[(Value, u32)],
-) -> Estimate {
-    let mut walk = Walk {
-        invocations: config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS),
-        width: config.layout.width().unwrap_or(USUAL_WIDTH),
-        values: HashMap::new(),
-        stored: BTreeMap::new(),
-        uniform_cells: BTreeMap::new(),
-        estimate: Estimate::default(),
-        steps: 0,
-    };
-    if let Some(prologue) = prologue {
-        walk.block(prologue);
-        walk.values.clear();
-        walk.estimate = Estimate::default();
+/// Follows the statements of one domain's bodies, on a device of one width.
+pub(crate) struct Estimator(Walk);
+
+impl Estimator {
+    /// `width` counts only if none is promised.
+    pub fn new(config: &Config, width: u32, prologue: Option<&Block>) -> Self {
+        let mut walk = Walk {
+            invocations: config.max_invocations.unwrap_or(DEFAULT_INVOCATIONS),
+            width: config.layout.width().unwrap_or(width),
+            ..Walk::default()
+        };
+        // This shows, for one thing, whether the test of the layout has enough slots to pass.
+        if let Some(prologue) = prologue {
+            walk.block(prologue);
+        }
+        Self(walk)
     }
-    for &(input, word) in inputs {
-        walk.define(input, Knowledge::Word(word));
+
+    pub fn of_prologue(&self) -> Estimate {
+        self.0.estimate
     }
-    walk.block(block);
-    walk.estimate
+
+    /// `inputs` has the value of each of the body's inputs that is taken to be known.
+    pub fn of_body(&self, block: &Block, inputs: &[(Value, u32)]) -> Estimate {
+        let Walk { invocations, width, ref stored, .. } = self.0;
+        let mut walk = Walk { invocations, width, stored: stored.clone(), ..Walk::default() };
+        for &(input, word) in inputs {
+            walk.define(input, Knowledge::Word(word));
+        }
+        walk.block(block);
+        walk.estimate
+    }
 }
 
 /// Whether any way through a block has a workgroup barrier.
@@ -220,8 +236,7 @@ impl Walk {
         let if_true = self.block(then);
         let after_then = std::mem::replace(&mut self.estimate, before);
         let if_false = self.block(otherwise);
-        self.estimate.barriers = self.estimate.barriers.max(after_then.barriers);
-        self.estimate.instructions = self.estimate.instructions.max(after_then.instructions);
+        self.estimate = self.estimate.max(after_then);
         let agreed = |(yes, no)| if yes == no { yes } else { Knowledge::Unknown };
         if_true.into_iter().zip(if_false).map(agreed).collect()
     }

@@ -11,7 +11,12 @@ use std::collections::BTreeSet;
 /// The smallest budget that is tried. Every strategy has shrunk as far as it can by then.
 const MIN_BUDGET: u32 = 2;
 /// Below this budget, the folds' scratch is a large part of the whole, and items may need it more.
-const SCARCE_BUDGET: u32 = 256;
+const SCARCE_BUDGET: u32 = 1024;
+/// Folds give up no scratch below this budget for the sake of items.
+const MIN_CHOSEN_BUDGET: u32 = 8;
+/// With no promised width, plans are compared at these widths, each with a weight. Folds that have
+/// too little scratch hurt narrow subgroups first.
+const WEIGHTED_WIDTHS: [(u32, u64); 3] = [(32, 16), (16, 2), (8, 1)];
 /// A budget for items is a multiple of this many words, which keeps wide accesses aligned.
 const ITEM_BUDGET_STEP: u32 = 4;
 /// A call is reported if a lack of memory multiplies its cost by more than this.
@@ -51,16 +56,18 @@ impl Domain {
         }
 
         // Halving may have left nearly half of the room unused, and items gain from every word.
-        let folds = best.budgets.folds;
+        let halved = best.budgets;
         best = best.with_most_items(&plan)?;
-        if folds < SCARCE_BUDGET {
-            for smaller in [folds / 2, folds / 4].into_iter().filter(|words| *words >= MIN_BUDGET) {
-                let other =
-                    plan(Budgets { folds: smaller, items: folds })?.with_most_items(&plan)?;
-                if other.fits() && other.instructions() < best.instructions() {
-                    best = other;
-                }
+        let mut least_cost = None;
+        let mut folds = halved.folds / 2;
+        while halved.folds <= SCARCE_BUDGET && folds >= MIN_CHOSEN_BUDGET {
+            let other = plan(Budgets { folds, ..halved })?.with_most_items(&plan)?;
+            let cost = other.weighted_cost();
+            if other.fits() && cost < *least_cost.get_or_insert_with(|| best.weighted_cost()) {
+                least_cost = Some(cost);
+                best = other;
             }
+            folds /= 2;
         }
         Ok(best)
     }
@@ -69,9 +76,15 @@ impl Domain {
         self.scratch_bytes <= self.room.bytes
     }
 
-    /// The estimate for one call of each of its requests.
-    fn instructions(&self) -> u64 {
-        self.requests().map(|request| u64::from(self.estimate(request).instructions)).sum()
+    /// The estimate for one call of each of its requests, over the likely devices.
+    fn weighted_cost(&self) -> u64 {
+        let mut cost = 0;
+        for request in self.requests() {
+            for (width, weight) in WEIGHTED_WIDTHS {
+                cost += weight * u64::from(self.estimate_at(request, width).instructions);
+            }
+        }
+        cost
     }
 
     /// Plans again with the largest budget for items that fits, which bisection finds.

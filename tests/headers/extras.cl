@@ -10,7 +10,7 @@ SPIRV_GROUP_COMPARATOR(size, int, Affine, 2, smaller)
 
 kernel void extras(global uint *src, global uint *dst) {
   uint i = get_local_id(0), x = src[i], stride = src[70], total;
-  dst += 42 * i;
+  dst += 48 * i;
   dst[0] = work_group_scan_exclusive_add(x, &total);
   dst[1] = total;
   float best;
@@ -63,4 +63,10 @@ kernel void extras(global uint *src, global uint *dst) {
   dst[38] = work_group_run_length_decode(x, x % 3 + 1, stride, &offset, &total);
   dst[39] = offset, dst[40] = total;
   dst[41] = work_group_weighted_histogram(x % 100, i);
+
+  dst[42] = work_group_digit_rank(x, &total, &offset, 2, 4);
+  dst[43] = total, dst[44] = offset;
+  int keys[2] = {a, b};
+  work_group_partial_digit_rank_striped(keys, stride * stride, values, &total, &offset, 2);
+  dst[45] = values[1], dst[46] = total, dst[47] = offset;
 }

@@ -1,4 +1,4 @@
-// Calls each kind of extension on `x`, and writes 42 results. GLSL, Slang and HLSL all include it.
+// Calls each kind of extension on `x`, and writes 48 results. GLSL, Slang and HLSL all include it.
 struct Affine { uint scale; uint shift; };
 Affine affine(uint scale, uint shift) { Affine made; made.scale = scale; made.shift = shift; return made; }
 Affine compose(Affine a, Affine b) { return affine(a.scale * b.scale, a.shift * b.scale + b.shift); }
@@ -9,7 +9,7 @@ bool smaller(int a, int b) { return a * a < b * b; }
 SPIRV_GROUP_COMPARATOR(Size, int, Affine, 2, smaller)
 
 void extras(uint i, uint x, uint stride) {
-  uint at = 42u * i, total;
+  uint at = 48u * i, total;
   dst[at + 0u] = workgroupExclusiveAdd(x, total);
   dst[at + 1u] = total;
   float best;
@@ -67,4 +67,9 @@ void extras(uint i, uint x, uint stride) {
   dst[at + 38u] = workgroupRunLengthDecode(x, x % 3u + 1u, stride, offset, total);
   dst[at + 39u] = offset; dst[at + 40u] = total;
   dst[at + 41u] = workgroupWeightedHistogram(x % 100u, i);
+
+  dst[at + 42u] = workgroupDigitRank(x, total, offset, 2u, 4u);
+  dst[at + 43u] = total; dst[at + 44u] = offset;
+  workgroupPartialDigitRankStriped(own, stride * stride, values, total, offset, 2u);
+  dst[at + 45u] = values[1]; dst[at + 46u] = total; dst[at + 47u] = offset;
 }

@@ -10,7 +10,7 @@ fn smaller(a: i32, b: i32) -> bool { return a * a < b * b; }
 fn main(@builtin(local_invocation_index) i: u32) {
     let x = src[i];
     let stride = src[70];
-    let at = 42 * i;
+    let at = 48 * i;
     var total: u32;
     dst[at] = workgroupExclusiveAdd(x, &total);
     dst[at + 1] = total;
@@ -69,4 +69,9 @@ fn main(@builtin(local_invocation_index) i: u32) {
     dst[at + 38] = workgroupRunLengthDecode(x, x % 3 + 1, stride, &offset, &total);
     dst[at + 39] = offset; dst[at + 40] = total;
     dst[at + 41] = workgroupWeightedHistogram(x % 100, i);
+
+    dst[at + 42] = workgroupDigitRank(x, &total, &offset, 2, 4);
+    dst[at + 43] = total; dst[at + 44] = offset;
+    workgroupPartialDigitRankStriped(own, stride * stride, &values, &total, &offset, 2);
+    dst[at + 45] = values[1]; dst[at + 46] = total; dst[at + 47] = offset;
 }

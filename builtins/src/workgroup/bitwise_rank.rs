@@ -74,16 +74,16 @@ impl BitwiseRank {
             let locate = |place: Value| {
                 let bit = Bit::in_row(b, b.sub(0, first_word), place);
                 let is_in_pass = b.either(is_one_pass, b.less(bit.slot, words_per_pass));
-                Bit { slot: b.select(is_in_pass, bit.slot, 0), is_set: is_in_pass, ..bit }
+                Bit { slot: b.select(is_in_pass, bit.slot, 0), is_in_table: is_in_pass, ..bit }
             };
-            let row = self.row.count(b, count, 1.into(), &[places, are_zero], |key| {
-                let bit = locate(key[0]);
-                Bit { is_set: b.both(bit.is_set, key[1]), ..bit }
+            let row = self.row.count(b, count, 1.into(), &[places, are_zero], |key| Bit {
+                is_set: key[1],
+                ..locate(key[0])
             });
             b.barrier();
             let earlier_results = zeros_before.get(&state[1..]).remove(0);
             let results = b.map_items(count, &[places, &row.before, &earlier_results], |_, key| {
-                let is_in_pass = locate(key[0]).is_set;
+                let is_in_pass = locate(key[0]).is_in_table;
                 vec![b.select(is_in_pass, b.add(state[0], key[1]), key[2])]
             });
             let zeros = b.add(state[0], row.total.unwrap_or(0.into()));

@@ -39,6 +39,9 @@ const MAX_SHARE: u32 = 4;
 /// A larger share is worthwhile if it lets one round do everything.
 const MAX_SHARE_FOR_ONE_ROUND: u32 = 8;
 
+/// The rounds are unrolled for up to this many bits in all of an invocation's keys.
+const MAX_UNROLLED_BITS: u32 = 256;
+
 /// The memory that the rows may take.
 #[derive(Clone, Copy, Debug)]
 struct Limits {
@@ -51,10 +54,14 @@ struct Limits {
 struct Digits {
     /// Whether there is room for two rows. If not, the rest means nothing.
     fit: Value,
+    /// The bits of the widest digit. The others may have one fewer.
     bits: Value,
     rounds: Value,
-    /// The number of the rows' words that each invocation clears and scans.
-    share: Value,
+}
+
+/// The number of the rows' words that each invocation clears and scans, for digits of this many bits.
+fn share(b: &Body, sizes: Sizes, digit_bits: Value) -> Value {
+    b.div_ceil(b.shift_left(sizes.words_per_row(b), digit_bits), sizes.invocations)
 }
 
 impl Limits {
@@ -73,14 +80,8 @@ impl Limits {
         let widest_alone = self.widest_digit(b, sizes, MAX_SHARE_FOR_ONE_ROUND);
         let is_one_round = b.at_least(widest_alone, sizes.bits);
         let rounds = b.select(is_one_round, 1, b.div_ceil(sizes.bits, b.max(widest, 1)));
-        let bits = b.div_ceil(sizes.bits, rounds);
-        let words = b.shift_left(sizes.words_per_row(b), bits);
-        Digits {
-            fit: b.either(is_one_round, b.differs(widest, 0)),
-            bits,
-            rounds,
-            share: b.div_ceil(words, sizes.invocations),
-        }
+        let fit = b.either(is_one_round, b.differs(widest, 0));
+        Digits { fit, bits: b.div_ceil(sizes.bits, rounds), rounds }
     }
 }
 
@@ -104,18 +105,25 @@ impl RadixRank {
     pub fn new(planner: &Planner, job: RankJob) -> Self {
         let config = planner.config;
         let items = job.count.planned();
+        let size = planned_invocations(config, &[Scalar::I32]);
         let mut limits =
             Limits { words: planner.item_budget, share: items.max(MAX_SHARE_FOR_ONE_ROUND) };
-        // The rows need no more than the digits that are already known take.
+        // Where the digits are known, the rows need no more than those take.
         if job.bits != BitCount::Settled && job.count != ItemCount::Open {
-            let words = if config.invocations().is_some() { limits.words } else { u32::MAX };
-            let size = config.invocations().unwrap_or(DEFAULT_INVOCATIONS);
-            let sizes = Sizes::known(size, items, job.max_bits);
-            limits.share =
-                at_link_time(config, |b| Limits { words, ..limits }.digits(b, sizes).share)
-                    .min(limits.share);
+            let fixed_size = config.invocations();
+            let sizes =
+                Sizes::known(fixed_size.unwrap_or(DEFAULT_INVOCATIONS), items, job.max_bits);
+            let usual =
+                if fixed_size.is_some() { limits } else { Limits { words: u32::MAX, ..limits } };
+            let needed_share =
+                at_link_time(config, |b| share(b, sizes, usual.digits(b, sizes).bits));
+            limits.share = limits.share.min(needed_share);
+            if fixed_size.is_some() && limits.words < size {
+                let words =
+                    |b: &Body| b.shift_left(sizes.words_per_row(b), usual.digits(b, sizes).bits);
+                limits.words = limits.words.min(at_link_time(config, words));
+            }
         }
-        let size = planned_invocations(config, &[Scalar::I32]);
         limits.words = limits.words.min(size.saturating_mul(limits.share));
         let rows = BitTable::new(planner, limits.words, limits.share, PrefixSum::new(planner));
         Self { job, limits, rows }
@@ -146,13 +154,14 @@ impl RadixRank {
     fn digit_count(&self, b: &Body, sizes: Sizes, digits: Digits, rows: &Counted) -> Vec<Value> {
         let words_per_row = sizes.words_per_row(b);
         let keys_before = |digit: Value| {
-            let has_row = b.less(digit, b.shift_left(1, digits.bits));
-            let slot = b.select(has_row, b.mul(digit, words_per_row), 0);
-            b.select(has_row, b.read_word(&self.rows.words, slot), b.tile_items(self.job.count))
+            let is_first = b.equal(digit, 0);
+            let earlier_rows = b.min(b.max(digit, 1), b.shift_left(1, digits.bits));
+            let last_word = b.sub(b.mul(earlier_rows, words_per_row), 1);
+            b.select(is_first, 0, b.read_word(&self.rows.words, last_word))
         };
         // If the invocation's share is exactly its digit's row, it has both numbers already.
         b.update_if(
-            b.differs(digits.share, words_per_row),
+            b.differs(share(b, sizes, digits.bits), words_per_row),
             &[rows.in_share, rows.before_share],
             || {
                 let offset = keys_before(b.index());
@@ -167,16 +176,18 @@ impl RadixRank {
         let count = self.job.count;
         let sizes = keys.sizes;
         let digits = self.limits.digits(b, sizes);
-        let digit_mask = b.sub(b.shift_left(1, digits.bits), 1);
         let words_per_row = sizes.words_per_row(b);
         let places = Carrier::new(b, count, [Type::WORD]);
 
         // The state is the count and the offset of the invocation's digit, and then the keys' places.
         let round = |bits_done: Value, state: &[Value]| {
             let shift = b.add(keys.first_bit, bits_done);
+            let digit_bits = self.digit_bits(b, sizes, digits, bits_done);
+            let digit_mask = b.sub(b.shift_left(1, digit_bits), 1);
+            let share = share(b, sizes, digit_bits);
             let (digit_count, old_places) = state.split_at(2);
             let old_places = places.get(old_places).remove(0);
-            let rows = self.rows.count(b, count, digits.share, &keys.at(&old_places), |key| {
+            let rows = self.rows.count(b, count, share, &keys.at(&old_places), |key| {
                 let digit = b.bit_and(RankKeys::shifted(b, &key[1..], shift), digit_mask);
                 Bit::in_row(b, b.mul(digit, words_per_row), key[0])
             });
@@ -191,8 +202,8 @@ impl RadixRank {
             Some(2) if self.job.bits == BitCount::Known && keys.bit_count.known().is_some() => {
                 round(digits.bits, &round(0.into(), &start))
             }
-            _ => b.repeat(self.unrolling(), 0.into(), &start, |bits_done, state| {
-                let next = b.add(bits_done, digits.bits);
+            _ => b.repeat(self.unrolling(b), 0.into(), &start, |bits_done, state| {
+                let next = b.add(bits_done, self.digit_bits(b, sizes, digits, bits_done));
                 let state = round(bits_done, state);
                 Trip { counter: next, state, repeats: b.less(next, keys.bit_count) }
             }),
@@ -200,13 +211,26 @@ impl RadixRank {
         (places.get(&end[2..]).remove(0), DigitCount { count: end[0], offset: end[1] })
     }
 
-    /// A few rounds are worth unrolling, since the first has simpler places than the others.
-    fn unrolling(&self) -> Unrolling {
-        let may_be_few = self.job.max_bits <= 2 * MAX_DIGIT_BITS;
+    /// The bits of the digit that follows the lowest `bits_done`. A narrower digit has half the rows
+    /// to scan, so 32 bits take 5 5 5 5 4 4 4. That pays only if the rounds are unrolled.
+    fn digit_bits(&self, b: &Body, sizes: Sizes, digits: Digits, bits_done: Value) -> Value {
+        if self.unrolling(b) != Unrolling::Requested {
+            return digits.bits;
+        }
+        let narrow = b.sub(digits.bits, 1);
+        let wide_rounds = b.sub(sizes.bits, b.mul(digits.rounds, narrow));
+        b.select(b.less(bits_done, b.mul(wide_rounds, digits.bits)), digits.bits, narrow)
+    }
+
+    /// The rounds are unrolled if the driver knows their number and takes the hint, unless that would
+    /// make very much code.
+    fn unrolling(&self, b: &Body) -> Unrolling {
+        let items = self.job.count.known().unwrap_or(1);
+        let is_small = items * self.job.max_bits <= MAX_UNROLLED_BITS;
         match self.job.bits {
-            BitCount::Settled => Unrolling::Requested,
-            BitCount::Known if may_be_few => Unrolling::Requested,
-            BitCount::Known | BitCount::Varying => Unrolling::Allowed,
+            BitCount::Known if is_small && b.config.features.specialises => Unrolling::Requested,
+            BitCount::Settled if b.config.features.specialises => Unrolling::Requested,
+            BitCount::Known | BitCount::Settled | BitCount::Varying => Unrolling::Allowed,
         }
     }
 }

@@ -10,7 +10,7 @@ const SIZE: usize = 70;
 /// A value that the shaders read at run time, and use as a row length, as `k`, and as other counts.
 const STRIDE: usize = 9;
 /// How many results each invocation writes.
-const RESULTS_PER_INVOCATION: usize = 42;
+const RESULTS_PER_INVOCATION: usize = 48;
 
 /// One value for each invocation, followed by `STRIDE`.
 fn input() -> Vec<u32> {
@@ -141,6 +141,22 @@ fn rearrangement_results(values: &[i32], items: &[i32], index: usize) -> Vec<i32
     ]
 }
 
+/// Results 42 to 47 of an invocation, from the digit ranks.
+fn digit_rank_results(values: &[i32], items: &[i32], index: usize) -> Vec<i32> {
+    // The rank of one position among these digits, and the count and the offset of the digit `index`.
+    let ranked = |digits: &[i32], position: usize| {
+        let sorted = positions_sorted_by(digits, |digit| digit);
+        let rank = sorted.iter().position(|ranked| *ranked == position).unwrap_or(position);
+        let count = digits.iter().filter(|digit| **digit == index as i32).count();
+        let offset = digits.iter().filter(|digit| **digit < index as i32).count();
+        [rank, count, offset].map(|result| result as i32)
+    };
+    let single_digits: Vec<i32> = values.iter().map(|value| value >> 2 & 15).collect();
+    let striped = items.iter().step_by(2).chain(items[1..].iter().step_by(2));
+    let valid_digits: Vec<i32> = striped.take(STRIDE * STRIDE).map(|item| item & 3).collect();
+    [ranked(&single_digits, index), ranked(&valid_digits, SIZE + index)].concat()
+}
+
 /// What `tests/headers/extras.inc` computes.
 fn expected() -> Vec<u32> {
     let values: Vec<i32> = input()[..SIZE].iter().map(|value| *value as i32).collect();
@@ -151,6 +167,7 @@ fn expected() -> Vec<u32> {
         results.extend(item_results(&items, index));
         results.extend(partial_fold_results(&values, index));
         results.extend(rearrangement_results(&values, &items, index));
+        results.extend(digit_rank_results(&values, &items, index));
     }
     results.into_iter().map(|result| result as u32).collect()
 }

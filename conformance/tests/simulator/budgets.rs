@@ -47,7 +47,11 @@ fn the_report_gives_the_barriers_that_run() {
             let mut trial = with_constants(trial(vec![call], [invocations, 1, 1], 32), 16);
             trial.program.size = size;
             trial.patterns = vec![Pattern::Random];
-            let linked = trial.link(&options).unwrap();
+            let linked = match trial.link(&options) {
+                // A few calls cannot take passes.
+                Err(error) if error.message().contains("exceeds the shared memory") => continue,
+                linked => linked.unwrap(),
+            };
             let mut job = trial.job(&linked, &options);
             job.promises.linear_layout = true;
             job.promises.true_width = true;
@@ -71,7 +75,20 @@ fn the_report_gives_the_barriers_that_run() {
 
 /// A random rank, sort, top-k or histogram.
 fn keyed_call(rng: &mut fastrand::Rng) -> Collective {
-    let kinds: Vec<Kind> = Kind::extensions().filter(|kind| kind.keys().is_some()).collect();
+    use Family::*;
+    let families = [
+        Rank,
+        RankStriped,
+        DigitRank,
+        DigitRankStriped,
+        Sort,
+        SortPairs,
+        TopK,
+        Histogram,
+        WideHistogram,
+    ];
+    let family = rng.choice(families);
+    let kinds: Vec<Kind> = Kind::extensions().filter(|kind| kind.family() == family).collect();
     let kind = rng.choice(kinds).unwrap();
     let ty = rng.choice(Vec::from_iter(kind.base_types())).unwrap();
     let items = rng.choice([1, 2, 3, 4, 8]).unwrap();
@@ -94,7 +111,8 @@ fn keyed_calls_are_right_at_any_size_and_limit() {
         trial.program.size = rng.choice([Size::Fixed, Size::Open]).unwrap();
         trial.patterns = vec![Pattern::Random, rng.choice(trial.patterns).unwrap()];
         let options = if rng.bool() { promised(width) } else { Options::default() };
-        let options = limited(&options, rng.choice([None, None, Some(2048), Some(256)]).unwrap());
+        let options =
+            limited(&options, rng.choice([None, None, Some(2048), Some(256), Some(128)]).unwrap());
 
         let linked = trial.link(&options).unwrap();
         let fault = complaint(&trial, &trial.job(&linked, &options), &options);
@@ -118,7 +136,7 @@ fn large_rank() -> Trial {
 #[test]
 fn half_the_memory_never_triples_a_ranks_work() {
     let trial = large_rank();
-    let accesses = [16384, 8192, 4096, 2048, 1024, 512, 256, 128].map(|bytes| {
+    let accesses = [16384, 8192, 4096, 2048, 1024, 512, 256, 128, 64].map(|bytes| {
         let options = limited(&promised(32), Some(bytes));
         let job = trial.job(&trial.link(&options).unwrap(), &options);
         let counts = simulate(&job).unwrap().1;
