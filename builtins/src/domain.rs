@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
 /// A row whose length is a multiple of this leaves none of them short, whatever the width.
-const WIDEST_CPU_SUBGROUP: u32 = 16;
+pub(crate) const WIDEST_CPU_SUBGROUP: u32 = 16;
 
 /// For each operand that can change what a body executes, the values that make it execute most: the
 /// widest range of bits, and rows and strides that are tiny, odd or huge.
@@ -252,7 +252,7 @@ impl Domain {
 
     /// Whether its bodies branch on the prologue's test of the layout.
     pub fn tests_layout(&self) -> bool {
-        self.precomputed.contains(&PrologueValue::IsLinear)
+        self.precomputes(PrologueValue::IsLinear)
     }
 
     /// Whether it pays to branch on that test once, around a whole entry point.
@@ -271,18 +271,8 @@ impl Domain {
         has_short_rows && self.config.needs(Workaround::UnbranchedShortSubgroups)
     }
 
-    /// The condition of that branch. Only wide subgroups take the first copy of the entry point.
-    /// Narrow ones belong to a CPU, which gains nothing from a second copy.
-    pub(crate) fn is_wide_and_linear(&self) -> Block {
-        let b = Body::new(&self.config, &self.scratch);
-        b.block(|| {
-            let is_wide = b.at_least(b.width(), self.config.policy().double_buffered_min_width);
-            let mut condition = b.both(is_wide, b.prologue_value(PrologueValue::IsLinear));
-            if self.config.needs(Workaround::UnbranchedShortSubgroups) {
-                condition = b.both(condition, b.divides(WIDEST_CPU_SUBGROUP, b.shape()[0]));
-            }
-            vec![condition]
-        })
+    pub(crate) fn precomputes(&self, value: PrologueValue) -> bool {
+        self.precomputed.contains(&value)
     }
 
     /// The prologue's statements, or `None` if there is nothing to set up.

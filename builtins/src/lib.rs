@@ -25,6 +25,7 @@ mod routine;
 mod select;
 mod subgroup;
 mod target;
+mod unswitching;
 mod workgroup;
 mod write;
 

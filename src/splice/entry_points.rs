@@ -2,7 +2,7 @@
 
 use super::{
     interface::{FULL_INTERFACE_MINOR, with_interface},
-    unswitching::domain_to_unswitch,
+    unswitching::{Unswitching, unswitching},
 };
 use crate::{
     error::{Error, Result},
@@ -46,15 +46,20 @@ pub fn prepare(
             };
             let mut code = injector.enter(&entry, &uses.domains);
             if entry_point.stage() == "compute"
-                && let Some(domain) =
-                    domain_to_unswitch(module, survey, domains, uses, &reaches_site)
+                && let Some(Unswitching { domain, needs_unrolling }) =
+                    unswitching(module, survey, domains, uses, &reaches_site)
                 && let Some(header) = module.definition(entry_point.function())
             {
                 // The user's function gets a new id. A wrapper takes over the old id, and so
                 // becomes the entry point.
                 let new_id = injector.fresh();
                 edits.replace(header, header.with_word(2, new_id.0));
-                injector.unswitch(domain, [entry_point.function(), new_id], &mut code);
+                injector.unswitch(
+                    domain,
+                    [entry_point.function(), new_id],
+                    needs_unrolling,
+                    &mut code,
+                );
             }
             code
         });

@@ -1,7 +1,7 @@
 //! Decides which entry points to unswitch.
 //!
 //! Normally each call of a body branches on the test of the lane layout. An unswitched entry point
-//! branches on it once, around all of its code, and the driver compiles that code twice.
+//! branches on it once, around all of its code, and the driver compiles that code for each arm.
 
 use crate::{
     module::{Instruction, Module},
@@ -15,6 +15,23 @@ const MAX_SMALL_WORDS: usize = 8 << 10;
 /// Up to this many, it is unswitched only if it makes a call inside a loop. There a branch in each
 /// call also stops the driver from unrolling the loop. A larger one would take too long to compile.
 const MAX_LARGE_WORDS: usize = 128 << 10;
+
+pub struct Unswitching {
+    /// The domain whose test decides the branch.
+    pub domain: usize,
+    /// A function that has an array makes a call in a loop. The array can probably stay in registers
+    /// only if the driver unrolls that loop.
+    pub needs_unrolling: bool,
+}
+
+fn declares_array(module: &Module, instruction: Instruction) -> bool {
+    if !instruction.is(Op::Variable) {
+        return false;
+    }
+    let pointer_type = module.definition(instruction.id(1));
+    let pointee = pointer_type.and_then(|pointer| module.definition(pointer.id(3)));
+    pointee.is_some_and(|pointee| pointee.is(Op::TypeArray))
+}
 
 /// Whether a function has an instruction that `is_call` between a loop's header and its merge block.
 fn calls_in_loop<'a>(
@@ -34,15 +51,15 @@ fn calls_in_loop<'a>(
     false
 }
 
-/// The domain, if any, on whose test an entry point should be unswitched. `reaches_site` says, for
-/// each function, whether it leads to a collective.
-pub fn domain_to_unswitch(
+/// Decides whether and how to unswitch an entry point. `reaches_site` says, for each function,
+/// whether it leads to a collective.
+pub fn unswitching(
     module: &Module,
     survey: &Survey,
     domains: &Domains,
     entry: &EntryUse,
     reaches_site: &[bool],
-) -> Option<usize> {
+) -> Option<Unswitching> {
     let gains = |domain: &usize| domains.list[*domain].gains_from_unswitching();
     let domain = entry.domains.iter().copied().find(gains)?;
     let code = |number: &usize| module.instructions(module.functions[*number].span.clone());
@@ -63,14 +80,18 @@ pub fn domain_to_unswitch(
             && module.function_number(instruction.id(3)).is_some_and(|callee| reaches_site[callee]);
         calls_caller || survey.found.is_site(instruction)
     };
+    let loops_over_call = |caller: &usize| calls_in_loop(code(caller), leads_to_site);
     let pays = if words <= MAX_SMALL_WORDS {
         let instructions = || callers().flat_map(code);
         let has_loop = instructions().any(|instruction| instruction.is(Op::LoopMerge));
         let sites = instructions().filter(|instruction| survey.found.is_site(*instruction));
         has_loop || sites.count() > 1
     } else {
-        words <= MAX_LARGE_WORDS
-            && callers().any(|caller| calls_in_loop(code(caller), leads_to_site))
+        words <= MAX_LARGE_WORDS && callers().any(loops_over_call)
     };
-    pays.then_some(domain)
+    let has_array = |caller: &&usize| code(caller).any(|found| declares_array(module, found));
+    pays.then(|| Unswitching {
+        domain,
+        needs_unrolling: callers().filter(has_array).any(loops_over_call),
+    })
 }

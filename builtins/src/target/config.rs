@@ -70,6 +70,14 @@ impl Config {
         self.closed && self.features.private_storage
     }
 
+    /// Whether an entry point may have a copy in which the width is `Policy::late_width`.
+    pub(crate) fn may_pin_width(&self) -> bool {
+        let is_width_open = self.layout.width().is_none() && !self.has_open_width;
+        let may_unswitch =
+            self.features.specialises && self.can_test_layout() && self.has_workgroup;
+        is_width_open && may_unswitch && self.policy().late_width.is_some()
+    }
+
     /// Whether the prologue can test for a linear layout, and keep the answer.
     pub(crate) fn can_test_layout(&self) -> bool {
         self.keeps_state() && self.has(SubgroupOps::ARITHMETIC)

@@ -145,6 +145,10 @@ pub struct Policy {
     /// Whether to test at run time for a linear layout, or for a workgroup of open size that is
     /// one subgroup. A test brings a second path for when it fails.
     pub tests_layout: bool,
+    /// The width of devices whose driver folds `SubgroupSize` only after it has unrolled loops and
+    /// chosen which arrays stay in registers. An entry point that depends on that gets a copy in
+    /// which this width is a constant.
+    pub late_width: Option<u32>,
     /// With no promised width, a larger workgroup than this is not tested for being one subgroup.
     pub single_subgroup_max_invocations: u32,
 

@@ -64,6 +64,7 @@ const AMD: Policy = Policy {
     // Up to 16 invocations are a single segment of `shared-memory`.
     tree_min_invocations: 17,
     tests_layout: true,
+    late_width: None,
     // Few devices have wider subgroups.
     single_subgroup_max_invocations: 64,
     // Narrower subgroups are so many that it is cheaper for one of them to rake.
@@ -80,6 +81,7 @@ const AMD: Policy = Policy {
 /// NVIDIA's GPUs reduce a subgroup's integers in one instruction.
 const NVIDIA: Policy = Policy {
     doubling_before_instruction_from_words: Some(4),
+    late_width: Some(32),
     reduction_schedules: ByWidth::always(Schedules {
         one_integer: INSTRUCTIONS,
         integers: INSTRUCTIONS,
@@ -98,6 +100,7 @@ const NVIDIA: Policy = Policy {
 /// Of the two vendors, only AMD has subgroups of more than 32 lanes, so those get its schedules.
 const BALANCED: Policy = Policy {
     doubling_before_instruction_from_words: NVIDIA.doubling_before_instruction_from_words,
+    late_width: NVIDIA.late_width,
     // On NVIDIA's GPUs, `atomic` is cheaper than combining more slots than this by shuffles.
     double_buffered_max_subgroups: Some(16),
     reduction_schedules: ByWidth {

@@ -237,6 +237,7 @@ impl<'a> Function<'a> {
     ///
     /// A Shader's call tree may reach only one variable for each built-in. If the entry points cannot
     /// all use the same variable, each copies its own into a private one, and bodies read that.
+    /// They also read a copy of the width if an unswitched entry point may store a constant in it.
     pub fn builtin(&mut self, builtin: BuiltIn) -> Id {
         use BuiltIn::*;
         if !matches!(builtin, LocalInvocationId | LocalInvocationIndex | WorkgroupSize) {
@@ -246,7 +247,9 @@ impl<'a> Function<'a> {
         let declared = host.builtins.get(&builtin).map_or(&[][..], Vec::as_slice);
         let first = declared.first().copied();
         let flat = host.is_all_fragment;
-        if (declared.len() > 1 || host.mixes_fragment_stage) && self.config.keeps_state() {
+        let is_ambiguous = declared.len() > 1 || host.mixes_fragment_stage;
+        let may_be_pinned = builtin == SubgroupSize && self.config.may_pin_width();
+        if (is_ambiguous && self.config.keeps_state()) || may_be_pinned {
             self.usage.mirrors.insert(builtin);
             let mirror = self.global(Global::Mirror(builtin));
             return self.instruction(Op::Load, mirror.type_id, &[mirror.id.0]);

@@ -8,11 +8,12 @@ use super::{
     module::Module,
 };
 use crate::{
-    build::{PrologueValue, Variable},
+    build::Variable,
     call::{Call, Form, Id, Signature},
     catalogue::{MAGIC, Marker, Operation, Scalar, Scope, Type},
     domain::Domain,
     target::Config,
+    unswitching::Version,
 };
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use std::collections::{BTreeSet, HashMap};
@@ -162,28 +163,22 @@ impl<'a> Injector<'a> {
 
     /// Defines a new entry function, `entry`, that runs the prologue and then calls the user's, `inner`.
     ///
-    /// It makes that call from both arms of a branch on the test of the layout. The driver inlines
-    /// both. In the first copy it knows that the test passed, and so drops every body's fallback.
-    pub fn unswitch(&mut self, domain: usize, [entry, inner]: [Id; 2], code: &mut EntryCode) {
+    /// It makes that call from each arm of a branch on the test of the layout. `needs_unrolling` says
+    /// that the user's code has calls in loops that the driver should unroll.
+    pub fn unswitch(
+        &mut self,
+        domain: usize,
+        [entry, inner]: [Id; 2],
+        needs_unrolling: bool,
+        code: &mut EntryCode,
+    ) {
         let domain = self.domains[domain].domain;
         let mut usage = Usage::default();
         let function =
             Function::new(&mut self.module, &mut self.globals, &mut usage, &domain.config);
         function.define_as(entry, None, &[], |function, _| {
             function.code.append(&mut code.prologue);
-            let void = function.module.void();
-            let true_constant = function.module.constant(Scalar::Bool, 1);
-            let is_linear =
-                function.global(Global::State(Variable::Prologue(PrologueValue::IsLinear)));
-            let takes_first_copy = function.block(&domain.is_wide_and_linear(), None)[0];
-            function.fork(takes_first_copy, &[], true, |function, arm| {
-                // The variable is true already. Storing the constant lets the driver see that.
-                if arm == 0 {
-                    function.statement(Op::Store, &[is_linear.id.0, true_constant.0]);
-                }
-                function.instruction(Op::FunctionCall, void, &[inner.0]);
-                Vec::new()
-            });
+            call_first_version(function, domain, &domain.versions(needs_unrolling), inner);
             None
         });
     }
@@ -235,6 +230,27 @@ fn result_type(signature: &Signature) -> Option<Id> {
 
 fn parameter_types(signature: &Signature) -> Vec<Id> {
     signature.parameters.iter().map(|parameter| parameter.form.id()).collect()
+}
+
+/// Calls `inner` as the first of `versions` whose condition holds. The last one has no condition.
+fn call_first_version(function: &mut Function, domain: &Domain, versions: &[Version], inner: Id) {
+    let [version, rest @ ..] = versions else { return };
+    if !rest.is_empty() {
+        let condition = function.block(&domain.condition_of(*version), None)[0];
+        function.fork(condition, &[], true, |function, arm| {
+            call_first_version(function, domain, [&versions[..1], rest][arm], inner);
+            Vec::new()
+        });
+        return;
+    }
+    if let Version::LinearAt(width) = version {
+        let mirror = function.global(Global::Mirror(BuiltIn::SubgroupSize));
+        let width = function.module.word(*width);
+        function.statement(Op::Store, &[mirror.id.0, width]);
+    }
+    function.block(&domain.start_of(*version), None);
+    let void = function.module.void();
+    function.instruction(Op::FunctionCall, void, &[inner.0]);
 }
 
 /// Copies an entry point's variable for a built-in into the private one that bodies read.
