@@ -6,12 +6,12 @@
 //!    That number, less the count from step 2, is the key's result.
 //!
 //! Each invocation clears and scans a *share* of consecutive words, which it holds in registers. Where
-//! there is too little memory for a quick scan, the table is tiny, and each adds up its words instead.
+//! there is too little memory for a quick scan, the table is small, and `group_sums.rs` adds it up instead.
 //!
 //! - **Preconditions:** a settled size. Any layout will do.
 //! - **Barriers:** three and a scan's, and one more when the caller has finished reading.
 
-use super::{prefix_sum::PrefixSum, tile_slots::region_for_atomics};
+use super::{group_sums::GroupSums, prefix_sum::PrefixSum, tile_slots::region_for_atomics};
 use crate::{
     build::{Body, ItemCount, PerItem, Slots, Value},
     plan::{Planner, Resources},
@@ -21,16 +21,25 @@ use rspirv::spirv::Op;
 pub const WORD_BITS: u32 = u32::BITS;
 /// With a budget of at most this many words, a scan would take too many of them from the table.
 const MAX_BUDGET_WITHOUT_SCAN: u32 = 32;
-/// With at most this budget for folds, a scan takes so many passes that reading the table is quicker,
+/// With at most this budget for folds, a scan takes so many passes that sums of groups are quicker,
 /// if the table has at most `MAX_WORDS_WITHOUT_SCAN`.
 const STARVED_FOLD_BUDGET: u32 = 8;
-const MAX_WORDS_WITHOUT_SCAN: u32 = 128;
+const MAX_WORDS_WITHOUT_SCAN: u32 = 256;
+
+/// What adds up the words' bit counts.
+#[derive(Debug)]
+enum Summing {
+    Scan(PrefixSum),
+    Groups(GroupSums),
+}
 
 #[derive(Debug)]
 pub struct BitTable {
+    /// The number of words in the table, which is at the start of the slots.
+    pub len: u32,
     pub words: Slots,
     max_share: u32,
-    scan: Option<PrefixSum>,
+    summing: Summing,
 }
 
 /// One key's bit in the table.
@@ -72,35 +81,25 @@ impl BitTable {
         let is_scan_starved =
             planner.budget <= STARVED_FOLD_BUDGET && len <= MAX_WORDS_WITHOUT_SCAN;
         let scans = planner.item_budget > MAX_BUDGET_WITHOUT_SCAN && !is_scan_starved;
-        let words = Slots::words(config, region_for_atomics(config), len);
-        Self { words, max_share, scan: scans.then_some(scan) }
+        let groups = GroupSums::new(len);
+        let slots = if scans { len } else { groups.slots() };
+        Self {
+            len,
+            words: Slots::words(config, region_for_atomics(config), slots),
+            max_share,
+            summing: if scans { Summing::Scan(scan) } else { Summing::Groups(groups) },
+        }
     }
 
     /// The array's length provides for a `share` of this many words in each invocation.
     pub fn resources(&self, name: &'static str, share: u32) -> Resources {
-        let resources = Resources::new(name).with_slots_per_invocation(&self.words, share);
-        match &self.scan {
-            Some(scan) => resources.with_part("scan", scan.resources()),
-            None => resources,
+        let resources = Resources::new(name);
+        match &self.summing {
+            Summing::Scan(scan) => resources
+                .with_slots_per_invocation(&self.words, share)
+                .with_part("scan", scan.resources()),
+            Summing::Groups(_) => resources.with_slots(&self.words),
         }
-    }
-
-    /// The set bits before the invocation's share, and in all if the scan gives that. There is a
-    /// barrier, which keeps earlier reads of the table apart from later writes.
-    fn sum_shares(&self, b: &Body, share: Value, in_share: Value) -> (Value, Option<Value>) {
-        if let Some(scan) = &self.scan {
-            let sums = scan.scan(b, &[in_share]);
-            scan.ensure_barrier(b, true.into());
-            return (sums.before[0], sums.total);
-        }
-        let first_of_share = b.mul(b.index(), share);
-        let used_words = b.min(self.words.len, b.mul(b.invocations(), share));
-        let sums = b.fold_range(used_words, 1, &[0.into(); 2], |slot, sums| {
-            let total = b.add(sums[1], b.count_bits(&[b.read_word(&self.words, slot)]));
-            vec![b.select(b.less(slot, first_of_share), total, sums[0]), total]
-        });
-        b.barrier();
-        (sums[0], Some(sums[1]))
     }
 
     /// Steps 1 to 3. `locate` finds a key's bit from its values in `keys`.
@@ -115,9 +114,9 @@ impl BitTable {
         keys: &[&PerItem],
         locate: impl Fn(&[Value]) -> Bit,
     ) -> Counted {
-        let has_share = match b.at_least(self.words.len, b.invocations()) {
+        let has_share = match b.at_least(self.len, b.invocations()) {
             all_have if all_have.known() == Some(1) => all_have,
-            all_have => b.either(all_have, b.less(b.index(), self.words.len)),
+            all_have => b.either(all_have, b.less(b.index(), self.len)),
         };
         let first_of_share = b.mul(b.index(), share);
         // Each word of the largest share, and whether it is in this invocation's.
@@ -127,7 +126,12 @@ impl BitTable {
         let read = |slot: Value| b.read_word(&self.words, slot);
 
         for &(slot, is_in_share) in &share_words {
-            b.when(is_in_share, || b.write(&self.words, slot, &[0.into()]));
+            b.when(is_in_share, || {
+                b.write(&self.words, slot, &[0.into()]);
+                if let Summing::Groups(groups) = self.summing {
+                    groups.clear(b, &self.words, slot);
+                }
+            });
         }
         b.barrier();
         let bits = b.map_items(count, keys, |_, key| {
@@ -141,17 +145,30 @@ impl BitTable {
         let rest_of_word = b.map_to_one(count, &[&bits[0], &bits[1]], |_, bit| {
             b.count_bits(&[b.shift_right(read(bit[0]), bit[1])])
         });
-        let count_word = |&(slot, is_in_share): &(Value, Value)| {
-            let word = read(b.select(is_in_share, slot, 0));
-            b.select(is_in_share, b.count_bits(&[word]), 0)
-        };
         let mut in_share = Value::from(0);
         let mut running_counts = Vec::new();
-        for word in &share_words {
-            in_share = b.add(in_share, count_word(word));
+        for &(slot, is_in_share) in &share_words {
+            let word = read(b.select(is_in_share, slot, 0));
+            let count = b.select(is_in_share, b.count_bits(&[word]), 0);
+            if let Summing::Groups(groups) = self.summing {
+                b.when(is_in_share, || groups.add(b, &self.words, slot, count));
+            }
+            in_share = b.add(in_share, count);
             running_counts.push(in_share);
         }
-        let (before_share, total) = self.sum_shares(b, share, in_share);
+        // Either way there is a barrier, which keeps the reads above apart from the writes below.
+        let (before_share, total) = match &self.summing {
+            Summing::Scan(scan) => {
+                let sums = scan.scan(b, &[in_share]);
+                scan.ensure_barrier(b, true.into());
+                (sums.before[0], sums.total)
+            }
+            Summing::Groups(groups) => {
+                let used_words = b.min(self.len, b.mul(b.invocations(), share));
+                let (before, total) = groups.sum(b, &self.words, used_words, first_of_share);
+                (before, Some(total))
+            }
+        };
         for (&(slot, is_in_share), running) in share_words.iter().zip(running_counts) {
             b.when(is_in_share, || b.write(&self.words, slot, &[b.add(before_share, running)]));
         }

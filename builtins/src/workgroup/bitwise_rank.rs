@@ -46,7 +46,7 @@ impl BitwiseRank {
 
     /// Each invocation looks after at most one word.
     fn words_per_pass(&self, b: &Body, sizes: Sizes) -> Value {
-        b.min(self.row.words.len, sizes.invocations)
+        b.min(self.row.len, sizes.invocations)
     }
 
     /// An estimate of its instructions. Each item costs a little more in a round than in one of `radix`.

@@ -14,6 +14,7 @@ pub(crate) mod exchange;
 pub(crate) mod fallback;
 pub(crate) mod gather;
 pub(crate) mod grid;
+pub(crate) mod group_sums;
 pub(crate) mod histogram;
 pub(crate) mod if_linear;
 pub(crate) mod lane_rows;

@@ -21,7 +21,7 @@
 //! - **Scratch:** a bit for each key and each value of a digit.
 
 use super::{
-    bit_table::{Bit, BitTable, Counted},
+    bit_table::{Bit, BitTable, Counted, WORD_BITS},
     passes::DEFAULT_INVOCATIONS,
     prefix_sum::PrefixSum,
     rank_job::{BitCount, RankJob, RankKeys, Sizes, at_link_time},
@@ -180,9 +180,12 @@ impl RadixRank {
         let places = Carrier::new(b, count, [Type::WORD]);
 
         // The state is the count and the offset of the invocation's digit, and then the keys' places.
-        let round = |bits_done: Value, state: &[Value]| {
-            let shift = b.add(keys.first_bit, bits_done);
-            let digit_bits = self.digit_bits(b, sizes, digits, bits_done);
+        let round = |number: Value, state: &[Value]| {
+            let (bits_done, digit_bits) = self.digit_of_round(b, sizes, digits, number);
+            // A range that the key's end cuts short may have rounds to spare. They sort by the highest
+            // bit again, which changes nothing.
+            let highest_bit = WORD_BITS * keys.words.len() as u32 - 1;
+            let shift = b.min(b.add(keys.first_bit, bits_done), highest_bit);
             let digit_mask = b.sub(b.shift_left(1, digit_bits), 1);
             let share = share(b, sizes, digit_bits);
             let (digit_count, old_places) = state.split_at(2);
@@ -197,29 +200,39 @@ impl RadixRank {
             [digit_count, places.put(b, &[rows.before])].concat()
         };
         let start = [vec![0.into(); 2], places.put(b, std::slice::from_ref(&keys.places))].concat();
+        let has_varying_bits = self.job.bits == BitCount::Varying;
         let end = match digits.rounds.known() {
             Some(1) => round(0.into(), &start),
-            Some(2) if self.job.bits == BitCount::Known && keys.bit_count.known().is_some() => {
-                round(digits.bits, &round(0.into(), &start))
-            }
-            _ => b.repeat(self.unrolling(b), 0.into(), &start, |bits_done, state| {
-                let next = b.add(bits_done, self.digit_bits(b, sizes, digits, bits_done));
-                let state = round(bits_done, state);
-                Trip { counter: next, state, repeats: b.less(next, keys.bit_count) }
+            Some(2) if !has_varying_bits => round(1.into(), &round(0.into(), &start)),
+            _ => b.repeat(self.unrolling(b), 0.into(), &start, |number, state| {
+                let next = b.add(number, 1);
+                let repeats = if has_varying_bits {
+                    b.less(b.mul(next, digits.bits), keys.bit_count)
+                } else {
+                    b.less(next, digits.rounds)
+                };
+                Trip { counter: next, state: round(number, state), repeats }
             }),
         };
         (places.get(&end[2..]).remove(0), DigitCount { count: end[0], offset: end[1] })
     }
 
-    /// The bits of the digit that follows the lowest `bits_done`. A narrower digit has half the rows
-    /// to scan, so 32 bits take 5 5 5 5 4 4 4. That pays only if the rounds are unrolled.
-    fn digit_bits(&self, b: &Body, sizes: Sizes, digits: Digits, bits_done: Value) -> Value {
+    /// The number of bits below a round's digit, and the number in it. A narrower digit has half the
+    /// rows to scan, so 32 bits take 5 5 5 5 4 4 4. That pays only if the rounds are unrolled.
+    fn digit_of_round(
+        &self,
+        b: &Body,
+        sizes: Sizes,
+        digits: Digits,
+        round: Value,
+    ) -> (Value, Value) {
         if self.unrolling(b) != Unrolling::Requested {
-            return digits.bits;
+            return (b.mul(round, digits.bits), digits.bits);
         }
         let narrow = b.sub(digits.bits, 1);
         let wide_rounds = b.sub(sizes.bits, b.mul(digits.rounds, narrow));
-        b.select(b.less(bits_done, b.mul(wide_rounds, digits.bits)), digits.bits, narrow)
+        let bits_below = b.add(b.mul(round, narrow), b.min(round, wide_rounds));
+        (bits_below, b.select(b.less(round, wide_rounds), digits.bits, narrow))
     }
 
     /// The rounds are unrolled if the driver knows their number and takes the hint, unless that would

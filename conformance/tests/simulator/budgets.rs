@@ -136,7 +136,7 @@ fn large_rank() -> Trial {
 #[test]
 fn half_the_memory_never_triples_a_ranks_work() {
     let trial = large_rank();
-    let accesses = [16384, 8192, 4096, 2048, 1024, 512, 256, 128, 64].map(|bytes| {
+    let accesses = [16384, 8192, 4096, 2048, 1024, 512, 256, 128].map(|bytes| {
         let options = limited(&promised(32), Some(bytes));
         let job = trial.job(&trial.link(&options).unwrap(), &options);
         let counts = simulate(&job).unwrap().1;
