@@ -5,6 +5,7 @@
 
 use super::guards::{is_test_dear, on_linear_layout, or_else};
 use crate::{
+    build::Unrolling,
     plan::{Columns, FoldPlan, Planner, Task},
     workgroup::{
         column_partials::ColumnPartials,
@@ -26,13 +27,18 @@ pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
     let wastes_test = is_test_dear(config) && !repays_dear_test(planner, task);
     if task.needs_fixed_order(config) || wastes_test {
-        return on_any_layout(planner, task);
+        return on_any_layout(planner, task, Unrolling::Allowed);
     }
     let if_linear = |plan: Option<FoldPlan>| on_linear_layout(config, plan?);
-    or_else(config, task, if_linear(lane_rows::plan(planner, task)), || {
-        or_else(config, task, if_linear(with_one_barrier(planner, task)), || {
-            on_any_layout(planner, task)
-        })
+    let in_lanes = if_linear(lane_rows::plan(planner, task));
+    let across_subgroups = if_linear(with_one_barrier(planner, task));
+    // A fallback for a failed test of the layout seldom runs, but the driver must keep it. Unrolled,
+    // it would take registers from the whole kernel.
+    let follows_test =
+        !config.is_promised_linear() && (in_lanes.is_some() || across_subgroups.is_some());
+    let unrolling = if follows_test { Unrolling::Forbidden } else { Unrolling::Allowed };
+    or_else(config, task, in_lanes, || {
+        or_else(config, task, across_subgroups, || on_any_layout(planner, task, unrolling))
     })
 }
 
@@ -65,14 +71,19 @@ fn with_one_barrier(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     Split::plan(task, max_words, |piece| ColumnPartials::plan(planner, piece))
 }
 
-fn on_any_layout(planner: &Planner, task: &Task) -> FoldPlan {
-    let plan = if task.is_scan() { Segmented::plan } else { Gather::plan };
+fn on_any_layout(planner: &Planner, task: &Task, unrolling: Unrolling) -> FoldPlan {
+    let plan = |piece: &Task| {
+        if task.is_scan() {
+            Segmented::plan(planner, piece)
+        } else {
+            Gather::plan(planner, piece, unrolling)
+        }
+    };
     let max_words = if task.is_scan() {
         // The scan adds a flag to the element, which makes it one factor that cannot be split later.
         Segmented::affordable_words(planner)
     } else {
         without_padding(Gather::affordable_words(planner))
     };
-    Split::plan(task, max_words, |piece| Some(plan(planner, piece)))
-        .unwrap_or_else(|| plan(planner, task))
+    Split::plan(task, max_words, |piece| Some(plan(piece))).unwrap_or_else(|| plan(task))
 }

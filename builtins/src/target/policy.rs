@@ -152,6 +152,9 @@ pub struct Policy {
     /// With no promised width, a larger workgroup than this is not tested for being one subgroup.
     pub single_subgroup_max_invocations: u32,
 
+    /// How `lane-rows` reduces a row that is a whole subgroup.
+    pub whole_subgroup_rows: Method,
+
     /// `double-buffered` is used only for subgroups of this many lanes or more.
     pub double_buffered_min_width: u32,
     /// It leaves a reduction of one integer to `atomic` if there are more subgroups than this.

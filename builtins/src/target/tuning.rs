@@ -67,6 +67,7 @@ const AMD: Policy = Policy {
     late_width: None,
     // Few devices have wider subgroups.
     single_subgroup_max_invocations: 64,
+    whole_subgroup_rows: Method::Shuffles,
     // Narrower subgroups are so many that it is cheaper for one of them to rake.
     double_buffered_min_width: 32,
     double_buffered_max_subgroups: None,
@@ -82,6 +83,7 @@ const AMD: Policy = Policy {
 const NVIDIA: Policy = Policy {
     doubling_before_instruction_from_words: Some(4),
     late_width: Some(32),
+    whole_subgroup_rows: Method::Instruction,
     reduction_schedules: ByWidth::always(Schedules {
         one_integer: INSTRUCTIONS,
         integers: INSTRUCTIONS,
@@ -101,6 +103,7 @@ const NVIDIA: Policy = Policy {
 const BALANCED: Policy = Policy {
     doubling_before_instruction_from_words: NVIDIA.doubling_before_instruction_from_words,
     late_width: NVIDIA.late_width,
+    whole_subgroup_rows: Method::Instruction,
     // On NVIDIA's GPUs, `atomic` is cheaper than combining more slots than this by shuffles.
     double_buffered_max_subgroups: Some(16),
     reduction_schedules: ByWidth {
@@ -117,6 +120,7 @@ const BALANCED: Policy = Policy {
 
 /// Apple's GPUs have cheap instructions for subgroup reductions and scans.
 const APPLE: Policy = Policy {
+    whole_subgroup_rows: Method::Instruction,
     doubling_first_from_words: None,
     reduction_schedules: ByWidth::always(Schedules {
         no_instruction: SHUFFLES_AND_WIDE_READS,
@@ -150,6 +154,7 @@ const CPU: Policy = {
         branchless_store_max_words: 0,
         folds_totals_serially: true,
         pins_index: true,
+        whole_subgroup_rows: Method::Instruction,
         ..AMD
     }
 };

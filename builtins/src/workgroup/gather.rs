@@ -37,6 +37,7 @@ pub struct Gather {
     passes: Passes,
     slots: Slots,
     max_steps: u32,
+    unrolling: Unrolling,
     /// WGSL allows barriers in a loop only if its bounds are provably uniform. If the height of the
     /// columns needs proof, it goes through this slot.
     uniform_height: Option<Slots>,
@@ -87,7 +88,8 @@ impl Gather {
         planner.fold_budget() / wanted_slots(planner)
     }
 
-    pub fn plan(planner: &Planner, task: &Task) -> FoldPlan {
+    /// `unrolling` is for the reads of one step.
+    pub fn plan(planner: &Planner, task: &Task, unrolling: Unrolling) -> FoldPlan {
         let config = planner.config;
         let parts = task.monoid.parts();
         let slot_words = Slots::interleaved(config, Region::Partials, 1, &parts).total_words();
@@ -103,6 +105,7 @@ impl Gather {
         Rc::new(Self {
             slots: Slots::interleaved(config, Region::Partials, passes.capacity, &parts),
             passes,
+            unrolling,
             max_steps: (max_height.max(2) - 1).ilog(RADIX) + 1,
             uniform_height: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
         })
@@ -134,7 +137,7 @@ impl Gather {
             b.barrier();
             let source = tile.locate(b, first);
             let sum = b.select_each(source.is_inside, &b.read(&self.slots, source.slot), sum);
-            let sum = b.fold_range(b.sub(reads, 1), 1, &sum, |step, sum| {
+            let sum = b.fold_range_with(self.unrolling, b.sub(reads, 1), 1, &sum, |step, sum| {
                 let place = b.add(first, b.mul(b.add(step, 1), spacing));
                 let is_present = b.either(are_all_present, b.less(place, column.row_end));
                 // A read past the row's end uses the first block instead, which keeps it in bounds.

@@ -3,7 +3,7 @@
 //! A reduction over whole rows whose length is a power of two is a butterfly. It starts at the
 //! stride and stops at the length. With rows of 8 and a stride of 2, the steps are at distances 2
 //! and 4, and a sum of `1 2 3 4 5 6 7 8` gives 16 in the even lanes and 20 in the odd ones. If the
-//! row is the whole subgroup, the driver's own instruction does the job.
+//! row is the whole subgroup, the driver's own instruction may do the job.
 //!
 //! Any other fold over rows is a Kogge-Stone scan that does not reach back past the start of a row.
 //! A reduction then reads the row's last lane.
@@ -22,7 +22,7 @@ use crate::{
     monoid::Folder,
     plan::{Columns, Fold, FoldPlan, Planner, Resources, Task},
     subgroup::{butterfly, kogge_stone, native::Native},
-    target::Config,
+    target::{Config, Method},
 };
 use std::rc::Rc;
 
@@ -78,7 +78,8 @@ pub fn plan(planner: &Planner, task: &Task) -> Option<FoldPlan> {
     let longest_row = Grid::largest(config, task, |_, grid| grid.length).unwrap_or(u32::MAX);
     let max_lanes = longest_row.min(widest_subgroup(config));
     let butterfly = RowButterfly {
-        native: Native::plan(config, &task.step(Operation::Reduce)),
+        native: Native::plan(config, &task.step(Operation::Reduce))
+            .filter(|_| config.policy().whole_subgroup_rows == Method::Instruction),
         max_lanes,
         applies: if task.is_scan() {
             Holds::Never
