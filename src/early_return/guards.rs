@@ -181,7 +181,8 @@ impl Guard<'_, '_> {
         self.compute(Op::Load, bool_type, &[self.live.0])
     }
 
-    /// Gives every invocation a value that the live ones agree on.
+    /// Gives every invocation a value that the live ones agree on. If none is live, the value is 0,
+    /// which is in range for every operand.
     fn vote(&mut self, value: Id) -> Id {
         let module = self.writer.module;
         let ty = module.type_of(value).unwrap_or(Id(0));
@@ -190,10 +191,10 @@ impl Guard<'_, '_> {
             return self.any(value, Some(flag));
         }
         let scope = self.writer.word(Scope::Workgroup as u32);
-        let least =
-            self.compute(Op::GroupUMin, ty, &[scope.0, GroupOperation::Reduce as u32, value.0]);
-        self.live_flags.insert(least, flag);
-        least
+        let greatest =
+            self.compute(Op::GroupUMax, ty, &[scope.0, GroupOperation::Reduce as u32, value.0]);
+        self.live_flags.insert(greatest, flag);
+        greatest
     }
 
     /// Whether a condition holds in any invocation, of those that have `flag` if that is given.
@@ -288,10 +289,6 @@ impl Guard<'_, '_> {
         if let Some(site) =
             outline.found.site(instruction).filter(|_| outline.is_workgroup_call(instruction))
         {
-            // With nobody left to vote, the operand would be one that no call should get.
-            if self.needs.votes.contains_key(&instruction.at) {
-                self.leave_unless_any_is_live();
-            }
             let words = self.with_votes(instruction);
             if site.call.kind.returned_invocations() == ReturnedInvocations::Masked {
                 let flag = self.load_flag();

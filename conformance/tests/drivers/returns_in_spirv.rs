@@ -67,6 +67,12 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
         ("", "o[i] = workgroupInclusiveAdd(a[i]);", results(|i| a[..=i].iter().sum())),
         ("", "o[i] = subgroupAdd(1u) + workgroupAdd(1u);", results(|_| 8 + LIVE as u32)),
         ("", "o[i] = workgroupRowAdd(a[i], a[1] + 4u);", results(|i| row_sum(i, 12))),
+        // An optimiser makes this loop's whole body its continue block, which nothing may leave.
+        (
+            "",
+            "for (uint k = 0u; k < a[1]; k++) o[i] += workgroupBroadcast(a[i], a[0]);",
+            results(|_| a[1] * a[a[0] as usize]),
+        ),
         (operator, "o[i] = workgroupPlus(a[i]);", results(|_| total)),
         (helper, "o[i] = rounds(a[i], a[0] + 1u);", results(|i| 2 * (total + u32::from(a[i] <= 5)))),
         (
