@@ -8,7 +8,7 @@ uint first_of(uint a, uint b) { return a != 0 ? a : b; }
 SPIRV_GROUP_OPERATOR(first, uint, first_of, 0)
 SPIRV_GROUP_ITEMS(int, 2)
 SPIRV_GROUP_ITEMS(uint, 5)
-SPIRV_GROUP_ITEMS(float, 18)
+SPIRV_GROUP_ITEMS(float, 34)
 
 __attribute__((reqd_work_group_size(70, 1, 1)))
 kernel void tiles(global uint *src, global uint *dst) {
@@ -41,8 +41,8 @@ kernel void tiles(global uint *src, global uint *dst) {
   dst[11] = work_group_row_arg_min((int)(x % 4) - 2, i, stride, &least);
   dst[12] = least;
   dst[13] = work_group_row_bottom_k(x, 3, 8, &top);
-  float many[18], best;
-  for (uint c = 0; c < 18; c++) many[c] = (x + 7 * c) % 23;
+  float many[34], best;
+  for (uint c = 0; c < 34; c++) many[c] = (x + 7 * c) % 23;
   dst[14] = work_group_row_top_k_items(many, stride, 16, &best);
   dst[15] = best;
   dst[16] = work_group_row_top_k_striped(many, 4, stride, &best);

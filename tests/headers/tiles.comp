@@ -4,7 +4,7 @@
 layout(local_size_x = 70) in;
 layout(constant_id = 9) const int PAIR = 2;
 layout(constant_id = 10) const int FEW = 5;
-layout(constant_id = 11) const int MANY = 18;
+layout(constant_id = 11) const int MANY = 34;
 layout(binding = 0) readonly buffer In { uint src[]; };
 layout(binding = 1) writeonly buffer Out { uint dst[]; };
 #include "tiles.inc"

@@ -43,9 +43,9 @@ fn main(@builtin(local_invocation_index) i: u32) {
     dst[at + 11] = workgroupRowArgMin(i32(x % 4) - 2, i, stride, &least);
     dst[at + 12] = u32(least);
     dst[at + 13] = workgroupRowBottomK(x, 3, 8, &top);
-    var many: array<f32, 18>;
+    var many: array<f32, 34>;
     var best: f32;
-    for (var c = 0u; c < 18; c++) { many[c] = f32((x + 7 * c) % 23); }
+    for (var c = 0u; c < 34; c++) { many[c] = f32((x + 7 * c) % 23); }
     dst[at + 14] = workgroupRowTopKItems(many, stride, 16, &best);
     dst[at + 15] = u32(best);
     dst[at + 16] = workgroupRowTopKStriped(many, 4, stride, &best);

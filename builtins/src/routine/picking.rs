@@ -7,6 +7,9 @@
 //! 2. A reduction finds the least of those, which is the round's winner.
 //! 3. The winner's owner strikes it off, and the invocation with the round's number keeps it.
 //!
+//! Until step 2 a candidate has its key's number within the invocation in place of its position, and
+//! the keys that are left are the bits of a mask. So only the keys themselves take up registers.
+//!
 //! For the keys `5 9 7 9` and k = 3, the invocations receive the positions 1, 3, 2 and none.
 //!
 //! - **Preconditions:** those of the reduction.
@@ -16,10 +19,10 @@
 use super::items::Arrangement;
 use crate::{
     build::{
-        Body, Slots, Value,
+        Body, ItemCount, Slots, Value,
         code::{Expression, ItemArray},
     },
-    catalogue::{Operand, Scalar, Type},
+    catalogue::{Operand, Scalar},
     monoid::{Encoding, Folder, keys},
     plan::{FoldPlan, Resources, Routine},
     request::Operands,
@@ -72,34 +75,45 @@ struct Held {
     exists: Value,
 }
 
+/// Clears one bit of a mask of several words. A number beyond the mask changes nothing.
+fn without_bit(b: &Body, mask: &[Value], number: Value) -> Vec<Value> {
+    let other_bits = b.xor(b.shift_left(1, b.rem(number, u32::BITS)), u32::MAX);
+    let clear = |(word_number, word): (u32, &Value)| {
+        let has_bit = b.equal(b.div(number, u32::BITS), word_number);
+        b.select(has_bit, b.bit_and(*word, other_bits), *word)
+    };
+    (0..).zip(mask).map(clear).collect()
+}
+
 impl Picking {
     /// The number of words in a candidate before its position.
     fn key_words(&self) -> usize {
         keys::words(self.scalar)
     }
 
-    fn candidate(&self, b: &Body, keys: &InvocationKeys, key: Value, number: Value) -> Vec<Value> {
-        let position = b.add(keys.first_position, b.mul(keys.position_step, number));
-        self.encoding.encode(b, &[key, position])
+    fn open_candidate(&self, b: &Body, number: Value) -> Vec<Value> {
+        let last = b.sub(b.item_count(ItemCount::Open), 1);
+        // A key that does not exist reads the last one instead, which keeps the read in bounds.
+        let key = Expression::Item(ItemArray::Input(0), b.min(number, last));
+        self.encoding.encode(b, &[b.evaluate(self.scalar, key), number])
     }
 
-    fn open_candidate(&self, b: &Body, keys: &InvocationKeys, number: Value) -> Vec<Value> {
-        self.candidate(
-            b,
-            keys,
-            b.evaluate(self.scalar, Expression::Item(ItemArray::Input(0), number)),
-            number,
-        )
+    /// Replaces a candidate's number by its position. The identity stays as it is.
+    fn positioned(&self, b: &Body, keys: &InvocationKeys, candidate: &[Value]) -> Vec<Value> {
+        let number = candidate[self.key_words()];
+        let position = b.add(keys.first_position, b.mul(keys.position_step, number));
+        let mut positioned = candidate.to_vec();
+        positioned[self.key_words()] = b.select(b.equal(number, NO_POSITION), number, position);
+        positioned
     }
 
     fn held(&self, b: &Body, keys: &InvocationKeys, given: &[Value]) -> Vec<Held> {
         let fixed = |(number, key): (u32, &Value)| Held {
-            candidate: self.candidate(b, keys, *key, number.into()),
+            candidate: self.encoding.encode(b, &[*key, number.into()]),
             exists: true.into(),
         };
-        // A key that does not exist reads the last one instead, which keeps the read in bounds.
         let open = |number: u32| Held {
-            candidate: self.open_candidate(b, keys, b.min(number, b.sub(keys.count, 1))),
+            candidate: self.open_candidate(b, number.into()),
             exists: b.less(number, keys.count),
         };
         if self.has_open_items {
@@ -129,8 +143,9 @@ impl Picking {
         let words = self.key_words() + 1;
         let best = b.update_if(b.less(HELD_OPEN_KEYS, keys.count), &folder.identity, || {
             b.fold_range(b.sub(keys.count, HELD_OPEN_KEYS), 1, &folder.identity, |step, best| {
-                let candidate = self.open_candidate(b, keys, b.sub(b.sub(keys.count, 1), step));
-                let is_above = b.long_less(&last_winner[..words], &candidate[..words]);
+                let candidate = self.open_candidate(b, b.sub(b.sub(keys.count, 1), step));
+                let positioned = self.positioned(b, keys, &candidate);
+                let is_above = b.long_less(&last_winner[..words], &positioned[..words]);
                 self.challenge(b, best, &candidate, b.either(b.equal(round, 0), is_above))
             })
         });
@@ -158,27 +173,30 @@ impl Picking {
     ) -> Vec<Value> {
         let scalars = folder.identity.len();
         let position = self.key_words();
-        // The state is the kept winner, the last winner, and whether each held candidate is left.
-        let start = [folder.identity.repeat(2), vec![keys.is_live; held.len()]].concat();
+        // The state is the kept winner, the last winner, and the mask of the candidates that are left.
+        let mask =
+            vec![b.select(keys.is_live, u32::MAX, 0); held.len().div_ceil(u32::BITS as usize)];
+        let start = [folder.identity.repeat(2), mask].concat();
         let mut end = b.fold_range(rounds, 1, &start, |round, state| {
             let (kept, rest) = state.split_at(scalars);
-            let (last_winner, are_left) = rest.split_at(scalars);
+            let (last_winner, mask) = rest.split_at(scalars);
             let mut best = if self.has_open_items {
                 self.best_beyond_held(b, folder, keys, round, last_winner)
             } else {
                 folder.identity.clone()
             };
-            for (held, is_left) in held.iter().zip(are_left).rev() {
-                best = self.challenge(b, &best, &held.candidate, b.both(held.exists, *is_left));
+            for (number, held) in held.iter().enumerate().rev() {
+                let bit = 1u32 << (number % u32::BITS as usize);
+                let is_left = b.differs(b.bit_and(mask[number / u32::BITS as usize], bit), 0);
+                best = self.challenge(b, &best, &held.candidate, b.both(held.exists, is_left));
             }
 
-            let winner = self.plan.emit(b, folder, &best);
+            let entrant = self.positioned(b, keys, &best);
+            let winner = self.plan.emit(b, folder, &entrant);
 
-            let strike_off = |(held, is_left): (&Held, &Value)| {
-                b.both(*is_left, b.differs(held.candidate[position], winner[position]))
-            };
-            let are_left = held.iter().zip(are_left).map(strike_off).collect();
-            [b.select_each(b.equal(round, place), &winner, kept), winner, are_left].concat()
+            let has_won = b.equal(entrant[position], winner[position]);
+            let mask = b.select_each(has_won, &without_bit(b, mask, best[position]), mask);
+            [b.select_each(b.equal(round, place), &winner, kept), winner, mask].concat()
         });
         end.truncate(scalars);
         end
@@ -203,7 +221,7 @@ impl Routine for Picking {
         let row_length = length.map(|length| b.min(length, b.invocations()));
         let place = length.map_or_else(|| b.lane(), |length| b.rem(b.index(), length));
         let count = if self.has_open_items {
-            b.evaluate(Type::WORD, Expression::ItemCount)
+            b.item_count(ItemCount::Open)
         } else {
             (given_keys.len() as u32).into()
         };

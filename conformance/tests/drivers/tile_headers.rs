@@ -11,8 +11,8 @@ const STRIDE: usize = 9;
 /// How many invocations do not return early. The last of them is in the middle of every kind of row.
 const LIVE: usize = 59;
 /// The number of keys that each invocation gives a top-k. It is more than a body holds in registers
-/// when the number is a specialisation constant.
-const MANY: usize = 18;
+/// when the number is a specialisation constant, and more than one word of its mask covers.
+const MANY: usize = 34;
 const RESULTS_PER_INVOCATION: usize = 28;
 /// The position that a top-k gives to the invocations past the first `k`.
 const NO_POSITION: i32 = -1;
