@@ -47,6 +47,21 @@ fn tripwire() -> String {
     )
 }
 
+/// `spirvGroupSame<T>::Type` is `T`, but an argument of that type has no say in what `T` is.
+const SAME_TYPE: &str = "template<typename T> struct spirvGroupSame { using Type = T; };\n";
+
+/// Lets only the first operand decide a template's `T`. DXC would otherwise refuse a literal for a
+/// later one, as in `workgroupPrevious(x, 0)`.
+fn with_first_operands_type(mut definition: String, function: &Function) -> String {
+    for slot in function.slots[1..].iter().filter(|slot| slot.holds == Holds::Data && slot.is_input)
+    {
+        let name = slot.name;
+        definition = definition
+            .replace(&format!(", T {name}"), &format!(", typename spirvGroupSame<T>::Type {name}"));
+    }
+    definition
+}
+
 pub fn header() -> String {
     let mut templates = String::new();
     for function in [functions::basics(), functions::singles(), functions::items()].concat() {
@@ -55,13 +70,15 @@ pub fn header() -> String {
             first if first.is_array => "template<typename T, int K> ",
             _ => "template<typename T> ",
         };
-        templates += &format!("{template}{}\n", marked(&function));
+        templates +=
+            &format!("{template}{}\n", with_first_operands_type(marked(&function), &function));
     }
     let custom_macros =
         SYNTAX.custom_macros(|custom| custom.functions().iter().map(marked).collect());
 
     let mut text = wave_aliases() + "\n" + &tripwire();
     text += &chain_declarations();
+    text += SAME_TYPE;
     text += "\n";
     text += &templates;
     text += "// The functions on items are templates, so this has nothing to declare.\n";

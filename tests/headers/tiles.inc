@@ -60,7 +60,7 @@ void tiles(uint i, uint x, uint stride, uint live) {
   dst[at + 21u] = workgroupPrevious(x, stride);
   dst[at + 22u] = workgroupSubtractRight(x, stride);
   dst[at + 23u] = uint(workgroupFlagHeads(x % 2u));
-  dst[at + 24u] = uint(workgroupFlagTails(x % 2u, 1u));
+  dst[at + 24u] = uint(workgroupFlagTails(x % 2u, 1));
   bool isTail[PAIR];
   pair[0] = int(x % 2u); pair[1] = int(x % 3u);
   workgroupFlagTailsItems(pair, isTail);

@@ -207,7 +207,7 @@ impl Routine for Picking {
     fn resources(&self) -> Resources {
         let resources = Resources::new("picks").with_part("each", self.plan.resources());
         match &self.rounds {
-            Rounds::ProvedUniform(slot) => resources.with_slots(slot).with_barriers(2),
+            Rounds::ProvedUniform(slot) => resources.with_slots(slot),
             Rounds::UpToK | Rounds::EveryLane(_) => resources,
         }
     }

@@ -76,7 +76,6 @@ impl Fold for MirroredLanes {
         Resources::new("mirrored-lanes")
             .with_part("within", self.within.resources())
             .with_slots(&self.slots)
-            .with_barriers(if self.is_double_buffered() { 1 } else { 2 })
     }
 
     fn is_guarded(&self) -> bool {

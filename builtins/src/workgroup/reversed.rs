@@ -78,8 +78,7 @@ impl Reversed {
 
 impl Fold for Reversed {
     fn resources(&self) -> Resources {
-        let barriers = if self.method == Method::RenumberedBetweenBarriers { 2 } else { 0 };
-        Resources::new("reversed").with_part("scan", self.scan.resources()).with_barriers(barriers)
+        Resources::new("reversed").with_part("scan", self.scan.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

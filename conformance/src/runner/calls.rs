@@ -112,6 +112,11 @@ fn is_variation(extension: Extension) -> bool {
 
 /// Whether an extension has one of the most used operators, uses whole keys, or has no such choice at all.
 fn is_common(kind: Kind) -> bool {
+    // These differ little from `StridedEach` and `RowTopK`, which are tested in the common types.
+    if matches!(kind.family(), Some(Family::RowEach | Family::ColumnEach | Family::RowTopKStriped))
+    {
+        return false;
+    }
     let has_common_operator = matches!(
         kind.operator(),
         Some(Operator::IAdd | Operator::FAdd | Operator::FMax | Operator::SMin)
