@@ -40,6 +40,9 @@ pub struct Room {
     pub block_offset: Option<u32>,
 }
 
+/// A request that no strategy can serve, and the reason.
+pub type Refusal = Box<(Request, Unsupported)>;
+
 /// One request's plan, as a report describes it.
 #[derive(Clone, Debug)]
 pub struct Summary {
@@ -80,12 +83,12 @@ impl Domain {
         requests: &BTreeSet<Request>,
         room: Room,
         budgets: Budgets,
-    ) -> Result<Self, (Request, Unsupported)> {
+    ) -> Result<Self, Refusal> {
         let mut plans = BTreeMap::new();
         let mut needs = Resources::default();
         for request in requests {
-            let routine =
-                select(&config, budgets, request).map_err(|why| (request.clone(), why))?;
+            let routine = select(&config, budgets, request)
+                .map_err(|why| Box::new((request.clone(), why)))?;
             let resources = routine.resources();
             let summary = Summary { strategy: resources.name, outline: resources.outline() };
             plans.insert(request.clone(), Planned { routine, summary });

@@ -1,9 +1,9 @@
 //! Fits a domain's plans into the shared memory that is left, and finds the calls that this makes dear.
 
 use crate::{
-    domain::{Domain, Room},
+    domain::{Domain, Refusal, Room},
     plan::Budgets,
-    request::{Request, Unsupported},
+    request::Request,
     target::Config,
 };
 use std::collections::BTreeSet;
@@ -23,8 +23,6 @@ const ITEM_BUDGET_STEP: u32 = 4;
 const TOLERATED_FACTOR: f64 = 2.0;
 /// More memory counts as a cure if it brings a call within this factor of its least cost.
 const CURED_FACTOR: f64 = 1.25;
-
-type Refusal = (Request, Unsupported);
 
 /// A call that costs much more than it would with more shared memory.
 #[derive(Clone, Debug)]

@@ -14,11 +14,8 @@ use std::collections::BTreeSet;
 
 /// What the prologue itself needs in order to compute these values.
 pub fn resources(config: &Config, budget: u32, wanted: &BTreeSet<PrologueValue>) -> Resources {
-    // If it both tests the layout and clears a counter, one barrier serves the two.
     if wanted.contains(&PrologueValue::IsLinear) {
-        Resources::default().with_slots(&linearity::slots(config, budget)).with_barriers(1)
-    } else if wanted.contains(&PrologueValue::CounterCleared) {
-        Resources::default().with_barriers(1)
+        Resources::default().with_slots(&linearity::slots(config, budget))
     } else {
         Resources::default()
     }

@@ -207,7 +207,8 @@ fn unrecognised(module: &Module, at: Position, marker: Marker) -> Error {
     }
     at.error(module, &format!("{call} with types that it does not take")).with_help(format!(
         "give an operator a type that has it, sort scalars, and keep to {MAX_ITEMS} items or \
-         members, in arrays whose size is no specialisation constant unless a built-in operator folds them"
+         members, in arrays whose size is no specialisation constant if a function of yours combines or \
+         compares them"
     ))
 }
 

@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         if number == domains.list.len() {
             let domain =
                 Domain::new(config, &cluster.requests, room.clone()).map_err(|refused| {
-                    refusal::unsupported(module, found, cluster, &options.target, &config, refused)
+                    refusal::unsupported(module, found, cluster, &options.target, &config, *refused)
                 })?;
             domains.list.push(domain);
         }

@@ -3,7 +3,7 @@
 //! A strategy is a struct with three parts:
 //!
 //! - its constructor says whether the strategy is legal, and works out its sizes;
-//! - `resources` says what scratch, barriers and prologue values it needs;
+//! - `resources` says what scratch and prologue values it needs;
 //! - `emit` writes the code, and decides nothing.
 //!
 //! Which legal strategy is used is decided in `select`, from the tuning's policy.

@@ -10,8 +10,6 @@ pub struct Resources {
     /// The strategies that it builds on, each as `role: outline`.
     parts: Vec<String>,
     pub scratch: Scratch,
-    /// The most workgroup barriers in one pass through scratch.
-    pub barriers: u32,
     /// The values that the prologue must compute.
     pub precomputed: BTreeSet<PrologueValue>,
 }
@@ -50,11 +48,6 @@ impl Resources {
         self
     }
 
-    pub fn with_barriers(mut self, barriers: u32) -> Self {
-        self.barriers += barriers;
-        self
-    }
-
     pub fn with_prologue_value(mut self, value: PrologueValue) -> Self {
         self.precomputed.insert(value);
         self
@@ -75,7 +68,7 @@ impl Resources {
     pub fn with_step(mut self, step: Self) -> Self {
         self.scratch.merge(&step.scratch);
         self.precomputed.extend(step.precomputed);
-        self.with_barriers(step.barriers)
+        self
     }
 
     /// Adds the needs of a step that the outline shows under `role`.
@@ -84,10 +77,8 @@ impl Resources {
         self.with_step(step)
     }
 
-    /// Adds a plan that may run instead of this one. Only one of them runs, so their barriers do
-    /// not add up.
+    /// Adds a plan that may run instead of this one.
     pub fn with_fallback(self, fallback: Self) -> Self {
-        let barriers = self.barriers.max(fallback.barriers);
-        Self { barriers, ..self.with_part("otherwise", fallback) }
+        self.with_part("otherwise", fallback)
     }
 }

@@ -20,7 +20,7 @@ pub struct UniformResults {
 
 impl Routine for UniformResults {
     fn resources(&self) -> Resources {
-        let load = Resources::new("uniform-load").with_slots(&self.slot).with_barriers(2);
+        let load = Resources::new("uniform-load").with_slots(&self.slot);
         self.inner.resources().with_part("then", load)
     }
 

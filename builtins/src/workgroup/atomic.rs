@@ -72,7 +72,6 @@ impl Fold for Atomic {
     fn resources(&self) -> Resources {
         let resources = Resources::new("atomic")
             .with_slots(&self.counters)
-            .with_barriers(1)
             .with_prologue_value(PrologueValue::CounterCleared);
         match &self.within {
             Some(within) => resources

@@ -108,7 +108,7 @@ fn readers(b: &Body, partials: Value, lanes_in_column: Value) -> Value {
 
 impl Fold for ColumnPartials {
     fn resources(&self) -> Resources {
-        Resources::new("column-partials").with_slots(&self.slots).with_barriers(1)
+        Resources::new("column-partials").with_slots(&self.slots)
     }
 
     fn is_guarded(&self) -> bool {

@@ -360,8 +360,7 @@ impl Fold for DoubleBuffered {
         let mut resources = Resources::new("double-buffered")
             .with_part("within", within)
             .with_part("across", across)
-            .with_slots(&self.slots)
-            .with_barriers(1);
+            .with_slots(&self.slots);
         for value in [
             self.store_operand(),
             SegmentValue::Slot,

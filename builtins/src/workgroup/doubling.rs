@@ -86,8 +86,7 @@ impl Doubling {
 
 impl Fold for Doubling {
     fn resources(&self) -> Resources {
-        let steps = self.run_lengths().count() as u32;
-        Resources::new("doubling").with_slots(&self.slots).with_barriers(2 * steps)
+        Resources::new("doubling").with_slots(&self.slots)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

@@ -34,7 +34,7 @@ impl Fold for Fallback {
     fn resources(&self) -> Resources {
         let resources = self.guarded.resources().with_fallback(self.otherwise.resources());
         match &self.proof {
-            Some(slot) => resources.with_slots(slot).with_barriers(2),
+            Some(slot) => resources.with_slots(slot),
             None => resources,
         }
     }

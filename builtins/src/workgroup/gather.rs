@@ -29,14 +29,11 @@ use std::rc::Rc;
 
 /// The number of blocks that each step combines.
 const RADIX: u32 = 8;
-/// The largest workgroup that devices commonly allow. It stands in for a size that has no bound.
-const USUAL_MAX_INVOCATIONS: u32 = 1024;
 
 #[derive(Debug)]
 pub struct Gather {
     passes: Passes,
     slots: Slots,
-    max_steps: u32,
     unrolling: Unrolling,
     /// WGSL allows barriers in a loop only if its bounds are provably uniform. If the height of the
     /// columns needs proof, it goes through this slot.
@@ -96,17 +93,13 @@ impl Gather {
         let max_slots = wanted_slots(planner).min(planner.fold_budget() / slot_words);
         let passes = Passes::new(config, config.max_invocations, max_slots);
 
-        let max_size = config.max_invocations.unwrap_or(USUAL_MAX_INVOCATIONS);
-        let longest_row = Grid::largest(config, task, |_, grid| grid.length).unwrap_or(max_size);
         let heights = Grid::measure_each(config, task, height);
-        let max_height = Grid::largest(config, task, height).unwrap_or(longest_row.min(max_size));
         let is_height_constant = matches!(heights[..], [Some(_)]);
         let needs_proof = config.features.demands_uniformity && !is_height_constant;
         Rc::new(Self {
             slots: Slots::interleaved(config, Region::Partials, passes.capacity, &parts),
             passes,
             unrolling,
-            max_steps: (max_height.max(2) - 1).ilog(RADIX) + 1,
             uniform_height: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
         })
     }
@@ -155,12 +148,9 @@ impl Fold for Gather {
     fn resources(&self) -> Resources {
         let mut resources = Resources::new("gather").with_slots_per_invocation(&self.slots, 1);
         if let Some(slot) = &self.uniform_height {
-            resources = resources.with_slots(slot).with_barriers(2);
+            resources = resources.with_slots(slot);
         }
-        for _ in 0..self.max_steps {
-            resources = resources.with_step(self.passes.resources()).with_barriers(2);
-        }
-        resources
+        resources.with_step(self.passes.resources())
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

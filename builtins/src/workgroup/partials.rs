@@ -255,8 +255,7 @@ impl Fold for Partials {
             .with_part("across", self.raking.resources())
             .with_step(self.passes.resources())
             .with_slots(&self.partials)
-            .with_slots(&self.prefixes)
-            .with_barriers(2);
+            .with_slots(&self.prefixes);
         match &self.knowledge {
             Knowledge::Promised(lane_count) => resources.with_lane_count(Some(lane_count)),
             Knowledge::Tested => resources.with_prologue_value(PrologueValue::IsLinear),

@@ -80,7 +80,7 @@ impl Passes {
 
     pub fn resources(&self) -> Resources {
         match &self.uniform_length {
-            Some(slot) => Resources::default().with_slots(slot).with_barriers(2),
+            Some(slot) => Resources::default().with_slots(slot),
             None => Resources::default(),
         }
     }

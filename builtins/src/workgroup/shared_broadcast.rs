@@ -36,8 +36,7 @@ impl SharedBroadcast {
 
 impl LaneRead for SharedBroadcast {
     fn resources(&self) -> Resources {
-        let barriers = if self.slot.region == Region::DoubleBuffer { 1 } else { 2 };
-        Resources::new("shared-broadcast").with_slots(&self.slot).with_barriers(barriers)
+        Resources::new("shared-broadcast").with_slots(&self.slot)
     }
 
     fn emit(&self, b: &Body, element: &[Value], source: Value, _: &[Value]) -> Vec<Value> {

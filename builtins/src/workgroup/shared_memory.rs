@@ -218,9 +218,9 @@ impl Fold for SharedMemory {
             .with_step(self.passes.resources())
             .with_slots(&self.slots);
         match &self.totals {
-            Totals::InPlace => resources.with_barriers(3),
-            Totals::Apart(totals) => resources.with_slots(totals).with_barriers(2),
-            Totals::Serial(prefixes) => resources.with_slots(prefixes).with_barriers(3),
+            Totals::InPlace => resources,
+            Totals::Apart(totals) => resources.with_slots(totals),
+            Totals::Serial(prefixes) => resources.with_slots(prefixes),
         }
     }
 

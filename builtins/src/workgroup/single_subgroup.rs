@@ -42,9 +42,7 @@ impl<Plan> SingleSubgroup<Plan> {
     }
 
     fn resources_around(&self, within: Resources) -> Resources {
-        let resources = Resources::new("single-subgroup")
-            .with_part("within", within)
-            .with_barriers(self.has_barrier.into());
+        let resources = Resources::new("single-subgroup").with_part("within", within);
         match self.evidence {
             Evidence::Tested => resources.with_prologue_value(PrologueValue::IsSingleSubgroup),
             Evidence::Promised | Evidence::Size => resources,

@@ -117,10 +117,7 @@ impl Tree {
 
 impl Fold for Tree {
     fn resources(&self) -> Resources {
-        Resources::new("tree")
-            .with_slots(&self.lowest)
-            .with_slots(&self.upper)
-            .with_barriers(self.upper_starts.len() as u32 + 1)
+        Resources::new("tree").with_slots(&self.lowest).with_slots(&self.upper)
     }
 
     fn emit(&self, b: &Body, folder: &Folder, value: &[Value]) -> Vec<Value> {

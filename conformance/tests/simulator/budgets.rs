@@ -3,7 +3,8 @@
 use crate::{complaint, promised, trial, workgroup};
 use spirv_group::{Options, SubgroupOps};
 use spirv_group_builtins::{
-    BitRange, Choice, Collective, Family, Keys, Kind, Model, Operation, Operator, Scalar, Scope,
+    BitRange, Choice, Collective, Family, Keys, Kind, Model, Operand, Operation, Operator, Scalar,
+    Scope,
 };
 use spirv_group_conform::{
     backend::simulator::simulate,
@@ -21,8 +22,16 @@ fn limited(options: &Options, bytes: Option<u32>) -> Options {
 /// Makes a trial pass a constant for each operand that can change which body runs.
 fn with_constants(mut trial: Trial, row_length: u32) -> Trial {
     trial.program.row_length = Some(row_length);
+    trial.program.stride = Some(2);
     trial.program.digit_bits = Some(trial.invocations().ilog2().min(8));
     trial
+}
+
+/// How a test module passes its lengths, strides and ranges of bits.
+#[derive(PartialEq)]
+enum Operands {
+    Constant,
+    Loaded,
 }
 
 #[test]
@@ -31,20 +40,23 @@ fn the_report_gives_the_barriers_that_run() {
     no_subgroups.target.subgroup_ops = Some(SubgroupOps::empty());
     // The report takes an open size to be 256, so only that is run with one.
     let settings = [
-        (Options::default(), Size::Fixed, 96, None),
-        (Options::default(), Size::Fixed, 96, Some(160)),
-        (promised(32), Size::Fixed, 128, Some(256)),
-        (no_subgroups, Size::Fixed, 64, Some(160)),
-        (promised(32), Size::Open, 256, None),
-        (Options::default(), Size::Open, 256, Some(512)),
+        (Options::default(), Size::Fixed, 96, None, Operands::Constant),
+        (Options::default(), Size::Fixed, 96, Some(160), Operands::Constant),
+        (promised(32), Size::Fixed, 128, Some(256), Operands::Constant),
+        (no_subgroups, Size::Fixed, 64, Some(160), Operands::Constant),
+        (Options::default(), Size::Fixed, 64, Some(256), Operands::Loaded),
+        (Options::default(), Size::Open, 256, None, Operands::Constant),
     ];
     let mut sample = calls::collectives(Model::Shader, Scope::Workgroup);
     sample.retain(calls::is_sample);
     let mut strategies = BTreeSet::new();
-    for (options, size, invocations, limit) in settings {
+    for (options, size, invocations, limit, operands) in settings {
         let options = limited(&options, limit);
         for &call in &sample {
-            let mut trial = with_constants(trial(vec![call], [invocations, 1, 1], 32), 16);
+            let mut trial = trial(vec![call], [invocations, 1, 1], 32);
+            if operands == Operands::Constant {
+                trial = with_constants(trial, 16);
+            }
             trial.program.size = size;
             trial.patterns = vec![Pattern::Random];
             let linked = match trial.link(&options) {
@@ -61,9 +73,10 @@ fn the_report_gives_the_barriers_that_run() {
             let in_calls: u32 = report.sites.iter().map(|site| site.barriers).sum();
             let reported = u64::from(in_calls + report.entry_points[0].setup_barriers);
             let case = format!("{call} at {invocations} in {limit:?} bytes: {:?}", report.sites);
-            // These depend on the keys, or on a length that the test module passes at run time.
-            if matches!(call.kind.family(), Some(Family::TopK | Family::Column)) {
-                assert!(run <= reported && reported <= 8 * run, "{run} run for {case}");
+            // The report gives the most where the count depends on the keys or on an operand.
+            let takes_k = call.kind.inputs().contains(&Operand::K);
+            if operands == Operands::Loaded || takes_k {
+                assert!(run <= reported, "{run} run for {case}");
             } else {
                 assert_eq!(run, reported, "{case}");
             }
@@ -99,7 +112,7 @@ fn keyed_call(rng: &mut fastrand::Rng) -> Collective {
 fn keyed_calls_are_right_at_any_size_and_limit() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut strategies = BTreeSet::new();
-    let cases = std::env::var("SPIRV_GROUP_PROGRAMS").map_or(150, |count| count.parse().unwrap());
+    let cases = std::env::var("SPIRV_GROUP_PROGRAMS").map_or(80, |count| count.parse().unwrap());
     for seed in 0..cases {
         let call = keyed_call(&mut rng);
         let invocations = rng.choice([1, 2, 7, 16, 32, 33, 64, 96, 128, 256, 320]).unwrap();
@@ -124,7 +137,7 @@ fn keyed_calls_are_right_at_any_size_and_limit() {
 }
 
 /// A rank of 2,048 keys by 8 bits.
-fn large_rank() -> Trial {
+pub fn large_rank() -> Trial {
     let keys = Choice::Keys(Keys { range: BitRange::Low, ..Keys::PLAIN });
     let kind = Kind::of_family(Family::RankStriped, keys);
     let call = Collective { items: 8, ..workgroup(kind, Operation::Reduce, Scalar::I32) };

@@ -1,6 +1,6 @@
 //! Barriers per call, as the simulator counts them, and what the matrix reaches.
 
-use crate::{complaint, promised, simulator, trial, workgroup};
+use crate::{budgets::large_rank, complaint, promised, simulator, trial, workgroup};
 use spirv_group::{Format, Options};
 use spirv_group_builtins::{Choice, Collective, Family, Kind, Operation, Operator, Scalar};
 use spirv_group_conform::{
@@ -58,11 +58,23 @@ fn strategy_in_very_little_memory() -> String {
     linked.report.sites[0].strategy.clone()
 }
 
+/// Checks a rank in too little scratch for two rows of bits, and gives the strategy.
+fn rank_in_very_little_memory() -> String {
+    let trial = large_rank();
+    let mut options = Options::default();
+    options.target.shared_memory_bytes = Some(384);
+    let linked = trial.link(&options).unwrap();
+    assert_eq!(complaint(&trial, &trial.job(&linked, &options), &options), None);
+    linked.report.sites[0].strategy.clone()
+}
+
 #[test]
 fn the_quick_matrix_passes_and_its_strategies_are_those_of_the_manual() {
     let cases = [Format::Spv, Format::Wgsl, Format::Msl, Format::Hlsl].into_iter().flat_map(quick);
     let strategies = cases.filter_map(|case| case.strategy).filter(|name| name != "driver");
-    let reached: BTreeSet<String> = strategies.chain([strategy_in_very_little_memory()]).collect();
+    let reached: BTreeSet<String> = strategies
+        .chain([strategy_in_very_little_memory(), rank_in_very_little_memory()])
+        .collect();
     let manual = include_str!("../../../docs/strategies.md");
     let name = |line: &str| Some(line.strip_prefix("| `")?.split_once('`')?.0.to_owned());
     assert_eq!(reached, manual.lines().filter_map(name).collect());
