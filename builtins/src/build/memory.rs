@@ -143,6 +143,19 @@ impl Body<'_> {
         Slots { base: self.mul(turn, unit), ..slots.clone() }
     }
 
+    /// Runs a fold, and leaves the next one the same buffer. The caller must put a barrier between
+    /// the two. In a loop, the buffer's addresses then need not be computed on every trip.
+    pub fn without_changing_buffer<T>(&self, fold: impl FnOnce() -> T) -> T {
+        if self.scratch.buffer_len() == 0 {
+            return fold();
+        }
+        let variable = Variable::Turn(Region::DoubleBuffer);
+        let turn = self.load(variable);
+        let result = fold();
+        self.store(variable, turn);
+        result
+    }
+
     /// Gives every invocation the element of the one where `is_source` is true, in a way that
     /// WGSL's analysis accepts as uniform. `slot` is one slot in `Region::Uniform`. This takes two
     /// barriers.

@@ -52,6 +52,11 @@ impl PrefixSum {
         Sums { before, total: results.get(1).copied() }
     }
 
+    /// `scan`, for a caller that has a barrier before any other fold can start.
+    pub fn scan_before_barrier(&self, b: &Body, words: &[Value]) -> Sums {
+        b.without_changing_buffer(|| self.scan(b, words))
+    }
+
     /// Makes sure of a barrier after a scan, where one `is_needed`. A scan has none of its own if
     /// the workgroup is one subgroup, so a workgroup that is small enough for that gets one here.
     pub fn ensure_barrier(&self, b: &Body, is_needed: Value) {
