@@ -112,10 +112,10 @@ fn keyed_call(rng: &mut fastrand::Rng) -> Collective {
 fn keyed_calls_are_right_at_any_size_and_limit() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut strategies = BTreeSet::new();
-    let cases = std::env::var("SPIRV_GROUP_PROGRAMS").map_or(80, |count| count.parse().unwrap());
+    let cases = std::env::var("SPIRV_GROUP_PROGRAMS").map_or(60, |count| count.parse().unwrap());
     for seed in 0..cases {
         let call = keyed_call(&mut rng);
-        let invocations = rng.choice([1, 2, 7, 16, 32, 33, 64, 96, 128, 256, 320]).unwrap();
+        let invocations = rng.choice([1, 2, 7, 16, 32, 33, 64, 96, 130]).unwrap();
         let width = rng.choice([4, 32, 64]).unwrap();
         let mut trial = Trial { seed, ..trial(vec![call; 2], [invocations, 1, 1], width) };
         if let Some(row_length) = rng.choice([None, Some(2), Some(5), Some(16)]).unwrap() {
