@@ -3,10 +3,11 @@
 //! The order is the same for every tuning: shuffles alone, then shuffles with one barrier, and then
 //! a strategy that takes any shape on any layout.
 
-use super::guards::{is_test_dear, on_linear_layout, or_else};
+use super::guards::{has_costly_test, on_linear_layout, or_else};
 use crate::{
     build::Unrolling,
     plan::{Columns, FoldPlan, Planner, Task},
+    target::Workaround,
     workgroup::{
         column_partials::ColumnPartials,
         double_buffered::{self, DoubleBuffered},
@@ -20,12 +21,12 @@ use crate::{
 
 /// The wide accesses of scratch move this many words, so pieces of an element are multiples of it.
 const WORDS_IN_WIDE_ACCESS: u32 = 4;
-/// `gather` reduces a column of fewer invocations for less than a dear test of the layout costs.
-const DEAR_TEST_MIN_HEIGHT: u32 = 32;
+/// `gather` reduces a column of fewer invocations for less than a costly test of the layout costs.
+const COSTLY_TEST_MIN_HEIGHT: u32 = 32;
 
 pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
-    let wastes_test = is_test_dear(config) && !repays_dear_test(planner, task);
+    let wastes_test = has_costly_test(config) && !is_worth_costly_test(planner, task);
     if task.needs_fixed_order(config) || wastes_test {
         return on_any_layout(planner, task, Unrolling::Allowed);
     }
@@ -42,10 +43,10 @@ pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
     })
 }
 
-/// Whether shuffles beat shared memory in a single call, even after a dear test of the layout.
-fn repays_dear_test(planner: &Planner, task: &Task) -> bool {
+/// Whether shuffles beat shared memory in a single call, even after a costly test of the layout.
+fn is_worth_costly_test(planner: &Planner, task: &Task) -> bool {
     let height = Grid::largest(planner.config, task, |b, grid| b.div(grid.length, grid.stride));
-    let is_tall = height.is_none_or(|height| height >= DEAR_TEST_MIN_HEIGHT);
+    let is_tall = height.is_none_or(|height| height >= COSTLY_TEST_MIN_HEIGHT);
     task.is_scan() || (is_tall && task.monoid.words() == 1)
 }
 
@@ -72,6 +73,8 @@ fn with_one_barrier(planner: &Planner, task: &Task) -> Option<FoldPlan> {
 }
 
 fn on_any_layout(planner: &Planner, task: &Task, unrolling: Unrolling) -> FoldPlan {
+    let has_serial_loops = planner.config.needs(Workaround::SerialLoops);
+    let unrolling = if has_serial_loops { Unrolling::Forbidden } else { unrolling };
     let plan = |piece: &Task| {
         if task.is_scan() {
             Segmented::plan(planner, piece)

@@ -15,7 +15,7 @@ fn has_evident_guard(config: &Config, task: &Task) -> bool {
 
 /// Whether a strategy that needs a linear layout costs much more than it would under a promise. In
 /// WGSL the test has fewer instructions to work with, and each call must prove its result uniform.
-pub fn is_test_dear(config: &Config) -> bool {
+pub fn has_costly_test(config: &Config) -> bool {
     config.features.demands_uniformity && !config.is_promised_linear()
 }
 

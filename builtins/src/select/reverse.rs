@@ -1,6 +1,6 @@
 //! Chooses among the reverse scans.
 
-use super::guards::{is_test_dear, on_linear_layout, or_else};
+use super::guards::{has_costly_test, on_linear_layout, or_else};
 use crate::{
     plan::{FoldPlan, Planner, Task},
     workgroup::{mirrored_lanes::MirroredLanes, reversed::Reversed},
@@ -12,7 +12,7 @@ pub fn reverse_scan(planner: &Planner, task: &Task) -> FoldPlan {
         return plan;
     }
     let in_lanes = MirroredLanes::plan(planner, task)
-        .filter(|_| !task.needs_fixed_order(config) && !is_test_dear(config))
+        .filter(|_| !task.needs_fixed_order(config) && !has_costly_test(config))
         .and_then(|plan| on_linear_layout(config, plan));
     or_else(config, task, in_lanes, || Reversed::by_renumbering(planner, task))
 }

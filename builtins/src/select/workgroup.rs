@@ -6,7 +6,7 @@
 
 use super::{
     grid::grid_fold,
-    guards::{is_test_dear, on_linear_layout, or_else},
+    guards::{has_costly_test, on_linear_layout, or_else},
     subgroup::subgroup_fold,
 };
 use crate::{
@@ -31,8 +31,8 @@ use crate::{
 /// `shared-memory`, which defines that order.
 const DETERMINISTIC_ORDER: [FoldStrategy; 1] = [FoldStrategy::Split];
 
-/// A smaller workgroup has too short a `tree` for a dear test of the layout to pay.
-const DEAR_TEST_MIN_INVOCATIONS: u32 = 256;
+/// A smaller workgroup has too short a `tree` for a costly test of the layout to pay.
+const COSTLY_TEST_MIN_INVOCATIONS: u32 = 256;
 
 pub fn workgroup_fold(planner: &Planner, task: &Task) -> FoldPlan {
     let config = planner.config;
@@ -75,7 +75,7 @@ fn is_worthwhile(planner: &Planner, task: &Task, strategy: FoldStrategy) -> bool
     let suits_tree = config.max_invocations.is_some_and(|size| size >= policy.tree_min_invocations)
         && !config.needs(Workaround::SerialLoops);
     let needs_test = matches!(strategy, FoldStrategy::DoubleBuffered | FoldStrategy::Partials);
-    if needs_test && is_test_dear(config) && !repays_dear_test(config, task) {
+    if needs_test && has_costly_test(config) && !is_worth_costly_test(config, task) {
         return false;
     }
     match strategy {
@@ -91,23 +91,23 @@ fn is_worthwhile(planner: &Planner, task: &Task, strategy: FoldStrategy) -> bool
     }
 }
 
-/// Whether subgroups beat `tree` and `doubling` in a single call, even after a dear test.
-fn repays_dear_test(config: &Config, task: &Task) -> bool {
+/// Whether subgroups beat `tree` and `doubling` in a single call, even after a costly test.
+fn is_worth_costly_test(config: &Config, task: &Task) -> bool {
     let words = task.monoid.words();
     let saves_much = if task.is_scan() {
         words == 1 && Native::plan(config, &task.step(task.operation)).is_some()
     } else {
         words > 1
     };
-    saves_much && config.max_invocations.is_none_or(|size| size >= DEAR_TEST_MIN_INVOCATIONS)
+    saves_much && config.max_invocations.is_none_or(|size| size >= COSTLY_TEST_MIN_INVOCATIONS)
 }
 
 fn may_be_single_subgroup(config: &Config) -> bool {
     let policy = config.policy();
     match config.invocations() {
         _ if config.is_promised_single_subgroup() => true,
-        // With a dear test, only a workgroup that fits the usual GPU's subgroup is worth testing.
-        size if is_test_dear(config) && config.layout.width().is_none() => {
+        // With a costly test, only a workgroup that fits the usual GPU's subgroup is worth testing.
+        size if has_costly_test(config) && config.layout.width().is_none() => {
             size.is_some_and(|size| size <= policy.double_buffered_min_width)
         }
         Some(size) => {

@@ -135,7 +135,8 @@ workarounds! {
                   off. Only loops are skipped.",
         remedy: "In `shared-memory`, serial sections are not unrolled, and one invocation folds \
                  the segments' totals. `tree` and `doubling`, which are straight-line code, are \
-                 not used.",
+                 not used. The loops of `gather` are not unrolled either, which also saves most \
+                 of its time to compile.",
     }
     OneRakingPass {
         name: "one-raking-pass",

@@ -85,7 +85,7 @@ impl Gather {
         planner.fold_budget() / wanted_slots(planner)
     }
 
-    /// `unrolling` is for the reads of one step.
+    /// `unrolling` is for the reads of a step, and for the steps if their number is not a constant.
     pub fn plan(planner: &Planner, task: &Task, unrolling: Unrolling) -> FoldPlan {
         let config = planner.config;
         let parts = task.monoid.parts();
@@ -167,7 +167,7 @@ impl Fold for Gather {
             Some(slot) => b.prove_uniform(slot, &[column.height])[0],
             None => column.height,
         };
-        b.repeat(Unrolling::Allowed, 1.into(), value, |block, sum| {
+        b.repeat(self.unrolling, 1.into(), value, |block, sum| {
             let state = self.step(b, folder, &column, block, sum);
             let next = b.mul(block, RADIX);
             Trip { counter: next, state, repeats: b.less(next, height) }
