@@ -1,4 +1,4 @@
-// extras.inc, in OpenCL C.
+// extras.inc, in OpenCL C. Its digit ranks are in digit_ranks.cl.
 #include "spirv_group_opencl.h"
 typedef struct { uint scale, shift; } Affine;
 Affine compose(Affine a, Affine b) { return (Affine){a.scale * b.scale, a.shift * b.scale + b.shift}; }
@@ -63,10 +63,4 @@ kernel void extras(global uint *src, global uint *dst) {
   dst[38] = work_group_run_length_decode(x, x % 3 + 1, stride, &offset, &total);
   dst[39] = offset, dst[40] = total;
   dst[41] = work_group_weighted_histogram(x % 100, i);
-
-  dst[42] = work_group_digit_rank(x, &total, &offset, 2, 4);
-  dst[43] = total, dst[44] = offset;
-  int keys[2] = {a, b};
-  work_group_partial_digit_rank_striped(keys, stride * stride, values, &total, &offset, 2);
-  dst[45] = values[1], dst[46] = total, dst[47] = offset;
 }

@@ -3,7 +3,7 @@
 //! The shaders are in `tests/headers`. They all compute the same results.
 
 use crate::{consumers::*, support::*};
-use std::path::Path;
+use std::{ops::Range, path::Path};
 
 /// The shaders' workgroup size. It is not a multiple of any usual subgroup width.
 const SIZE: usize = 70;
@@ -11,6 +11,8 @@ const SIZE: usize = 70;
 const STRIDE: usize = 9;
 /// How many results each invocation writes.
 const RESULTS_PER_INVOCATION: usize = 48;
+/// The first of them that a digit rank gives.
+const FIRST_OF_DIGIT_RANKS: usize = 42;
 
 /// One value for each invocation, followed by `STRIDE`.
 fn input() -> Vec<u32> {
@@ -295,17 +297,38 @@ fn hlsl_through_dxc() {
     }
 }
 
-#[test]
-fn opencl_c() {
-    if has_tools(&["clang-22", "clang-15", "llvm-spirv-15"]) {
-        let shop = Workshop::new();
-        for compile in [
-            "clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -Iinclude -c headers/extras.cl -o a.spv",
-            "clang-22 -cl-std=CL2.0 --target=spirv64 -O0 -Iinclude -c headers/extras.cl -o a.spv",
-            "clang-15 -cl-std=CL2.0 --target=spir64 -O2 -Iinclude -c -emit-llvm headers/extras.cl; llvm-spirv-15 extras.bc -o a.spv",
-        ] {
-            shop.sh(compile);
-            check(Consumer::of(Driver::intel()), &shop.path("a.spv"), "extras");
+/// Runs an OpenCL C kernel that writes only these of each invocation's results.
+///
+/// There are two kernels, because Intel's compiler crashes on one that has every call. That is the fault
+/// of `one-raking-pass` in docs/drivers.md.
+fn check_opencl(name: &str, written: Range<usize>) {
+    let has_compilers = has_tools(&["clang-22", "clang-15", "llvm-spirv-15"]);
+    let Some(consumer) = Consumer::of(Driver::intel()).filter(|_| has_compilers) else { return };
+    let mut expected = expected();
+    for (position, result) in expected.iter_mut().enumerate() {
+        if !written.contains(&(position % RESULTS_PER_INVOCATION)) {
+            *result = 0;
         }
     }
+    let dispatch =
+        Dispatch { entry_point: "extras", ..Dispatch::row(SIZE as u32, &input(), expected.len()) };
+    let shop = Workshop::new();
+    for compile in [
+        "clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -Iinclude -c a.cl -o a.spv",
+        "clang-22 -cl-std=CL2.0 --target=spirv64 -O0 -Iinclude -c a.cl -o a.spv",
+        "clang-15 -cl-std=CL2.0 --target=spir64 -O2 -Iinclude -c -emit-llvm a.cl; llvm-spirv-15 a.bc -o a.spv",
+    ] {
+        shop.sh(&format!("cp headers/{name}.cl a.cl; {compile}"));
+        consumer.check(&shop.path("a.spv"), BOTH_WAYS, &dispatch, &expected);
+    }
+}
+
+#[test]
+fn opencl_c() {
+    check_opencl("extras", 0..FIRST_OF_DIGIT_RANKS);
+}
+
+#[test]
+fn digit_ranks_in_opencl_c() {
+    check_opencl("digit_ranks", FIRST_OF_DIGIT_RANKS..RESULTS_PER_INVOCATION);
 }

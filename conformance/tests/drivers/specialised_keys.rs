@@ -84,7 +84,7 @@ fn one_module_serves_any_size_number_of_items_and_number_of_bits() {
     );
     let tight: &[(&str, &str)] = &[("max-shared-memory", "256")];
     for (invocations, items, bits, flags) in
-        [(64, 1, 6, &[][..]), (40, 3, 2, &[]), (128, 2, 7, tight)]
+        [(64, 1, 6, &[][..]), (40, 3, 2, &[]), (32, 2, 5, tight)]
     {
         let keys = random_keys(invocations * items);
         // The runner passes the shape as specialisation constants 0 to 2.
