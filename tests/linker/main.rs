@@ -13,6 +13,7 @@ mod plans;
 mod profiles;
 mod properties;
 mod remedies;
+mod rows_and_windows;
 mod snapshots;
 mod splicing;
 mod structure;

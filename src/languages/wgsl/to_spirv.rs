@@ -92,9 +92,9 @@ fn stub(tree: &Tree, call: &Use) -> String {
 
 /// A function with the collective's signature, which holds its marker and calls the user's operator.
 fn new_stub(name: &str, instance: &Instance) -> String {
-    let Instance { function, parameters, result, operator } = instance;
+    let Instance { function, marker, parameters, result, operator } = instance;
     // Like every local name that we add, the marker's variable must start with `sg_`.
-    let mut body = mark(function.marker).replacen("marker", "sg_marker", 1);
+    let mut body = mark(*marker).replacen("marker", "sg_marker", 1);
     if let Some(operator) = operator {
         let is_pointer = parameters.first().is_some_and(|ty| ty.starts_with("ptr<"));
         let data = if is_pointer { "(*sg_0)" } else { "sg_0" };

@@ -188,6 +188,7 @@ impl<'a> Lowering<'a> {
         );
         let instance = Instance {
             function,
+            marker,
             parameters: parameter_types.iter().map(Ty::to_string).collect(),
             result: result.map(|ty| ty.to_string()),
             operator: operator.map(|operator| operator.name),

@@ -8,7 +8,7 @@ use crate::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_group_algorithms::{for_linker::Scalar, look_back::Combiner};
-use spirv_group_builtins::Id;
+use spirv_group_builtins::{Id, Marker};
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -124,6 +124,8 @@ pub enum Meaning<'a> {
 /// A generic function, with the types of one call spelled in WGSL.
 pub struct Instance {
     pub function: &'static Function,
+    /// The function's marker, with any modifier that the call adds.
+    pub marker: Marker,
     pub parameters: Vec<String>,
     pub result: Option<String>,
     /// The name of the user's operator or comparator.
