@@ -36,6 +36,12 @@ fn each_names_the_cause_and_quotes_the_line_as_it_was_typed() {
         ),
         (main_with("x = workgroupRowAdd(x, 2.5);"), "u32 for `length`"),
         (main_with("workgroupSort(&x);"), "an array of a fixed length"),
+        (main_with("_ = workgroupFlagHeads(vec2u(x));"), "where T is i32, u32, f32 or f16"),
+        (
+            main_with("_ = workgroupPrevious(array(x), array(x));"),
+            "where T is bool, i32, u32, f32 or f16, or a vector of them",
+        ),
+        (main_with("_ = workgroupXor(1f);"), "i32 or u32, or a vector of them"),
         (main_with("x = twice(1.0);"), "expected u32, and found f32"),
         (main_with("x = x + 1f;"), "`+` does not take u32 and f32"),
         (main_with("x = (x;"), "expected `)`"),

@@ -21,6 +21,8 @@ use spirv_group_algorithms::{
 type Substitutes = FxHashMap<&'static str, String>;
 
 /// Which size a call's functions are written for, if workgroups of several sizes make the call.
+///
+/// A fold can leave invocations idle, so it takes the least. Counts need a word for each invocation.
 #[derive(Clone, Copy)]
 enum Bound {
     Least,
@@ -36,7 +38,9 @@ pub struct Instances<'a> {
     prefix: &'a str,
     /// The variable that holds the invocation's index.
     index: &'a str,
+    /// The number of calls that have their functions. It keeps their names apart.
     count: usize,
+    /// The text of all those functions, with their constants and types.
     pub declarations: String,
     /// The words in `declarations` that must not be captured by a declaration of the user's.
     pub our_words: String,
@@ -50,7 +54,7 @@ impl<'a> Instances<'a> {
         prefix: &'a str,
         index: &'a str,
     ) -> Self {
-        // The substitutes use these.
+        // The substitutes in `add` and `invocations` use these built-in names.
         let our_words = "arrayLength max min u32 ".to_owned();
         Self { tree, model, reach, prefix, index, count: 0, declarations: String::new(), our_words }
     }
@@ -85,7 +89,9 @@ impl<'a> Instances<'a> {
         self.write(&kernel, &substitutes)
     }
 
-    /// The size of the workgroups that make a call. If it is open, its expression joins the substitutes.
+    /// The size of the workgroups that make a call.
+    ///
+    /// If overrides set it, an expression for it is added to the substitutes.
     fn invocations(
         &self,
         call: &LookBack,
@@ -122,15 +128,19 @@ impl<'a> Instances<'a> {
         let tree = parse(&composed.text, origin)?;
         let scopes = Scopes::new(&tree);
 
+        // Composing may have renamed the stand-ins, so the substitutes are looked up by the new names.
         let mut by_composed_name = FxHashMap::default();
         for (stand_in, composed_name) in &composed.user_names {
-            by_composed_name.extend(substitutes.get(&**stand_in).map(|it| (&**composed_name, it)));
+            if let Some(substitute) = substitutes.get(&**stand_in) {
+                by_composed_name.insert(&**composed_name, substitute);
+            }
         }
         let substituted_tokens = substitutes.values().flat_map(|text| tokens(text));
         let substituted_words: FxHashSet<&str> = substituted_tokens.map(|it| it.text).collect();
 
         let mut edits = TextEdits::new(&composed.text);
         for declaration in &tree.declarations {
+            // A stand-in's declaration is dropped, since its substitute takes its place everywhere.
             if by_composed_name.contains_key(tree.text.word(declaration.name)) {
                 edits.replace(tree.text.span(&declaration.tokens), "");
                 continue;
@@ -148,6 +158,7 @@ impl<'a> Instances<'a> {
                         edits.insert(token.start, format!("{prefix}local_"));
                     }
                     (Some(_), _) => {}
+                    // This is a keyword, a built-in name, a member or punctuation.
                     (None, _) => self.our_words += &format!("{} ", token.text),
                 }
             }

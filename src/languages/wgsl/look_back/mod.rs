@@ -4,13 +4,16 @@
 //! pass goes from text to text, and the result is then linked like any other source.
 //!
 //! 1. `model` reads each call, and checks the types of its arguments.
-//! 2. `checks` refuses what would be wrong at run time, while errors can still quote the user's call.
+//! 2. `checks` and `states` refuse what would be wrong at run time, while errors can still quote the user's
+//!    call. `reach` and `trace` tell them what each entry point does.
 //! 3. `instance` writes the functions for one call. They are added after the source.
 //! 4. Each entry point that reaches a call stores its invocation's index, for those functions to read.
 
 mod checks;
 mod instance;
 mod reach;
+mod states;
+mod trace;
 
 use super::{
     clashes::{self, Additions},
@@ -39,6 +42,8 @@ pub struct Expanded {
     pub warnings: Vec<Warning>,
 }
 
+/// Checks a source's look-backs, and replaces them.
+///
 /// `search` has the options with which a skeleton is searched for collectives.
 pub fn expand(
     source: String,
@@ -58,6 +63,10 @@ pub fn expand(
     }
     let reach = Reach::new(&tree);
     checks::check_callers(&tree, &model, &reach)?;
+    states::check_lengths(&tree.text, &model, &reach)?;
+    states::check_sharing(&tree, &model, &reach)?;
+    let traces = trace::trace_kernels(&tree, &model, &reach)?;
+    traces.iter().try_for_each(|trace| states::check_repeats(&tree.text, trace))?;
 
     let prefix = clashes::unused_prefix(&tree.text, "look_back");
     let index = format!("{prefix}index");
@@ -83,6 +92,7 @@ pub fn expand(
         calls_collectives: true,
         ..Additions::default()
     };
+    // If one of the user's names would capture a word of ours, it is renamed and the pass starts again.
     if let Some(renamed) = clashes::resolve(&tree, &additions, options)? {
         let search = Options { scratch_in: renamed.options.scratch_in.clone(), ..search.clone() };
         return expand(renamed.source, origin, &renamed.options, &search);
@@ -94,10 +104,11 @@ pub fn expand(
         ),
         options: options.clone(),
         refusals: checks::divergent_calls(&tree, &model, search)?,
-        warnings: checks::overwritten_inputs(&tree, &model, &reach),
+        warnings: checks::overwritten_inputs(&tree.text, &traces),
     })
 }
 
+/// Makes each entry point that reaches a call start by storing its invocation's index in `index`.
 fn store_indices(rewriter: &mut Rewriter, tree: &Tree, model: &Model, reach: &Reach, index: &str) {
     for (entry, function) in tree.entry_points() {
         if !model.look_backs.iter().any(|call| reach.leads_to(entry.name, call.caller)) {
@@ -113,6 +124,7 @@ fn store_indices(rewriter: &mut Rewriter, tree: &Tree, model: &Model, reach: &Re
     }
 }
 
+/// Marks each state's buffer as coherent, so that one workgroup's stores reach the others' loads.
 fn mark_coherent(rewriter: &mut Rewriter, tree: &Tree, model: &Model) {
     let text = &tree.text;
     for variable in tree.variables("var") {

@@ -1,4 +1,4 @@
-//! Which functions a function leads to, by its own calls and theirs.
+//! Says which functions a function calls, directly or through others.
 
 use crate::languages::wgsl::{
     scopes::Scopes,
@@ -13,8 +13,8 @@ pub struct Reach<'a> {
     tree: &'a Tree<'a>,
     pub scopes: Scopes,
     calls: DiGraphMap<usize, ()>,
-    /// The answers of `from` so far.
-    known: RefCell<FxHashMap<usize, Rc<FxHashSet<usize>>>>,
+    /// The results of `callees` so far.
+    known_callees: RefCell<FxHashMap<usize, Rc<FxHashSet<usize>>>>,
 }
 
 impl<'a> Reach<'a> {
@@ -31,20 +31,20 @@ impl<'a> Reach<'a> {
                 }
             }
         }
-        Self { tree, scopes, calls, known: RefCell::default() }
+        Self { tree, scopes, calls, known_callees: RefCell::default() }
     }
 
-    /// The functions that one leads to, with itself.
-    pub fn from(&self, start: usize) -> Rc<FxHashSet<usize>> {
+    /// The function `start`, and all those that it calls directly or through others.
+    fn callees(&self, start: usize) -> Rc<FxHashSet<usize>> {
         let search = || {
             let mut walk = Dfs::new(&self.calls, start);
             Rc::new(std::iter::from_fn(|| walk.next(&self.calls)).collect())
         };
-        Rc::clone(self.known.borrow_mut().entry(start).or_insert_with(search))
+        Rc::clone(self.known_callees.borrow_mut().entry(start).or_insert_with(search))
     }
 
     pub fn leads_to(&self, start: usize, end: usize) -> bool {
-        self.from(start).contains(&end)
+        self.callees(start).contains(&end)
     }
 
     /// The entry points that lead to a function.

@@ -3,7 +3,7 @@
 use super::{
     lowering::{Lowering, Named},
     signatures::{self, Generics, signature},
-    types::{Length, Ty},
+    types::{Length, Number, Ty},
     value::Value,
 };
 use crate::{
@@ -37,6 +37,32 @@ pub struct Called<'e> {
 /// What a pointer points to. Any other type comes back as it is.
 fn pointee(ty: &Ty) -> &Ty {
     if let Ty::Pointer(_, pointee) = ty { pointee } else { ty }
+}
+
+/// Whether a function takes a vector of this size as its `T`. A scalar has the size 1.
+fn accepts(function: &Function, number: Number, size: u8) -> bool {
+    let (scalar, sign) = number.parts();
+    let kinds = function.marker.kinds(scalar.class(), sign);
+    kinds.iter().any(|kind| kind.accepts(Type::vector(scalar, size)))
+}
+
+/// The types of standard WGSL that a function takes as its `T`, as a phrase.
+fn accepted_types(function: &Function) -> String {
+    let numbers = [Number::BOOL, Number::I32, Number::U32, Number::F32, Number::F16];
+    let mut names = Vec::new();
+    let mut takes_vectors = false;
+    for number in numbers {
+        let sizes: Vec<u8> = (1..=4).filter(|size| accepts(function, number, *size)).collect();
+        if sizes.len() == 4 {
+            takes_vectors = true;
+            names.push(number.to_string());
+        } else {
+            names.extend(sizes.into_iter().map(|size| Ty::Vector(number, size).to_string()));
+        }
+    }
+    let last = names.pop().unwrap_or_default();
+    let list = if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) };
+    if takes_vectors { format!("{list}, or a vector of them") } else { list }
 }
 
 impl Lowering<'_> {
@@ -121,9 +147,7 @@ impl Lowering<'_> {
             let mut parts_left = MAX_TYPE_PARTS;
             data.leaves(&mut parts_left).is_some_and(|count| (1..=MAX_ITEMS).contains(&count))
         } else if let Ty::Vector(number, size) = *data {
-            let (scalar, sign) = number.parts();
-            let kinds = function.marker.kinds(scalar.class(), sign);
-            kinds.iter().any(|kind| kind.accepts(Type::vector(scalar, size)))
+            accepts(function, number, size)
         } else {
             // One of WGSL's own calls that is only copied needs no type.
             *data == Ty::Unknown && called.is_builtin && !self.options.polyfills()
@@ -138,7 +162,10 @@ impl Lowering<'_> {
                 format!("takes a type of at most {MAX_ITEMS} scalars and vectors, not {data}");
             Err(self.misuse_of(called, &cause))
         } else {
-            Err(self.misuse_of(called, &format!("does not take this type, {data}")))
+            let error = self.misuse_of(called, &format!("does not take this type, {data}"));
+            let signature = signature(self.word(called.call.tokens.start), function);
+            let types = accepted_types(function);
+            Err(error.with_help(format!("call it as {signature}\nwhere T is {types}")))
         }
     }
 }

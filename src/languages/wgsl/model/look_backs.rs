@@ -33,7 +33,9 @@ struct Reading {
     probes: Vec<Probe>,
 }
 
-/// Appends the scalars of a type that `path` leads to. `None` if it has too many, or anything else.
+/// Appends the scalars of a part of a total, which has the type `ty` and is spelled `path`.
+///
+/// `None` if there are too many, or if the type has anything that does not fit in words.
 fn list_scalars(ty: &Ty, path: &str, scalars: &mut Vec<Scalar>) -> Option<()> {
     let count = match ty {
         Ty::Vector(number, 1) => {
@@ -112,6 +114,7 @@ impl Lowering<'_> {
         error.with_help(format!("call it as {spelled}{signature}"))
     }
 
+    /// Checks the argument that points to the state. `name` is the token of the call's name.
     fn state(&mut self, name: usize, argument: &Expression) -> Result<LookBackState> {
         let given = self.value(argument)?.ty;
         let length = match &given {
@@ -157,7 +160,9 @@ impl Lowering<'_> {
         Ok(LookBackState { root: path.root, spelling, words })
     }
 
-    /// `monoid` is the operator and its identity, unless the call adds. Also gives the type of the totals.
+    /// Checks the arguments of a fold, and gives its form and the type of its totals.
+    ///
+    /// `monoid` is the operator and its identity. A call that adds has none.
     fn fold(
         &mut self,
         reading: &mut Reading,
@@ -296,7 +301,7 @@ impl Lowering<'_> {
         Ok(Value::computed(result, self.out.instruction(Op::FunctionCall, result, &operands)))
     }
 
-    /// Lets the analysis say whether a value is uniform. One that is known before the shader runs is.
+    /// Adds a probe, by which the analysis says whether a value is uniform. A constant needs none.
     fn probe(&mut self, reading: &mut Reading, subject: String, value: Value) {
         if matches!(value.held, Held::Computed(_)) {
             let dependent = self.derive(&Ty::U32, &[value], None, false);
