@@ -52,11 +52,19 @@ fn count(round: u32, tile: u32, index: u32) -> u32 {
 }
 
 fn look_back(tile: u32, index: u32) {
-    let added = workgroupLookBackAdd(&words.state, tile, workgroupAdd(select(tile, index)), late_sum);
     let neutral = Published(1, 0, false);
     let map = workgroupLookBack(&words.of_maps, tile, total(tile, index), total, sum, neutral);
     let highest = workgroupLookBack(&words.of_peaks, tile, peak(tile, index), peak, commutative(max), vec2f(-2000));
-    let counted = workgroupLookBackCounts(&words.of_counts, 14, tile, count(0, tile, index), count);
+    // Two calls can share a state if each tile makes only one of them.
+    var added: u32;
+    var counted: u32;
+    if tile % 2 == 0 {
+        added = workgroupLookBackAdd(&words.state, tile, workgroupAdd(select(tile, index)), late_sum);
+        counted = workgroupLookBackCounts(&words.of_counts, 14, tile, count(0, tile, index), count);
+    } else {
+        added = workgroupLookBackAdd(&words.state, tile, workgroupAdd(select(tile, index)), late_sum);
+        counted = workgroupLookBackCounts(&words.of_counts, 14, tile, count(0, tile, index), count);
+    }
     // A fold's result is uniform, so a barrier may depend on it.
     if added % 2 == 0 {
         workgroupBarrier();
