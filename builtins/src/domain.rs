@@ -19,8 +19,9 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) const WIDEST_CPU_SUBGROUP: u32 = 16;
 
 /// For each operand that can change what a body executes, the values that make it execute most: the
-/// widest range of bits, and rows and strides that are tiny, odd or huge.
-const EXTREME_OPERANDS: [(Operand, &[u32]); 4] = [
+/// most keys to pick, the widest range of bits, and rows and strides that are tiny, odd or huge.
+const EXTREME_OPERANDS: [(Operand, &[u32]); 5] = [
+    (Operand::K, &[1, u32::MAX]),
     (Operand::FIRST_BIT, &[0]),
     (Operand::BITS, &[u32::MAX]),
     (Operand::LENGTH, &[1, 3, 129, u32::MAX]),

@@ -5,7 +5,7 @@ use crate::{
     find::Site,
     module::Module,
 };
-use spirv_group_builtins::{Config, Operand, Scope};
+use spirv_group_builtins::{Config, MAX_WIDTH, Operand};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// By name, the values that the calls of a site give each operand.
@@ -17,7 +17,9 @@ pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
     let items = invocations
         .filter(|_| !site.call.has_open_items())
         .map(|invocations| invocations * u64::from(site.call.items));
-    check_count(module, site, &constants, Operand::K, items)?;
+    // A row or a subgroup yields one key for each invocation, whatever the workgroup holds.
+    let most_keys = items.filter(|_| !site.call.kind.picks_keys());
+    check_count(module, site, &constants, Operand::K, most_keys)?;
     check_count(module, site, &constants, Operand::VALID, items)?;
     check_count(module, site, &constants, Operand::STRIDE, None)?;
     check_picks(module, site, &constants)?;
@@ -33,7 +35,7 @@ pub fn check(module: &Module, site: &Site, config: &Config) -> Result<()> {
 }
 
 fn refusal(module: &Module, site: &Site, cause: &str) -> Error {
-    site.at.error(module, &format!("{} {cause}", site.action(Scope::Workgroup)))
+    site.at.error(module, &format!("{} {cause}", site.action(site.call.scopes[0])))
 }
 
 /// Checks that an operand is at least 1, and at most the workgroup's `items` if those are given.
@@ -59,6 +61,12 @@ fn check_count(
 /// Checks that a row has an invocation to take each of its `k` best keys.
 fn check_picks(module: &Module, site: &Site, constants: &Constants) -> Result<()> {
     let largest = |operand: Operand| constants.get(operand.name)?.last().copied();
+    let is_in_subgroup = site.call.kind.picks_keys() && !site.call.kind.has_length();
+    if let Some(k) = largest(Operand::K).filter(|k| is_in_subgroup && *k > MAX_WIDTH) {
+        let cause = format!("whose k is {k}, and no subgroup has more than {MAX_WIDTH} lanes");
+        let help = "each lane receives one key, so give a smaller k, or use the workgroup's top-k";
+        return Err(refusal(module, site, &cause).with_help(help));
+    }
     match largest(Operand::K).zip(largest(Operand::LENGTH)) {
         Some((k, length)) if k > length.max(1) => {
             let cause = format!("whose k is {k}, in rows of only {length} invocations");

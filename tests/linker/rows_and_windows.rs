@@ -44,6 +44,18 @@ fn a_constant_k_must_fit_its_row() {
 }
 
 #[test]
+fn a_constant_k_must_fit_a_subgroup() {
+    let error = link_call("subgroupTopKItems(a, 200, &t)", &[]).unwrap_err();
+    assert_says(&error.to_string(), &["subgroup top-k", "k is 200", "128 lanes"]);
+}
+
+#[test]
+fn a_k_that_is_not_a_constant_is_reported_at_its_largest() {
+    let of_constant = barriers("workgroupRowTopKItems(a, 64, 64, &t)", PROMISED);
+    assert_eq!(barriers("workgroupRowTopKItems(a, a[0], 64, &t)", PROMISED), of_constant);
+}
+
+#[test]
 fn a_reverse_scan_with_a_total_takes_the_barriers_of_a_forward_one() {
     assert_eq!(
         barriers("workgroupReverseExclusiveScan(1u, combine, 0, &t)", PROMISED),

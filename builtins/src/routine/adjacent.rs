@@ -113,7 +113,8 @@ impl Adjacent {
             Pairing::Neighbour => neighbour.item,
             Pairing::Difference => vec![subtract(b, item[0], neighbour.item[0])],
             Pairing::Flag => {
-                vec![b.either(b.not(neighbour.exists), differ(b, item[0], neighbour.item[0]))]
+                // A returned neighbour's item is undefined, so it must not reach an `or`.
+                vec![b.select(neighbour.exists, differ(b, item[0], neighbour.item[0]), true)]
             }
         }
     }

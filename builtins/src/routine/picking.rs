@@ -5,7 +5,8 @@
 //!
 //! 1. Each invocation finds the least of its candidates that have not been picked yet.
 //! 2. A reduction finds the least of those, which is the round's winner.
-//! 3. The winner's owner strikes it off, and the invocation with the round's number keeps it.
+//! 3. The winner's owner strikes it off, and the next invocation in turn keeps it. Invocations that
+//!    have returned, and lanes that are not running, get no turn.
 //!
 //! Until step 2 a candidate has its key's number within the invocation in place of its position, and
 //! the keys that are left are the bits of a mask. So only the keys themselves take up registers.
@@ -22,8 +23,8 @@ use crate::{
         Body, ItemCount, Slots, Value,
         code::{Expression, ItemArray},
     },
-    catalogue::{Operand, Scalar},
-    monoid::{Encoding, Folder, keys},
+    catalogue::{Operand, Operator, Scalar},
+    monoid::{Encoding, Folder, Monoid, keys},
     plan::{FoldPlan, Resources, Routine},
     request::Operands,
     target::MAX_WIDTH,
@@ -46,6 +47,8 @@ pub struct Picking {
     pub has_open_items: bool,
     /// The reduction of step 2.
     pub plan: FoldPlan,
+    /// The exclusive sum that numbers the invocations which take part, if some may not.
+    pub numbering: Option<FoldPlan>,
     pub rounds: Rounds,
 }
 
@@ -73,6 +76,11 @@ struct Held {
     candidate: Vec<Value>,
     /// Whether the invocation has such a key. The driver knows this when it compiles.
     exists: Value,
+}
+
+/// The monoid of `Picking::numbering`.
+pub fn counting_monoid() -> Monoid {
+    Monoid::built_in(Operator::IAdd, Scalar::I32)
 }
 
 /// Clears one bit of a mask of several words. A number beyond the mask changes nothing.
@@ -161,7 +169,7 @@ impl Picking {
         }
     }
 
-    /// Runs the rounds, and returns the winner of the round numbered `place`, or else the identity.
+    /// Runs the rounds, and returns the winner of the round numbered `turn`, or else the identity.
     fn pick(
         &self,
         b: &Body,
@@ -169,7 +177,7 @@ impl Picking {
         keys: &InvocationKeys,
         held: &[Held],
         rounds: Value,
-        place: Value,
+        turn: Value,
     ) -> Vec<Value> {
         let scalars = folder.identity.len();
         let position = self.key_words();
@@ -196,7 +204,7 @@ impl Picking {
 
             let has_won = b.equal(entrant[position], winner[position]);
             let mask = b.select_each(has_won, &without_bit(b, mask, best[position]), mask);
-            [b.select_each(b.equal(round, place), &winner, kept), winner, mask].concat()
+            [b.select_each(b.equal(round, turn), &winner, kept), winner, mask].concat()
         });
         end.truncate(scalars);
         end
@@ -205,7 +213,10 @@ impl Picking {
 
 impl Routine for Picking {
     fn resources(&self) -> Resources {
-        let resources = Resources::new("picks").with_part("each", self.plan.resources());
+        let mut resources = Resources::new("picks").with_part("each", self.plan.resources());
+        if let Some(numbering) = &self.numbering {
+            resources = resources.with_part("numbering", numbering.resources());
+        }
         match &self.rounds {
             Rounds::ProvedUniform(slot) => resources.with_slots(slot),
             Rounds::UpToK | Rounds::EveryLane(_) => resources,
@@ -233,13 +244,21 @@ impl Routine for Picking {
             is_live: self.operands.is_live(inputs),
         };
 
+        let turn = match &self.numbering {
+            Some(numbering) => {
+                let counter = Folder { length, ..Folder::new(counting_monoid()) };
+                numbering.emit(b, &counter, &[b.select(keys.is_live, 1, 0)])[0]
+            }
+            None => place,
+        };
+
         let held = self.held(b, &keys, given_keys);
         let rounds = self.round_count(b, k, row_length);
-        let winner = self.pick(b, &folder, &keys, &held, rounds, place);
+        let winner = self.pick(b, &folder, &keys, &held, rounds, turn);
 
         // The first round runs even if k is 0, and an emulated subgroup may run more than k.
         let decoded = self.encoding.decode(b, &winner);
-        let has_winner = b.both(b.less(place, k), b.differs(decoded[0], NO_POSITION));
+        let has_winner = b.both(b.less(turn, k), b.differs(decoded[0], NO_POSITION));
         b.select_each(has_winner, &decoded, &[NO_POSITION.into(), Value::constant(self.scalar, 0)])
     }
 }

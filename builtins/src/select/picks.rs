@@ -6,10 +6,10 @@ use crate::{
     catalogue::{Keys, Operand, Operation, Operator, Order, Scope, Verb},
     monoid::Encoding,
     plan::{Planner, RoutinePlan, Rows, Task},
-    request::{Request, Result, Unsupported},
+    request::{Reach, Request, Result, Unsupported},
     routine::{
         items::Arrangement,
-        picking::{Picking, Rounds},
+        picking::{Picking, Rounds, counting_monoid},
     },
     target::Layout,
 };
@@ -38,6 +38,15 @@ pub fn top_k(
         return Err(Unsupported::NoLaneNumber);
     }
 
+    let may_lack_invocations = if is_in_subgroup {
+        matches!(request.reach, Reach::Unknown | Reach::Lanes) || !config.has_gapless_lanes()
+    } else {
+        request.has_live_flag
+    };
+    let count = Task { monoid: counting_monoid(), operation: Operation::ExclusiveScan, ..task };
+    let numbering =
+        may_lack_invocations.then(|| group_fold(planner, request, &count)).transpose()?;
+
     // A row's reduction has barriers exactly if it has scratch.
     let has_barriers = !is_in_subgroup && !plan.resources().scratch.is_empty();
     let has_settled_rounds = request.is_settled(Operand::K)
@@ -56,6 +65,7 @@ pub fn top_k(
         arrangement,
         has_open_items: request.has_open_items,
         plan,
+        numbering,
         rounds,
     }))
 }

@@ -73,6 +73,17 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             "for (uint k = 0u; k < a[1]; k++) o[i] += workgroupBroadcast(a[i], a[0]);",
             results(|_| a[1] * a[a[0] as usize]),
         ),
+        // In each row of 8, the second and third invocations take the two highest indices.
+        (
+            "",
+            "if (i % 8u == 0u) return; uint best; o[i] = workgroupRowTopK(i, 2u, 8u, best);",
+            results(|i| [0, 7, 6].get(i % 8).copied().unwrap_or(u32::MAX)),
+        ),
+        (
+            "",
+            "if (i % 8u == 0u) return; uint best; o[i] = subgroupTopK(i, 2u, best) & workgroupOr(~0u);",
+            results(|i| [0, 7, 6].get(i % 8).copied().unwrap_or(u32::MAX)),
+        ),
         (operator, "o[i] = workgroupPlus(a[i]);", results(|_| total)),
         (helper, "o[i] = rounds(a[i], a[0] + 1u);", results(|i| 2 * (total + u32::from(a[i] <= 5)))),
         (

@@ -79,11 +79,11 @@ pub fn picks(call: &Collective, members: &[Member], stripe: usize) -> Results {
     });
     ranked.truncate(members[0].word(call, Operand::K).unwrap_or(0) as usize);
 
-    let result = |member: &Member| match ranked.get(place(member)) {
+    let result = |turn: usize| match ranked.get(turn) {
         Some((key, position)) => vec![Expected::Bits(*position), rebuilt(scalar, *key)],
         None => vec![Expected::Bits(u32::MAX.into()), Expected::Bits(0)],
     };
-    members.iter().map(result).collect()
+    (0..members.len()).map(result).collect()
 }
 
 /// Converts a key that is not a NaN to an unsigned integer of the same width that sorts in the same order.
