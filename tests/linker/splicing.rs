@@ -34,7 +34,8 @@ fn names_comments_and_overrides_are_kept() {
 
 #[test]
 fn subgroups_are_used_when_asked_for_and_enabled_for_browsers() {
-    let plain = include_str!("../reports/scan.wgsl");
+    // In a smaller workgroup, a scan with no promise is cheaper without subgroups.
+    let plain = &include_str!("../reports/scan.wgsl").replace("size(64)", "size(256)")[..];
     for (source, flags) in [
         (plain, &[("subgroup-ops", "arithmetic")][..]),
         (plain, &[("subgroup-size", "32")]),
@@ -48,6 +49,20 @@ fn subgroups_are_used_when_asked_for_and_enabled_for_browsers() {
     }
     let (without_subgroups, _) = splice(plain, &[("target-env", "webgpu")]);
     assert_omits(&without_subgroups, &["enable"]);
+}
+
+#[test]
+fn allowing_subgroups_changes_nothing_where_a_test_of_the_layout_would_not_pay() {
+    for call in [
+        "workgroupAdd(1.0)",
+        "workgroupInclusiveAdd(vec2u(1))",
+        "workgroupReverseInclusiveMax(1u)",
+        "workgroupRowAdd(1u, 8)",
+    ] {
+        let source = format!("@compute @workgroup_size(256) fn main() {{ _ = {call}; }}");
+        let (with_subgroups, _) = splice(&source, &[("subgroup-ops", "arithmetic,ballot,shuffle")]);
+        assert_eq!(with_subgroups, splice(&source, &[]).0, "{call}");
+    }
 }
 
 #[test]
@@ -107,7 +122,7 @@ fn every_language_takes_every_promise() {
             let options = with(&[&[("emit", language)], promises].concat());
             let linked =
                 spirv_group::link_wgsl(include_str!("../headers/extras.wgsl"), "a.wgsl", &options);
-            assert_eq!(linked.unwrap().report.sites.len(), 27);
+            assert_eq!(linked.unwrap().report.sites.len(), 29);
         }
     }
 }

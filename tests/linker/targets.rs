@@ -119,18 +119,18 @@ fn with_arithmetic_a_subgroup_reduction_is_one_instruction() {
 }
 
 #[test]
-fn a_butterfly_is_used_only_when_subgroups_are_known_to_be_full() {
+fn a_butterfly_has_a_fallback_unless_subgroups_are_known_to_be_full() {
     for (width, expected) in [
-        (None, "kogge-stone"),
+        (None, "butterfly { otherwise: kogge-stone { otherwise: shared-exchange } }"),
         (Some(64), "butterfly"),
         (Some(1), "butterfly"),
-        (Some(48), "kogge-stone"),
+        (Some(48), "kogge-stone { otherwise: shared-exchange }"),
     ] {
         let options = targeting(|target| {
             target.subgroup_ops = Some(Ops::SHUFFLE);
             target.subgroup_size = width;
         });
-        assert_eq!(report_of(&shader(SUBGROUP_SUM), &options).sites[0].strategy, expected);
+        assert_eq!(report_of(&shader(SUBGROUP_SUM), &options).sites[0].plan, expected);
     }
 }
 
