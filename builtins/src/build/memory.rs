@@ -143,14 +143,15 @@ impl Body<'_> {
         Slots { base: self.mul(turn, unit), ..slots.clone() }
     }
 
-    /// Runs a fold, and leaves the next one the same buffer. The caller must put a barrier between
-    /// the two. In a loop, the buffer's addresses then need not be computed on every trip.
-    pub fn without_changing_buffer<T>(&self, fold: impl FnOnce() -> T) -> T {
+    /// Runs a fold in the first buffer, whoever's turn it is, and leaves the turn as it was. The
+    /// caller must have a barrier before it and another after it. Its addresses are then constants.
+    pub fn in_first_buffer<T>(&self, fold: impl FnOnce() -> T) -> T {
         if self.scratch.buffer_len() == 0 {
             return fold();
         }
         let variable = Variable::Turn(Region::DoubleBuffer);
         let turn = self.load(variable);
+        self.store(variable, 0.into());
         let result = fold();
         self.store(variable, turn);
         result

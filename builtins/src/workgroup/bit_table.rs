@@ -159,7 +159,7 @@ impl BitTable {
         // Either way there is a barrier, which keeps the reads above apart from the writes below.
         let (before_share, total) = match &self.summing {
             Summing::Scan(scan) => {
-                let sums = scan.scan_before_barrier(b, &[in_share]);
+                let sums = scan.scan_between_barriers(b, &[in_share]);
                 scan.ensure_barrier(b, true.into());
                 (sums.before[0], sums.total)
             }

@@ -104,25 +104,26 @@ impl Gather {
         })
     }
 
-    /// One step, which starts from blocks of `block` invocations.
+    /// One step, which starts from blocks that are `block_height` invocations tall.
     fn step(
         &self,
         b: &Body,
         folder: &Folder,
         column: &Column,
-        block: Value,
+        block_height: Value,
         value: &[Value],
     ) -> Vec<Value> {
         let index = b.index();
-        let blocks = b.div_ceil(column.height, block);
+        let blocks_in_column = b.div_ceil(column.height, block_height);
         // The first block is read before the loop, which then needs a second one to read.
-        let reads = b.max(b.min(blocks, RADIX), 2);
-        let new_block = b.mul(block, reads);
-        let is_last_step = b.at_least(RADIX, blocks);
-        let rank_in_block = b.select(is_last_step, column.rank, b.rem(column.rank, new_block));
-        let first = b.sub(index, b.mul(rank_in_block, column.stride));
-        let spacing = b.mul(block, column.stride);
-        let are_all_present = b.both(column.is_regular, b.divides(new_block, column.height));
+        let blocks_to_fold = b.max(b.min(blocks_in_column, RADIX), 2);
+        let new_height = b.mul(block_height, blocks_to_fold);
+        let is_last_step = b.at_least(RADIX, blocks_in_column);
+        let rank_in_new_block = b.select(is_last_step, column.rank, b.rem(column.rank, new_height));
+        let are_all_present = b.both(column.is_regular, b.divides(new_height, column.height));
+        // Each block is read from its first invocation. These two are in units of the index.
+        let first = b.sub(index, b.mul(rank_in_new_block, column.stride));
+        let spacing = b.mul(block_height, column.stride);
 
         self.passes.run(b, b.invocations(), value, |tile: Tile, sum| {
             let target = tile.locate(b, index);
@@ -130,14 +131,20 @@ impl Gather {
             b.barrier();
             let source = tile.locate(b, first);
             let sum = b.select_each(source.is_inside, &b.read(&self.slots, source.slot), sum);
-            let sum = b.fold_range_with(self.unrolling, b.sub(reads, 1), 1, &sum, |step, sum| {
-                let place = b.add(first, b.mul(b.add(step, 1), spacing));
-                let is_present = b.either(are_all_present, b.less(place, column.row_end));
-                // A read past the row's end uses the first block instead, which keeps it in bounds.
-                let source = tile.locate(b, b.select(is_present, place, first));
-                let extended = folder.combine(b, sum, &b.read(&self.slots, source.slot));
-                b.select_each(b.both(is_present, source.is_inside), &extended, sum)
-            });
+            let sum = b.fold_range_with(
+                self.unrolling,
+                b.sub(blocks_to_fold, 1),
+                1,
+                &sum,
+                |step, sum| {
+                    let place = b.add(first, b.mul(b.add(step, 1), spacing));
+                    let is_present = b.either(are_all_present, b.less(place, column.row_end));
+                    // A read past the row's end uses the first block instead, which keeps it in bounds.
+                    let source = tile.locate(b, b.select(is_present, place, first));
+                    let extended = folder.combine(b, sum, &b.read(&self.slots, source.slot));
+                    b.select_each(b.both(is_present, source.is_inside), &extended, sum)
+                },
+            );
             b.barrier();
             sum
         })

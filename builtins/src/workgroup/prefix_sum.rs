@@ -52,9 +52,9 @@ impl PrefixSum {
         Sums { before, total: results.get(1).copied() }
     }
 
-    /// `scan`, for a caller that has a barrier before any other fold can start.
-    pub fn scan_before_barrier(&self, b: &Body, words: &[Value]) -> Sums {
-        b.without_changing_buffer(|| self.scan(b, words))
+    /// `scan`, for a caller that has a barrier between it and any other fold, earlier or later.
+    pub fn scan_between_barriers(&self, b: &Body, words: &[Value]) -> Sums {
+        b.in_first_buffer(|| self.scan(b, words))
     }
 
     /// Makes sure of a barrier after a scan, where one `is_needed`. A scan has none of its own if

@@ -135,7 +135,7 @@ impl RadixSelect {
         let share_total = bins.fold(b, 0.into(), |bin, sum| {
             b.add(sum, b.select(bin.exists, b.read_word(&self.slots, bin.number), 0))
         });
-        let keys_before = self.scan.scan_before_barrier(b, &[share_total]).before[0];
+        let keys_before = self.scan.scan_between_barriers(b, &[share_total]).before[0];
         // An invocation that has no bin has read bin 0, which is about to be cleared.
         self.scan.ensure_barrier(b, b.not(bins.all_exist));
         // Once the wanted key has been passed, its rank wraps round and is too large for any bin.
