@@ -22,8 +22,8 @@ pub struct Request {
     /// The number of items is a specialisation constant.
     pub has_open_items: bool,
     pub reach: Reach,
-    /// It is a subgroup's broadcast whose id may differ between lanes, and so is done as a shuffle.
-    pub has_varying_id: bool,
+    /// It is at subgroup scope, and its id, `k` or `bits` may differ between lanes.
+    pub has_varying_operand: bool,
     /// The user has promised that their operator commutes.
     pub commutes: bool,
     /// `Operand::LIVE` follows the collective's own inputs.
@@ -60,7 +60,7 @@ impl Request {
             settled: BTreeSet::new(),
             has_open_items: false,
             reach: Reach::Workgroup,
-            has_varying_id: false,
+            has_varying_operand: false,
             commutes: false,
             has_live_flag: false,
         }

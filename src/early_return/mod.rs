@@ -55,6 +55,7 @@ pub struct Rewritten {
     words: Vec<u32>,
     /// By the result id of each call that ghosts make, the flag that says who is live.
     live_flags: HashMap<Id, Id>,
+    splits_subgroups: bool,
     notes: Vec<String>,
     warnings: Vec<Warning>,
 }
@@ -63,6 +64,7 @@ impl Rewritten {
     pub fn module(&self) -> Result<Module<'_>> {
         let mut module = Module::read(&self.words)?;
         module.live_flags = Some(self.live_flags.clone());
+        module.splits_subgroups = self.splits_subgroups;
         Ok(module)
     }
 
@@ -120,6 +122,7 @@ pub fn rewrite(module: &Module, survey: &Survey, options: &Options) -> Result<Op
     Ok(guarded.map(|guarded| Rewritten {
         words: guarded.words,
         live_flags: guarded.live_flags,
+        splits_subgroups: survey.certainly_splits_subgroups(),
         notes: returns.notes(&plain),
         warnings,
     }))

@@ -76,6 +76,9 @@ pub struct Module<'a> {
     /// For a module whose early returns were rewritten: by the result id of a site, the flag that
     /// says whether an invocation is still live there.
     pub live_flags: Option<HashMap<Id, Id>>,
+    /// Before that rewrite, part of a subgroup was certain to make some call that needs it all.
+    /// The flags hide this from the analysis.
+    pub splits_subgroups: bool,
 }
 
 impl<'a> Module<'a> {

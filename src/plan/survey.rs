@@ -87,6 +87,10 @@ impl<'a> Survey<'a> {
         !options.assume_uniform && self.found.sites.iter().any(is_divergent)
     }
 
+    pub fn certainly_splits_subgroups(&self) -> bool {
+        self.found.sites.iter().any(|site| self.uniformity.certainly_splits_subgroup(site))
+    }
+
     /// The calls that are refused, unless the user promises that they are uniform.
     pub fn refusals(&self, module: &Module) -> Vec<Warning> {
         let refused = self.doubts(module).into_iter().filter(|doubt| doubt.is_refusal);
@@ -168,7 +172,7 @@ impl<'a> Survey<'a> {
 
         self.describe_calls(module, options, Trust::OnlyProofs);
         let proved = Domains::new(module, &self.found, &self.graph, options, route);
-        if proved.is_ok() || module.model() != Model::Kernel {
+        if proved.is_ok() || module.model() != Model::Kernel || module.splits_subgroups {
             return proved;
         }
         // The target may lack a body for any lanes, which a valid kernel does not need.

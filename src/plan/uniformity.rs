@@ -5,6 +5,7 @@
 //! | a workgroup call, or its operand | refused | refused if certain, and otherwise a warning |
 //! | a subgroup call | a body for whichever lanes arrive | the same, where the target has one |
 //! | the id of a subgroup broadcast | a shuffle | the same, where the target has one |
+//! | `k` or `bits` at subgroup scope | a body in which each lane has its own | the same |
 //!
 //! A Kernel is treated more kindly because OpenCL C and SYCL make uniformity the program's own
 //! duty, and a kernel may keep it by its data.
@@ -18,7 +19,7 @@ use crate::{
     options::Options,
     warning::Warning,
 };
-use spirv_group_builtins::{Kind, Model, Reach, Scope};
+use spirv_group_builtins::{Family, Kind, Model, Reach, Scope};
 
 /// A call on which the group may not agree.
 pub struct Doubt {
@@ -42,8 +43,12 @@ pub struct Uniformity<'a> {
     in_subgroup: Divergence<'a>,
 }
 
-fn is_subgroup_broadcast(site: &Site) -> bool {
-    matches!(site.call.kind, Kind::Broadcast(_)) && site.call.scopes == [Scope::Subgroup]
+/// Whether a call has a meaning, and a body, for an operand that differs between lanes.
+fn takes_varying_operand(site: &Site) -> bool {
+    let kind = site.call.kind;
+    let has_such_body = matches!(kind, Kind::Broadcast(_))
+        || matches!(kind.family(), Some(Family::LaneTopK | Family::MatchBits));
+    has_such_body && site.call.scopes == [Scope::Subgroup]
 }
 
 /// Whether the analysis has seen every call of every function, and follows every pointer.
@@ -71,13 +76,21 @@ impl<'a> Uniformity<'a> {
             && self.in_workgroup.control.contains_key(&site.at.instruction.at)
     }
 
+    /// Whether a Kernel is certain to break OpenCL's rule that a whole subgroup makes this call.
+    pub fn certainly_splits_subgroup(&self, site: &Site) -> bool {
+        let cause = self.in_subgroup.control.get(&site.at.instruction.at);
+        site.call.scopes == [Scope::Subgroup]
+            && !site.call.kind.takes_any_lanes()
+            && cause.is_some_and(|cause| cause.is_certain)
+    }
+
     /// The refusal or the warning for a site that must be uniform and is not proved to be.
     pub fn doubt(&self, module: &Module, site: &Site) -> Option<Doubt> {
         let offset = site.at.instruction.at;
         let (control, operand) = if site.call.scopes.contains(&Scope::Workgroup) {
             (self.in_workgroup.control.get(&offset), self.in_workgroup.operands.get(&offset))
         } else {
-            (None, self.in_subgroup.operands.get(&offset).filter(|_| !is_subgroup_broadcast(site)))
+            (None, self.in_subgroup.operands.get(&offset).filter(|_| !takes_varying_operand(site)))
         };
         let is_shader = module.model() == Model::Shader;
         let of_control = control.map(|cause| Doubt {
@@ -92,7 +105,7 @@ impl<'a> Uniformity<'a> {
         [of_control, of_operand].into_iter().flatten().min_by_key(|doubt| !doubt.is_refusal)
     }
 
-    /// Tells a site's call who makes it together, and whether its id may differ between lanes.
+    /// Tells a site's call who makes it together, and whether its operand may differ between lanes.
     /// Gives a warning if that relies on `Trust::OpenClRules`.
     pub fn describe_call(
         &self,
@@ -103,8 +116,8 @@ impl<'a> Uniformity<'a> {
     ) -> Option<Warning> {
         let offset = site.at.instruction.at;
         let varying_id = (self.in_subgroup.operands.get(&offset))
-            .filter(|_| is_subgroup_broadcast(site) && !options.assume_uniform);
-        site.call.has_varying_id = varying_id.is_some();
+            .filter(|_| takes_varying_operand(site) && !options.assume_uniform);
+        site.call.has_varying_operand = varying_id.is_some();
         site.call.reach = self.reach(module, site, options);
         if trust == Trust::OnlyProofs || site.call.kind.takes_any_lanes() {
             return None;
@@ -113,7 +126,7 @@ impl<'a> Uniformity<'a> {
         // A cause that is certain among the workgroup most likely splits a subgroup too.
         let mut warning = None;
         if let Some(id) = varying_id.filter(|id| !id.cause.is_certain) {
-            site.call.has_varying_id = false;
+            site.call.has_varying_operand = false;
             warning = Some(messages::divergent_operand(module, site, id.name, &id.cause));
         }
         let control = self.in_subgroup.control.get(&offset).filter(|cause| !cause.is_certain);

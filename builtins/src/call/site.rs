@@ -27,9 +27,9 @@ pub struct Call {
     /// For each coordinate, whether its values are all constants or specialisation constants.
     pub are_settled: Vec<bool>,
     pub reach: Reach,
-    /// The lanes of a subgroup may give a broadcast different ids. At subgroup scope the call
-    /// then has a shuffle's meaning: each lane gets the value of the lane that it names.
-    pub has_varying_id: bool,
+    /// The lanes of a subgroup may give different ids, or values of `k` or `bits`. Each lane then
+    /// gets the result for its own, so a broadcast has a shuffle's meaning.
+    pub has_varying_operand: bool,
     /// The user has promised that their operator commutes.
     pub commutes: bool,
 }
@@ -75,7 +75,7 @@ impl Call {
             constants: Vec::new(),
             are_settled: Vec::new(),
             reach: Reach::of(kind),
-            has_varying_id: false,
+            has_varying_operand: false,
             commutes: false,
         }
     }
@@ -264,7 +264,7 @@ impl Call {
             settled: self.settled_names(),
             has_open_items: self.has_open_items(),
             reach: if scope == Scope::Subgroup { self.reach } else { Reach::Workgroup },
-            has_varying_id: self.has_varying_id && scope == Scope::Subgroup,
+            has_varying_operand: self.has_varying_operand && scope == Scope::Subgroup,
             commutes: self.commutes,
             has_live_flag: self.has_live_flag(),
         }

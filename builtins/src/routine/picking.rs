@@ -59,6 +59,8 @@ pub enum Rounds {
     UpToK,
     /// The same, after a pass through this slot, which proves to WGSL that it is uniform.
     ProvedUniform(Slots),
+    /// The lanes may each have their own k. This plan finds the largest.
+    LargestK(FoldPlan),
     /// Emulated subgroups of this width share their barriers, so each takes a round for every lane.
     EveryLane(u32),
 }
@@ -83,6 +85,11 @@ pub fn counting_monoid() -> Monoid {
     Monoid::built_in(Operator::IAdd, Scalar::I32)
 }
 
+/// The monoid of `Rounds::LargestK`.
+pub fn maximum_monoid() -> Monoid {
+    Monoid::built_in(Operator::UMax, Scalar::I32)
+}
+
 /// Clears one bit of a mask of several words. A number beyond the mask changes nothing.
 fn without_bit(b: &Body, mask: &[Value], number: Value) -> Vec<Value> {
     let other_bits = b.xor(b.shift_left(1, b.rem(number, u32::BITS)), u32::MAX);
@@ -99,11 +106,17 @@ impl Picking {
         keys::words(self.scalar)
     }
 
-    fn open_candidate(&self, b: &Body, number: Value) -> Vec<Value> {
+    fn candidate(&self, b: &Body, keys: &InvocationKeys, key: Value, number: Value) -> Vec<Value> {
+        // The key of an invocation that has returned is undefined, and must not be compared.
+        let key = b.select(keys.is_live, key, Value::constant(self.scalar, 0));
+        self.encoding.encode(b, &[key, number])
+    }
+
+    fn open_candidate(&self, b: &Body, keys: &InvocationKeys, number: Value) -> Vec<Value> {
         let last = b.sub(b.item_count(ItemCount::Open), 1);
         // A key that does not exist reads the last one instead, which keeps the read in bounds.
         let key = Expression::Item(ItemArray::Input(0), b.min(number, last));
-        self.encoding.encode(b, &[b.evaluate(self.scalar, key), number])
+        self.candidate(b, keys, b.evaluate(self.scalar, key), number)
     }
 
     /// Replaces a candidate's number by its position. The identity stays as it is.
@@ -117,11 +130,11 @@ impl Picking {
 
     fn held(&self, b: &Body, keys: &InvocationKeys, given: &[Value]) -> Vec<Held> {
         let fixed = |(number, key): (u32, &Value)| Held {
-            candidate: self.encoding.encode(b, &[*key, number.into()]),
+            candidate: self.candidate(b, keys, *key, number.into()),
             exists: true.into(),
         };
         let open = |number: u32| Held {
-            candidate: self.open_candidate(b, number.into()),
+            candidate: self.open_candidate(b, keys, number.into()),
             exists: b.less(number, keys.count),
         };
         if self.has_open_items {
@@ -151,7 +164,7 @@ impl Picking {
         let words = self.key_words() + 1;
         let best = b.update_if(b.less(HELD_OPEN_KEYS, keys.count), &folder.identity, || {
             b.fold_range(b.sub(keys.count, HELD_OPEN_KEYS), 1, &folder.identity, |step, best| {
-                let candidate = self.open_candidate(b, b.sub(b.sub(keys.count, 1), step));
+                let candidate = self.open_candidate(b, keys, b.sub(b.sub(keys.count, 1), step));
                 let positioned = self.positioned(b, keys, &candidate);
                 let is_above = b.long_less(&last_winner[..words], &positioned[..words]);
                 self.challenge(b, best, &candidate, b.either(b.equal(round, 0), is_above))
@@ -165,6 +178,9 @@ impl Picking {
         match &self.rounds {
             Rounds::UpToK => up_to_k(),
             Rounds::ProvedUniform(slot) => b.prove_uniform(slot, &[up_to_k()])[0],
+            Rounds::LargestK(maximum) => {
+                maximum.emit(b, &Folder::new(maximum_monoid()), &[up_to_k()])[0]
+            }
             Rounds::EveryLane(width) => k.known().unwrap_or(*width).min(*width).into(),
         }
     }
@@ -219,6 +235,7 @@ impl Routine for Picking {
         }
         match &self.rounds {
             Rounds::ProvedUniform(slot) => resources.with_slots(slot),
+            Rounds::LargestK(maximum) => resources.with_step(maximum.resources()),
             Rounds::UpToK | Rounds::EveryLane(_) => resources,
         }
     }

@@ -71,7 +71,7 @@ fn workgroup_broadcast(planner: &Planner, request: &Request) -> LaneReadPlan {
 pub fn broadcast(planner: &Planner, request: &Request, axes: u8) -> Result<RoutinePlan> {
     let read = match request.collective.scope {
         Scope::Workgroup => workgroup_broadcast(planner, request),
-        Scope::Subgroup if request.has_varying_id => {
+        Scope::Subgroup if request.has_varying_operand => {
             lane_read(planner, request, Direct::unchecked)?
         }
         Scope::Subgroup => lane_read(planner, request, Direct::broadcast)?,

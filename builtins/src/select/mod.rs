@@ -71,7 +71,10 @@ fn extension(planner: &Planner, request: &Request, extension: Extension) -> Resu
         BlockedToStriped => rearranging(planner, request, Blocked, Striped),
         StripedToBlocked => rearranging(planner, request, Striped, Blocked),
         RunLengthDecode | RunLengthWindow => Rc::new(Decoding::new(planner, request)),
-        Match | MatchBits => Rc::new(Matching { ballot: lanes::ballot(planner, request)? }),
+        Match | MatchBits => Rc::new(Matching {
+            ballot: lanes::ballot(planner, request)?,
+            has_varying_bits: request.has_varying_operand,
+        }),
     })
 }
 

@@ -9,7 +9,7 @@ use crate::{
     request::{Reach, Request, Result, Unsupported},
     routine::{
         items::Arrangement,
-        picking::{Picking, Rounds, counting_monoid},
+        picking::{Picking, Rounds, counting_monoid, maximum_monoid},
     },
     target::Layout,
 };
@@ -55,6 +55,10 @@ pub fn top_k(
     let needs_proof = config.features.demands_uniformity && has_barriers && !has_settled_rounds;
     let rounds = match config.layout {
         Layout::Emulated(width) if is_in_subgroup => Rounds::EveryLane(width),
+        _ if request.has_varying_operand => {
+            let maximum = Task::new(maximum_monoid(), Operation::Reduce);
+            Rounds::LargestK(group_fold(planner, request, &maximum)?)
+        }
         _ if needs_proof => Rounds::ProvedUniform(Slots::words(config, Region::Uniform, 1)),
         _ => Rounds::UpToK,
     };

@@ -84,6 +84,17 @@ fn calls_after_a_return_cover_the_invocations_that_remain() {
             "if (i % 8u == 0u) return; uint best; o[i] = subgroupTopK(i, 2u, best) & workgroupOr(~0u);",
             results(|i| [0, 7, 6].get(i % 8).copied().unwrap_or(u32::MAX)),
         ),
+        // A lane may have its own k or bits, so they need no proof after a return.
+        (
+            "",
+            "uint best; o[i] = subgroupTopK(i, a[i], best) & workgroupOr(~0u);",
+            results(|i| if (i as u32 % 8) < a[i] { 7 - i as u32 % 8 } else { u32::MAX }),
+        ),
+        (
+            "",
+            "o[i] = subgroupMatch(i, a[i] % 3u).x & workgroupOr(~0u);",
+            results(|i| [0xff, 0x55 << (i % 2), 0x11 << (i % 4)][a[i] as usize % 3]),
+        ),
         (operator, "o[i] = workgroupPlus(a[i]);", results(|_| total)),
         (helper, "o[i] = rounds(a[i], a[0] + 1u);", results(|i| 2 * (total + u32::from(a[i] <= 5)))),
         (
@@ -313,4 +324,22 @@ fn a_kernel_that_stores_before_it_returns_gives_its_sums() {
             );
         }
     }
+}
+
+#[test]
+fn a_kernel_whose_return_splits_a_subgroup_needs_a_body_for_any_lanes() {
+    if !has_tools(&["clang-22"]) {
+        return;
+    }
+    let shop = Workshop::new();
+    let kernel = "#pragma OPENCL EXTENSION cl_khr_subgroups : enable
+        __attribute__((reqd_work_group_size(16, 1, 1))) kernel void k(global uint *o) {
+        uint i = get_local_id(0);
+        if (i % 3 == 2) return;
+        o[i] = sub_group_reduce_add(i) + work_group_reduce_add(1u); }";
+    fs::write(shop.path("a.cl"), kernel).unwrap();
+    shop.sh("clang-22 -cl-std=CL2.0 --target=spirv64 -O2 -c a.cl -o a.spv");
+    let error = link(&shop.path("a.spv"), &[("subgroup-ops", "basic")]).unwrap_err();
+    assert!(error.message().contains("needs them all"), "{error}");
+    assert!(is_rewritten(&link(&shop.path("a.spv"), &[("subgroup-ops", "arithmetic")]).unwrap()));
 }
