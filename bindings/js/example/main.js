@@ -4,7 +4,7 @@ import { link, Sort } from "spirv-group";
 
 const SOURCE = `
 @group(0) @binding(0) var<storage, read_write> data: array<u32>;
-@compute @workgroup_size(100)
+@compute @workgroup_size(256)
 fn main(@builtin(local_invocation_index) i: u32) { data[i] = workgroupExclusiveAdd(data[i]); }`;
 
 /**
@@ -34,7 +34,7 @@ async function scanSizes(device) {
   const module = device.createShaderModule({ code: text });
   const pipeline = await device.createComputePipelineAsync({ layout: "auto", compute: { module } });
 
-  const sizes = Uint32Array.from({ length: 100 }, (_, i) => (i * 7) % 23);
+  const sizes = Uint32Array.from({ length: 256 }, (_, i) => (i * 7) % 23);
   const offsets = await runOn(device, sizes, (encoder, buffer) => {
     const entries = [{ binding: 0, resource: { buffer } }];
     const pass = encoder.beginComputePass();
@@ -47,7 +47,7 @@ async function scanSizes(device) {
   /** @param {number} index */
   const sumBefore = (index) => sizes.slice(0, index).reduce((sum, size) => sum + size, 0);
   const right = offsets.filter((offset, i) => offset === sumBefore(i)).length;
-  return `${right} of 100 offsets are right, by the strategy ${report.sites[0].strategy}.`;
+  return `${right} of 256 offsets are right, by the strategy ${report.sites[0].strategy}.`;
 }
 
 /** @param {GPUDevice} device */

@@ -12,7 +12,7 @@ import { buildSync } from "esbuild";
 import { build as buildWithVite } from "vite";
 
 const CULLED = "50000 depths are visible, and 50000 are in order";
-const scanned = (strategy) => `100 of 100 offsets are right, by the strategy ${strategy}. 10000 keys are in order.`;
+const scanned = (strategy) => `256 of 256 offsets are right, by the strategy ${strategy}. 10000 keys are in order.`;
 
 let server;
 let browser;
@@ -87,7 +87,7 @@ for (const [bundler, bundle] of Object.entries({ esbuild: withEsbuild, Vite: wit
 test("the linker runs with no bundler, with subgroups and without", async () => {
   // SwiftShader is tuned as a CPU, and would never get a GPU's bodies.
   const asGpu = 'Object.defineProperty(GPUAdapterInfo.prototype, "isFallbackAdapter", { value: false })';
-  assert.equal(await visit("index.html", asGpu), scanned("partials"));
+  assert.equal(await visit("index.html", asGpu), scanned("double-buffered"));
   assert.equal(await visit("index.html?plain", asGpu), scanned("tree"));
 });
 
