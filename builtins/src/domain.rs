@@ -10,13 +10,9 @@ use crate::{
     prologue,
     request::{Request, Unsupported},
     select::select,
-    target::{Config, Shape, Workaround},
+    target::{Config, Shape, WIDEST_CPU_SUBGROUP, Workaround},
 };
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
-/// A row whose length is a multiple of this leaves none of them short, whatever the width.
-pub(crate) const WIDEST_CPU_SUBGROUP: u32 = 16;
 
 /// For each operand that can change what a body executes, the values that make it execute most: the
 /// most keys to pick, the widest range of bits, and rows and strides that are tiny, odd or huge.
@@ -233,21 +229,22 @@ impl Domain {
             .requests()
             .map(|request| (request, self.code_under(&self.config, request)))
             .collect();
+        let changes_statements = move |workaround: Workaround| {
+            let workarounds = self.config.workarounds.without(workaround);
+            let without = Config { workarounds, ..self.config };
+            actual_code.iter().any(|(request, code)| self.code_under(&without, request) != *code)
+        };
         let changes_code = move |workaround: &Workaround| match workaround {
-            // These four are applied by the writer or the linker, so the statements do not show them.
+            // The writer or the linker applies these four, at least in part.
             Workaround::UnbranchedShortSubgroups => {
                 let has_open_size = self.config.invocations().is_none();
-                self.could_unswitch() && (has_open_size || self.unswitching_meets_bug())
+                let limits_unswitching =
+                    self.could_unswitch() && (has_open_size || self.unswitching_meets_bug());
+                limits_unswitching || changes_statements(*workaround)
             }
             Workaround::InlineCalls | Workaround::InlineHelpers => true,
             Workaround::VolatileFloatLoops => self.config.deterministic && self.scratch_bytes > 0,
-            _ => {
-                let workarounds = self.config.workarounds.without(*workaround);
-                let without = Config { workarounds, ..self.config };
-                actual_code
-                    .iter()
-                    .any(|(request, code)| self.code_under(&without, request) != *code)
-            }
+            _ => changes_statements(*workaround),
         };
         let in_force =
             Workaround::ALL.iter().copied().filter(|workaround| self.config.needs(*workaround));

@@ -6,8 +6,8 @@
 
 use crate::{
     build::{Body, PrologueValue, Value, Variable, code::Block},
-    domain::{Domain, WIDEST_CPU_SUBGROUP},
-    target::Workaround,
+    domain::Domain,
+    target::{WIDEST_CPU_SUBGROUP, Workaround},
 };
 
 /// One copy of an entry point.

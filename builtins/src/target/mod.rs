@@ -24,4 +24,5 @@ pub use layout::{Layout, MAX_WIDTH};
 pub use policy::{FoldStrategy, FoldTraits, Method, NativeSupport, Schedule};
 pub use subgroup_ops::SubgroupOps;
 pub use tuning::Tuning;
+pub(crate) use workarounds::WIDEST_CPU_SUBGROUP;
 pub use workarounds::{Workaround, Workarounds};

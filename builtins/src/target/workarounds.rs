@@ -6,6 +6,10 @@
 
 use super::features::Consumer::{self, *};
 
+/// The driver of `unbranched-short-subgroups` starts a new subgroup with each row of the workgroup.
+/// A row whose length is a multiple of this leaves none of them short, whatever the width.
+pub const WIDEST_CPU_SUBGROUP: u32 = 16;
+
 /// One bug, and what bodies do about it.
 #[derive(Clone, Copy, Debug)]
 pub struct WorkaroundRow {
@@ -77,7 +81,8 @@ workarounds! {
                   running. If that takes them round a loop with barriers, the whole subgroup is lost.",
         remedy: "An entry point is wrapped in a branch on the test of the layout only if the \
                  workgroup's X extent is a multiple of 16. For an open size the branch checks that \
-                 too, so the driver can drop it.",
+                 too, so the driver can drop it. In other workgroups, the number of steps of `gather` goes \
+                 through shared memory if its stride is not a constant.",
     }
     UniformSubgroupBarriers {
         name: "uniform-subgroup-barriers",

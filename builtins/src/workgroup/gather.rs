@@ -23,7 +23,8 @@ use super::{
 use crate::{
     build::{Body, Region, Slots, Trip, Unrolling, Value},
     monoid::Folder,
-    plan::{Fold, FoldPlan, Planner, Resources, Task},
+    plan::{Columns, Fold, FoldPlan, Planner, Resources, Task},
+    target::{Shape, WIDEST_CPU_SUBGROUP, Workaround},
 };
 use std::rc::Rc;
 
@@ -35,8 +36,8 @@ pub struct Gather {
     passes: Passes,
     slots: Slots,
     unrolling: Unrolling,
-    /// WGSL allows barriers in a loop only if its bounds are provably uniform. If the height of the
-    /// columns needs proof, it goes through this slot.
+    /// The slot through which the columns' height passes, where it cannot bound a loop with barriers
+    /// as it is.
     uniform_height: Option<Slots>,
 }
 
@@ -96,11 +97,16 @@ impl Gather {
         let heights = Grid::measure_each(config, task, height);
         let is_height_constant = matches!(heights[..], [Some(_)]);
         let needs_proof = config.features.demands_uniformity && !is_height_constant;
+        // On that driver a missing lane loads a stride of 0, and would take more steps than the rest.
+        let may_meet_bug = config.needs(Workaround::UnbranchedShortSubgroups)
+            && task.columns == Columns::Each(None)
+            && !matches!(config.shape, Shape::Fixed([x, ..]) if x.is_multiple_of(WIDEST_CPU_SUBGROUP));
         Rc::new(Self {
             slots: Slots::interleaved(config, Region::Partials, passes.capacity, &parts),
             passes,
             unrolling,
-            uniform_height: needs_proof.then(|| Slots::words(config, Region::Uniform, 1)),
+            uniform_height: (needs_proof || may_meet_bug)
+                .then(|| Slots::words(config, Region::Uniform, 1)),
         })
     }
 
@@ -171,7 +177,13 @@ impl Fold for Gather {
                 });
         }
         let height = match &self.uniform_height {
-            Some(slot) => b.prove_uniform(slot, &[column.height])[0],
+            Some(slot) => {
+                let has_short_subgroup = b.not(b.divides(WIDEST_CPU_SUBGROUP, b.shape()[0]));
+                let is_needed =
+                    b.either(b.config.features.demands_uniformity.into(), has_short_subgroup);
+                let height = [column.height];
+                b.update_if(is_needed, &height, || b.prove_uniform(slot, &height))[0]
+            }
             None => column.height,
         };
         b.repeat(self.unrolling, 1.into(), value, |block, sum| {

@@ -147,12 +147,19 @@ impl RadixSelect {
                 b.when(b.less(rank, count), || {
                     let is_last = b.both(self.stops_early.into(), b.equal(b.add(rank, 1), count));
                     b.write(&self.slots, self.digit_slot(), &[bin.number]);
-                    b.write(&self.slots, self.rank_slot(), &[b.select(is_last, ALL_KEPT, rank)]);
+                    let rank = b.select(is_last, ALL_KEPT, rank);
+                    b.write(&self.slots, self.rank_slot(), &[self.stored_form(b, rank)]);
                 });
                 vec![b.sub(rank, count)]
             })[0]
         });
         b.barrier();
+    }
+
+    /// Converts a rank to or from the word in its slot, where 0 stands for `ALL_KEPT`. On the driver of
+    /// `unbranched-short-subgroups`, a missing lane reads 0, and must not keep the search going.
+    fn stored_form(&self, b: &Body, word: Value) -> Value {
+        b.xor(word, if self.stops_early { ALL_KEPT } else { 0 })
     }
 
     /// Whether the search must go on, given the kth key's rank among its equals so far.
@@ -187,7 +194,7 @@ impl RadixSelect {
             b.barrier();
             self.publish_bin(b, bins, state[2]);
             let digits = b.add(prefix, b.read_word(&self.slots, self.digit_slot()));
-            let rank = b.read_word(&self.slots, self.rank_slot());
+            let rank = self.stored_form(b, b.read_word(&self.slots, self.rank_slot()));
             let repeats = b.both(b.differs(shift, 0), self.has_ties_to_break(b, rank));
             Trip { counter: shift, state: vec![digits, shift, rank], repeats }
         });
