@@ -62,7 +62,8 @@ impl Histogram {
             let keys = [&entries.bins, &entries.weights, &entries.are_counted];
             b.for_each_item(entries.count, &keys, |key| {
                 let slot = b.sub(key[0], tile.first);
-                let is_in_pass = b.both(key[2], b.less(slot, tile.len));
+                // The bin of an invocation that has returned is undefined, so it must not reach an `and`.
+                let is_in_pass = b.select(key[2], b.less(slot, tile.len), false);
                 b.when(is_in_pass, || b.atomic(slots, Op::AtomicIAdd, slot, key[1]));
             });
             b.barrier();
