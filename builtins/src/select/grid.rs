@@ -30,7 +30,11 @@ pub fn grid_fold(planner: &Planner, task: &Task) -> FoldPlan {
     if task.needs_fixed_order(config) || wastes_test {
         return on_any_layout(planner, task, Unrolling::Allowed);
     }
-    let if_linear = |plan: Option<FoldPlan>| on_linear_layout(config, plan?);
+    // A guard would put the fallback's barriers under a condition.
+    let allows_guard = !config.needs(Workaround::OneRakingPass);
+    let if_linear = |plan: Option<FoldPlan>| {
+        on_linear_layout(config, plan.filter(|plan| allows_guard || !plan.is_guarded())?)
+    };
     let in_lanes = if_linear(lane_rows::plan(planner, task));
     let across_subgroups = if_linear(with_one_barrier(planner, task));
     // A fallback for a failed test of the layout seldom runs, but the driver must keep it. Unrolled,

@@ -151,7 +151,8 @@ workarounds! {
         symptom: "On a kernel with many conditional barriers, its compiler uses freed memory and \
                   sometimes crashes.",
         remedy: "`partials` is used only where one pass is enough. Ranks and sorts use `merge`, \
-                 and never `radix`.",
+                 and never `radix`. A row call never chooses its strategy at run time, which also keeps \
+                 PoCL from taking minutes over a kernel with many such calls.",
     }
     HiddenUniformSource {
         name: "hidden-uniform-source",
